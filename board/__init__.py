@@ -1,0 +1,1 @@
+"""Puzzles, boards, problems and results, and the one scorer."""

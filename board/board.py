@@ -1,0 +1,143 @@
+"""A board: pieces of a puzzle placed in its cells, each at most once and with the rim outward."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2exact.board.errors import InputError
+from e2exact.board.puzzle import EAST, OUTSIDE, RIM, SIDE_NAMES, SOUTH, Ints, Puzzle
+from e2exact.board.scorer import BREAK, MATCH, judge_seams
+
+EMPTY = -1
+LETTERS = "abcdefghijklmnopqrstuvwxyz"
+
+
+@dataclass(frozen=True, repr=False)
+class Board:
+    """`placements[cell]` is piece × 4 + rotation, or EMPTY. An illegal board cannot be made."""
+
+    puzzle: Puzzle
+    placements: tuple[int, ...]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "placements", tuple(map(int, self.placements)))
+        if len(self.placements) != self.puzzle.size:
+            raise InputError(
+                f"the board has {len(self.placements)} cells, but its puzzle has "
+                f"{self.puzzle.size}; check the size, and that nothing is cut off"
+            )
+        self._check_pieces()
+        self._check_rim()
+
+    def _check_pieces(self) -> None:
+        puzzle = self.puzzle
+        homes: dict[int, int] = {}
+        for cell, placement in enumerate(self.placements):
+            if placement == EMPTY:
+                continue
+            piece = placement // 4
+            if not 0 <= piece < len(self.placements):
+                raise InputError(
+                    f"there is no piece {piece + 1} (at {puzzle.where(cell)}); "
+                    f"use 1 to {puzzle.size}"
+                )
+            if homes.setdefault(piece, cell) != cell:
+                raise InputError(
+                    f"piece {piece + 1} is used twice, at {puzzle.where(homes[piece])} and at "
+                    f"{puzzle.where(cell)}; use each piece once"
+                )
+
+    def _check_rim(self) -> None:
+        outward = self.puzzle.neighbours == OUTSIDE
+        wrong = ((self.edges == RIM) != outward) & self.filled[:, None]
+        if wrong.any():
+            inward = wrong & ~outward
+            cell, side = np.argwhere(inward if inward.any() else wrong)[0]
+            fault = "the rim faces inward" if inward.any() else "a colour faces outward"
+            raise InputError(
+                f"{fault} on the {SIDE_NAMES[side]} side at {self.puzzle.where(cell)}; "
+                "turn or move that piece"
+            )
+
+    @classmethod
+    def empty(cls, puzzle: Puzzle) -> "Board":
+        return cls(puzzle, (EMPTY,) * puzzle.size)
+
+    def with_placements(self, cells: Iterable[int], placements: Iterable[int]) -> "Board":
+        """A copy with these cells changed."""
+        changed = list(self.placements)
+        for cell, placement in zip(cells, placements, strict=True):
+            changed[cell] = placement
+        return replace(self, placements=tuple(changed))
+
+    @cached_property
+    def filled(self) -> NDArray[np.bool_]:
+        flags: NDArray[np.bool_] = np.array(self.placements) != EMPTY
+        return flags
+
+    @cached_property
+    def edges(self) -> Ints:
+        """`edges[cell, side]` is the colour shown there; an empty cell is all rim."""
+        shown = self.puzzle.sides[list(self.placements)]
+        shown[~self.filled] = RIM
+        return shown
+
+    @cached_property
+    def _seam_states(self) -> NDArray[np.int8]:
+        return judge_seams(self.edges, self.puzzle.neighbours)
+
+    @cached_property
+    def broken(self) -> NDArray[np.bool_]:
+        """`broken[cell, side]` says whether that seam is a break."""
+        flags: NDArray[np.bool_] = self._seam_states == BREAK
+        return flags
+
+    @property
+    def score(self) -> int:
+        return int(np.count_nonzero(self._seam_states == MATCH)) // 2
+
+    @property
+    def max_score(self) -> int:
+        return self.puzzle.max_score
+
+    @property
+    def breaks(self) -> int:
+        return int(np.count_nonzero(self.broken)) // 2
+
+    def breaks_touching(self, cells: Iterable[int]) -> int:
+        """The breaks on seams that touch at least one of `cells`."""
+        chosen = np.zeros(self.puzzle.size, np.bool_)
+        chosen[list(cells)] = True
+        touching = chosen[:, None] | chosen[self.puzzle.neighbours]
+        return int(np.count_nonzero((self.broken & touching)[:, [EAST, SOUTH]]))
+
+    @property
+    def placed(self) -> int:
+        return int(np.count_nonzero(self.filled))
+
+    @property
+    def unplaced_pieces(self) -> tuple[int, ...]:
+        used = {placement // 4 for placement in self.placements}
+        return tuple(piece for piece in range(self.puzzle.size) if piece not in used)
+
+    @property
+    def board_edges(self) -> str | None:
+        """The viewer's four letters a cell, or None where the letters run out."""
+        if self.edges.max() >= len(LETTERS):
+            return None
+        return (self.edges + ord("a")).astype(np.uint8).tobytes().decode()
+
+    def __repr__(self) -> str:
+        puzzle = self.puzzle
+        return (
+            f"<Board {puzzle.name!r} {puzzle.height}×{puzzle.width}, {self.placed} placed, "
+            f"score {self.score}/{self.max_score}>"
+        )
+
+    def _repr_svg_(self) -> str:
+        from e2exact.board.pictures import board_svg
+
+        return board_svg(self)

@@ -1,0 +1,74 @@
+"""Which clues a run pins."""
+
+from dataclasses import replace
+
+from e2exact.board.board import EMPTY, Board
+from e2exact.board.errors import InputError
+from e2exact.board.puzzle import Clue
+
+CENTRE_CLUE = Clue(8 * 16 + 7, 138, 0)
+OFFICIAL_CLUES = (
+    CENTRE_CLUE,
+    Clue(2 * 16 + 2, 207, 1),
+    Clue(2 * 16 + 13, 254, 1),
+    Clue(13 * 16 + 2, 180, 1),
+    Clue(13 * 16 + 13, 248, 2),
+)
+
+
+def pin_clues(board: Board, clues: str = "keep") -> Board:
+    """`board` with the chosen clues in place. Its puzzle lists these clues and no others.
+
+    `keep` pins what the input pins, and the official clues that the board already obeys.
+    """
+    puzzle = replace(board.puzzle, clues=_chosen(board, clues))
+    placements = list(board.placements)
+    homes = {placement // 4: cell for cell, placement in enumerate(placements)}
+    for clue in puzzle.clues:
+        present = placements[clue.cell]
+        if present == EMPTY and clue.piece not in homes:
+            placements[clue.cell] = clue.placement
+        elif present != clue.placement:
+            found = (
+                f"has that piece at {puzzle.where(homes[clue.piece])}"
+                if present == EMPTY
+                else f"has piece {present // 4 + 1} with rotation {present % 4} there"
+            )
+            raise InputError(
+                f"the clue at {puzzle.where(clue.cell)} is piece {clue.piece + 1} with rotation "
+                f"{clue.rotation}, but the board {found}; use --clues none"
+            )
+    return Board(puzzle, tuple(placements))
+
+
+def _chosen(board: Board, clues: str) -> tuple[Clue, ...]:
+    puzzle = board.puzzle
+    if clues == "none":
+        return ()
+    if clues == "keep":
+        known = OFFICIAL_CLUES if puzzle.official else ()
+        return puzzle.clues + tuple(c for c in known if board.placements[c.cell] == c.placement)
+    if clues not in ("centre", "all"):
+        raise InputError(f"unknown choice of clues {clues!r}; use keep, none, centre or all")
+    if puzzle.official:
+        return (CENTRE_CLUE,) if clues == "centre" else OFFICIAL_CLUES
+    if clues == "all" and puzzle.clues:
+        return puzzle.clues
+    raise InputError(
+        f"--clues {clues} names clues of the official set, and this is another puzzle; "
+        "use --clues keep or none"
+    )
+
+
+def describe_clues(board: Board) -> str:
+    """The pinned clues as a phrase, for the sentence that says what was proved."""
+    clues = board.puzzle.clues
+    if not clues:
+        return "no clue pinned"
+    if board.puzzle.official and clues == (CENTRE_CLUE,):
+        return "the centre clue pinned"
+    count = "1 clue" if len(clues) == 1 else f"{len(clues)} clues"
+    if len(clues) > 8:
+        return f"{count} pinned"
+    places = ", ".join(str(divmod(clue.cell, board.puzzle.width)) for clue in clues)
+    return f"{count} pinned at {places}"

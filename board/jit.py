@@ -1,0 +1,22 @@
+"""The decorators that every numba kernel uses.
+
+The cache does not notice edits to a kernel in another file that a cached kernel calls. After such
+an edit, delete the `__pycache__` folders.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and cache on disk. The kernel releases the GIL."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """A helper of kernels, copied into its callers so that passing it arrays costs nothing."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

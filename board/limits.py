@@ -1,0 +1,126 @@
+"""What a run may spend, and the clock that enforces it."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from e2exact.board.errors import InputError
+
+MAX_THREADS = 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    """A snapshot of a running job. A field is None where the job has nothing to say."""
+
+    stage: str
+    lower_bound: int | None = None
+    breaks: int | None = None
+    score: int | None = None
+    nodes_per_second: float | None = None
+    fraction: float | None = None
+    seconds_left: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """`time_limit` is in seconds of solving, `threads` defaults to all cores."""
+
+    time_limit: float | None = None
+    threads: int | None = None
+    seed: int = 0
+    memory_mb: int = 2048
+    on_progress: Callable[[Progress], None] | None = None
+
+    def __post_init__(self) -> None:
+        if self.time_limit is not None and not self.time_limit >= 0:
+            raise InputError(f"a time limit of {self.time_limit} is impossible; use 0 or more")
+        if self.threads is not None and not 1 <= self.threads <= MAX_THREADS:
+            raise InputError(f"cannot run on {self.threads} threads; use 1 to {MAX_THREADS}")
+        if not 0 <= self.seed < 2**31:
+            raise InputError(f"the seed {self.seed} is out of range; use 0 to {2**31 - 1}")
+        if self.memory_mb < 1:
+            raise InputError(f"a memory cap of {self.memory_mb} MB is too small; use 1 or more")
+
+
+class Clock:
+    """Limits in force: the time spent so far, and whether Ctrl-C came."""
+
+    def __init__(self, limits: Limits | None = None, parent: "Clock | None" = None) -> None:
+        self.limits = limits or Limits()
+        self._parent = parent
+        self._root: Clock = parent._root if parent else self
+        self._interrupted = False
+        self._seconds_paused = 0.0
+        self._started = self._now()
+
+    def _now(self) -> float:
+        return time.perf_counter() - self._root._seconds_paused
+
+    @property
+    def threads(self) -> int:
+        if self.limits.threads:
+            return self.limits.threads
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
+
+    @property
+    def elapsed(self) -> float:
+        return self._now() - self._started
+
+    @property
+    def remaining(self) -> float:
+        """Seconds left: infinite without a limit, 0 after an interrupt."""
+        if self.interrupted:
+            return 0.0
+        limit = math.inf if self.limits.time_limit is None else self.limits.time_limit
+        inherited = self._parent.remaining if self._parent else math.inf
+        return max(0.0, min(limit - self.elapsed, inherited))
+
+    @property
+    def expired(self) -> bool:
+        return self.remaining <= 0
+
+    @property
+    def interrupted(self) -> bool:
+        return self._root._interrupted
+
+    def interrupt(self) -> None:
+        self._root._interrupted = True
+
+    def part(
+        self, seconds: float | None = None, *, threads: int | None = None, quiet: bool = False
+    ) -> "Clock":
+        """A clock for one step of the job. It also runs out when this one does."""
+        limits = replace(
+            self.limits,
+            time_limit=seconds,
+            threads=threads or self.limits.threads,
+            on_progress=None if quiet else self.limits.on_progress,
+        )
+        return Clock(limits, self)
+
+    def report(self, progress: Progress) -> None:
+        if self.limits.on_progress:
+            self.limits.on_progress(progress)
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """Ctrl-C ends the block and expires every clock of the job, so the best so far is kept."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.interrupt()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave imports and compilation out of the solving time. Use while no worker runs."""
+        before, started = self._root._seconds_paused, time.perf_counter()
+        try:
+            yield
+        finally:
+            self._root._seconds_paused = before + time.perf_counter() - started

@@ -1,0 +1,181 @@
+"""The one problem that every method solves."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from e2exact.board.board import EMPTY, Board
+from e2exact.board.documents import Document, integer, integers, reading_fields
+from e2exact.board.errors import InputError
+from e2exact.board.puzzle import OUTSIDE, Clue, Ints, Puzzle, canonical, opposite
+
+NONE = -1
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Fill the free `cells` from the `pool`, with the fewest breaks on seams that touch them.
+
+    `board` is the board as it stands. Its other cells are frozen, and a side that faces a frozen
+    empty cell is open: it costs nothing. The puzzle's clues are pinned, so they are on the board
+    and not free. With `max_breaks`, only fillings with at most that many breaks count.
+
+    A *filling* is a placement for each free cell, in the order of `cells`.
+    """
+
+    board: Board
+    cells: tuple[int, ...]
+    pool: tuple[int, ...]
+    max_breaks: int | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cells", tuple(sorted(set(map(int, self.cells)))))
+        object.__setattr__(self, "pool", tuple(sorted(set(map(int, self.pool)))))
+        if self.max_breaks is not None and self.max_breaks < 0:
+            raise InputError(f"a budget of {self.max_breaks} breaks is negative; use 0 or more")
+        if not all(0 <= cell < self.puzzle.size for cell in self.cells):
+            raise InputError(f"a free cell is off the board; use 0 to {self.puzzle.size - 1}")
+        for clue in self.puzzle.clues:
+            if clue.cell in self.cells or self.board.placements[clue.cell] != clue.placement:
+                where = self.puzzle.where(clue.cell)
+                raise InputError(f"the clue at {where} must be on the board, and not free")
+        strangers = set(self.pool) - _available(self.board, self.cells)
+        if strangers:
+            raise InputError(f"piece {min(strangers) + 1} is not available; take it from the pool")
+
+    @classmethod
+    def refill(cls, board: Board, cells: Iterable[int], max_breaks: int | None = None) -> "Problem":
+        """Free `cells`, except clues. The pool is their pieces and all the unplaced ones."""
+        free = set(cells) - {clue.cell for clue in board.puzzle.clues}
+        return cls(board, tuple(free), tuple(_available(board, free)), max_breaks)
+
+    @property
+    def puzzle(self) -> Puzzle:
+        return self.board.puzzle
+
+    @property
+    def pinned(self) -> tuple[int, ...]:
+        return tuple(clue.cell for clue in self.puzzle.clues)
+
+    @property
+    def exact_pool(self) -> bool:
+        """Whether every piece of the pool must be used."""
+        return len(self.pool) == len(self.cells)
+
+    @cached_property
+    def links(self) -> Ints:
+        """`links[i, side]` is the index in `cells` of the free cell across that side, or NONE."""
+        # One spare entry at the end answers for OUTSIDE.
+        index = np.full(self.puzzle.size + 1, NONE, np.int32)
+        index[list(self.cells)] = np.arange(len(self.cells))
+        return index[self.puzzle.neighbours[list(self.cells)]]
+
+    @cached_property
+    def fixed(self) -> Ints:
+        """`fixed[i, side]` is the colour that a frozen piece shows to that side, or NONE."""
+        across = self.puzzle.neighbours[list(self.cells)]
+        frozen = (across != OUTSIDE) & (self.links == NONE) & self.board.filled[across]
+        shown = self.board.edges[across, [opposite(side) for side in range(4)]]
+        return np.where(frozen, shown, NONE).astype(np.int32)
+
+    @cached_property
+    def seam_count(self) -> int:
+        """The seams that can break: between free cells, or a free cell and a frozen piece."""
+        return int((self.links != NONE).sum() // 2 + (self.fixed != NONE).sum())
+
+    @property
+    def ceiling(self) -> int:
+        """The most breaks that an acceptable filling can have."""
+        return self.seam_count if self.max_breaks is None else min(self.max_breaks, self.seam_count)
+
+    @cached_property
+    def options(self) -> tuple[Ints, ...]:
+        """For each free cell, the placements that fit it, without a piece's repeated rotations."""
+        puzzle = self.puzzle
+        placements = np.array(
+            [4 * piece + r for piece in self.pool for r in range(puzzle.distinct_rotations(piece))],
+            np.int32,
+        )
+        rims = puzzle.cell_rims[list(self.cells)].tolist()
+        by_rim = {rim: placements[puzzle.placement_rims[placements] == rim] for rim in set(rims)}
+        return tuple(by_rim[rim] for rim in rims)
+
+    @cached_property
+    def fillable(self) -> bool:
+        """Whether the pool has enough corner, side and inner pieces for the free cells."""
+        rims = self.puzzle.cell_rims[list(self.cells)].tolist()
+        offered = self.puzzle.placement_rims[[4 * piece for piece in self.pool]].tolist()
+        return Counter(_RIM_CLASS[rim] for rim in rims) <= Counter(_RIM_CLASS[r] for r in offered)
+
+    @property
+    def standing(self) -> tuple[int, ...] | None:
+        """The filling that the board has now, if it is full and drawn from the pool."""
+        filling = tuple(self.board.placements[cell] for cell in self.cells)
+        return filling if {placement // 4 for placement in filling} <= set(self.pool) else None
+
+    @property
+    def breaks_before(self) -> int | None:
+        full = all(self.board.placements[cell] != EMPTY for cell in self.cells)
+        return self.board.breaks_touching(self.cells) if full else None
+
+    def apply(self, filling: Sequence[int] | Ints) -> Board:
+        """The board with this filling, after checking pool, rim and that no piece is repeated."""
+        if len(filling) != len(self.cells):
+            raise InputError(f"a filling needs {len(self.cells)} placements, not {len(filling)}")
+        pool = set(self.pool)
+        for cell, placement in zip(self.cells, filling, strict=True):
+            if placement // 4 not in pool:
+                raise InputError(f"{self.puzzle.where(cell)} holds no piece of the pool")
+        return self.board.with_placements(self.cells, filling)
+
+    def filling_of(self, board: Board) -> tuple[int, ...]:
+        return tuple(board.placements[cell] for cell in self.cells)
+
+    def to_json(self) -> Document:
+        puzzle = self.puzzle
+        return {
+            "cells": list(self.cells),
+            "pinned": list(self.pinned),
+            "pool": list(self.pool),
+            "max_breaks": self.max_breaks,
+            "name": puzzle.name,
+            "official": puzzle.official,
+            "motifs_order": puzzle.motifs_order,
+            "width": puzzle.width,
+            "height": puzzle.height,
+            "pieces": [list(piece) for piece in puzzle.pieces],
+            "placements_before": list(self.board.placements),
+        }
+
+    @classmethod
+    def from_json(cls, document: Document) -> "Problem":
+        with reading_fields("saved problem"):
+            placements = integers(document["placements_before"])
+            motifs_order, max_breaks = document["motifs_order"], document["max_breaks"]
+            puzzle = Puzzle(
+                integer(document["width"]),
+                integer(document["height"]),
+                tuple(integers(piece) for piece in document["pieces"]),
+                tuple(Clue(c, *divmod(placements[c], 4)) for c in integers(document["pinned"])),
+                str(document["name"]),
+                document["official"] is True and len(placements) == 256,
+                None if motifs_order is None else str(motifs_order),
+            )
+            return cls(
+                Board(puzzle, placements),
+                integers(document["cells"]),
+                integers(document["pool"]),
+                None if max_breaks is None else integer(max_breaks),
+            )
+
+
+# Two patterns of rim sides are in one class when a rotation turns one into the other.
+_RIM_CLASS = [canonical(tuple(bits >> side & 1 for side in range(4))) for bits in range(16)]
+
+
+def _available(board: Board, cells: Iterable[int]) -> set[int]:
+    lifted = {board.placements[cell] // 4 for cell in cells if board.placements[cell] != EMPTY}
+    return lifted | set(board.unplaced_pieces)

@@ -1,0 +1,164 @@
+"""A puzzle: a grid, as many pieces as cells, and clues.
+
+Cells are numbered row × width + column. A *placement* is piece × 4 + rotation, with pieces from 0
+and rotations in clockwise quarter turns. Messages number pieces from 1.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2exact.board.errors import InputError
+
+NORTH, EAST, SOUTH, WEST = range(4)
+SIDE_NAMES = ("north", "east", "south", "west")
+RIM = 0
+OUTSIDE = -1
+MAX_SIDE = 128
+MAX_COLOUR = 255
+
+Ints = NDArray[np.int32]
+Piece = tuple[int, ...]
+
+
+def opposite(side: int) -> int:
+    return side ^ 2
+
+
+def rotated(piece: Piece, rotation: int) -> Piece:
+    """The colours of `piece` (north, east, south, west) after clockwise quarter turns."""
+    cut = -rotation % 4
+    return piece[cut:] + piece[:cut]
+
+
+def canonical(piece: Piece) -> Piece:
+    """The smallest rotation of `piece`: equal for identical pieces."""
+    return min(rotated(piece, rotation) for rotation in range(4))
+
+
+def check_size(width: int, height: int) -> None:
+    if not (1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE):
+        raise InputError(
+            f"a board {width} wide and {height} high is past the size limit; "
+            f"keep both between 1 and {MAX_SIDE}"
+        )
+
+
+class Clue(NamedTuple):
+    """A piece (from 0) that must lie in a cell with a given rotation."""
+
+    cell: int
+    piece: int
+    rotation: int
+
+    @property
+    def placement(self) -> int:
+        return self.piece * 4 + self.rotation
+
+
+@dataclass(frozen=True)
+class Puzzle:
+    """Pieces keep the input's own colour numbers, except that the rim is always 0.
+
+    `official` says that the pieces are Eternity II's, in its numbering and rotations, whatever
+    their colours are called. `motifs_order` is the viewer's name for that colouring, if it has one.
+    """
+
+    width: int
+    height: int
+    pieces: tuple[Piece, ...]
+    clues: tuple[Clue, ...] = ()
+    name: str = ""
+    official: bool = False
+    motifs_order: str | None = None
+
+    def __post_init__(self) -> None:
+        check_size(self.width, self.height)
+        pieces = tuple(tuple(map(int, piece)) for piece in self.pieces)
+        object.__setattr__(self, "pieces", pieces)
+        clues = sorted({Clue(*map(int, clue)) for clue in self.clues})
+        object.__setattr__(self, "clues", tuple(clues))
+        if len(pieces) != self.size:
+            raise InputError(
+                f"a board {self.width} wide and {self.height} high needs {self.size} pieces, "
+                f"not {len(pieces)}; check the size, and that nothing is cut off"
+            )
+        for number, piece in enumerate(pieces, 1):
+            if len(piece) != 4 or min(piece) < 0 or max(piece) > MAX_COLOUR:
+                raise InputError(f"piece {number} needs four colours from 0 to {MAX_COLOUR}")
+        self._check_clues()
+
+    def _check_clues(self) -> None:
+        by_cell: dict[int, Clue] = {}
+        by_piece: dict[int, Clue] = {}
+        for clue in self.clues:
+            if not (0 <= clue.cell < self.size and 0 <= clue.piece < self.size):
+                raise InputError(
+                    f"the clue with piece {clue.piece + 1} in cell {clue.cell} is outside this "
+                    f"puzzle of {self.size} pieces; correct or remove it"
+                )
+            where = self.where(clue.cell)
+            if not 0 <= clue.rotation < 4:
+                raise InputError(f"the clue at {where} has rotation {clue.rotation}; use 0 to 3")
+            if by_cell.setdefault(clue.cell, clue) != clue:
+                raise InputError(f"two clues clash at {where}; remove one")
+            if by_piece.setdefault(clue.piece, clue) != clue:
+                raise InputError(f"two clues clash over piece {clue.piece + 1}; remove one")
+            if not self.fits(clue.cell, clue.placement):
+                raise InputError(
+                    f"the clue at {where} does not keep the rim outward; check its rotation"
+                )
+
+    @property
+    def size(self) -> int:
+        return self.width * self.height
+
+    @property
+    def max_score(self) -> int:
+        """The number of seams."""
+        return 2 * self.size - self.width - self.height
+
+    @cached_property
+    def sides(self) -> Ints:
+        """`sides[placement, side]` is the colour shown there."""
+        pieces = np.array(self.pieces, np.int32)
+        turns = [np.roll(pieces, rotation, axis=1) for rotation in range(4)]
+        return np.stack(turns, axis=1).reshape(-1, 4)
+
+    @cached_property
+    def neighbours(self) -> Ints:
+        """`neighbours[cell, side]` is the cell across that side, or OUTSIDE."""
+        grid = np.arange(self.size, dtype=np.int32).reshape(self.height, self.width)
+        padded = np.pad(grid, 1, constant_values=OUTSIDE)
+        around = padded[:-2, 1:-1], padded[1:-1, 2:], padded[2:, 1:-1], padded[1:-1, :-2]
+        return np.stack(around, axis=2).reshape(-1, 4)
+
+    @cached_property
+    def cell_rims(self) -> Ints:
+        """For each cell, the sides that face outward, one bit a side."""
+        return _side_bits(self.neighbours == OUTSIDE)
+
+    @cached_property
+    def placement_rims(self) -> Ints:
+        """For each placement, the sides that show the rim, one bit a side."""
+        return _side_bits(self.sides == RIM)
+
+    def fits(self, cell: int, placement: int) -> bool:
+        """Whether the placement's rim faces outward, and only outward, in this cell."""
+        return bool(self.cell_rims[cell] == self.placement_rims[placement])
+
+    def distinct_rotations(self, piece: int) -> int:
+        """Rotations from 0 up to this number look different; the rest repeat them."""
+        colours = self.pieces[piece]
+        return len({rotated(colours, rotation) for rotation in range(4)})
+
+    def where(self, cell: int) -> str:
+        return f"row {cell // self.width}, column {cell % self.width}"
+
+
+def _side_bits(flags: NDArray[np.bool_]) -> Ints:
+    bits: Ints = (flags @ (1 << np.arange(4))).astype(np.int32)
+    return bits

@@ -1,0 +1,87 @@
+"""Ways to name a set of cells."""
+
+from dataclasses import dataclass, fields
+
+from e2exact.board.errors import InputError
+from e2exact.board.puzzle import Puzzle
+
+
+@dataclass(frozen=True, kw_only=True)
+class Region:
+    """Give one field, or none for the whole board.
+
+    `top`, `bottom`, `left` and `right` are a band's depth. `rows` is (first, last), inclusive.
+    `block` is (row, column, height, width). `cells` lists row × width + column.
+    """
+
+    top: int | None = None
+    bottom: int | None = None
+    left: int | None = None
+    right: int | None = None
+    rows: tuple[int, int] | None = None
+    block: tuple[int, int, int, int] | None = None
+    cells: tuple[int, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if len(self._given) > 1:
+            flags = " and ".join(f"--{name}" for name in self._given)
+            raise InputError(f"{flags} each name a region; give only one")
+
+    @property
+    def _given(self) -> list[str]:
+        return [field.name for field in fields(self) if getattr(self, field.name) is not None]
+
+    def select(self, puzzle: Puzzle) -> tuple[int, ...]:
+        """The region's cells, in ascending order."""
+        if self.cells is not None:
+            if not self.cells:
+                raise InputError("the region has no cell; list at least one")
+            for cell in self.cells:
+                if not 0 <= cell < puzzle.size:
+                    raise InputError(f"cell {cell} is off the board; use 0 to {puzzle.size - 1}")
+            return tuple(sorted(set(map(int, self.cells))))
+        row, column, height, width = self._rectangle(puzzle)
+        if height < 1 or width < 1:
+            raise InputError(f"the region ({self}) has no cell; name at least one, lowest first")
+        if row < 0 or column < 0 or row + height > puzzle.height or column + width > puzzle.width:
+            raise InputError(
+                f"the region ({self}) runs off the board; stay within rows 0-{puzzle.height - 1} "
+                f"and columns 0-{puzzle.width - 1}"
+            )
+        return tuple(
+            r * puzzle.width + c
+            for r in range(row, row + height)
+            for c in range(column, column + width)
+        )
+
+    def _rectangle(self, puzzle: Puzzle) -> tuple[int, int, int, int]:
+        height, width = puzzle.height, puzzle.width
+        if self.top is not None:
+            return 0, 0, self.top, width
+        if self.bottom is not None:
+            return height - self.bottom, 0, self.bottom, width
+        if self.left is not None:
+            return 0, 0, height, self.left
+        if self.right is not None:
+            return 0, width - self.right, height, self.right
+        if self.rows is not None:
+            return self.rows[0], 0, self.rows[1] - self.rows[0] + 1, width
+        return self.block or (0, 0, height, width)
+
+    def __str__(self) -> str:
+        if self.cells is not None:
+            return f"the {plural(len(set(self.cells)), 'chosen cell')}"
+        if self.rows is not None:
+            return f"rows {self.rows[0]}-{self.rows[1]}"
+        if self.block is not None:
+            row, column, height, width = self.block
+            return f"the {height}×{width} block at row {row}, column {column}"
+        if not self._given:
+            return "the whole board"
+        (side,) = self._given
+        unit = "row" if side in ("top", "bottom") else "column"
+        return f"the {side} {plural(getattr(self, side), unit)}"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -1,0 +1,129 @@
+"""What every method returns, and its saved form."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from e2exact.board.board import Board
+from e2exact.board.documents import Document, check_version, integer, integers, reading_fields
+from e2exact.board.errors import InputError
+from e2exact.board.files import FilePath, write_json
+from e2exact.board.problem import Problem
+
+FORMAT_VERSION = 1
+
+Status = Literal["optimal", "infeasible", "bounded", "unknown"]
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """The best board found, and a proven lower bound on the breaks that touch the free cells.
+
+    Status, breaks and score are derived from these two, so they cannot disagree with them.
+    `plan` is the search's order and weights, and `proof` describes a saved certificate.
+    """
+
+    problem: Problem
+    board: Board | None
+    lower_bound: int
+    method: str
+    seconds: float
+    interrupted: bool = False
+    statistics: Document = field(default_factory=dict)
+    plan: Document | None = None
+    proof: Document | None = None
+
+    @property
+    def status(self) -> Status:
+        if self.board is None:
+            return "infeasible" if self.lower_bound > self.problem.ceiling else "unknown"
+        return "optimal" if self.lower_bound == self.breaks else "bounded"
+
+    @property
+    def decided(self) -> bool:
+        return self.status in ("optimal", "infeasible")
+
+    @property
+    def cells(self) -> tuple[int, ...]:
+        return self.problem.cells
+
+    @property
+    def pinned(self) -> tuple[int, ...]:
+        return self.problem.pinned
+
+    @property
+    def breaks_before(self) -> int | None:
+        return self.problem.breaks_before
+
+    @property
+    def breaks(self) -> int | None:
+        return self.board.breaks_touching(self.cells) if self.board else None
+
+    @property
+    def improved(self) -> bool:
+        """Whether the region was full, and now has fewer breaks."""
+        before, after = self.breaks_before, self.breaks
+        return before is not None and after is not None and after < before
+
+    @property
+    def score(self) -> int | None:
+        return self.board.score if self.board else None
+
+    @property
+    def board_edges(self) -> str | None:
+        return self.board.board_edges if self.board else None
+
+    def to_json(self) -> Document:
+        return {
+            "format_version": FORMAT_VERSION,
+            "status": self.status,
+            "breaks_before": self.breaks_before,
+            "breaks": self.breaks,
+            "lower_bound": self.lower_bound,
+            "score": self.score,
+            "method": self.method,
+            "seconds": self.seconds,
+            "interrupted": self.interrupted,
+            "statistics": self.statistics,
+            "board_edges": self.board_edges,
+            **self.problem.to_json(),
+            "placements": list(self.board.placements) if self.board else None,
+            "plan": self.plan,
+            "proof": self.proof,
+        }
+
+    def save(self, path: FilePath) -> None:
+        write_json(path, self.to_json())
+
+    @classmethod
+    def from_json(cls, document: Document) -> "Result":
+        """Read a saved result. The board is checked and rescored; the bound is taken as stated."""
+        check_version(document, FORMAT_VERSION, "result")
+        problem = Problem.from_json(document)
+        with reading_fields("result"):
+            board = None
+            if document["placements"] is not None:
+                board = Board(problem.puzzle, integers(document["placements"]))
+                if board != problem.apply(problem.filling_of(board)):
+                    raise InputError("the result changes a frozen cell; use an undamaged copy")
+            return cls(
+                problem,
+                board,
+                integer(document["lower_bound"]),
+                str(document["method"]),
+                float(document["seconds"]),
+                bool(document["interrupted"]),
+                dict(document["statistics"]),
+                None if document["plan"] is None else dict(document["plan"]),
+                None if document["proof"] is None else dict(document["proof"]),
+            )
+
+    def __repr__(self) -> str:
+        return (
+            f"<Result {self.status}: breaks {self.breaks}, lower bound {self.lower_bound}, "
+            f"score {self.score}, {self.method} in {self.seconds:.3g} s>"
+        )
+
+    def _repr_svg_(self) -> str:
+        from e2exact.board.pictures import result_svg
+
+        return result_svg(self)

@@ -1,0 +1,119 @@
+"""One method at work on one problem: the only road from a solver's claims to a result."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from e2exact.board.board import Board
+from e2exact.board.documents import Document
+from e2exact.board.errors import InputError, SoundnessError
+from e2exact.board.files import FilePath
+from e2exact.board.limits import Clock, Progress
+from e2exact.board.problem import Problem
+from e2exact.board.puzzle import Ints
+from e2exact.board.result import Result
+
+
+@dataclass(frozen=True)
+class Method:
+    """A method by name, with the settings that only some methods take.
+
+    `solver` is the back end and `encoding` the CNF encoding of a solver-based method. The search
+    takes a `checkpoint` file, and the address of a Dask `scheduler` (or "local").
+    """
+
+    name: str = "auto"
+    solver: str | None = None
+    encoding: str | None = None
+    checkpoint: FilePath | None = None
+    scheduler: str | None = None
+
+
+class Run:
+    """A method `offer`s fillings and `prove`s bounds until the run is `over`. Thread-safe.
+
+    The run starts from the board as it stands. Whenever the method stops, for whatever reason,
+    `result()` is valid. With `stop_when_improved` the run ends at the first better filling.
+    """
+
+    def __init__(
+        self, problem: Problem, method: Method, clock: Clock, *, stop_when_improved: bool = False
+    ) -> None:
+        self.problem = problem
+        self.method = method
+        self.clock = clock
+        self.statistics: Document = {}
+        self.plan: Document | None = None
+        self.lower_bound = 0 if problem.fillable else problem.seam_count + 1
+        self._good_enough = (problem.breaks_before or 0) - 1 if stop_when_improved else -1
+        self._lock = threading.Lock()
+        # One attribute, so that Ctrl-C cannot part a board from its breaks.
+        self._best: tuple[Board | None, int] = (None, problem.ceiling + 1)
+        if problem.standing is not None:
+            self.offer(problem.standing)
+
+    @property
+    def board(self) -> Board | None:
+        return self._best[0]
+
+    @property
+    def upper_bound(self) -> int:
+        """The best board's breaks; without one, the ceiling plus one. Only fewer is news."""
+        return self._best[1]
+
+    @property
+    def settled(self) -> bool:
+        return self.upper_bound <= max(self.lower_bound, self._good_enough)
+
+    @property
+    def over(self) -> bool:
+        return self.settled or self.clock.expired
+
+    def offer(self, filling: Sequence[int] | Ints) -> int:
+        """Check and rescore a filling, keep it if it is the best so far, and return its breaks."""
+        try:
+            board = self.problem.apply(filling)
+        except InputError as error:
+            raise SoundnessError(f"{self.method.name} gave an illegal board: {error}") from error
+        breaks = board.breaks_touching(self.problem.cells)
+        with self._lock:
+            if breaks < self.upper_bound:
+                self._check(self.lower_bound, breaks)
+                self._best = board, breaks
+        return breaks
+
+    def prove(self, lower_bound: int) -> None:
+        """Record a finished proof that no acceptable filling has fewer breaks than this."""
+        with self._lock:
+            if self.board is not None:
+                self._check(lower_bound, self.upper_bound)
+            # A method that assumes the ceiling has proved nothing beyond it.
+            self.lower_bound = max(self.lower_bound, min(lower_bound, self.problem.ceiling + 1))
+
+    def _check(self, lower_bound: int, breaks: int) -> None:
+        if lower_bound > breaks:
+            raise SoundnessError(
+                f"{self.method.name} claimed at least {lower_bound} breaks, "
+                f"but a checked board has {breaks}"
+            )
+
+    def progress(self, stage: str) -> Progress:
+        board, breaks = self._best
+        return Progress(
+            stage=stage,
+            lower_bound=self.lower_bound,
+            breaks=breaks if board else None,
+            score=board.score if board else None,
+        )
+
+    def result(self) -> Result:
+        return Result(
+            self.problem,
+            self.board,
+            self.lower_bound,
+            self.method.name,
+            self.clock.elapsed,
+            self.clock.interrupted,
+            self.statistics,
+            self.plan,
+        )

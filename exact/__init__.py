@@ -1,0 +1,1 @@
+"""Exact methods for Eternity II and other edge-matching puzzles."""

@@ -1,0 +1,161 @@
+"""The arguments and options that commands share.
+
+Nothing in `cli` imports numpy, numba or a solver at module level, so that `--help` is instant.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+from e2exact.board.errors import InputError
+from e2exact.board.files import check_writable
+from e2exact.board.limits import Limits
+from e2exact.cli.output import live_progress, note
+
+if TYPE_CHECKING:
+    from e2exact.board.board import Board
+    from e2exact.board.region import Region
+    from e2exact.board.run import Method
+
+_SOURCES = "A bundled name, a file, a viewer link, or - for standard input."
+BoardArgument = Annotated[str, Argument(metavar="BOARD", help=_SOURCES)]
+BoardsArgument = Annotated[list[str], Argument(metavar="BOARD...", help=_SOURCES)]
+PuzzleArgument = Annotated[str, Argument(metavar="PUZZLE", help=_SOURCES)]
+JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
+CluesOption = Annotated[
+    Literal["keep", "none", "centre", "all"],
+    Option(help="Clues to pin. keep: the input's own, and official ones that the board obeys."),
+]
+
+
+def parse_numbers(text: str, flag: str, example: str, count: int | None = None) -> tuple[int, ...]:
+    """The comma-separated whole numbers of an option's value."""
+    parts = re.split(r"[,\s]+", text.strip(", "))
+    if not all(re.fullmatch(r"-?[0-9]{1,9}", p) for p in parts) or count not in (None, len(parts)):
+        raise InputError(f"cannot read {flag} {text!r}; write it like {flag} {example}")
+    return tuple(map(int, parts))
+
+
+def parse_range(text: str, flag: str) -> tuple[int, int]:
+    """`A-B`, or a single number, as (first, last)."""
+    match = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", text.strip())
+    if not match or int(match[1]) > int(match[2] or match[1]):
+        raise InputError(
+            f"cannot use {flag} {text!r}; give a number that is not negative, or a range like 0-3"
+        )
+    return int(match[1]), int(match[2] or match[1])
+
+
+@dataclass
+class ReadOptions:
+    puzzle: Annotated[
+        str | None, Option(metavar="PUZZLE", help="Check the board's pieces against this set.")
+    ] = None
+    format: Annotated[
+        str | None, Option(metavar="NAME", help="The input's format, if not recognised.")
+    ] = None
+    side_order: Annotated[
+        str | None, Option(metavar="ORDER", help="The order of a piece's sides, like NESW or NSWE.")
+    ] = None
+    rim: Annotated[str | None, Option(metavar="COLOUR", help="The input's name for the rim.")] = (
+        None
+    )
+
+    def load(self, source: str) -> "Board":
+        """The board in `source`; for a puzzle, its empty board."""
+        from e2exact.instances import load_board
+
+        return load_board(source, **vars(self), on_note=note)
+
+
+@dataclass
+class RegionOptions:
+    top: Annotated[int | None, Option(metavar="N", help="The top N rows.")] = None
+    bottom: Annotated[int | None, Option(metavar="N", help="The bottom N rows.")] = None
+    left: Annotated[int | None, Option(metavar="N", help="The left N columns.")] = None
+    right: Annotated[int | None, Option(metavar="N", help="The right N columns.")] = None
+    rows: Annotated[str | None, Option(metavar="A-B", help="Rows A to B, from 0.")] = None
+    cells: Annotated[
+        str | None, Option(metavar="I,J,...", help="Cells, as row × width + column.")
+    ] = None
+    block: Annotated[str | None, Option(metavar="ROW,COL,HEIGHT,WIDTH", help="A rectangle.")] = None
+
+    def build(self) -> "Region | None":
+        from e2exact.board.region import Region
+
+        block = None
+        if self.block is not None:
+            row, column, height, width = parse_numbers(self.block, "--block", "0,0,2,2", count=4)
+            block = row, column, height, width
+        region = Region(
+            top=self.top,
+            bottom=self.bottom,
+            left=self.left,
+            right=self.right,
+            rows=None if self.rows is None else parse_range(self.rows, "--rows"),
+            cells=None if self.cells is None else parse_numbers(self.cells, "--cells", "0,1,16"),
+            block=block,
+        )
+        return None if region == Region() else region
+
+
+@dataclass
+class LimitOptions:
+    time_limit: Annotated[float | None, Option(metavar="S", help="Stop after S seconds.")] = None
+    threads: Annotated[int | None, Option(metavar="N", help="Default: all cores.")] = None
+    seed: Annotated[int, Option(metavar="S", help="Seed for every random choice.")] = 0
+    memory: Annotated[int, Option(metavar="MB", help="Cap on the tables' memory.")] = 2048
+
+    @contextmanager
+    def live(self) -> Iterator[Limits]:
+        """The limits, with progress shown on standard error while the block runs."""
+        with live_progress() as show:
+            yield Limits(
+                time_limit=self.time_limit,
+                threads=self.threads,
+                seed=self.seed,
+                memory_mb=self.memory,
+                on_progress=show,
+            )
+
+
+@dataclass
+class MethodOptions:
+    method: Annotated[
+        str, Option(metavar="NAME", help="auto, search, mitm, sat, maxsat, mip or cpsat.")
+    ] = "auto"
+    solver: Annotated[
+        str | None, Option(metavar="NAME", help="The back end of sat, maxsat or mip.")
+    ] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="For sat and maxsat: direct, seam or heule.")
+    ] = None
+    checkpoint: Annotated[
+        Path | None, Option(metavar="FILE", help="Save progress there, and resume from it.")
+    ] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Search on a Dask cluster; local starts one.")
+    ] = None
+
+    def build(self) -> "Method":
+        from e2exact.board.run import Method
+
+        return Method(self.method, self.solver, self.encoding, self.checkpoint, self.scheduler)
+
+
+@dataclass
+class OutputOptions:
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Save, in the format of FILE's extension."),
+    ] = None
+    as_json: JsonOption = False
+
+    def __post_init__(self) -> None:
+        if self.output:
+            check_writable(self.output)

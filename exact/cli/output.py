@@ -1,0 +1,90 @@
+"""Answers go to standard output; notes and progress go to standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, NoReturn
+
+import typer
+
+from e2exact.board.documents import Document
+from e2exact.board.limits import Progress
+
+if TYPE_CHECKING:
+    from rich.live import Live
+
+REJECTED, BAD_INPUT, LIMIT_REACHED, INTERRUPTED = 1, 2, 3, 130
+
+_QUIET_SECONDS = 1.0
+_LOG_INTERVAL = 5.0
+
+
+def printable(text: str) -> str:
+    """`text` on one line, without the control characters that a user's file may hold."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def answer(document: Document, *lines: str | None, as_json: bool) -> None:
+    """Print the JSON object, or else those lines that are not None."""
+    text = "\n".join(printable(line) for line in lines if line is not None)
+    print(json.dumps(document) if as_json else text, flush=True)
+
+
+def finish(*, decided: bool = True, interrupted: bool = False) -> NoReturn:
+    raise typer.Exit(INTERRUPTED if interrupted else 0 if decided else LIMIT_REACHED)
+
+
+def duration(seconds: float) -> str:
+    units = (("years", 31_557_600), ("days", 86_400), ("h", 3600), ("min", 60), ("s", 1))
+    for unit, length in units:
+        if seconds >= 2 * length:
+            return f"{seconds / length:.3g} {unit}"
+    return f"{seconds:.2g} s"
+
+
+def _describe(progress: Progress) -> str:
+    parts = [progress.stage]
+    if progress.fraction is not None:
+        parts[0] += f" {progress.fraction:.0%}"
+    if progress.lower_bound is not None:
+        best = "?" if progress.breaks is None else progress.breaks
+        parts.append(f"{progress.lower_bound} to {best} breaks")
+    if progress.score is not None:
+        parts.append(f"best score {progress.score}")
+    if progress.nodes_per_second:
+        parts.append(f"{progress.nodes_per_second / 1e6:.1f}M nodes/s")
+    if progress.seconds_left:
+        parts.append(" to ".join(map(duration, progress.seconds_left)) + " left")
+    return ", ".join(parts)
+
+
+@contextmanager
+def live_progress() -> Iterator[Callable[[Progress], None]]:
+    """One changing line on a terminal, else a line every few seconds. Short runs show nothing."""
+    due = time.monotonic() + _QUIET_SECONDS
+    live: Live | None = None
+
+    def show(progress: Progress) -> None:
+        nonlocal due, live
+        if time.monotonic() < due:
+            return
+        if not sys.stderr.isatty():
+            note(_describe(progress))
+            due = time.monotonic() + _LOG_INTERVAL
+            return
+        if live is None:
+            from rich.console import Console
+            from rich.live import Live
+
+            console = Console(stderr=True, markup=False, highlight=False)
+            live = stack.enter_context(Live(console=console, transient=True, redirect_stdout=False))
+        live.update(_describe(progress))
+
+    with ExitStack() as stack:
+        yield show

@@ -1,0 +1,75 @@
+"""The registry of methods, and the one way to run any of them on a problem."""
+
+from dataclasses import fields, replace
+from importlib import import_module
+from typing import NamedTuple
+
+from e2exact.board.errors import InputError
+from e2exact.board.limits import Clock, Limits
+from e2exact.board.problem import Problem
+from e2exact.board.result import Result
+from e2exact.board.run import Method, Run
+
+
+class Adapter(NamedTuple):
+    """A module with `solve(run)`, and the settings of `Method` that it takes.
+
+    If it takes `solver` or `encoding`, it also has `check(method)`, which refuses a bad choice.
+    """
+
+    module: str
+    settings: tuple[str, ...] = ()
+
+
+METHODS = {
+    "search": Adapter("e2exact.search.climb", ("checkpoint", "scheduler")),
+    "mitm": Adapter("e2exact.search.bandsaw"),
+    "sat": Adapter("e2exact.solvers.sat", ("solver", "encoding")),
+    "maxsat": Adapter("e2exact.solvers.maxsat", ("solver", "encoding")),
+    "mip": Adapter("e2exact.solvers.mip", ("solver",)),
+    "cpsat": Adapter("e2exact.solvers.cpsat"),
+}
+
+
+def solve_problem(
+    problem: Problem, *, method: str | Method = "auto", limits: Limits | None = None
+) -> Result:
+    """Minimise the problem's breaks. A limit or Ctrl-C gives the bounds reached so far."""
+    return run_method(problem, method, Clock(limits))
+
+
+def run_method(
+    problem: Problem, method: str | Method, clock: Clock, *, stop_when_improved: bool = False
+) -> Result:
+    """`solve_problem` as one step of a longer job, on that job's clock."""
+    chosen = _resolve(problem, Method(method) if isinstance(method, str) else method)
+    with clock.paused():
+        run = Run(problem, chosen, clock.part(), stop_when_improved=stop_when_improved)
+    with clock.interruptible():
+        with clock.paused():
+            adapter = import_module(METHODS[chosen.name].module)
+            if chosen.solver or chosen.encoding:
+                adapter.check(chosen)
+        # A checkpoint may hold better bounds, and must be written, even if there is no work.
+        if not run.over or chosen.checkpoint:
+            adapter.solve(run)
+    return run.result()
+
+
+def _resolve(problem: Problem, method: Method) -> Method:
+    given = [f.name for f in fields(method) if f.name != "name" and getattr(method, f.name)]
+    if method.name == "auto":
+        method = replace(method, name=_fastest(problem, given))
+    if method.name not in METHODS:
+        raise InputError(f"unknown method {method.name!r}; use auto, {', '.join(METHODS)}")
+    for setting in given:
+        if setting not in METHODS[method.name].settings:
+            takers = " or ".join(name for name in METHODS if setting in METHODS[name].settings)
+            raise InputError(
+                f"--{setting} does not apply to the method {method.name}; use --method {takers}"
+            )
+    return method
+
+
+def _fastest(problem: Problem, settings: list[str]) -> str:
+    return "sat" if "encoding" in settings else "search"

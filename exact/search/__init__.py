@@ -1,0 +1,1 @@
+"""Drives the search kernels: plans, work units, checkpoints and clusters."""

@@ -1,0 +1,1 @@
+"""Bitmask kernels: budgeted search, halves and join, lower bounds, counting."""

@@ -1,0 +1,43 @@
+import json
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from e2exact.cli.app import run
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def refused(self, *words):
+        """Whether this is exit code 2, with one line of error that holds all the words."""
+        lines = self.err.splitlines()
+        return self.code == 2 and len(lines) == 1 and all(word in lines[0] for word in words)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command line in this process."""
+
+    def invoke(*arguments):
+        capsys.readouterr()
+        code = run([str(argument) for argument in arguments])
+        return Outcome(code, *capsys.readouterr())
+
+    return invoke

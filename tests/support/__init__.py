@@ -1,0 +1,1 @@
+"""Oracles, strategies and data that many tests share."""
