@@ -27,9 +27,13 @@ class Progress:
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """`time_limit` is in seconds of solving, `threads` defaults to all cores."""
+    """`time_limit` is in seconds of solving, and `threads` defaults to all cores.
+
+    `node_limit` caps a search's work instead of its time, so that a run can be repeated exactly.
+    """
 
     time_limit: float | None = None
+    node_limit: int | None = None
     threads: int | None = None
     seed: int = 0
     memory_mb: int = 2048
@@ -38,6 +42,8 @@ class Limits:
     def __post_init__(self) -> None:
         if self.time_limit is not None and not self.time_limit >= 0:
             raise InputError(f"a time limit of {self.time_limit} is impossible; use 0 or more")
+        if self.node_limit is not None and self.node_limit < 0:
+            raise InputError(f"a node limit of {self.node_limit} is impossible; use 0 or more")
         if self.threads is not None and not 1 <= self.threads <= MAX_THREADS:
             raise InputError(f"cannot run on {self.threads} threads; use 1 to {MAX_THREADS}")
         if not 0 <= self.seed < 2**31:
@@ -93,12 +99,18 @@ class Clock:
         self._root._interrupted = True
 
     def part(
-        self, seconds: float | None = None, *, threads: int | None = None, quiet: bool = False
+        self,
+        seconds: float | None = None,
+        *,
+        nodes: int | None = None,
+        threads: int | None = None,
+        quiet: bool = False,
     ) -> "Clock":
         """A clock for one step of the job. It also runs out when this one does."""
         limits = replace(
             self.limits,
             time_limit=seconds,
+            node_limit=self.limits.node_limit if nodes is None else nodes,
             threads=threads or self.limits.threads,
             on_progress=None if quiet else self.limits.on_progress,
         )

@@ -107,6 +107,9 @@ class RegionOptions:
 @dataclass
 class LimitOptions:
     time_limit: Annotated[float | None, Option(metavar="S", help="Stop after S seconds.")] = None
+    node_limit: Annotated[
+        int | None, Option(metavar="N", help="Stop searching after about N nodes; repeatable.")
+    ] = None
     threads: Annotated[int | None, Option(metavar="N", help="Default: all cores.")] = None
     seed: Annotated[int, Option(metavar="S", help="Seed for every random choice.")] = 0
     memory: Annotated[int, Option(metavar="MB", help="Cap on the tables' memory.")] = 2048
@@ -117,6 +120,7 @@ class LimitOptions:
         with live_progress() as show:
             yield Limits(
                 time_limit=self.time_limit,
+                node_limit=self.node_limit,
                 threads=self.threads,
                 seed=self.seed,
                 memory_mb=self.memory,
