@@ -1,0 +1,253 @@
+"""Checks a draft against its set of pieces, and makes a board of it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from e2exact.board.board import EMPTY, Board
+from e2exact.board.clues import CENTRE_CLUE, OFFICIAL_CLUES
+from e2exact.board.errors import InputError
+from e2exact.board.puzzle import Clue, Piece, Puzzle, canonical, check_size, rotated
+from e2exact.instances import official
+from e2exact.instances.draft import Draft
+from e2exact.instances.inference import mirrored
+
+_OFFICIAL_SIZE = official.SIDE, official.SIDE
+_OFFICIAL_PIECE_AT = {clue.cell: clue.piece for clue in OFFICIAL_CLUES}
+
+
+def assemble(draft: Draft, given: Puzzle | None, notes: list[str]) -> Board:
+    """The draft's board, with the pieces of `given`, of the official set, or else its own."""
+    check_size(draft.width, draft.height)
+    if given and (given.width, given.height) != (draft.width, draft.height):
+        raise InputError(
+            f"it is {draft.width} wide and {draft.height} high, but the puzzle is {given.width} "
+            f"wide and {given.height} high; name its own set with --puzzle"
+        )
+    if draft.result:
+        board = draft.result.board or draft.result.problem.board
+        if board.puzzle.official and not official.in_official_order(board.puzzle.pieces):
+            raise InputError("the result claims the official set but has other pieces; solve again")
+    elif draft.pieces is not None:
+        board = _from_pieces(draft, draft.pieces, notes)
+    elif draft.tiles is not None:
+        return _from_tiles(draft, draft.tiles, given, notes)
+    else:
+        return _from_placements(draft, given, notes)
+    return recast(board, given, notes) if given else board
+
+
+def recast(board: Board, given: Puzzle, notes: list[str]) -> Board:
+    """`board` in the piece numbers of `given`, which must be the same set."""
+    own = board.puzzle
+    if (own.width, own.height) != (given.width, given.height):
+        raise InputError("the board and the puzzle differ in size; name its own set with --puzzle")
+    if not (own.official and given.official) and own.pieces != given.pieces:
+        if sorted(map(canonical, own.pieces)) != sorted(map(canonical, given.pieces)):
+            raise InputError("its pieces are not the puzzle's; name its own set with --puzzle")
+        board = _renumbered(board, replace(given, name=own.name))
+    return _with_clues(board, board.puzzle.clues, given, notes)
+
+
+def _from_pieces(draft: Draft, pieces: list[Piece], notes: list[str]) -> Board:
+    puzzle = Puzzle(draft.width, draft.height, tuple(pieces), tuple(draft.clues), draft.name)
+    board = Board(puzzle, tuple(draft.placements)) if draft.placements else Board.empty(puzzle)
+    _check_agreement(board, draft)
+    if (draft.width, draft.height) != _OFFICIAL_SIZE:
+        return board
+    colouring = official.recognise(pieces, draft.motifs_order)
+    if colouring and official.is_official(pieces):
+        target = colouring.puzzle(draft.name)
+        if target.pieces != puzzle.pieces:
+            notes.append("recognised the official set; pieces take its numbers and rotations")
+        return _renumbered(board, target)
+    if colouring:
+        if board.placed:
+            _match(colouring.puzzle(), _tiles_of(board))
+        notes.append("these pieces are nearly the official set, but not quite; check for a typo")
+    elif official.is_official(mirrored(pieces)):
+        notes.append("as read, this is the official set's mirror image; check --side-order")
+    return board
+
+
+def _from_placements(draft: Draft, given: Puzzle | None, notes: list[str]) -> Board:
+    if given is None and (draft.width, draft.height) != _OFFICIAL_SIZE:
+        raise InputError("it has piece numbers but no colours; name its set with --puzzle")
+    puzzle = replace(given or official.official_puzzle(), clues=(), name=draft.name)
+    board = Board(puzzle, tuple(draft.placements or ()))
+    return _with_clues(board, _hinted(board, draft, notes), given, notes)
+
+
+def _from_tiles(draft: Draft, tiles: list[Piece], given: Puzzle | None, notes: list[str]) -> Board:
+    _check_rim(draft, tiles)
+    puzzle = _choose_set(draft, tiles, given, notes)
+    numbers = dict(enumerate(draft.numbers or ()))
+    wanted = {cell: 4 * number for cell, number in numbers.items() if number != EMPTY}
+    if given:
+        wanted = {clue.cell: clue.placement for clue in given.clues} | {
+            cell: placement
+            for cell, placement in wanted.items()
+            if all(clue.cell != cell and clue.piece != placement // 4 for clue in given.clues)
+        }
+    board = Board(puzzle, _match(puzzle, tiles, wanted))
+    _check_numbers(board, numbers, notes)
+    if puzzle.official and draft.placements:
+        _check_agreement(Board(puzzle, tuple(draft.placements)), draft)
+    return _with_clues(board, _hinted(board, draft, notes), given, notes)
+
+
+def _choose_set(draft: Draft, tiles: list[Piece], given: Puzzle | None, notes: list[str]) -> Puzzle:
+    if given and not given.official:
+        return replace(given, clues=(), name=draft.name or given.name)
+    placed = [tile for tile in tiles if any(tile)]
+    if (draft.width, draft.height) == _OFFICIAL_SIZE:
+        order = draft.motifs_order if draft.motifs_order in official.MOTIFS_ORDERS else None
+        colouring = official.recognise(placed, order)
+        if colouring:
+            if colouring.motifs_order != order or colouring != official.Colouring.named(order):
+                notes.append("recognised the official set, in other colours")
+            return colouring.puzzle(draft.name)
+        if given and not order:
+            return replace(given, clues=(), name=draft.name)
+        if given or official.names_official(draft.name):
+            return official.Colouring.named(order).puzzle(draft.name)
+        if colouring := official.recognise(mirrored(placed)):
+            _match(colouring.puzzle(), mirrored(tiles))
+            notes.append("this board is a mirror image of the official pieces")
+    if len(placed) < len(tiles):
+        raise InputError(
+            "this is a partial board, and not of the official set; name its set with --puzzle"
+        )
+    # Sorted like the official set, so that all boards of one set get the same puzzle.
+    pieces = sorted(map(canonical, tiles))
+    if draft.numbers and sorted(draft.numbers) == list(range(len(tiles))):
+        pieces = [canonical(tile) for _, tile in sorted(zip(draft.numbers, tiles, strict=True))]
+    return Puzzle(draft.width, draft.height, tuple(pieces), name=draft.name)
+
+
+def _check_rim(draft: Draft, tiles: list[Piece]) -> None:
+    """Comes first, because a rim in the wrong place also makes a tile that no set has."""
+    placements = tuple(4 * cell if any(tile) else EMPTY for cell, tile in enumerate(tiles))
+    Board(Puzzle(draft.width, draft.height, tuple(tiles)), placements)
+
+
+def _match(
+    puzzle: Puzzle, tiles: Sequence[Piece], wanted: dict[int, int] | None = None
+) -> tuple[int, ...]:
+    """A placement for each tile. Among identical pieces, a cell gets the one that it wants."""
+    looks = [tuple(look) for look in puzzle.sides.tolist()]
+    offers = defaultdict(list)
+    for placement in reversed(range(len(looks))):
+        offers[looks[placement]].append(placement)
+    placements = [EMPTY] * len(tiles)
+    homes: dict[int, int] = {}
+    for cell, wish in (wanted or {}).items():
+        if 0 <= wish < len(looks) and wish // 4 not in homes and any(tiles[cell]):
+            for placement in (wish, *range(wish & ~3, (wish | 3) + 1)):
+                if looks[placement] == tiles[cell]:
+                    placements[cell], homes[wish // 4] = placement, cell
+                    break
+    owner = "the official set" if puzzle.official else "the puzzle"
+    for cell, tile in enumerate(tiles):
+        if placements[cell] != EMPTY or not any(tile):
+            continue
+        if tile not in offers:
+            raise InputError(
+                f"the tile at {puzzle.where(cell)} is no piece of {owner}; "
+                "correct it, or name the board's set with --puzzle"
+            )
+        stock = offers[tile]
+        while len(stock) > 1 and stock[-1] // 4 in homes:
+            stock.pop()
+        piece = stock[-1] // 4
+        if homes.setdefault(piece, cell) != cell:
+            raise InputError(
+                f"piece {piece + 1} of {owner} is used twice, at {puzzle.where(homes[piece])} and "
+                f"at {puzzle.where(cell)}; use each piece once"
+            )
+        placements[cell] = stock[-1]
+    return tuple(placements)
+
+
+def _tiles_of(board: Board) -> list[Piece]:
+    return [tuple(tile) for tile in board.edges.tolist()]
+
+
+def _renumbered(board: Board, target: Puzzle) -> Board:
+    """The same board and clues, in the numbers and rotations of a puzzle with the same pieces."""
+    moved = _match(target, board.puzzle.pieces)
+
+    def translate(placement: int) -> int:
+        piece, rotation = divmod(moved[placement // 4], 4)
+        return 4 * piece + (rotation + placement) % 4
+
+    clues = [Clue(c.cell, *divmod(translate(c.placement), 4)) for c in board.puzzle.clues]
+    placements = [EMPTY if p == EMPTY else translate(p) for p in board.placements]
+    return Board(replace(target, clues=tuple(clues)), tuple(placements))
+
+
+def _check_agreement(board: Board, draft: Draft) -> None:
+    for cell, (shown, tile) in enumerate(zip(_tiles_of(board), draft.tiles or (), strict=False)):
+        if shown != tile:
+            raise InputError(
+                f"board and board_edges disagree at {board.puzzle.where(cell)}; "
+                "correct or remove one of them"
+            )
+
+
+def _check_numbers(board: Board, numbers: dict[int, int], notes: list[str]) -> None:
+    """A file's own piece numbers may follow another catalogue, but they may not repeat."""
+    homes: dict[int, int] = {}
+    for cell, number in numbers.items():
+        if number != EMPTY and homes.setdefault(number, cell) != cell:
+            where = board.puzzle.where
+            raise InputError(
+                f"piece {number + 1} is used twice, at {where(homes[number])} and at "
+                f"{where(cell)}; use each piece once"
+            )
+    if any(board.placements[cell] // 4 != number for cell, number in numbers.items()):
+        notes.append("its piece numbers are not those of the set, so only its colours were used")
+
+
+def _hinted(board: Board, draft: Draft, notes: list[str]) -> list[Clue]:
+    """A hint gives a cell and a rotation. Its piece is the official clue's, or the one there."""
+    puzzle = board.puzzle
+    clues = []
+    for cell, rotation in draft.hints:
+        if not 0 <= cell < puzzle.size:
+            raise InputError(f"the hint in cell {cell} is off the board; correct or remove it")
+        piece, turned = divmod(board.placements[cell], 4)
+        if puzzle.official:
+            piece = _OFFICIAL_PIECE_AT.get(cell, piece)
+        elif piece != EMPTY and rotation < 4:
+            # Outside the official set, a link does not say how its pieces lie at rotation 0.
+            rotation = turned
+        if piece == EMPTY:
+            notes.append(f"dropped the hint at {puzzle.where(cell)}: the cell is empty")
+        else:
+            clues.append(Clue(cell, piece, rotation))
+    return clues
+
+
+def _with_clues(
+    board: Board, clues: Sequence[Clue], given: Puzzle | None, notes: list[str]
+) -> Board:
+    """`board` with its own clues and those of the given puzzle."""
+    inherited = given.clues if given else ()
+    if given and given.official and inherited == (CENTRE_CLUE,):
+        there = board.placements[CENTRE_CLUE.cell]
+        free = there == EMPTY and CENTRE_CLUE.piece in board.unplaced_pieces
+        if not free and there != CENTRE_CLUE.placement:
+            notes.append("the board does not obey the centre clue")
+            inherited = ()
+    merged = {*inherited, *(c for c in clues if not _repeats(c, inherited, board.puzzle))}
+    if merged == set(board.puzzle.clues):
+        return board
+    return Board(replace(board.puzzle, clues=tuple(merged)), board.placements)
+
+
+def _repeats(clue: Clue, others: Sequence[Clue], puzzle: Puzzle) -> bool:
+    def look(of: Clue) -> Piece:
+        return rotated(puzzle.pieces[of.piece], of.rotation)
+
+    return any(other.cell == clue.cell and look(other) == look(clue) for other in others)

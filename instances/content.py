@@ -1,0 +1,166 @@
+"""Finds the text of a source: a file in any usual encoding, standard input, or pasted text."""
+
+import codecs
+import json
+import os
+import re
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from e2exact.board.errors import InputError
+from e2exact.board.files import FilePath
+from e2exact.instances.draft import LineError
+from e2exact.instances.table import Table
+
+MAX_FILE_MB = 32
+MAX_DOCUMENT_MB = 4
+MAX_NESTING = 32
+
+_PASTED = re.compile(r"://|%3A%2F%2F|board\\?_|\n|^\W*[a-z\s]{16,}\W*$|^\s*\{", re.IGNORECASE)
+_PICK = re.compile(r"(.+)#([0-9]{1,9})", re.DOTALL)
+# Strings are matched first, so that what they hold is never taken for a comment or a comma.
+_JSON_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_JSON_EXTRAS = re.compile(rf"({_JSON_STRING})|(?://|#)[^\n]*|,(?=\s*+[\]}}])")
+_JSON_START = re.compile(r'(?:\s|(?://|#)[^\n]*+)*+[\[\s]*+(?:\{|"|(?<=\[\[\[))')
+
+
+@dataclass(frozen=True)
+class Content:
+    """`label` names the source in messages. `pick` is the N of FILE#N."""
+
+    label: str
+    text: str
+    pick: int | None = None
+    is_file: bool = True
+
+    @cached_property
+    def table(self) -> Table:
+        self.check_small()
+        return Table.parse(self.text)
+
+    @property
+    def is_json(self) -> bool:
+        return bool(_JSON_START.match(self.text))
+
+    @cached_property
+    def documents(self) -> list[tuple[int | None, Any]]:
+        """The JSON values, with their lines if there is one a line. A bad line gives its error."""
+        lines = [(n, line) for n, line in enumerate(self.text.split("\n"), 1) if "{" in line]
+        if len(lines) > 1 and re.fullmatch(r"\{.*\}", lines[0][1].strip()) and self._starts_object:
+            return [(number, _parse_or_error(line)) for number, line in lines]
+        value = _parse_json(self.text)
+        return [(None, item) for item in (value if isinstance(value, list) else [value])]
+
+    @property
+    def _starts_object(self) -> bool:
+        return not self.text.lstrip().startswith("[")
+
+    def check_small(self) -> None:
+        _check_length(self.text)
+
+
+def open_content(source: FilePath) -> Content:
+    name = os.fspath(source)
+    pick = None
+    picked = _PICK.fullmatch(name)
+    if picked and not os.path.lexists(name) and (picked[1] == "-" or os.path.lexists(picked[1])):
+        name, pick = picked[1], int(picked[2])
+    if isinstance(source, str) and name == "-":
+        return Content("standard input", _read_standard_input(), pick)
+    if isinstance(source, str) and not os.path.lexists(name) and _PASTED.search(name[:10_000]):
+        label = "the text" if "\n" in name.strip() else "the link"
+        return Content(label, _tidy(name), is_file=False)
+    try:
+        with Path(name).open("rb") as stream:
+            return Content(name, _read(stream, name, os.fstat(stream.fileno()).st_size), pick)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"cannot read {name[:200]}: {cause}; name a file, a viewer link, official or cas-437"
+        ) from error
+
+
+def _read_standard_input() -> str:
+    if sys.stdin is None:
+        raise InputError("standard input is closed; name a file")
+    if hasattr(sys.stdin, "buffer"):
+        return _read(sys.stdin.buffer, "standard input")
+    return _tidy(sys.stdin.read())
+
+
+def _read(stream: BinaryIO, label: str, size: int = 0) -> str:
+    limit = MAX_FILE_MB << 20
+    data = bytearray()
+    while size <= limit and (block := stream.read(1 << 20)):
+        data += block
+        size = max(size, len(data))
+    if size > limit:
+        raise InputError(f"{label} is past the limit of {MAX_FILE_MB} MB; split it")
+    text = _decode(bytes(data))
+    if "\0" in text or data.startswith((b"\x89PNG", b"\x1f\x8b", b"PK\x03\x04")):
+        raise InputError(f"{label} is not text; unpack it, or save it as plain text or CSV")
+    return _tidy(text)
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", "replace")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    # UTF-16 without its mark: every other byte of plain characters is zero.
+    for encoding, high in (("utf-16-le", data[1:200:2]), ("utf-16-be", data[:200:2])):
+        if 2 * high.count(0) > len(high):
+            return data.decode(encoding, "replace")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
+
+
+def _tidy(text: str) -> str:
+    """One kind of line end, and none of the invisible marks that editors and chats add."""
+    for ending in ("\r\r\n", "\r\n", "\r"):
+        text = text.replace(ending, "\n")
+    for mark in "\ufeff\u200b\u00ad\x1a":
+        text = text.replace(mark, "")
+    return text.replace("\u00a0", " ")
+
+
+def _check_length(text: str) -> None:
+    if len(text) > MAX_DOCUMENT_MB << 20:
+        raise InputError(
+            f"it is past the limit of {MAX_DOCUMENT_MB} MB for one table or JSON document; "
+            "put many boards in a file of links or JSON lines"
+        )
+
+
+def _parse_or_error(text: str) -> Any:
+    try:
+        return _parse_json(text)
+    except InputError as error:
+        return InputError(str(error))
+
+
+def _parse_json(text: str) -> Any:
+    _check_length(text)
+    codes = np.frombuffer(re.sub(_JSON_STRING, "", text).encode(errors="replace"), np.uint8)
+    # Setting bit 5 turns square brackets into braces.
+    steps = ((codes | 32) == ord("{")).astype(np.int8) - ((codes | 32) == ord("}"))
+    if steps[steps != 0].cumsum(dtype=np.int32).max(initial=0) > MAX_NESTING:
+        raise InputError(f"the JSON is nested past the limit of {MAX_NESTING} levels; flatten it")
+    try:
+        try:
+            return json.loads(text)
+        except json.JSONDecodeError:
+            return json.loads(_JSON_EXTRAS.sub(lambda match: match[1] or "", text))
+    except ValueError as error:
+        cause = getattr(error, "msg", "a number is too long").removesuffix(" at")
+        line = getattr(error, "lineno", None)
+        raise LineError(line, f"the JSON is damaged ({cause}); use a whole copy") from error

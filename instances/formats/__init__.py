@@ -1,0 +1,124 @@
+"""The registry of formats. A format is chosen by a file's content, never by its name."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from e2exact.board.board import Board
+from e2exact.board.documents import Document
+from e2exact.board.errors import InputError
+from e2exact.instances.content import Content
+from e2exact.instances.draft import Draft, Entry, Reading, quoted
+from e2exact.instances.formats import et2, json_files, links, piece_lists
+from e2exact.instances.table import Table
+
+
+@dataclass(frozen=True)
+class Format:
+    """`holds_boards` is false for a list of pieces; `one_line` lets a file hold many boards."""
+
+    name: str
+    recognises: Callable[[Content], bool]
+    read: Callable[[Content], Iterator[Entry]]
+    write: Callable[[Board], str] | None
+    extensions: tuple[str, ...] = ()
+    holds_boards: bool = False
+    one_line: bool = False
+
+
+def _table_format(
+    name: str, read: Callable[[Table, Reading], Draft], write: Callable[[Board], str], **more: Any
+) -> Format:
+    def recognises(content: Content) -> bool:
+        return not content.is_json and piece_lists.identify(content.table) == name
+
+    def entries(content: Content) -> Iterator[Entry]:
+        yield Entry(None, partial(read, content.table))
+
+    return Format(name, recognises, entries, write, **more)
+
+
+def _json_format(
+    name: str,
+    read: Callable[[Document, Reading], Draft],
+    write: Callable[[Board], str] | None,
+    **more: Any,
+) -> Format:
+    def recognises(content: Content) -> bool:
+        if not content.is_json:
+            return False
+        kinds = (json_files.identify(value) for _, value in content.documents)
+        return next(filter(None, kinds), None) == name
+
+    def parse(value: Any, reading: Reading) -> Draft:
+        if isinstance(value, InputError):
+            raise value
+        if not isinstance(value, dict | str):
+            raise InputError(f"{quoted(value)} is not a JSON object; give a board or a puzzle")
+        return read({"url": value} if isinstance(value, str) else value, reading)
+
+    def entries(content: Content) -> Iterator[Entry]:
+        for line, value in content.documents:
+            yield Entry(line, partial(parse, value))
+
+    return Format(name, recognises, entries, write, one_line=True, **more)
+
+
+# Where two formats share an extension, the first serves boards and the second puzzles.
+_ALL = (
+    _json_format("result", json_files.read_result, None, holds_boards=True),
+    _json_format(
+        "site-board",
+        json_files.read_site_board,
+        json_files.write_site_board,
+        extensions=(".json", ".jsonl"),
+        holds_boards=True,
+    ),
+    _json_format(
+        "site-json", json_files.read_site_json, json_files.write_site_json, extensions=(".json",)
+    ),
+    _json_format("pycsp3", json_files.read_pycsp3, json_files.write_pycsp3),
+    Format(
+        "link",
+        links.recognises,
+        links.read,
+        links.write,
+        extensions=(".url", ".link", ".txt"),
+        holds_boards=True,
+        one_line=True,
+    ),
+    Format("et2", et2.recognises, et2.read, et2.write, extensions=(".et2",), holds_boards=True),
+    _table_format("e2pieces", piece_lists.read_e2pieces, piece_lists.write_e2pieces),
+    _table_format("owen", piece_lists.read_owen, piece_lists.write_owen, extensions=(".txt",)),
+    _table_format("heule", piece_lists.read_heule, piece_lists.write_heule),
+    _table_format("inf6102", piece_lists.read_inf6102, piece_lists.write_inf6102),
+    _table_format(
+        "inf6102-solution",
+        piece_lists.read_inf6102_solution,
+        piece_lists.write_inf6102_solution,
+        holds_boards=True,
+    ),
+    _table_format(
+        "site-csv", piece_lists.read_site_csv, piece_lists.write_site_csv, extensions=(".csv",)
+    ),
+)
+FORMATS = {entry.name: entry for entry in _ALL}
+
+
+def format_named(name: str) -> Format:
+    if name.lower() not in FORMATS:
+        raise InputError(f"unknown format {quoted(name)}; use {', '.join(FORMATS)}")
+    return FORMATS[name.lower()]
+
+
+def recognise_format(content: Content) -> Format:
+    if not content.text.strip():
+        raise InputError("it is empty; give a board or a puzzle")
+    for candidate in _ALL:
+        if candidate.recognises(content):
+            return candidate
+    raise InputError(
+        "it holds no board or puzzle in a known format; "
+        "give a viewer link, or four colours on each line, or name its format with --format"
+    )

@@ -1,0 +1,168 @@
+"""JSON: the site's puzzles and boards, PyCSP3's data, and saved results."""
+
+import json
+from typing import Any
+
+from e2exact.board.board import EMPTY, Board
+from e2exact.board.documents import Document, integer, integers, reading_fields
+from e2exact.board.errors import InputError
+from e2exact.board.puzzle import Clue, Puzzle, check_size
+from e2exact.board.result import Result
+from e2exact.instances.draft import Draft, Reading, quoted
+from e2exact.instances.formats import links
+from e2exact.instances.inference import CLOCKWISE, Size, draft_of_pieces
+from e2exact.instances.table import Row, Value, value_of
+
+_BOARD_FIELDS = ("board", "board_edges", "url")
+
+
+def identify(document: Any) -> str | None:
+    if isinstance(document, str):
+        return "site-board"
+    if not isinstance(document, dict):
+        return None
+    if "placements_before" in document:
+        return "result"
+    if any(document.get(field) for field in _BOARD_FIELDS):
+        return "site-board"
+    if "pieces" in document:
+        return "pycsp3" if "n" in document else "site-json"
+    return None
+
+
+def read_result(document: Document, reading: Reading) -> Draft:
+    result = Result.from_json(document)
+    puzzle = result.problem.puzzle
+    return Draft(width=puzzle.width, height=puzzle.height, result=result)
+
+
+def read_site_json(document: Document, reading: Reading) -> Draft:
+    with reading_fields("puzzle"):
+        draft = _read_pieces(document["pieces"], _size(document), reading)
+        draft.name = _name(document)
+        draft.clues = [
+            Clue(_whole(hint["pos"]), _whole(hint["piece"]), _whole(hint["rot"]))
+            for hint in document.get("hints") or ()
+        ]
+        return draft
+
+
+def read_pycsp3(document: Document, reading: Reading) -> Draft:
+    with reading_fields("puzzle"):
+        size = _whole(document["m"]), _whole(document["n"])
+        return _read_pieces(document["pieces"], size, reading)
+
+
+def read_site_board(document: Document, reading: Reading) -> Draft:
+    """Its `score` is never read: every board is scored here."""
+    with reading_fields("board"):
+        size = _size(document)
+        fields = links.parameters_of(document.get("url") or "")
+        if document.get("board_edges"):
+            fields = {key: value for key, value in fields.items() if key != "board_pieces"}
+            fields["board_edges"] = "".join(document["board_edges"].split())
+        if size:
+            fields |= {"board_w": str(size[0]), "board_h": str(size[1])}
+        drawn = links.parse_parameters(fields, reading) if "board_edges" in fields else None
+        if document.get("pieces") and document.get("board"):
+            draft = read_site_json(document, reading)
+            if drawn:
+                draft.tiles, draft.motifs_order = drawn.tiles, drawn.motifs_order
+        elif drawn:
+            draft = drawn
+        elif size:
+            draft = Draft(width=size[0], height=size[1])
+        else:
+            raise KeyError("size")
+        draft.name = _name(document) or draft.name
+        if document.get("board") or not drawn:
+            draft.placements = _placements(document["board"], draft)
+            draft.numbers = [placement // 4 for placement in draft.placements]
+        return draft
+
+
+def write_site_json(board: Board) -> str:
+    puzzle = board.puzzle
+    colours = max(map(max, puzzle.pieces))
+    size = {"width": puzzle.width, "height": puzzle.height}
+    return _dump({"name": puzzle.name, **size, "numColors": colours, **_set_fields(puzzle)})
+
+
+def write_pycsp3(board: Board) -> str:
+    puzzle = board.puzzle
+    return _dump({"n": puzzle.height, "m": puzzle.width, "pieces": puzzle.pieces})
+
+
+def write_site_board(board: Board) -> str:
+    """The site's fields, and the pieces and clues too, so that any board stands alone."""
+    puzzle = board.puzzle
+    size = {"size": puzzle.width}
+    if puzzle.width != puzzle.height:
+        size = {"width": puzzle.width, "height": puzzle.height}
+    return _dump(
+        {
+            "name": puzzle.name,
+            **size,
+            "score": board.score,
+            "breaks": board.breaks,
+            "board": board.placements,
+            "board_edges": board.board_edges,
+            "url": links.viewer_link(board),
+            **_set_fields(puzzle),
+        }
+    )
+
+
+def _dump(document: Document) -> str:
+    return json.dumps(document) + "\n"
+
+
+def _set_fields(puzzle: Puzzle) -> Document:
+    hints = [{"pos": c.cell, "piece": c.piece, "rot": c.rotation} for c in puzzle.clues]
+    return {"pieces": puzzle.pieces, "hints": hints}
+
+
+def _name(document: Document) -> str:
+    name = document.get("name")
+    return name if isinstance(name, str) else ""
+
+
+def _value(value: object) -> Value:
+    """Other programs write whole numbers as 3.0 or "3"."""
+    return value_of(str(value).strip()) if isinstance(value, str | float) else integer(value)
+
+
+def _whole(value: object) -> int:
+    return integer(_value(value))
+
+
+def _size(document: Document) -> Size | None:
+    either = document.get("size")
+    width, height = document.get("width", either), document.get("height", either)
+    if width is None and height is None:
+        return None
+    size = _whole(width), _whole(height)
+    check_size(*size)
+    return size
+
+
+def _read_pieces(pieces: Any, size: Size | None, reading: Reading) -> Draft:
+    if not isinstance(pieces, list):
+        raise TypeError("pieces is not a list")
+    for number, piece in enumerate(pieces, 1):
+        if not isinstance(piece, list | str) or len(piece) != 4:
+            raise InputError(f"piece {number} is {quoted(piece)}; give a list of four colours")
+    rows = [Row(0, tuple(map(_value, piece))) for piece in pieces]
+    return draft_of_pieces(rows, reading, size, CLOCKWISE)
+
+
+def _placements(board: Any, draft: Draft) -> list[int]:
+    if all(isinstance(row, list) for row in board):
+        board = [cell for row in board for cell in row]
+    placements = integers(EMPTY if cell is None else _value(cell) for cell in board)
+    if len(placements) != draft.width * draft.height:
+        raise InputError(
+            f"board has {len(placements)} cells, not {draft.width * draft.height}; "
+            "check the size, and that nothing is cut off"
+        )
+    return list(placements)

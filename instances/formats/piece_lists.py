@@ -1,0 +1,247 @@
+"""Text with one piece a line: e2pieces.txt, Owen, Heule, INF6102 and the site's CSV."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from e2exact.board.board import Board
+from e2exact.board.errors import InputError
+from e2exact.board.puzzle import RIM, Clue, Piece, Puzzle, check_size
+from e2exact.instances.draft import Draft, LineError, Reading, quoted
+from e2exact.instances.inference import (
+    CLOCKWISE,
+    Size,
+    draft_of_pieces,
+    number_colours,
+    reordered,
+    size_of,
+)
+from e2exact.instances.table import Row, Table
+
+_COURSE_ORDER = "NSWE"
+_CSV_RIM = 0xFFFF
+
+
+def identify(table: Table) -> str | None:
+    """The name of the format that this table's header stands for."""
+    shape = [len(row.values) for row in table.head]
+    if not table.body:
+        return None
+    if len(table.body[0].values) >= 7 or int("1" * 16) in table.body[0].values:
+        return "site-csv"
+    if shape == [1]:
+        (number,) = table.head[0].numbers("a size")
+        if number * number == len(table.body):
+            return "heule" if _opens_with_hints(table.body, number) else "inf6102"
+        if number == len(table.body):
+            return "e2pieces"
+        return "heule" if number == 0 or _opens_with_hints(table.body, number) else "inf6102"
+    if not shape:
+        return "e2pieces"
+    return "inf6102-solution" if shape == [1, 1] else "owen"
+
+
+def read_e2pieces(table: Table, reading: Reading) -> Draft:
+    if [row.values for row in table.head] != [(len(table.body),)]:
+        _header(table, [], "four colours on each line")
+    return draft_of_pieces(_piece_rows(table.body), reading, None, table.side_order)
+
+
+def read_owen(table: Table, reading: Reading) -> Draft:
+    width, height = _header(table, [2], "the width and the height first")
+    order = table.side_order or CLOCKWISE
+    return draft_of_pieces(_piece_rows(table.body), reading, (width, height), order)
+
+
+def read_heule(table: Table, reading: Reading) -> Draft:
+    (count,) = _header(table, [1], "the number of hints first")
+    if not 0 <= count < len(table.body):
+        raise LineError(table.head[0].line, f"there are not {count} hints; correct the number")
+    order = table.side_order or CLOCKWISE
+    draft = draft_of_pieces(_piece_rows(table.body[count:]), reading, None, order)
+    for row in table.body[:count]:
+        hint = row.numbers("row, column, piece and rotation")
+        if len(hint) != 4:
+            raise LineError(row.line, "this is no hint; give row, column, piece and rotation")
+        draft.clues.append(_clue(draft, row, hint[0] - 1, hint[1] - 1, hint[2] - 1, hint[3]))
+    return draft
+
+
+def read_inf6102(table: Table, reading: Reading) -> Draft:
+    (side,) = _header(table, [1], "the board's side first")
+    order = table.side_order or _COURSE_ORDER
+    draft = draft_of_pieces(_piece_rows(table.body), reading, (side, side), order)
+    if not reading.side_order and not table.side_order:
+        reading.notes.append(f"inferred the side order {order} from the INF6102 header")
+    return draft
+
+
+def read_inf6102_solution(table: Table, reading: Reading) -> Draft:
+    _, side = _header(table, [1, 1], "the conflicts and the board's side first")
+    listed, _ = number_colours(_piece_rows(table.body), reading, (side, side))
+    tiles = reordered(listed, reading.side_order or table.side_order or _COURSE_ORDER)
+    return Draft(width=side, height=side, tiles=_upside_down(tiles, side))
+
+
+def read_site_csv(table: Table, reading: Reading) -> Draft:
+    (side,) = _header(table, [1], "the board's side first")
+    body = _without_numbers(table.body, 4 if len(table.body[0].values) < 7 else 7)
+    rows = [Row(row.line, tuple(_binary(row, word) for word in row.values[:4])) for row in body]
+    if reading.rim is None and any(_CSV_RIM in row.values for row in rows):
+        reading = replace(reading, rim=str(_CSV_RIM))
+    elif reading.rim and re.fullmatch("[01]{16}", reading.rim):
+        reading = replace(reading, rim=str(int(reading.rim, 2)))
+    draft = draft_of_pieces(rows, reading, (side, side), table.side_order or CLOCKWISE)
+    for piece, row in enumerate(body):
+        hint = Row(row.line, row.values[4:]).numbers("x, y and rotation")
+        if any(hint):
+            draft.clues.append(_clue(draft, row, hint[1], hint[0], piece, hint[2]))
+    return draft
+
+
+def write_e2pieces(board: Board) -> str:
+    return _lines(board.puzzle.pieces)
+
+
+def write_owen(board: Board) -> str:
+    puzzle = board.puzzle
+    return _lines([(puzzle.width, puzzle.height), *puzzle.pieces])
+
+
+def write_heule(board: Board) -> str:
+    puzzle = board.puzzle
+    hints = [
+        (clue.cell // puzzle.width + 1, clue.cell % puzzle.width + 1, clue.piece + 1, clue.rotation)
+        for clue in puzzle.clues
+    ]
+    return _lines([(len(hints),), *hints, *puzzle.pieces])
+
+
+def write_inf6102(board: Board) -> str:
+    return _lines([(_side(board.puzzle),), *_in_course_order(board.puzzle.pieces)])
+
+
+def write_inf6102_solution(board: Board) -> str:
+    side = _side(board.puzzle)
+    tiles = _upside_down(_in_course_order(board.edges.tolist()), side)
+    return _lines([(board.max_score - board.score,), (side,), *tiles])
+
+
+def write_site_csv(board: Board) -> str:
+    puzzle = board.puzzle
+    side = _side(puzzle)
+    hints = {c.piece: (c.cell % side, c.cell // side, c.rotation) for c in puzzle.clues}
+    lines = [str(side)]
+    for number, piece in enumerate(puzzle.pieces):
+        if hints.get(number) == (0, 0, 0):
+            # 0,0,0 means no hint, so list the piece turned back, and let the hint turn it.
+            piece, hints[number] = piece[1:] + piece[:1], (0, 0, 1)
+        words = [f"{_CSV_RIM if colour == RIM else colour:016b}" for colour in piece]
+        lines.append(",".join([*words, *map(str, hints.get(number, (0, 0, 0)))]))
+    return "\n".join(lines) + "\n"
+
+
+def _lines(rows: Iterable[Sequence[int]]) -> str:
+    return "".join(" ".join(map(str, row)) + "\n" for row in rows)
+
+
+def _side(puzzle: Puzzle) -> int:
+    if puzzle.width != puzzle.height:
+        raise InputError("that format holds only square boards; use owen, link or site-json")
+    return puzzle.width
+
+
+def _in_course_order(pieces: Iterable[Sequence[int]]) -> list[Piece]:
+    return [tuple(piece[CLOCKWISE.index(side)] for side in _COURSE_ORDER) for piece in pieces]
+
+
+def _upside_down(tiles: list[Piece], width: int) -> list[Piece]:
+    starts = reversed(range(0, len(tiles), width))
+    return [tile for start in starts for tile in tiles[start : start + width]]
+
+
+def _header(table: Table, shape: list[int], wanted: str) -> list[int]:
+    if not table.body:
+        raise InputError("it lists no pieces; give four colours on each line")
+    if [len(row.values) for row in table.head] != shape:
+        line = (table.head or table.body)[0].line
+        raise LineError(line, f"the header does not fit this format; give {wanted}")
+    return [number for row in table.head for number in row.numbers(wanted)]
+
+
+def _opens_with_hints(body: list[Row], count: int) -> bool:
+    """Whether `count` rows could be hints, and what follows them a whole puzzle."""
+    if not 0 < count < len(body):
+        return False
+    hints, pieces = body[:count], body[count:]
+    size: Size | None = size_of(Counter(row.values[-4:].count(RIM) for row in pieces))
+    size = size or next(
+        filter(
+            None, (size_of(Counter(r.values[-4:].count(c) for r in pieces)) for c in _top(pieces))
+        ),
+        None,
+    )
+    limits = (size[1], size[0], len(pieces)) if size else (0, 0, 0)
+    return all(
+        isinstance(value, int) and 1 <= value <= limit
+        for row in hints
+        for value, limit in zip(row.values, limits, strict=False)
+    )
+
+
+def _top(rows: list[Row]) -> list[int | str]:
+    """The colours that some piece shows twice: the only ones that can be the rim."""
+    return list({v: 0 for row in rows for v in row.values[-4:] if row.values.count(v) > 1})[:256]
+
+
+def _piece_rows(body: list[Row]) -> list[Row]:
+    return _without_numbers(body, 4)
+
+
+def _without_numbers(body: list[Row], width: int) -> list[Row]:
+    """Rows of `width` values. A column of piece numbers is removed, and sets their order."""
+    numbered = 2 * sum(len(row.values) == width + 1 for row in body) > len(body)
+    for row in body:
+        if len(row.values) != width + numbered:
+            wanted = "four colours" if width == 4 else "four colours and x, y, rotation"
+            raise LineError(
+                row.line,
+                f"this line has {len(row.values)} values, not {width + numbered}; "
+                f"give {'a piece number and ' * numbered}{wanted}",
+            )
+    if not numbered:
+        return body
+    for column, rest in ((0, slice(1, None)), (-1, slice(-1))):
+        by_number = {row.values[column]: Row(row.line, row.values[rest]) for row in body}
+        for first in (1, 0):
+            if by_number.keys() == set(range(first, first + len(body))):
+                return [by_number[number] for number in range(first, first + len(body))]
+    seen = set()
+    for row in body:
+        number = row.values[0]
+        if number in seen or number not in range(len(body) + 1):
+            break
+        seen.add(number)
+    raise LineError(
+        row.line,
+        f"{quoted(number)} does not fit a column of piece numbers; number the pieces 1 to "
+        f"{len(body)}, once each, or give only their colours",
+    )
+
+
+def _binary(row: Row, word: int | str) -> int:
+    if not re.fullmatch("[01]{1,16}", str(word)):
+        raise LineError(
+            row.line, f"{quoted(word)} is not a 16-bit binary word; keep these columns as text"
+        )
+    return int(str(word), 2)
+
+
+def _clue(draft: Draft, source: Row, row: int, column: int, piece: int, rotation: int) -> Clue:
+    check_size(draft.width, draft.height)
+    if not (0 <= row < draft.height and 0 <= column < draft.width):
+        raise LineError(source.line, "this hint is off the board; correct or remove it")
+    if not (0 <= piece < draft.width * draft.height and 0 <= rotation < 4):
+        raise LineError(source.line, "this hint has no such piece or rotation; correct it")
+    return Clue(row * draft.width + column, piece, rotation)

@@ -1,0 +1,181 @@
+"""From whatever a user hands over to checked boards."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypedDict, Unpack
+
+from e2exact.board.board import Board
+from e2exact.board.errors import InputError
+from e2exact.board.puzzle import Puzzle
+from e2exact.board.result import Result
+from e2exact.instances.assembly import assemble, recast
+from e2exact.instances.content import Content, open_content
+from e2exact.instances.data import cas_437
+from e2exact.instances.draft import Entry, LineError, Reading
+from e2exact.instances.formats import format_named, recognise_format
+from e2exact.instances.inference import parse_side_order
+from e2exact.instances.official import official_puzzle
+
+Source = str | os.PathLike[str] | Board | Puzzle
+
+
+class ReadArguments(TypedDict, total=False):
+    """The keywords of every function that reads a source.
+
+    `puzzle` is the set to check a board's pieces against. `format`, `side_order` and `rim` override
+    what would be inferred, and `on_note` hears what was inferred.
+    """
+
+    puzzle: Source | None
+    format: str | None
+    side_order: str | None
+    rim: str | int | None
+    on_note: Callable[[str], None] | None
+
+
+class Loaded(NamedTuple):
+    """A board, and the result that it came from if the source is a saved one."""
+
+    board: Board
+    result: Result | None = None
+
+
+class _Item(NamedTuple):
+    label: str
+    load: Callable[[], Loaded]
+
+
+def load_board(source: Source, **how: Unpack[ReadArguments]) -> Board:
+    """The one board in `source`: a bundled name, a file, FILE#N, a link, or - for standard input.
+
+    A puzzle gives its empty board, and a saved result its best board.
+    """
+    return load_one(source, **how).board
+
+
+def load_puzzle(source: Source, **how: Unpack[ReadArguments]) -> Puzzle:
+    """The pieces and clues of `source`."""
+    return load_board(source, **how).puzzle
+
+
+def load_boards(source: Source, **how: Unpack[ReadArguments]) -> list[Board]:
+    """Every board in `source`. The first bad one raises."""
+    return [item.load().board for item in _items(source, how)]
+
+
+def iter_boards(
+    source: Source, **how: Unpack[ReadArguments]
+) -> Iterator[tuple[str, Board | InputError]]:
+    """A label and the board, or its error, for each board in `source`.
+
+    A source that cannot be opened at all raises.
+    """
+    for item in _items(source, how):
+        try:
+            yield item.label, item.load().board
+        except InputError as error:
+            yield item.label, error
+
+
+def load_one(source: Source, **how: Unpack[ReadArguments]) -> Loaded:
+    items = _items(source, how)
+    if len(items) > 1:
+        name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+        example = f"{name}#1" if name == "-" or os.path.lexists(name) else "FILE#1"
+        raise InputError(f"there are {len(items)} boards here; pick one, as in {example}")
+    return items[0].load()
+
+
+@dataclass
+class _Loader:
+    """Reads the entries of one source, and tells each note once."""
+
+    side_order: str | None
+    rim: str | None
+    on_note: Callable[[str], None] | None
+    given: Puzzle | None = None
+    lists_pieces: bool = False
+    told: set[str] = field(default_factory=set)
+
+    def items(self, source: Source, format: str | None) -> list[_Item]:
+        if source == "official":
+            source = official_puzzle()
+        if isinstance(source, Board | Puzzle):
+            board = source if isinstance(source, Board) else Board.empty(source)
+            label = board.puzzle.name or "the board"
+            return [_Item(label, lambda: self._recast(label, board))]
+        content = Content("cas-437", cas_437()) if source == "cas-437" else open_content(source)
+        chosen = format_named(format) if format else None
+        with _located(content.label):
+            chosen = chosen or recognise_format(content)
+            entries = list(chosen.read(content))
+            if not entries:
+                raise InputError(f"it holds nothing in the format {chosen.name}; check --format")
+        self.lists_pieces = not chosen.holds_boards
+        numbered = list(enumerate(entries, 1))
+        if content.pick is not None:
+            if not 1 <= content.pick <= len(entries):
+                raise InputError(
+                    f"{content.label} has no board {content.pick}; pick from 1 to {len(entries)}"
+                )
+            numbered = [numbered[content.pick - 1]]
+        return [self._item(content, entry, n if len(entries) > 1 else 0) for n, entry in numbered]
+
+    def _item(self, content: Content, entry: Entry, number: int) -> _Item:
+        label = content.label
+        if number:
+            label += f":{entry.line}" if entry.line else f"#{number}"
+
+        def load() -> Loaded:
+            reading = Reading(self.side_order, self.rim)
+            line = entry.line if content.is_file else None
+            with _located(label, None if number else line):
+                draft = entry.read(reading)
+                board = assemble(draft, self.given, reading.notes)
+            self._tell(content.label, reading.notes)
+            return Loaded(board, draft.result)
+
+        return _Item(label, load)
+
+    def _recast(self, label: str, board: Board) -> Loaded:
+        notes: list[str] = []
+        if self.given:
+            with _located(label):
+                board = recast(board, self.given, notes)
+        self._tell(label, notes)
+        return Loaded(board)
+
+    def _tell(self, label: str, notes: list[str]) -> None:
+        fresh = [note for note in notes if note not in self.told]
+        self.told.update(fresh)
+        if fresh and self.on_note:
+            self.on_note(f"{label}: {'; '.join(fresh)}")
+
+
+def _items(source: Source, how: ReadArguments) -> list[_Item]:
+    if unknown := how.keys() - ReadArguments.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    order, rim, puzzle = how.get("side_order"), how.get("rim"), how.get("puzzle")
+    order = None if order is None else parse_side_order(order)
+    loader = _Loader(order, None if rim is None else str(rim).strip(), how.get("on_note"))
+    if puzzle is not None:
+        # The flags describe the list of pieces if there is one, and otherwise the board.
+        for_puzzle = _Loader(None, None, loader.on_note)
+        item = for_puzzle.items(puzzle, None)[0]
+        if for_puzzle.lists_pieces:
+            for_puzzle.side_order, for_puzzle.rim = loader.side_order, loader.rim
+            loader.side_order = loader.rim = None
+        loader.given = item.load().board.puzzle
+    return loader.items(source, how.get("format"))
+
+
+@contextmanager
+def _located(label: str, line: int | None = None) -> Iterator[None]:
+    """Put the source's name, and the line if it is known, before an error."""
+    try:
+        yield
+    except InputError as error:
+        line = (error.line if isinstance(error, LineError) else None) or line
+        raise InputError(f"{label}{f', line {line}' if line else ''}: {error}") from error

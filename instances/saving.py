@@ -1,0 +1,140 @@
+"""Writes boards in any format, and finds out what was lost by reading them back."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from e2exact.board.board import EMPTY, Board
+from e2exact.board.clues import pin_clues
+from e2exact.board.errors import InputError
+from e2exact.board.files import FilePath, atomic_writer, check_writable
+from e2exact.board.puzzle import canonical
+from e2exact.instances.assembly import assemble
+from e2exact.instances.content import Content
+from e2exact.instances.draft import Reading, quoted
+from e2exact.instances.formats import FORMATS, Format, recognise_format
+
+PICTURES = ("svg", "png")
+
+
+def check_target(path: FilePath, format: str | None = None) -> None:
+    """Refuse a file that `save_board` could not write, before the work that would fill it."""
+    check_writable(path)
+    _candidates(path, format)
+
+
+def save_board(board: Board, path: FilePath, format: str | None = None) -> list[str]:
+    """Write atomically, in the named format or that of the extension. Returns what was lost."""
+    check_target(path, format)
+    _, data, notes = render([board], path, format)
+    with atomic_writer(path) as stream:
+        stream.write(data)
+    return notes
+
+
+def render(
+    boards: Sequence[Board], path: FilePath, format: str | None
+) -> tuple[str, bytes, list[str]]:
+    """The format chosen, the file's bytes, and notes on what it cannot hold."""
+    name = _choose(_candidates(path, format), boards[0])
+    if len(boards) > 1 and (name in PICTURES or not FORMATS[name].one_line):
+        raise InputError(
+            f"the format {name} holds one board, not {len(boards)}; "
+            "pick one with FILE#N, or write links or JSON"
+        )
+    if name in PICTURES:
+        from e2exact.board.pictures import Picture
+
+        return name, Picture(boards[0]).encode(name), []
+    written = [_write(board, FORMATS[name]) for board in boards]
+    notes = dict.fromkeys(note for _, notes in written for note in notes)
+    return name, "".join(text for text, _ in written).encode(), list(notes)
+
+
+def _candidates(path: FilePath, format: str | None) -> list[str]:
+    writable = [name for name, entry in FORMATS.items() if entry.write] + list(PICTURES)
+    if format is not None:
+        if format.lower() not in writable:
+            raise InputError(f"cannot write the format {quoted(format)}; use {', '.join(writable)}")
+        return [format.lower()]
+    by_extension = defaultdict(list)
+    for name in writable:
+        for extension in FORMATS[name].extensions if name in FORMATS else [f".{name}"]:
+            by_extension[extension].append(name)
+    extension = Path(path).suffix.lower()
+    if extension not in by_extension:
+        raise InputError(
+            f"cannot tell a format from the name {path}; end it in {', '.join(by_extension)}"
+        )
+    return by_extension[extension]
+
+
+def _choose(names: list[str], board: Board) -> str:
+    name = names[0] if board.placed else names[-1]
+    # A run must not lose its board for want of letters, and every reader goes by content.
+    if name == "link" and len(names) > 1 and board.board_edges is None:
+        return "site-board"
+    if name == "owen" and len(names) > 1 and board.puzzle.clues:
+        return "heule" if board.puzzle.width >= board.puzzle.height else name
+    return name
+
+
+def _write(board: Board, target: Format) -> tuple[str, list[str]]:
+    assert target.write is not None
+    notes = []
+    if target.holds_boards and not board.placed and target.name != "site-board":
+        board = _laid_out(board)
+        notes.append(f"the format {target.name} holds boards, so the pieces are laid out unsolved")
+    text = target.write(board)
+    return text, notes + _losses(board, text, target)
+
+
+def _laid_out(board: Board) -> Board:
+    """Every piece in some cell that it fits, with the clues in place."""
+    board = pin_clues(board)
+    puzzle = board.puzzle
+    offers = defaultdict(list)
+    for piece in reversed(board.unplaced_pieces):
+        offers[int(puzzle.placement_rims[4 * piece]).bit_count()].append(piece)
+    placements = list(board.placements)
+    for cell in range(puzzle.size):
+        if placements[cell] == EMPTY:
+            stock = offers[int(puzzle.cell_rims[cell]).bit_count()]
+            turns = range(4 * stock[-1], 4 * stock.pop() + 4) if stock else ()
+            placements[cell] = next((p for p in turns if puzzle.fits(cell, p)), EMPTY)
+    if EMPTY in placements:
+        raise InputError("these pieces cannot all lie on the board; use a format for puzzles")
+    return Board(puzzle, tuple(placements))
+
+
+def _losses(board: Board, text: str, target: Format) -> list[str]:
+    puzzle = board.puzzle
+    lacks = f"the format {target.name} cannot hold"
+    notes = []
+    if board.placed and not target.holds_boards:
+        notes.append(f"{lacks} placements, so only the pieces are written")
+    try:
+        content = Content("", text)
+        (entry,) = recognise_format(content).read(content)
+        back = assemble(entry.read(Reading()), None, []).puzzle
+    except InputError:
+        back = None
+    same_pieces = back and sorted(map(canonical, back.pieces)) == sorted(
+        map(canonical, puzzle.pieces)
+    )
+    if back and back.official and puzzle.official:
+        if not same_pieces:
+            notes.append(f"{lacks} all the colours' names")
+    elif not same_pieces and target.holds_boards:
+        notes.append(f"{lacks} this set of pieces; read the file with --puzzle")
+    elif not same_pieces:
+        flags = f"--format {target.name}" + " --side-order NESW" * (target.name == "e2pieces")
+        notes.append(f"{lacks} all that a reader needs; read the file with {flags}")
+    if back and (back.width, back.height) != (puzzle.width, puzzle.height):
+        notes.append(f"{lacks} the size, so the board is read back on its side")
+    if puzzle.clues and (len(back.clues) < len(puzzle.clues) if back else not target.one_line):
+        notes.append(f"{lacks} {'all ' if back and back.clues else ''}the clues")
+    if back and same_pieces and not puzzle.official:
+        if list(map(canonical, back.pieces)) != list(map(canonical, puzzle.pieces)):
+            notes.append(f"{lacks} the pieces' numbers")
+    return notes
