@@ -65,11 +65,7 @@ class Content:
 
 
 def open_content(source: FilePath) -> Content:
-    name = os.fspath(source)
-    pick = None
-    picked = _PICK.fullmatch(name)
-    if picked and not os.path.lexists(name) and (picked[1] == "-" or os.path.lexists(picked[1])):
-        name, pick = picked[1], int(picked[2])
+    name, pick = _without_pick(os.fspath(source))
     if isinstance(source, str) and name == "-":
         return Content("standard input", _read_standard_input(), pick)
     if isinstance(source, str) and not os.path.lexists(name) and _PASTED.search(name[:10_000]):
@@ -85,6 +81,22 @@ def open_content(source: FilePath) -> Content:
         raise InputError(
             f"cannot read {name[:200]}: {cause}; name a file, a viewer link, official or cas-437"
         ) from error
+
+
+def file_of(source: FilePath) -> os.stat_result | None:
+    """The file that a source is read from, if there is one."""
+    name, _ = _without_pick(os.fspath(source))
+    try:
+        return os.fstat(sys.stdin.fileno()) if name == "-" else Path(name).stat()
+    except (OSError, ValueError, AttributeError):
+        return None
+
+
+def _without_pick(name: str) -> tuple[str, int | None]:
+    picked = _PICK.fullmatch(name)
+    if picked and not os.path.lexists(name) and (picked[1] == "-" or os.path.lexists(picked[1])):
+        return picked[1], int(picked[2])
+    return name, None
 
 
 def _read_standard_input() -> str:

@@ -53,6 +53,17 @@ def rim_counts(width: int, height: int) -> Counter[int]:
     return +counts
 
 
+def seam_colours(pieces: Sequence[Piece]) -> tuple[set[int], set[int]]:
+    """The colours of seams along the frame, and those of the other seams."""
+    frame: set[int] = set()
+    inner: set[int] = set()
+    for piece in pieces:
+        for side, colour in enumerate(piece):
+            along = RIM in (piece[side - 1], piece[side - 3])
+            (frame if along else inner).add(colour)
+    return frame - {RIM}, inner - {RIM}
+
+
 def draft_of_pieces(
     rows: Sequence[Row], reading: Reading, size: Size | None, order: str | None
 ) -> Draft:
@@ -182,13 +193,8 @@ def _misfit(pieces: Sequence[Piece], size: Size) -> int | None:
 
 
 def _frame_is_apart(pieces: Sequence[Piece]) -> bool:
-    """Whether no colour is both on a seam along the frame and on another seam."""
-    frame, inner = set(), set()
-    for piece in pieces:
-        for side, colour in enumerate(piece):
-            along = RIM in (piece[side - 1], piece[side - 3])
-            (frame if along else inner).add(colour)
-    return frame & inner <= {RIM}
+    frame, inner = seam_colours(pieces)
+    return frame.isdisjoint(inner)
 
 
 def _check_order(

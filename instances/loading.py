@@ -79,6 +79,10 @@ def iter_boards(
             yield item.label, error
 
 
+def load_first(source: Source, **how: Unpack[ReadArguments]) -> Board:
+    return _items(source, how)[0].load().board
+
+
 def load_one(source: Source, **how: Unpack[ReadArguments]) -> Loaded:
     items = _items(source, how)
     if len(items) > 1:

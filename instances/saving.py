@@ -8,19 +8,26 @@ from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import pin_clues
 from e2exact.board.errors import InputError
 from e2exact.board.files import FilePath, atomic_writer, check_writable
+from e2exact.board.pictures.picture import KINDS as PICTURES
+from e2exact.board.pictures.picture import Picture
 from e2exact.board.puzzle import canonical
 from e2exact.instances.assembly import assemble
 from e2exact.instances.content import Content
 from e2exact.instances.draft import Reading, quoted
 from e2exact.instances.formats import FORMATS, Format, recognise_format
 
-PICTURES = ("svg", "png")
+_WRITABLE = [*(name for name, entry in FORMATS.items() if entry.write), *PICTURES]
+_BY_EXTENSION = {
+    extension: [name for name, other in FORMATS.items() if extension in other.extensions]
+    for entry in FORMATS.values()
+    for extension in entry.extensions
+} | {f".{kind}": [kind] for kind in PICTURES}
 
 
 def check_target(path: FilePath, format: str | None = None) -> None:
     """Refuse a file that `save_board` could not write, before the work that would fill it."""
     check_writable(path)
-    _candidates(path, format)
+    _check_format(path, format)
 
 
 def save_board(board: Board, path: FilePath, format: str | None = None) -> list[str]:
@@ -36,47 +43,40 @@ def render(
     boards: Sequence[Board], path: FilePath, format: str | None
 ) -> tuple[str, bytes, list[str]]:
     """The format chosen, the file's bytes, and notes on what it cannot hold."""
-    name = _choose(_candidates(path, format), boards[0])
+    _check_format(path, format)
+    name = format.lower() if format else choose_format(boards[0], Path(path).suffix.lower())
     if len(boards) > 1 and (name in PICTURES or not FORMATS[name].one_line):
         raise InputError(
             f"the format {name} holds one board, not {len(boards)}; "
             "pick one with FILE#N, or write links or JSON"
         )
     if name in PICTURES:
-        from e2exact.board.pictures import Picture
-
         return name, Picture(boards[0]).encode(name), []
     written = [_write(board, FORMATS[name]) for board in boards]
     notes = dict.fromkeys(note for _, notes in written for note in notes)
     return name, "".join(text for text, _ in written).encode(), list(notes)
 
 
-def _candidates(path: FilePath, format: str | None) -> list[str]:
-    writable = [name for name, entry in FORMATS.items() if entry.write] + list(PICTURES)
-    if format is not None:
-        if format.lower() not in writable:
-            raise InputError(f"cannot write the format {quoted(format)}; use {', '.join(writable)}")
-        return [format.lower()]
-    by_extension = defaultdict(list)
-    for name in writable:
-        for extension in FORMATS[name].extensions if name in FORMATS else [f".{name}"]:
-            by_extension[extension].append(name)
-    extension = Path(path).suffix.lower()
-    if extension not in by_extension:
+def choose_format(board: Board, extension: str) -> str:
+    """The format that an extension stands for, given what there is to write."""
+    names = _BY_EXTENSION[extension]
+    if extension == ".txt" and (
+        board.board_edges is None or (not board.placed and board.puzzle.clues)
+    ):
+        # A run must not lose its board or clues to a plain format; every reader goes by content.
+        if board.placed:
+            return "site-board"
+        return "heule" if board.puzzle.width >= board.puzzle.height else "site-json"
+    return names[0] if board.placed else names[-1]
+
+
+def _check_format(path: FilePath, format: str | None) -> None:
+    if format is None and Path(path).suffix.lower() not in _BY_EXTENSION:
         raise InputError(
-            f"cannot tell a format from the name {path}; end it in {', '.join(by_extension)}"
+            f"cannot tell a format from the name {path}; end it in {', '.join(_BY_EXTENSION)}"
         )
-    return by_extension[extension]
-
-
-def _choose(names: list[str], board: Board) -> str:
-    name = names[0] if board.placed else names[-1]
-    # A run must not lose its board for want of letters, and every reader goes by content.
-    if name == "link" and len(names) > 1 and board.board_edges is None:
-        return "site-board"
-    if name == "owen" and len(names) > 1 and board.puzzle.clues:
-        return "heule" if board.puzzle.width >= board.puzzle.height else name
-    return name
+    if format is not None and format.lower() not in _WRITABLE:
+        raise InputError(f"cannot write the format {quoted(format)}; use {', '.join(_WRITABLE)}")
 
 
 def _write(board: Board, target: Format) -> tuple[str, list[str]]:

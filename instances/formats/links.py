@@ -161,9 +161,9 @@ def _passages(lines: list[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
         # A link that is another's parameter, or a redirect's target, starts nothing.
         starts = [start for start in starts if line[start - 1 : start] not in ("=", "/")]
         if (
-            not starts
+            (not starts
             and (not passages or has_edges)
-            and "_edges" in line
+            and "_edges" in line)
             or (not starts and not passages and re.search("=|%3[AD]", line, re.IGNORECASE))
         ):
             word = next(w for w in _WORD.finditer(line) if re.search("[=%]|_edges", w[0]))

@@ -64,7 +64,8 @@ def read_heule(table: Table, reading: Reading) -> Draft:
         hint = row.numbers("row, column, piece and rotation")
         if len(hint) != 4:
             raise LineError(row.line, "this is no hint; give row, column, piece and rotation")
-        draft.clues.append(_clue(draft, row, hint[0] - 1, hint[1] - 1, hint[2] - 1, hint[3]))
+        rotation = 0 if hint[3] == 4 else hint[3]
+        draft.clues.append(_clue(draft, row, hint[0] - 1, hint[1] - 1, hint[2] - 1, rotation))
     return draft
 
 

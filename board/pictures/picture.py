@@ -1,0 +1,116 @@
+"""A board with its marks, ready to be drawn."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from e2exact.board.board import Board
+from e2exact.board.documents import Document
+from e2exact.board.errors import InputError
+from e2exact.board.files import FilePath, atomic_writer
+from e2exact.board.pictures.drawing import draw
+from e2exact.board.pictures.svg import to_svg
+from e2exact.board.pictures.terminal import to_text
+from e2exact.board.pictures.view import View, labels_up_to, title_of
+from e2exact.board.puzzle import EAST, SOUTH
+from e2exact.board.region import plural
+from e2exact.board.result import Result
+
+KINDS = ("svg", "png")
+
+
+@dataclass(frozen=True, repr=False)
+class Picture:
+    """Displays itself in Jupyter, and prints as text. `free` and `changed` are cells."""
+
+    board: Board
+    free: tuple[int, ...] = ()
+    changed: tuple[int, ...] = ()
+    remark: str = ""
+
+    @classmethod
+    def of_board(cls, board: Board, free: Iterable[int] = ()) -> "Picture":
+        pinned = {clue.cell for clue in board.puzzle.clues}
+        return cls(board, tuple(cell for cell in free if cell not in pinned))
+
+    @classmethod
+    def of_result(cls, result: Result) -> "Picture":
+        before = result.problem.board
+        board = result.board or before
+        # By their looks, since two identical pieces that change places change nothing.
+        changed = np.flatnonzero((board.edges != before.edges).any(axis=1))
+        return cls(board, result.cells, tuple(changed.tolist()), result.status)
+
+    def svg(self) -> str:
+        return to_svg(draw(self._view()))
+
+    def png(self) -> bytes:
+        from e2exact.board.pictures.png import to_png
+
+        return to_png(draw(self._view()))
+
+    def text(self, *, ansi: bool = False) -> str:
+        return to_text(self._view(), ansi=ansi)
+
+    def encode(self, kind: str) -> bytes:
+        return self.png() if kind == "png" else self.svg().encode()
+
+    def save(self, path: FilePath) -> None:
+        """Write SVG or PNG, by the extension."""
+        kind = Path(path).suffix.lower().removeprefix(".")
+        if kind not in KINDS:
+            raise InputError(f"cannot draw into {path}; end the name in .svg or .png")
+        data = self.encode(kind)
+        with atomic_writer(path) as stream:
+            stream.write(data)
+
+    def to_json(self) -> Document:
+        board = self.board
+        return {
+            "width": board.puzzle.width,
+            "height": board.puzzle.height,
+            "score": board.score,
+            "max_score": board.max_score,
+            "placed": board.placed,
+            "board_edges": board.board_edges,
+            "cells": list(self.free),
+            "changed": list(self.changed),
+            "pinned": [clue.cell for clue in board.puzzle.clues],
+        }
+
+    def _view(self) -> View:
+        board, puzzle = self.board, self.board.puzzle
+        loose = not board.placed and not self.free
+        if loose:
+            tiles = [list(piece) for piece in puzzle.pieces]
+            caption = f"the {plural(puzzle.size, 'piece')}, in their order"
+        else:
+            tiles = board.edges.tolist()
+            caption = f"score {board.score}/{board.max_score}, {plural(board.breaks, 'break')}"
+            if board.placed < puzzle.size:
+                caption += f", {board.placed} placed"
+        seams = np.argwhere(board.broken).tolist()
+        return View(
+            width=puzzle.width,
+            height=puzzle.height,
+            title=title_of(puzzle.name),
+            caption=", ".join(filter(None, (caption, title_of(self.remark)))),
+            tiles=[tile if any(tile) else None for tile in tiles],
+            labels=labels_up_to(max(map(max, tiles))),
+            broken=frozenset((cell, side) for cell, side in seams if side in (EAST, SOUTH)),
+            clues=frozenset(clue.piece if loose else clue.cell for clue in puzzle.clues),
+            free=frozenset(self.free),
+            changed=frozenset(self.changed),
+            loose=loose,
+        )
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        return f"<Picture of {self.board!r}>"
+
+    def _repr_svg_(self) -> str:
+        return self.svg()

@@ -1,0 +1,157 @@
+"""Facts about a puzzle, and the simple reasons why it may have no perfect board."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Unpack
+
+from e2exact.board.documents import Document
+from e2exact.board.puzzle import (
+    EAST,
+    RIM,
+    SOUTH,
+    Piece,
+    Puzzle,
+    canonical,
+    opposite,
+)
+from e2exact.board.region import plural
+from e2exact.instances.inference import rim_counts, seam_colours
+from e2exact.instances.loading import ReadArguments, Source, load_first
+
+_CLASSES = ("inner", "side", "corner", "end", "all-rim")
+
+
+@dataclass(frozen=True)
+class Info:
+    """`colour_counts` counts sides, without the rim. Pieces are numbered from 0, as in `Puzzle`.
+
+    Each of the `obstacles` proves that no perfect board exists. Their absence proves nothing.
+    """
+
+    puzzle: Puzzle
+    piece_classes: dict[str, int]
+    colour_counts: dict[int, int]
+    frame_colours: tuple[int, ...]
+    inner_colours: tuple[int, ...]
+    identical_pieces: tuple[tuple[int, ...], ...]
+    symmetric_pieces: tuple[int, ...]
+    obstacles: tuple[str, ...]
+
+    def to_json(self) -> Document:
+        """Pieces are numbered from 1 here, as people number them."""
+        puzzle = self.puzzle
+        return {
+            "name": puzzle.name,
+            "width": puzzle.width,
+            "height": puzzle.height,
+            "pieces": puzzle.size,
+            "max_score": puzzle.max_score,
+            "official": puzzle.official,
+            "piece_classes": self.piece_classes,
+            "colours": len(self.colour_counts),
+            "colour_counts": {str(colour): count for colour, count in self.colour_counts.items()},
+            "frame_colours": list(self.frame_colours),
+            "inner_colours": list(self.inner_colours),
+            "identical_pieces": [[piece + 1 for piece in group] for group in self.identical_pieces],
+            "symmetric_pieces": [piece + 1 for piece in self.symmetric_pieces],
+            "clues": [
+                {
+                    "cell": clue.cell,
+                    "row": clue.cell // puzzle.width,
+                    "column": clue.cell % puzzle.width,
+                    "piece": clue.piece + 1,
+                    "rotation": clue.rotation,
+                }
+                for clue in puzzle.clues
+            ],
+            "obstacles": list(self.obstacles),
+        }
+
+    def __str__(self) -> str:
+        puzzle = self.puzzle
+        classes = ", ".join(f"{count} {name}" for name, count in self.piece_classes.items())
+        counts = " ".join(f"{colour}:{count}" for colour, count in self.colour_counts.items())
+        shared = len(set(self.frame_colours) & set(self.inner_colours))
+        groups = ["=".join(str(p + 1) for p in group) for group in self.identical_pieces]
+        clues = [
+            f"piece {clue.piece + 1} rotation {clue.rotation} at {divmod(clue.cell, puzzle.width)}"
+            for clue in puzzle.clues
+        ]
+        rows = {
+            "Name": "".join(c if c.isprintable() else " " for c in puzzle.name),
+            "Set": "the official set" if puzzle.official else "not the official set",
+            "Size": f"{puzzle.width} wide, {puzzle.height} high, {plural(puzzle.max_score, 'seam')}",
+            "Pieces": f"{puzzle.size}: {classes}",
+            "Colours": f"{len(self.colour_counts)}: {len(self.frame_colours)} along the frame, "
+            f"{len(self.inner_colours)} inner, {shared} of them both",
+            "Sides by colour": counts,
+            "Identical pieces": _some(groups),
+            "Symmetric pieces": _some([str(piece + 1) for piece in self.symmetric_pieces]),
+            "Clues": _some(clues),
+        }
+        lines = [f"{name + ':':18}{text}" for name, text in rows.items() if text]
+        lines += [f"No perfect board exists: {obstacle}." for obstacle in self.obstacles]
+        return "\n".join(
+            lines + ["No simple count rules out a perfect board."] * (not self.obstacles)
+        )
+
+
+def info(source: Source, **how: Unpack[ReadArguments]) -> Info:
+    """Facts about the puzzle in `source`, or about that of its first board."""
+    puzzle = load_first(source, **how).puzzle
+    by_look = defaultdict(list)
+    for number, piece in enumerate(puzzle.pieces):
+        by_look[canonical(piece)].append(number)
+    classes = Counter(piece.count(RIM) for piece in puzzle.pieces)
+    counts = Counter(colour for piece in puzzle.pieces for colour in piece if colour != RIM)
+    frame, inner = seam_colours(puzzle.pieces)
+    return Info(
+        puzzle,
+        {_CLASSES[rims]: classes[rims] for rims in (2, 1, 0, 3, 4) if rims < 3 or classes[rims]},
+        dict(sorted(counts.items())),
+        tuple(sorted(frame)),
+        tuple(sorted(inner)),
+        tuple(tuple(group) for group in by_look.values() if len(group) > 1),
+        tuple(piece for piece in range(puzzle.size) if puzzle.distinct_rotations(piece) < 4),
+        tuple(_obstacles(puzzle, classes, counts)),
+    )
+
+
+def _some(items: list[str], most: int = 12) -> str:
+    more = f", and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more or "none"
+
+
+def _obstacles(puzzle: Puzzle, classes: Counter[int], counts: Counter[int]) -> Iterator[str]:
+    needed = rim_counts(puzzle.width, puzzle.height)
+    for rims in sorted(classes | needed, reverse=True):
+        if classes[rims] != needed[rims]:
+            have = plural(classes[rims], f"{_CLASSES[rims]} piece")
+            yield f"the set has {have}, and the board needs {needed[rims]}"
+    cell_rims = set(puzzle.cell_rims.tolist())
+    fitting = {p // 4 for p, rim in enumerate(puzzle.placement_rims.tolist()) if rim in cell_rims}
+    if misfits := [str(piece + 1) for piece in range(puzzle.size) if piece not in fitting]:
+        yield f"no cell fits the rim of piece {_some(misfits)}"
+    # Every side but the rim lies on a seam, and a matched seam takes two of one colour.
+    if odd := [str(colour) for colour, count in sorted(counts.items()) if count % 2]:
+        yield f"an odd number of sides has colour {_some(odd)}"
+    elif not misfits and min(puzzle.width, puzzle.height) > 1:
+        if unbalanced := [str(colour) for colour in _unbalanced(puzzle.pieces)]:
+            yield f"round the frame, unequal numbers of pieces start and end in colour {_some(unbalanced)}"
+    clues = {clue.cell: puzzle.sides[clue.placement] for clue in puzzle.clues}
+    for cell, shown in clues.items():
+        for side in (EAST, SOUTH):
+            other = int(puzzle.neighbours[cell, side])
+            if other in clues and clues[other][opposite(side)] != shown[side]:
+                yield f"the clues at {puzzle.where(cell)} and {puzzle.where(other)} do not match"
+
+
+def _unbalanced(pieces: tuple[Piece, ...]) -> list[int]:
+    """In a perfect frame, the side after one piece's rim meets the side before the next one's."""
+    surplus: Counter[int] = Counter()
+    for piece in pieces:
+        for side, colour in enumerate(piece):
+            if colour != RIM:
+                surplus[colour] += (piece[side - 1] == RIM) - (piece[side - 3] == RIM)
+    return sorted(colour for colour, count in surplus.items() if count)

@@ -1,0 +1,163 @@
+"""Scoring, showing and converting whatever a user hands over."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, Unpack
+
+from e2exact.board.board import Board
+from e2exact.board.clues import OFFICIAL_CLUES, pin_clues
+from e2exact.board.documents import Document
+from e2exact.board.errors import InputError
+from e2exact.board.files import FilePath, atomic_writer
+from e2exact.board.pictures import Picture
+from e2exact.board.region import Region, plural
+from e2exact.instances.content import file_of
+from e2exact.instances.loading import (
+    ReadArguments,
+    Source,
+    iter_boards,
+    load_board,
+    load_boards,
+    load_one,
+)
+from e2exact.instances.saving import check_target, render
+
+_CHECKS = {
+    "official": "pieces of the official set",
+    "puzzle": "pieces of the given puzzle",
+    "own": "taken as its own set, since it is not the official one and no puzzle was given",
+}
+
+
+@dataclass(frozen=True)
+class Score:
+    """`piece_set` says what the pieces were checked against; `own` means nothing but themselves."""
+
+    board: Board
+    piece_set: Literal["official", "puzzle", "own"]
+
+    @property
+    def score(self) -> int:
+        return self.board.score
+
+    @property
+    def max_score(self) -> int:
+        return self.board.max_score
+
+    @property
+    def placed(self) -> int:
+        return self.board.placed
+
+    @property
+    def clues_obeyed(self) -> tuple[int, ...]:
+        """The cells where the board obeys a clue of its own or of the official set."""
+        puzzle, placements = self.board.puzzle, self.board.placements
+        known = puzzle.clues + (OFFICIAL_CLUES if puzzle.official else ())
+        return tuple(sorted({c.cell for c in known if placements[c.cell] == c.placement}))
+
+    def to_json(self) -> Document:
+        board = self.board
+        return {
+            "score": self.score,
+            "max_score": self.max_score,
+            "placed": self.placed,
+            "breaks": board.breaks,
+            "width": board.puzzle.width,
+            "height": board.puzzle.height,
+            "piece_set": self.piece_set,
+            "clues_obeyed": list(self.clues_obeyed),
+            "board_edges": board.board_edges,
+        }
+
+    def __str__(self) -> str:
+        board, obeyed = self.board, self.clues_obeyed
+        text = (
+            f"Score {self.score}/{self.max_score}, {plural(board.breaks, 'break')}, "
+            f"{self.placed} of {board.puzzle.size} placed; {_CHECKS[self.piece_set]}"
+        )
+        if board.puzzle.official and self.placed:
+            official = [
+                clue for clue in OFFICIAL_CLUES if board.placements[clue.cell] == clue.placement
+            ]
+            centre = "with" if OFFICIAL_CLUES[0] in official else "without"
+            return f"{text}; obeys {len(official)} of its 5 clues, {centre} the centre clue."
+        return f"{text}; obeys {plural(len(obeyed), 'clue')}." if obeyed else f"{text}."
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """`notes` say what the format could not hold."""
+
+    format: str
+    boards: int
+    notes: tuple[str, ...]
+    data: bytes
+
+    def to_json(self) -> Document:
+        return {"format": self.format, "boards": self.boards, "notes": list(self.notes)}
+
+    def __repr__(self) -> str:
+        return f"<Conversion of {plural(self.boards, 'board')} to {self.format}>"
+
+
+def score(board: Source, *, clues: str = "keep", **how: Unpack[ReadArguments]) -> Score:
+    """Check a board's pieces, rim and clues, and score it."""
+    return _checked(load_board(board, **how), clues, how)
+
+
+def score_all(
+    boards: Source, *, clues: str = "keep", **how: Unpack[ReadArguments]
+) -> Iterator[tuple[str, Score | InputError]]:
+    """A label and the score, or the error, for each board in a source."""
+    for label, board in iter_boards(boards, **how):
+        try:
+            yield label, board if isinstance(board, InputError) else _checked(board, clues, how)
+        except InputError as error:
+            yield label, InputError(f"{label}: {error}")
+
+
+def show(board: Source, region: Region | None = None, **how: Unpack[ReadArguments]) -> Picture:
+    """A picture of a board, a puzzle or a saved result, with `region` marked as free."""
+    loaded, result = load_one(board, **how)
+    free = region.select(loaded.puzzle) if region else ()
+    if result is None:
+        return Picture.of_board(loaded, free)
+    picture = Picture.of_result(result)
+    return replace(picture, free=Picture.of_board(loaded, free).free) if region else picture
+
+
+def convert(
+    source: Source, target: FilePath | None, *, to: str | None = None, **how: Unpack[ReadArguments]
+) -> Conversion:
+    """Write `source` in the format `to`, or that of the target's extension.
+
+    Without a target, the bytes are only returned.
+    """
+    if target is not None:
+        check_target(target, to)
+        check_not_input(target, source, how.get("puzzle"))
+    elif to is None:
+        raise InputError("there is no target; name a file with -o, or a format with --to")
+    boards = load_boards(source, **how)
+    name, data, notes = render(boards, target or "", to)
+    if target is not None:
+        with atomic_writer(target) as stream:
+            stream.write(data)
+    return Conversion(name, len(boards), tuple(notes), data)
+
+
+def check_not_input(target: FilePath, *sources: Source | None) -> None:
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and os.path.isfile(target):  # noqa: PTH113
+            found = file_of(source)
+            if found and os.path.samestat(found, os.stat(target)):  # noqa: PTH116
+                raise InputError(f"{target} is also the input; write to another file")
+
+
+def _checked(board: Board, clues: str, how: ReadArguments) -> Score:
+    # Pinning refuses a clue that the board contradicts. What it adds is not the user's board.
+    pin_clues(board, clues)
+    if board.puzzle.official:
+        return Score(board, "official")
+    return Score(board, "own" if how.get("puzzle") is None else "puzzle")
