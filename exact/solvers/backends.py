@@ -1,0 +1,63 @@
+"""The SAT solvers of python-sat that the methods may use, and how a formula is put to one."""
+
+import random
+from collections.abc import Iterator
+
+from pysat.solvers import Solver, SolverNames
+
+from e2exact.board.errors import InputError
+from e2exact.encodings.formula import Formula, unpadded
+
+INCREMENTAL = (
+    "cadical195",
+    "cadical300",
+    "cadical153",
+    "glucose3",
+    "glucose4",
+    "glucose42",
+    "maplechrono",
+    "maplecm",
+    "maplesat",
+    "mergesat3",
+    "minisat22",
+)
+# Kissat answers one question and ignores assumptions; Lingeling takes no conflict budget.
+ONE_SHOT = ("kissat404", "lingeling")
+
+_FAMILIES = {"cadical": "cadical195", "glucose": "glucose4", "minisat": "minisat22"}
+
+
+def solver_name(name: str, *, incremental: bool = False) -> str:
+    """The full name of a solver, from its family or from any name that python-sat has for it."""
+    wanted = _FAMILIES.get(name.lower(), name.lower())
+    found = next((n for n in INCREMENTAL + ONE_SHOT if wanted in getattr(SolverNames, n)), None)
+    allowed = INCREMENTAL if incremental else INCREMENTAL + ONE_SHOT
+    if found is None:
+        raise InputError(f"unknown SAT solver {name!r}; use {', '.join(allowed)}")
+    if found not in allowed:
+        raise InputError(
+            f"{name} is unsuitable for maxsat, which solves in steps under assumptions; "
+            f"use {', '.join(allowed)}"
+        )
+    return found
+
+
+def seeded_clauses(formula: Formula, seed: int) -> Iterator[list[int]]:
+    """The clauses in an order drawn from the seed, since few back ends take a seed themselves."""
+    blocks = list(formula.blocks)
+    if seed:
+        random.Random(seed).shuffle(blocks)
+    for block in blocks:
+        for matrix in block.expand():
+            yield from unpadded(matrix)
+
+
+def loaded_solver(name: str, formula: Formula, seed: int, *, with_proof: bool = False) -> Solver:
+    solver = Solver(name=name, **({"with_proof": True} if with_proof else {}))
+    if name.startswith("cadical"):
+        solver.configure({"seed": seed})
+    # The wrapper's own add_clause costs as much again.
+    add_clause = solver.solver.add_clause
+    for clause in seeded_clauses(formula, seed):
+        add_clause(clause)
+    return solver

@@ -1,0 +1,143 @@
+"""Runs a solver in a child process, which is the only way to stop all of them promptly.
+
+CaDiCaL holds the GIL and Kissat cannot be paused. SCIP and CP-SAT swallow Ctrl-C, and none of them
+looks at the time while it loads a large model. So the child sends what it finds as it goes, and the
+parent, which only listens, kills it when the answer is in or the clock runs out.
+"""
+
+import ctypes
+import multiprocessing
+import os
+import signal
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from multiprocessing.connection import Connection
+from typing import Any, NamedTuple
+
+from e2exact.board.errors import InputError
+from e2exact.board.limits import Clock
+
+Send = Callable[[Any], None]
+
+_CAN_FORK = hasattr(os, "fork")
+_POLL_SECONDS = 0.05
+_LAST_WORDS_SECONDS = 0.7
+_PR_SET_PDEATHSIG = 1
+
+
+class _End(NamedTuple):
+    error: Exception | None
+
+
+def listen(
+    work: Callable[..., None],
+    arguments: Sequence[Any],
+    clock: Clock,
+    hear: Callable[[Any], bool | None],
+    *,
+    last_words: bool = False,
+) -> None:
+    """Run `work(send, *arguments)` in a child, until it ends, the clock runs out or Ctrl-C comes.
+
+    `hear` gets each message, and None at each quiet moment, and returns True to stop the work. With
+    `last_words`, a child that is out of time is sent SIGINT and has a moment to answer. An
+    exception of the work is raised here.
+    """
+    # A fork starts in milliseconds, and needs no `if __name__` guard in the caller's script.
+    context: Any = multiprocessing.get_context("fork" if _CAN_FORK else "spawn")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=_child, args=(sender, os.getpid(), work, arguments))
+
+    def ended(until: Callable[[], bool]) -> bool:
+        for message in _receive(receiver):
+            if hear(message):
+                return True
+            if until():
+                return False
+        return True
+
+    with closing(receiver):
+        try:
+            with clock.interruptible():
+                with closing(sender), _starting_a_child():
+                    process.start()
+                if ended(lambda: clock.expired):
+                    return
+            if last_words and _CAN_FORK and process.is_alive():
+                os.kill(process.pid, signal.SIGINT)
+                deadline = time.monotonic() + _LAST_WORDS_SECONDS
+                with clock.interruptible():
+                    ended(lambda: time.monotonic() > deadline)
+        finally:
+            if process.pid:
+                process.kill()
+                process.join()
+
+
+@contextmanager
+def hearing_sigint() -> Iterator[None]:
+    """In a child: let SIGINT through to a solver that answers it by stopping with its bounds."""
+    if _CAN_FORK:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        if _CAN_FORK:
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+
+
+def _receive(receiver: Connection) -> Iterator[Any]:
+    while True:
+        try:
+            message = receiver.recv() if receiver.poll(_POLL_SECONDS) else None
+        except (EOFError, OSError):
+            raise InputError(
+                "the solver's process died, probably for lack of memory; "
+                "try a smaller region, or another method or solver"
+            ) from None
+        if isinstance(message, _End):
+            if message.error:
+                raise message.error
+            return
+        yield message
+
+
+@contextmanager
+def _starting_a_child() -> Iterator[None]:
+    """The child inherits a blocked SIGINT, so a solver's own handler never sees Ctrl-C."""
+    current = multiprocessing.current_process()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT}) if _CAN_FORK else set()
+    # A pool's workers may not have children, lest these be orphaned. Ours are not.
+    daemon, current.daemon = current.daemon, False
+    try:
+        with warnings.catch_warnings():
+            # Python warns of other threads' locks; the child only solves and sends.
+            warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
+            yield
+    finally:
+        current.daemon = daemon
+        if _CAN_FORK:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _child(
+    sender: Connection, parent: int, work: Callable[..., None], arguments: Sequence[Any]
+) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if sys.platform == "linux":
+        # Die with the parent, even if it is killed outright.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        if os.getppid() != parent:
+            return
+    # Some solvers print banners, and standard output may be carrying JSON.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    try:
+        work(sender.send, *arguments)
+    except Exception as error:
+        sender.send(_End(error))
+    else:
+        sender.send(_End(None))

@@ -1,0 +1,69 @@
+"""The method `cpsat`: OR-Tools' CP-SAT on the seam encoding, with its own at-most-one."""
+
+from typing import Any
+
+import numpy as np
+from ortools.sat.python import cp_model
+
+from e2exact.board.errors import SoundnessError
+from e2exact.board.run import Run
+from e2exact.encodings.cnf import Cnf, Encoding, build_cnf
+from e2exact.encodings.formula import Pairwise, unpadded
+from e2exact.solvers.relay import Relay, solve_in_child
+from e2exact.solvers.rounding import whole_bound
+
+
+def solve(run: Run) -> None:
+    solve_in_child(run, _minimise)
+
+
+def _minimise(run: Relay) -> None:
+    cnf = build_cnf(run.problem, Encoding("seam", at_most_one="pairwise"))
+    model = _model(cnf)
+    run.record(variables=cnf.formula.variables, constraints=len(model.proto.constraints))
+
+    class Offers(cp_model.CpSolverSolutionCallback):
+        def on_solution_callback(self) -> None:
+            true = np.flatnonzero(list(self.response_proto.solution))
+            run.offer(cnf.filling(cnf.formula.truth(true)))
+
+    solver = cp_model.CpSolver()
+    _configure(solver.parameters, run)
+    solver.best_bound_callback = lambda bound: run.prove(whole_bound(bound))
+    run.announce("finding cores")
+    status = solver.solve(model, Offers())
+    if status == cp_model.INFEASIBLE:
+        run.prove(run.problem.ceiling + 1)
+    elif status == cp_model.OPTIMAL:
+        run.prove(whole_bound(solver.best_objective_bound))
+    elif status == cp_model.MODEL_INVALID:
+        raise SoundnessError(f"CP-SAT refused the model: {model.validate()}")
+
+
+def _model(cnf: Cnf) -> cp_model.CpModel:
+    """CP-SAT counts variables from 0 and negates v as −v − 1. Variable 0 stays unused."""
+    model = cp_model.CpModel()
+    model.new_constant(0)
+    for _ in range(cnf.formula.variables):
+        model.proto.variables.add().domain.extend((0, 1))
+    constraints = model.proto.constraints
+    for block in cnf.formula.blocks:
+        if isinstance(block, Pairwise):
+            constraints.add().at_most_one.literals.extend(block.literals.tolist())
+            continue
+        for matrix in block.expand():
+            for clause in unpadded(matrix - (matrix < 0)):
+                constraints.add().bool_or.literals.extend(clause)
+    if len(cnf.breaks):
+        model.proto.objective.vars.extend(cnf.breaks.tolist())
+        model.proto.objective.coeffs.extend([1] * len(cnf.breaks))
+    return model
+
+
+def _configure(parameters: Any, run: Relay) -> None:
+    parameters.random_seed = run.clock.limits.seed
+    parameters.catch_sigint_signal = False
+    parameters.num_workers = 1
+    # The linear relaxation is nearly worthless here, and cores are what raises the bound.
+    parameters.optimize_with_core = True
+    parameters.linearization_level = 0

@@ -1,0 +1,71 @@
+"""The method `sat`: raise the budget of breaks until its CNF has a model.
+
+Each refuted budget is a lower bound, and the first model is optimal. A short descent comes first,
+so that a run which meets its limit has a decent board to show.
+"""
+
+from dataclasses import replace
+
+from pysat.card import ITotalizer
+
+from e2exact.board.run import Method, Run
+from e2exact.encodings.cnf import Encoding, build_cnf
+from e2exact.solvers.backends import INCREMENTAL, loaded_solver, solver_name
+from e2exact.solvers.relay import Relay, solve_in_child
+
+_DESCENT_CONFLICTS = 500
+_DESCENT_STEPS = 20
+
+
+def check(method: Method) -> None:
+    solver_name(method.solver or "cadical")
+    Encoding(method.encoding or "seam")
+
+
+def solve(run: Run) -> None:
+    solve_in_child(run, _climb)
+
+
+def _climb(run: Relay) -> None:
+    # Kissat is the best at a single question, and CaDiCaL at a series.
+    name = solver_name(run.method.solver or ("cadical" if run.problem.ceiling else "kissat"))
+    encoding = run.method.encoding or "seam"
+    run.record(solver=name, encoding=encoding)
+    if run.upper_bound > 1 and name in INCREMENTAL:
+        _descend(run, name, encoding)
+    while not run.settled:
+        budget = run.lower_bound
+        run.announce(f"trying a budget of {budget}")
+        cnf = build_cnf(replace(run.problem, max_breaks=budget), encoding)
+        run.record(variables=cnf.formula.variables, clauses=cnf.formula.count())
+        with loaded_solver(name, cnf.formula, run.clock.limits.seed) as solver:
+            answer = solver.solve()
+            if answer is False:
+                run.prove(budget + 1)
+            else:
+                run.offer(cnf.filling(cnf.formula.truth(solver.get_model())))
+
+
+def _descend(run: Relay, name: str, encoding: str) -> None:
+    """Offer better and better fillings, for as long as they come cheaply. Proves nothing."""
+    cnf = build_cnf(replace(run.problem, max_breaks=None), encoding)
+    breaks = cnf.breaks.tolist()
+    run.announce("looking for a better board")
+    with loaded_solver(name, cnf.formula, run.clock.limits.seed) as solver:
+
+        def found(assumptions: list[int]) -> int | None:
+            solver.conf_budget(_DESCENT_CONFLICTS)
+            if not solver.solve_limited(assumptions):
+                return None
+            return run.offer(cnf.filling(cnf.formula.truth(solver.get_model())))
+
+        solver.set_phases([-variable for variable in breaks])
+        best = run.upper_bound if run.board else found([])
+        if not best:
+            return
+        with ITotalizer(breaks, ubound=best, top_id=cnf.formula.variables) as counter:
+            solver.append_formula(counter.cnf.clauses)
+            for _ in range(_DESCENT_STEPS):
+                best = found([-counter.rhs[best - 1]])
+                if not best:
+                    return
