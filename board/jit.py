@@ -8,6 +8,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from e2exact.board.stopwatch import STOPWATCH
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -20,3 +23,15 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A helper of kernels, copied into its callers so that passing it arrays costs nothing."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+class _PauseWhileCompiling(event.Listener):
+    def on_start(self, event: event.Event) -> None:
+        STOPWATCH.pause()
+
+    def on_end(self, event: event.Event) -> None:
+        STOPWATCH.resume()
+
+
+# Numba holds this lock both to compile a kernel and to load one from its cache.
+event.register("numba:compiler_lock", _PauseWhileCompiling())

@@ -2,12 +2,12 @@
 
 import math
 import os
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from e2exact.board.errors import InputError
+from e2exact.board.stopwatch import STOPWATCH
 
 MAX_THREADS = 1024
 
@@ -60,11 +60,7 @@ class Clock:
         self._parent = parent
         self._root: Clock = parent._root if parent else self
         self._interrupted = False
-        self._seconds_paused = 0.0
-        self._started = self._now()
-
-    def _now(self) -> float:
-        return time.perf_counter() - self._root._seconds_paused
+        self._started = STOPWATCH.now()
 
     @property
     def threads(self) -> int:
@@ -76,7 +72,7 @@ class Clock:
 
     @property
     def elapsed(self) -> float:
-        return self._now() - self._started
+        return STOPWATCH.now() - self._started
 
     @property
     def remaining(self) -> float:
@@ -130,9 +126,9 @@ class Clock:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """Leave imports and compilation out of the solving time. Use while no worker runs."""
-        before, started = self._root._seconds_paused, time.perf_counter()
+        """Leave start-up, such as a solver's import, out of the solving time."""
+        STOPWATCH.pause()
         try:
             yield
         finally:
-            self._root._seconds_paused = before + time.perf_counter() - started
+            STOPWATCH.resume()

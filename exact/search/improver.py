@@ -1,0 +1,129 @@
+"""Lowers the upper bound before and between the steps of a proof."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from e2exact.board.problem import Problem
+from e2exact.board.puzzle import Ints
+from e2exact.board.run import Run
+from e2exact.mitm.beam import beam_search, widest_beam
+from e2exact.mitm.catalogue import Catalogue
+from e2exact.mitm.orders import odds_of, ranked_orders
+from e2exact.mitm.route import Pruning, build_route
+from e2exact.mitm.spread import Plan, into_parts
+from e2exact.search.crew import Crew
+from e2exact.search.units import thread_descent
+
+_WINDOW_NODES = 2**20
+_SETUP_NODES = 30_000  # what building one route costs, in nodes
+_BEAM_SHARE = 0.3
+
+
+class Improver:
+    """Alternates beams over all free cells with exact refills of windows in the best board."""
+
+    def __init__(self, run: Run, crew: Crew) -> None:
+        self._run, self._crew, self._catalogue = run, crew, crew.catalogue
+        self._rng = np.random.default_rng([run.clock.limits.seed, 1])
+        self._orders: list[Ints] = []
+        self._current = run.board
+        self._width = 16
+        self._window_cells = 14.0
+        self._beam_nodes = self._window_nodes = 0
+
+    @property
+    def nodes(self) -> int:
+        return self._beam_nodes + self._window_nodes
+
+    def first_board(self) -> None:
+        """A narrow beam, so that even a short run has a board to show."""
+        self._beams(1 + 4096 // self._catalogue.size, 1)
+
+    def improve(self, nodes: float, keep_going: Callable[[], bool]) -> None:
+        goal = self.nodes + nodes
+        while self.nodes < goal and keep_going():
+            if self._run.board is None or self._beam_nodes < _BEAM_SHARE * self._window_nodes:
+                self._beams(self._width, self._crew.threads)
+                self._width = min(
+                    2 * self._width, widest_beam(self._catalogue) // self._crew.threads + 1
+                )
+            else:
+                self._windows()
+
+    def _beams(self, width: int, count: int) -> None:
+        catalogue, run = self._catalogue, self._run
+        if not self._orders:
+            self._orders = ranked_orders(catalogue, odds_of(catalogue), 0)[:4]
+
+        def search(seed: int) -> tuple[Ints | None, int]:
+            order = self._orders[seed % len(self._orders)]
+            return beam_search(catalogue, order, width, seed, lambda: run.clock.expired)
+
+        for filling, nodes in self._crew.map(search, self._seeds(count)):
+            self._beam_nodes += nodes + _SETUP_NODES * catalogue.size // 8
+            if filling is not None:
+                self._adopt(filling)
+
+    def _seeds(self, count: int) -> list[int]:
+        return [int(seed) for seed in self._rng.integers(2**30, size=count)]
+
+    def _adopt(self, filling: Ints | tuple[int, ...]) -> None:
+        """Move to this filling unless it is worse than the best: equal ones open new windows."""
+        run = self._run
+        if run.offer(filling) == run.upper_bound and run.board is not None:
+            self._current = run.problem.apply(filling)
+
+    def _windows(self) -> None:
+        problem = self._run.problem
+        for filling, nodes, finished in self._crew.map(
+            self._window, self._seeds(self._crew.threads)
+        ):
+            self._window_nodes += nodes
+            self._window_cells *= 1.02 if finished else 0.95
+            self._window_cells = min(max(self._window_cells, 4), 64, len(problem.cells))
+            if filling is not None:
+                self._adopt(filling)
+
+    def _window(self, seed: int) -> tuple[tuple[int, ...] | None, int, bool]:
+        """Refill the cells nearest to a few breaks. Returns a filling, nodes, and if it finished."""
+        whole, rng = self._run.problem, np.random.default_rng(seed)
+        board = self._current
+        if board is None or board.breaks_touching(whole.cells) > self._run.upper_bound:
+            board = self._run.board
+        assert board is not None
+        cells = np.array(whole.cells)
+        places = np.column_stack(np.divmod(cells, whole.puzzle.width))
+        defects = places[board.broken[cells].any(axis=1)]
+        centres = rng.choice(defects, rng.choice([1, 1, 2, 3])) + rng.normal(size=2)
+        offsets = np.abs(places[:, None] - centres) * rng.uniform(0.4, 1, 2)
+        nearest = np.argsort(offsets.max(axis=2).min(axis=1), kind="stable")
+        window = Problem.refill(board, cells[nearest[: round(self._window_cells)]].tolist())
+        window = Problem(board, window.cells, tuple(set(window.pool) & set(whole.pool)))
+        refill, nodes, finished = _best_refill(window, rng)
+        return None if refill is None else whole.filling_of(window.apply(refill)), nodes, finished
+
+
+def _best_refill(window: Problem, rng: np.random.Generator) -> tuple[Ints | None, int, bool]:
+    """A random one of the window's best fillings, as far as a few nodes can tell."""
+    catalogue, descent = Catalogue(window), thread_descent()
+    budget = window.breaks_before or 0
+    odds = odds_of(catalogue)
+    order = ranked_orders(catalogue, odds, budget)[0]
+    plan = Plan(tuple(order.tolist()), into_parts(odds.shares[order], budget + 1, rng.random()))
+    best, least = None, budget + 1.0
+    descent.nodes = 4 * _SETUP_NODES
+    for start in rng.permutation(plan.starts(budget)).tolist():
+        order, limits = plan.from_start(start, int(min(least, budget)))
+        route = build_route(catalogue, order, limits, Pruning())
+        descent.begin(catalogue.stock, route)
+        while descent.nodes < _WINDOW_NODES and descent.advance(_WINDOW_NODES - descent.nodes):
+            nodes, paths, _ = descent.arrivals()
+            ranks = route.breaks_of(nodes) + rng.random(len(nodes))
+            if ranks.min() < least:
+                best, least = catalogue.filling(order, paths[ranks.argmin()]), ranks.min()
+            descent.nodes += _SETUP_NODES // 4
+        descent.nodes += _SETUP_NODES
+        if not descent.finished:
+            return best, descent.nodes, False
+    return best, descent.nodes, True

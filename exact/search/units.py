@@ -1,0 +1,169 @@
+"""Work units: the one mechanism behind threads, checkpoints and clusters.
+
+A *sweep* searches one budget from every start. It begins as one unit for each start. A unit runs
+for a fixed number of nodes, and if that does not finish it, hands back its remainder as at most two
+new units. So no unit dominates, and the units do not depend on who runs them, or when.
+"""
+
+import functools
+import math
+import threading
+from dataclasses import asdict, dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from e2exact.board.documents import Document, integer, integers
+from e2exact.board.problem import Problem
+from e2exact.mitm.catalogue import Catalogue
+from e2exact.mitm.descent import Cursor, Descent, Paths
+from e2exact.mitm.route import Pruning, Route, build_route
+from e2exact.mitm.spread import Plan
+
+
+class Unit(NamedTuple):
+    start: int
+    cursor: Cursor = Cursor()
+
+
+class Report(NamedTuple):
+    """What one unit found, and the units that cover what it left."""
+
+    nodes: int
+    count: int
+    filling: tuple[int, ...] | None
+    remainder: list[Unit]
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that decides the units of a sweep. When `counting`, it goes on past a filling."""
+
+    plan: Plan
+    budget: int
+    pruning: Pruning
+    counting: bool = False
+
+
+@dataclass
+class Sweep:
+    """The ledger of one task. A unit leaves `pending` only when its report is entered."""
+
+    task: Task
+    pending: list[Unit]
+    nodes: int = 0
+    count: int = 0
+    filling: tuple[int, ...] | None = None
+    nodes_by_start: dict[int, int] = field(default_factory=dict)
+    largest_unit: int = 0
+
+    @classmethod
+    def of(cls, task: Task) -> "Sweep":
+        return cls(task, [Unit(start) for start in reversed(task.plan.starts(task.budget))])
+
+    @property
+    def exhausted(self) -> bool:
+        """Whether every unit has reported, and none stopped at a filling."""
+        return not self.pending and self.filling is None
+
+    def enter(self, unit: Unit, report: Report) -> None:
+        pending = self.pending.copy()
+        pending.remove(unit)
+        # One step, so that Ctrl-C cannot drop a remainder or count a unit twice.
+        vars(self).update(
+            filling=self.filling or report.filling,
+            pending=pending + report.remainder,
+            count=self.count + report.count,
+            nodes=self.nodes + report.nodes,
+        )
+        self.nodes_by_start[unit.start] = self.nodes_by_start.get(unit.start, 0) + report.nodes
+        self.largest_unit = max(self.largest_unit, report.nodes)
+
+    def to_json(self, problem: Problem) -> Document:
+        return {
+            "plan": self.task.plan.to_json(problem),
+            "budget": self.task.budget,
+            "pruning": asdict(self.task.pruning),
+            "counting": self.task.counting,
+            "pending": [[unit.start, *unit.cursor] for unit in self.pending],
+            "nodes_by_start": sorted(self.nodes_by_start.items()),
+            "count": self.count,
+            "filling": self.filling,
+        }
+
+    @classmethod
+    def from_json(cls, document: Document, problem: Problem) -> "Sweep":
+        task = Task(
+            Plan.from_json(document["plan"], problem),
+            integer(document["budget"]),
+            Pruning(**document["pruning"]),
+            document["counting"],
+        )
+        pending = [
+            Unit(integer(start), Cursor(integer(floor), integers(taken), integer(digest)))
+            for start, floor, taken, digest in document["pending"]
+        ]
+        nodes = {integer(start): integer(done) for start, done in document["nodes_by_start"]}
+        filling = None if document["filling"] is None else integers(document["filling"])
+        return cls(task, pending, sum(nodes.values()), integer(document["count"]), filling, nodes)
+
+
+_per_thread = threading.local()
+
+
+def thread_descent() -> Descent:
+    """This thread's own search state."""
+    if not hasattr(_per_thread, "descent"):
+        _per_thread.descent = Descent()
+    descent: Descent = _per_thread.descent
+    descent.nodes = 0
+    return descent
+
+
+class Worker:
+    """Runs the units of one task, from any number of threads."""
+
+    def __init__(self, catalogue: Catalogue, task: Task, threads: int = 1) -> None:
+        self.catalogue, self.task = catalogue, task
+        # The cache must not refer to the worker, or its tables would outlive the sweep.
+        self._route = functools.lru_cache(threads + 1)(functools.partial(_route, catalogue, task))
+        self._uniform = not task.counting or _same_multiplicity(catalogue)
+
+    def run(self, unit: Unit, max_nodes: int) -> Report:
+        descent = thread_descent()
+        descent.begin(self.catalogue.stock, self._route(unit.start))
+        descent.seek(unit.cursor)
+        count = 0
+        if not self.task.counting:
+            if descent.advance(max_nodes):
+                order, _ = self.task.plan.from_start(unit.start, self.task.budget)
+                filling = self.catalogue.filling(order, descent.arrivals()[1][0])
+                return Report(descent.nodes, 0, tuple(filling.tolist()), [])
+        elif self._uniform:
+            count = descent.advance(max_nodes, stop_at_goal=False) * self._multiplicity()
+        else:
+            while not descent.finished and descent.nodes < max_nodes:
+                if descent.advance(max_nodes - descent.nodes):
+                    count += self._weigh(descent.arrivals()[1])
+        remainder = [Unit(unit.start, cursor) for cursor in descent.remainder()]
+        return Report(descent.nodes, count, None, remainder)
+
+    def _multiplicity(self) -> int:
+        """How many fillings by numbered pieces each one found stands for, when all pieces count."""
+        catalogue = self.catalogue
+        pieces = catalogue.placements.max(axis=0)[: len(catalogue.multiplicities)] // 4
+        return math.prod(dict(zip(pieces.tolist(), catalogue.multiplicities, strict=True)).values())
+
+    def _weigh(self, paths: Paths) -> int:
+        factors = np.array(self.catalogue.multiplicities)[paths]
+        if int(factors.max()) ** paths.shape[1] * len(paths) >= 2**63:
+            factors = factors.astype(object)
+        return int(factors.prod(axis=1).sum())
+
+
+def _same_multiplicity(catalogue: Catalogue) -> bool:
+    return catalogue.problem.exact_pool or max(catalogue.multiplicities) == 1
+
+
+def _route(catalogue: Catalogue, task: Task, start: int) -> Route:
+    return build_route(catalogue, *task.plan.from_start(start, task.budget), task.pruning)

@@ -1,0 +1,86 @@
+"""A beam search: good fillings fast, with no proof."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2exact.board.jit import kernel
+from e2exact.board.puzzle import Ints
+from e2exact.mitm.catalogue import FROZEN_LEVELS, Catalogue, Stock
+from e2exact.mitm.expand import Levels, copy_row, make_levels, next_batch, open_level
+from e2exact.mitm.lanes import Bytes, peek
+from e2exact.mitm.route import BREAKS, Pruning, Route, build_route, limit_rows
+
+_BYTES = 2**25
+_CHILDREN_PER_PLACE = 8
+
+
+def widest_beam(catalogue: Catalogue) -> int:
+    """The width at which a beam's history and nodes reach its memory allowance."""
+    return max(1, _BYTES // (6 * catalogue.size + 96 * (catalogue.planes + 3)))
+
+
+def beam_search(
+    catalogue: Catalogue, order: Ints, width: int, seed: int, stop: Callable[[], bool]
+) -> tuple[Ints | None, int]:
+    """Keep the `width` nodes with fewest breaks, cell by cell; chance breaks ties.
+
+    Returns the best filling (None if `stop` said so first) and the nodes made.
+    """
+    route = build_route(catalogue, order, np.zeros(len(order), np.int32), Pruning())
+    levels = make_levels(2, width, len(route.root))
+    levels.nodes[0, 0], levels.sizes[0] = route.root, 1
+    kept = np.empty_like(levels.nodes[0])
+    parents = np.empty((len(order), width), np.uint32)
+    bits = np.empty((len(order), width), np.uint16)
+    breaks, nodes = np.zeros(1, np.int64), 0
+    for depth in range(len(order)):
+        if stop():
+            return None, nodes
+        size, limit, highest = 0, int(breaks.min()), int(breaks.max())
+        # Raise the limit until the beam is full; a cell can add at most four breaks.
+        while size < width and limit < highest + FROZEN_LEVELS:
+            here = slice(depth, depth + 1)
+            rows = limit_rows(catalogue, order[here], np.array([limit]), max(limit, highest))
+            step = route._replace(steps=route.steps[here], rows=rows)
+            arrays = catalogue.stock, step, levels, kept, parents[depth], bits[depth]
+            size, made = _add_children(*arrays, size, limit, (seed + nodes) % 2**31)
+            nodes, limit = nodes + made, limit + 1
+        levels.nodes[0, :size], levels.sizes[0] = kept[:size], size
+        breaks = route.breaks_of(kept[:size])
+    node, path = int(breaks.argmin()), np.empty(len(order), np.uint16)
+    for depth in reversed(range(len(order))):
+        path[depth], node = bits[depth, node], parents[depth, node]
+    return catalogue.filling(order, path), nodes
+
+
+@kernel
+def _add_children(
+    stock: Stock,
+    route: Route,
+    levels: Levels,
+    kept: Bytes,
+    parents: NDArray[np.uint32],
+    bits: NDArray[np.uint16],
+    size: int,
+    breaks: int,
+    seed: int,
+) -> tuple[int, int]:
+    """Fill the beam from `size` on with a random choice of the children that have `breaks`."""
+    np.random.seed(seed)
+    width, row_bytes = kept.shape
+    children, zero = levels.nodes[1], np.int64(0)
+    seen = made = 0
+    open_level(route, levels, zero, zero)
+    while seen < _CHILDREN_PER_PLACE * width + 256 and next_batch(stock, route, levels, zero, zero):
+        made += levels.sizes[1]
+        for child in range(levels.sizes[1]):
+            if peek(children, child * row_bytes + route.header + BREAKS, np.uint32) != breaks:
+                continue
+            place = size + (seen if size + seen < width else int(np.random.random() * (seen + 1)))
+            seen += 1
+            if place < width:
+                copy_row(children, child * row_bytes, kept, place * row_bytes, row_bytes)
+                parents[place], bits[place] = levels.parents[1, child], levels.bits[1, child]
+    return min(width, size + seen), made

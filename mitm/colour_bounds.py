@@ -1,0 +1,57 @@
+"""Two lower bounds that count colours.
+
+A colour's *surplus* is the number of its half-edges on unused pieces, less the number of sides of
+that colour that face an unfilled free cell.
+
+Shortfall: each such side that no unused half-edge can answer is a break of its own, so at least
+the sum of the negative surpluses is still to come.
+
+Parity: if every piece must be used and no side is open, all those half-edges and sides pair up.
+A match keeps every surplus's parity and a break changes two, so at least half the number of odd
+surpluses is still to come. Colours may share a parity bit: a break still changes at most two bits.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2exact.board.problem import NONE, Problem
+from e2exact.board.puzzle import OUTSIDE, RIM
+from e2exact.mitm.catalogue import Catalogue
+
+PARITY_BITS = 32
+
+
+def parity_applies(problem: Problem) -> bool:
+    inward = problem.puzzle.neighbours[list(problem.cells)] != OUTSIDE
+    open_sides = inward & (problem.links == NONE) & (problem.fixed == NONE)
+    return problem.exact_pool and not open_sides.any()
+
+
+def surpluses(catalogue: Catalogue) -> NDArray[np.int64]:
+    """Each colour's surplus before any cell is filled."""
+    problem, count = catalogue.problem, catalogue.colour_count
+    half_edges = problem.puzzle.sides[[4 * piece for piece in problem.pool]]
+    supply = np.bincount(catalogue.numbers[half_edges[half_edges != RIM]], minlength=count)
+    return supply - np.bincount(catalogue.fixed[catalogue.fixed != NONE], minlength=count)
+
+
+def parity_word(surplus: NDArray[np.int64]) -> int:
+    word = 0
+    for colour in np.flatnonzero(surplus % 2).tolist():
+        word ^= 1 << colour % PARITY_BITS
+    return word
+
+
+def shortfall_bound(catalogue: Catalogue) -> int:
+    return int(-np.minimum(surpluses(catalogue), 0).sum())
+
+
+def parity_bound(catalogue: Catalogue) -> int:
+    if not parity_applies(catalogue.problem):
+        return 0
+    return int(np.count_nonzero(surpluses(catalogue) % 2)) // 2
+
+
+def colour_bound(catalogue: Catalogue) -> int:
+    """The better of the two. They count the same seams, so they cannot be added."""
+    return max(shortfall_bound(catalogue), parity_bound(catalogue))

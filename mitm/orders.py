@@ -1,0 +1,161 @@
+"""Cyclic orders for a problem's cells, judged by a formula for the size of the tree.
+
+The formula multiplies, cell by cell, the candidates left by the chance that the known sides match.
+It knows nothing of the board as it stands, so it ranks orders well and predicts time badly.
+Any order is sound.
+"""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2exact.board.jit import kernel
+from e2exact.board.problem import NONE
+from e2exact.board.puzzle import Ints
+from e2exact.mitm.catalogue import Catalogue
+
+_MAX_STARTS = 24
+_MAX_GREEDY_CELLS = 1024
+
+Floats = NDArray[np.float64]
+
+
+class Odds(NamedTuple):
+    """The formula's view of a problem. All but `stocks` are indexed by free cell."""
+
+    links: Ints
+    classes: NDArray[np.int64]  # its number of rim sides: cells of a class share pieces
+    stocks: Floats  # [class]: pieces in the pool
+    candidates: Floats
+    chances: Floats  # [cell, side]: that a random candidate matches there; 1 if nothing can break
+    shares: Floats  # its frozen seams, and half of its others
+
+
+def odds_of(catalogue: Catalogue) -> Odds:
+    problem, kinds = catalogue.problem, catalogue.kinds
+    links, fixed, sides = problem.links, catalogue.fixed, np.arange(4)
+    frequencies = np.zeros((len(catalogue.fits), 4, catalogue.colour_count))
+    for kind, (colours, fits) in enumerate(zip(catalogue.colours, catalogue.fits, strict=True)):
+        np.add.at(frequencies[kind], (sides, colours[fits]), 1 / fits.sum())
+    meeting = np.einsum("asc,bsc->abs", frequencies, frequencies[:, sides ^ 2])
+    chances = np.where(links != NONE, meeting[kinds[:, None], kinds[links], sides], 1.0)
+    chances = np.where(fixed != NONE, frequencies[kinds[:, None], sides, fixed], chances)
+    piece_rims = problem.puzzle.placement_rims[[4 * piece for piece in problem.pool]]
+    return Odds(
+        links,
+        np.bitwise_count(problem.puzzle.cell_rims[list(problem.cells)]).astype(np.int64),
+        np.bincount(np.bitwise_count(piece_rims), minlength=5).astype(np.float64),
+        catalogue.fits.sum(axis=1)[kinds].astype(np.float64),
+        np.maximum(chances, 1e-3),
+        (links != NONE).sum(axis=1) / 2 + (fixed != NONE).sum(axis=1) + 0.01,
+    )
+
+
+def ranked_orders(catalogue: Catalogue, odds: Odds, budget: int) -> list[Ints]:
+    """The eight scans by rows or columns and some greedy orders, the most promising first."""
+    rows, columns = np.divmod(catalogue.problem.cells, catalogue.problem.puzzle.width)
+    orders = [
+        np.lexsort((minor * minor_sign, major * major_sign)).astype(np.int32)
+        for major, minor in ((columns, rows), (rows, columns))
+        for major_sign, minor_sign in itertools.product((1, -1), repeat=2)
+    ]
+    if catalogue.size <= _MAX_GREEDY_CELLS:
+        orders += [_greedy(odds, first) for first in sorted({int(order[0]) for order in orders})]
+    distinct = {order.tobytes(): order for order in orders}
+    return sorted(distinct.values(), key=lambda order: log_tree_size(odds, order, budget))
+
+
+@kernel
+def _greedy(odds: Odds, first: int) -> Ints:
+    """Take next the cell with fewest perfect candidates; of equals, the one touched last."""
+    size = len(odds.links)
+    branching, order = odds.candidates.copy(), np.empty(size, np.int32)
+    touched = np.zeros(size, np.int64)
+    for cell in range(size):
+        for side in range(4):
+            if odds.links[cell, side] == NONE:
+                branching[cell] *= odds.chances[cell, side]
+    cell = first
+    for depth in range(size):
+        order[depth], branching[cell] = cell, math.inf
+        for side in range(4):
+            other = odds.links[cell, side]
+            if other != NONE:
+                branching[other] *= odds.chances[other, side ^ 2]
+                touched[other] = depth + 1
+        least = math.inf
+        for other in range(size):
+            rank = branching[other] * (1 - 0.2 * touched[other] / (depth + 1))
+            if rank < least:
+                cell, least = other, rank
+    return order
+
+
+@kernel
+def log_tree_size(odds: Odds, order: Ints, budget: int) -> float:
+    size, total, all_shares = len(order), 1.0, 0.0
+    position, used = np.empty(size, np.int64), np.empty(5)
+    by_breaks = np.empty(budget + 1)
+    for index in range(size):
+        position[order[index]] = index
+        all_shares += odds.shares[index]
+    for start in range(0, size, size if budget == 0 else 1 + size // _MAX_STARTS):
+        used[:], by_breaks[:] = 0.0, 0.0
+        by_breaks[0], shares, subtotal = 1.0, 0.0, 0.0
+        for depth in range(size):
+            cell = order[start + depth - size * (start + depth >= size)]
+            shares += odds.shares[cell]
+            limit = min(budget, int(budget * shares / all_shares + 1e-9))
+            for side in range(4):
+                other, chance = odds.links[cell, side], odds.chances[cell, side]
+                if other != NONE:
+                    offset = position[other] - start
+                    if offset + size * (offset < 0) > depth:
+                        continue
+                for breaks in range(limit, 0, -1):
+                    by_breaks[breaks] += (1 - chance) * (by_breaks[breaks - 1] - by_breaks[breaks])
+                by_breaks[0] *= chance
+            group = odds.classes[cell]
+            left, nodes = odds.candidates[cell] * (1 - used[group] / odds.stocks[group]), 0.0
+            used[group] += 1
+            for breaks in range(limit + 1):
+                by_breaks[breaks] *= left
+                nodes += by_breaks[breaks]
+            subtotal += nodes
+            if nodes > 1e200 or (2 * depth > size and nodes < 1e-4 * subtotal):
+                break
+        total += subtotal
+    return math.log(total)
+
+
+def annealed(odds: Odds, order: Ints, budget: int, moves: int, seed: int) -> Ints:
+    """`order` after simulated annealing that moves and reverses runs of cells."""
+    return _anneal(odds, order.copy(), budget, moves, seed) if len(order) > 2 else order
+
+
+@kernel
+def _anneal(odds: Odds, order: Ints, budget: int, moves: int, seed: int) -> Ints:
+    np.random.seed(seed)
+    size = len(order)
+    best, trial = order.copy(), order.copy()
+    cost = least = log_tree_size(odds, order, budget)
+    for move in range(moves):
+        first = int(np.random.random() * size)
+        span = 2 + int(np.random.random() ** 3 * (size - 1))
+        shift = 1 + int(np.random.random() ** 4 * (span - 1))
+        style = np.random.random()
+        for index in range(size):
+            trial[index] = order[index]
+        for index in range(span):
+            source = (index + (shift if style < 0.55 else span - shift)) % span
+            source = span - 1 - index if style < 0.1 else source
+            trial[(first + index) % size] = order[(first + source) % size]
+        trial_cost = log_tree_size(odds, trial, budget)
+        if trial_cost - cost <= -0.04 * (1 - move / moves) * math.log(1 - np.random.random()):
+            order, trial, cost = trial, order, trial_cost
+            if cost < least:
+                best, least = order.copy(), cost
+    return best

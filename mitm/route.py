@@ -1,0 +1,190 @@
+"""A route: cells in a fixed order, with a limit on the breaks seen after each.
+
+A node of the search is one row of bytes, which holds all that the cells ahead need to know:
+
+    offers     a mask of the placements still on offer, in planes of 256 bits
+    BREAKS     the breaks on seams whose two colours are known
+    BLANK      always zero; a side or key that a step does not use points here
+    ODD        the parity of each colour's surplus
+    FACING     scratch: the colours that face the next cell, a byte a side
+    slots      the four colours of each filled cell that still has an unfilled neighbour
+    surpluses  with the shortfall bound only: an int32 for each colour
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2exact.board.jit import kernel
+from e2exact.board.problem import NONE
+from e2exact.board.puzzle import Ints
+from e2exact.mitm import colour_bounds
+from e2exact.mitm.catalogue import FROZEN_LEVELS, Catalogue
+from e2exact.mitm.lanes import PLANE_BYTES, Bytes, aligned_empty
+from e2exact.mitm.suffix import MAX_KEYS, suffix_tables
+
+BREAKS, BLANK, ODD, FACING, SLOTS = range(0, 20, 4)
+
+STEP = np.dtype(
+    [
+        ("kind", "i8"),
+        ("first_plane", "i8"),  # the planes that hold placements for this kind of cell
+        ("end_plane", "i8"),
+        ("slot", "i8"),  # where the cell's colours go in a row
+        ("known", "i8"),  # 255 in the byte of each side whose facing colour is known
+        ("ahead", "i8"),  # 255 in the byte of each side that faces an unfilled free cell
+        ("outward", "i8"),  # 255 in the byte of each side that shows the rim
+        ("frozen", "i8"),  # the colours of frozen neighbours, a byte a side
+        ("faces", "i8"),  # how many neighbours were filled earlier; for each of them:
+        ("face_at", "i8", 4),  # where its colour is in a row,
+        ("face_shift", "i8", 4),  # 8 × the side that it faces,
+        ("face_shows", "i8", 4),  # and where colour 0 of that side is in `Stock.shows`
+        ("key_at", "i8", MAX_KEYS),  # the suffix table's key is Σ colour × stride − offset
+        ("key_stride", "i8", MAX_KEYS),
+        ("key_offset", "i8"),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Pruning:
+    """Which lower bounds a route applies. None of them changes the fillings that it finds."""
+
+    suffix_keys: int = 0  # the most entries in one depth's suffix table; 0 is off
+    suffix_levels: int = 2  # for how many numbers of breaks, from the highest down
+    parity: bool = False
+    shortfall: bool = False
+
+
+class Route(NamedTuple):
+    """What the kernels follow. `allowed` holds both the limits and the suffix tables.
+
+    `allowed[plane, row]` is a mask. A placement may follow a node if it is in the row
+    `rows[depth, n, 0] + (key & rows[depth, n, 1])`, where n is the node's breaks plus those
+    between the placement and earlier free cells. Rows are given in bytes.
+    """
+
+    steps: NDArray[np.void]
+    rows: NDArray[np.int64]
+    allowed: Bytes
+    root: Bytes  # the node with no cell filled
+    header: int  # where BREAKS is in a row
+    budget: int
+    parity: bool
+    surpluses: int  # where they are in a row, or 0 without the shortfall bound
+
+    def breaks_of(self, nodes: Bytes) -> NDArray[np.int64]:
+        return nodes[:, self.header + BREAKS :].view(np.uint32)[:, 0].astype(np.int64)
+
+
+def depths_of_neighbours(catalogue: Catalogue, order: Ints) -> Ints:
+    """`[depth, side]`: the depth at which the free cell across that side is filled, or NONE."""
+    depth_of = np.full(catalogue.size + 1, NONE, np.int32)
+    depth_of[order] = np.arange(catalogue.size)
+    return depth_of[catalogue.problem.links[order]]
+
+
+def limit_rows(catalogue: Catalogue, cells: Ints, limits: Ints, budget: int) -> NDArray[np.int64]:
+    """`Route.rows` for these cells when only the limits prune."""
+    slack = limits[:, None] - np.arange(budget + FROZEN_LEVELS)
+    rows = np.zeros((*slack.shape, 2), np.int64)
+    within = catalogue.frozen_rows[cells, None] + np.minimum(slack, FROZEN_LEVELS - 1)
+    rows[:, :, 0] = np.where(slack < 0, 0, within * PLANE_BYTES)
+    return rows
+
+
+def build_route(catalogue: Catalogue, order: Ints, limits: Ints, pruning: Pruning) -> Route:
+    """`order` lists indices of free cells. `limits` must not fall, and ends with the budget."""
+    budget = int(limits[-1])
+    across = depths_of_neighbours(catalogue, order)
+    header = catalogue.planes * PLANE_BYTES
+    steps = _steps(catalogue, order, across, header)
+    rows = limit_rows(catalogue, order, limits, budget)
+    allowed = catalogue.frozen_masks
+    if pruning.suffix_keys:
+        allowed = _add_suffix_tables(catalogue, order, across, limits, pruning, steps, rows)
+
+    surplus = colour_bounds.surpluses(catalogue)
+    used = int(steps["slot"].max()) + 4
+    end = used + 4 * len(surplus) * pruning.shortfall
+    root = np.zeros(end + -end % PLANE_BYTES, np.uint8)
+    root[:header] = catalogue.offered
+    root[header + ODD :].view(np.uint32)[0] = colour_bounds.parity_word(surplus)
+    if pruning.shortfall:
+        root[used:end].view(np.int32)[:] = surplus
+    parity = pruning.parity and colour_bounds.parity_applies(catalogue.problem)
+    return Route(steps, rows, allowed, root, header, budget, parity, used * pruning.shortfall)
+
+
+def _steps(catalogue: Catalogue, order: Ints, across: Ints, header: int) -> NDArray[np.void]:
+    depths = np.arange(len(order))[:, None]
+    kinds, fixed = catalogue.kinds[order], catalogue.fixed[order]
+    earlier = (across != NONE) & (across < depths)
+    side_bytes = 1 << 8 * np.arange(4)
+    planes = catalogue.fits.reshape(len(catalogue.fits), catalogue.planes, -1).any(axis=2)
+    rims = catalogue.problem.puzzle.cell_rims[list(catalogue.problem.cells)][order]
+
+    steps = np.zeros(len(order), STEP)
+    steps["kind"] = kinds
+    steps["first_plane"] = planes.argmax(axis=1)[kinds]
+    steps["end_plane"] = catalogue.planes - planes[:, ::-1].argmax(axis=1)[kinds]
+    steps["slot"] = header + SLOTS + 4 * _assign_slots(across.max(axis=1))
+    steps["known"] = (earlier | (fixed != NONE)) @ (255 * side_bytes)
+    steps["ahead"] = (across > depths) @ (255 * side_bytes)
+    steps["outward"] = (rims[:, None] >> np.arange(4) & 1) @ (255 * side_bytes)
+    steps["frozen"] = np.maximum(fixed, 0) @ side_bytes
+    steps["faces"] = earlier.sum(axis=1)
+    sides = np.argsort(~earlier, axis=1, kind="stable")
+    used = earlier[depths, sides]
+    source = steps["slot"][across[depths, sides]] + (sides ^ 2)
+    shows = 1 + (4 * kinds[:, None] + sides) * catalogue.colour_count
+    steps["face_at"] = np.where(used, source, header + BLANK)
+    steps["face_shift"] = 8 * sides
+    steps["face_shows"] = used * shows * PLANE_BYTES
+    steps["key_at"] = header + BLANK
+    return steps
+
+
+@kernel
+def _assign_slots(last_read: Ints) -> NDArray[np.int64]:
+    """Give each depth the first slot that no later depth still has to read."""
+    slots = np.zeros(len(last_read), np.int64)
+    busy_until = np.zeros(len(last_read), np.int64)
+    for depth in range(len(last_read)):
+        while busy_until[slots[depth]] > depth:
+            slots[depth] += 1
+        busy_until[slots[depth]] = last_read[depth]
+    return slots
+
+
+def _add_suffix_tables(
+    catalogue: Catalogue,
+    order: Ints,
+    across: Ints,
+    limits: Ints,
+    pruning: Pruning,
+    steps: NDArray[np.void],
+    rows: NDArray[np.int64],
+) -> Bytes:
+    """Point `steps` and `rows` at the suffix tables, and return all the masks."""
+    blocks = [catalogue.frozen_masks]
+    end = catalogue.frozen_masks.shape[1]
+    tables = suffix_tables(
+        catalogue, order, across, limits, pruning.suffix_keys, pruning.suffix_levels
+    )
+    for table in tables:
+        step, stride = steps[table.depth], PLANE_BYTES
+        for index, seam in enumerate(reversed(table.keys)):
+            step["key_at"][index] = steps["slot"][seam.depth] + seam.side
+            step["key_stride"][index] = stride
+            step["key_offset"] += seam.lowest * stride
+            stride *= seam.colours
+        rows[table.depth, max(table.most + 1, 0) :] = 0
+        for breaks, masks in table.masks.items():
+            rows[table.depth, breaks] = end * PLANE_BYTES, -1
+            blocks.append(masks)
+            end += masks.shape[1]
+    allowed = aligned_empty(catalogue.planes * end * PLANE_BYTES)
+    return np.concatenate(blocks, axis=1, out=allowed.reshape(catalogue.planes, end, PLANE_BYTES))
