@@ -7,7 +7,7 @@ from dataclasses import replace
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import CENTRE_CLUE, OFFICIAL_CLUES
 from e2exact.board.errors import InputError
-from e2exact.board.puzzle import Clue, Piece, Puzzle, canonical, check_size, rotated
+from e2exact.board.puzzle import Clue, Piece, Puzzle, canonical, check_size
 from e2exact.instances import official
 from e2exact.instances.draft import Draft
 from e2exact.instances.inference import mirrored
@@ -82,13 +82,10 @@ def _from_tiles(draft: Draft, tiles: list[Piece], given: Puzzle | None, notes: l
     _check_rim(draft, tiles)
     puzzle = _choose_set(draft, tiles, given, notes)
     numbers = dict(enumerate(draft.numbers or ()))
-    wanted = {cell: 4 * number for cell, number in numbers.items() if number != EMPTY}
-    if given:
-        wanted = {clue.cell: clue.placement for clue in given.clues} | {
-            cell: placement
-            for cell, placement in wanted.items()
-            if all(clue.cell != cell and clue.piece != placement // 4 for clue in given.clues)
-        }
+    # Clues come first, and so have the first choice.
+    wanted = {clue.cell: clue.placement for clue in (given.clues if given else ())}
+    for cell, number in numbers.items():
+        wanted.setdefault(cell, 4 * number)
     board = Board(puzzle, _match(puzzle, tiles, wanted))
     _check_numbers(board, numbers, notes)
     if puzzle.official and draft.placements:
@@ -175,7 +172,14 @@ def _tiles_of(board: Board) -> list[Piece]:
 
 def _renumbered(board: Board, target: Puzzle) -> Board:
     """The same board and clues, in the numbers and rotations of a puzzle with the same pieces."""
-    moved = _match(target, board.puzzle.pieces)
+    # Among identical pieces, the one that lies on a clue of the target becomes that clue's piece.
+    lying = dict(enumerate(board.placements)) | {c.cell: c.placement for c in board.puzzle.clues}
+    wanted = {
+        lying[clue.cell] // 4: 4 * clue.piece + (clue.rotation - lying[clue.cell]) % 4
+        for clue in target.clues
+        if lying[clue.cell] != EMPTY
+    }
+    moved = _match(target, board.puzzle.pieces, wanted)
 
     def translate(placement: int) -> int:
         piece, rotation = divmod(moved[placement // 4], 4)
@@ -240,14 +244,7 @@ def _with_clues(
         if not free and there != CENTRE_CLUE.placement:
             notes.append("the board does not obey the centre clue")
             inherited = ()
-    merged = {*inherited, *(c for c in clues if not _repeats(c, inherited, board.puzzle))}
+    merged = {*inherited, *clues}
     if merged == set(board.puzzle.clues):
         return board
     return Board(replace(board.puzzle, clues=tuple(merged)), board.placements)
-
-
-def _repeats(clue: Clue, others: Sequence[Clue], puzzle: Puzzle) -> bool:
-    def look(of: Clue) -> Piece:
-        return rotated(puzzle.pieces[of.piece], of.rotation)
-
-    return any(other.cell == clue.cell and look(other) == look(clue) for other in others)

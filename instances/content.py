@@ -19,6 +19,7 @@ from e2exact.instances.table import Table
 
 MAX_FILE_MB = 32
 MAX_DOCUMENT_MB = 4
+MAX_BATCH_LINES = 100_000
 MAX_NESTING = 32
 
 _PASTED = re.compile(r"://|%3A%2F%2F|board\\?_|\n|^\W*[a-z\s]{16,}\W*$|^\s*\{", re.IGNORECASE)
@@ -26,7 +27,10 @@ _PICK = re.compile(r"(.+)#([0-9]{1,9})", re.DOTALL)
 # Strings are matched first, so that what they hold is never taken for a comment or a comma.
 _JSON_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _JSON_EXTRAS = re.compile(rf"({_JSON_STRING})|(?://|#)[^\n]*|,(?=\s*+[\]}}])")
-_JSON_START = re.compile(r'(?:\s|(?://|#)[^\n]*+)*+[\[\s]*+(?:\{|"|(?<=\[\[\[))')
+_BLANK = r"\s*+(?:(?://|#)[^\n]*+\s*+)*+"
+_JSON_START = re.compile(_BLANK + r'(?:[\[\s]*+\{|\[\s*+"[^"]*edges=|\[{4})')
+_JSON_LINES = re.compile(_BLANK + r"\{.*\}[ \t]*\n" + _BLANK + r"[^\s,\]}]")
+_FENCE = re.compile(r"^```.*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -43,22 +47,23 @@ class Content:
         self.check_small()
         return Table.parse(self.text)
 
-    @property
+    @cached_property
     def is_json(self) -> bool:
         return bool(_JSON_START.match(self.text))
 
     @cached_property
     def documents(self) -> list[tuple[int | None, Any]]:
         """The JSON values, with their lines if there is one a line. A bad line gives its error."""
-        lines = [(n, line) for n, line in enumerate(self.text.split("\n"), 1) if "{" in line]
-        if len(lines) > 1 and re.fullmatch(r"\{.*\}", lines[0][1].strip()) and self._starts_object:
-            return [(number, _parse_or_error(line)) for number, line in lines]
+        if _JSON_LINES.match(self.text):
+            self.check_lines()
+            lines = enumerate(map(str.strip, self.text.split("\n")), 1)
+            return [(n, _parse_or_error(line)) for n, line in lines if line[:1] not in "#/"]
         value = _parse_json(self.text)
         return [(None, item) for item in (value if isinstance(value, list) else [value])]
 
-    @property
-    def _starts_object(self) -> bool:
-        return not self.text.lstrip().startswith("[")
+    def check_lines(self) -> None:
+        if self.text.count("\n") > MAX_BATCH_LINES:
+            raise InputError(f"it is past the limit of {MAX_BATCH_LINES} lines; split it")
 
     def check_small(self) -> None:
         _check_length(self.text)
@@ -69,7 +74,7 @@ def open_content(source: FilePath) -> Content:
     if isinstance(source, str) and name == "-":
         return Content("standard input", _read_standard_input(), pick)
     if isinstance(source, str) and not os.path.lexists(name) and _PASTED.search(name[:10_000]):
-        label = "the text" if "\n" in name.strip() else "the link"
+        label = "the text" if re.search(r"[\n{]", name.strip()) else "the link"
         return Content(label, _tidy(name), is_file=False)
     try:
         with Path(name).open("rb") as stream:
@@ -137,12 +142,13 @@ def _decode(data: bytes) -> str:
 
 
 def _tidy(text: str) -> str:
-    """One kind of line end, and none of the invisible marks that editors and chats add."""
+    """One kind of line end, and none of the marks that editors and chats add."""
     for ending in ("\r\r\n", "\r\n", "\r"):
         text = text.replace(ending, "\n")
     for mark in "\ufeff\u200b\u00ad\x1a":
         text = text.replace(mark, "")
-    return text.replace("\u00a0", " ")
+    text = text.replace("\u00a0", " ")
+    return _FENCE.sub("", text) if "```" in text else text
 
 
 def _check_length(text: str) -> None:

@@ -81,7 +81,7 @@ class Info:
         rows = {
             "Name": "".join(c if c.isprintable() else " " for c in puzzle.name),
             "Set": "the official set" if puzzle.official else "not the official set",
-            "Size": f"{puzzle.width} wide, {puzzle.height} high, {plural(puzzle.max_score, 'seam')}",
+            "Size": f"{puzzle.width} wide, {puzzle.height} high, {puzzle.max_score} seams",
             "Pieces": f"{puzzle.size}: {classes}",
             "Colours": f"{len(self.colour_counts)}: {len(self.frame_colours)} along the frame, "
             f"{len(self.inner_colours)} inner, {shared} of them both",
@@ -136,9 +136,9 @@ def _obstacles(puzzle: Puzzle, classes: Counter[int], counts: Counter[int]) -> I
     # Every side but the rim lies on a seam, and a matched seam takes two of one colour.
     if odd := [str(colour) for colour, count in sorted(counts.items()) if count % 2]:
         yield f"an odd number of sides has colour {_some(odd)}"
-    elif not misfits and min(puzzle.width, puzzle.height) > 1:
-        if unbalanced := [str(colour) for colour in _unbalanced(puzzle.pieces)]:
-            yield f"round the frame, unequal numbers of pieces start and end in colour {_some(unbalanced)}"
+    has_frame = not misfits and min(puzzle.width, puzzle.height) > 1
+    if has_frame and not odd and (unbalanced := list(map(str, _unbalanced(puzzle.pieces)))):
+        yield f"more frame pieces start than end, or end than start, in colour {_some(unbalanced)}"
     clues = {clue.cell: puzzle.sides[clue.placement] for clue in puzzle.clues}
     for cell, shown in clues.items():
         for side in (EAST, SOUTH):

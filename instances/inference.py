@@ -1,7 +1,7 @@
 """Works out what a list of pieces leaves unsaid: the rim, the size and the side order."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from math import isqrt
 
@@ -95,6 +95,15 @@ def number_colours(
     return pieces, size
 
 
+def counts_as_rim(rows: Sequence[Row]) -> dict[Value, Counter[int]]:
+    """For each colour, how many pieces show it on 0, 1, 2 or more sides."""
+    tallies: dict[Value, Counter[int]] = defaultdict(Counter)
+    for row in rows:
+        for colour in set(row.values):
+            tallies[colour][row.values.count(colour)] += 1
+    return {c: tally + Counter({0: len(rows) - tally.total()}) for c, tally in tallies.items()}
+
+
 def size_of(counts: Counter[int]) -> Size | None:
     """The board, no higher than wide, that has these numbers of inner, side and corner cells."""
     total = counts.total()
@@ -135,15 +144,11 @@ def _find_rim(
             if value_of(spelling) in colours:
                 return value_of(spelling)
         raise InputError(f"no piece has the colour {quoted(reading.rim)}; correct --rim")
-    tallies: dict[Value, Counter[int]] = {colour: Counter() for colour in colours}
-    for row in rows:
-        for colour in set(row.values):
-            tallies[colour][row.values.count(colour)] += 1
-    fitting = []
-    for colour, tally in tallies.items():
-        tally[0] = len(rows) - tally.total()
-        if +tally == rim_counts(*size) if size else size_of(+tally):
-            fitting.append(colour)
+    fitting = [
+        colour
+        for colour, counts in counts_as_rim(rows).items()
+        if (counts == rim_counts(*size) if size else size_of(counts))
+    ]
     usual = [colour for colour in (RIM, "a", "A") if colour in (fitting or colours)]
     if usual:
         return usual[0]

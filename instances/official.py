@@ -122,7 +122,9 @@ def _likelihood() -> NDArray[np.float32]:
     for hidden in np.ndindex(2, 2, 2, 2):
         np.add.at(counts, tuple(np.where(hidden, _UNASSIGNED, looks).T), 1)
     # The small addend lets a colouring survive a few damaged tiles.
-    return np.log(counts + np.float32(0.02))
+    counts += 0.02
+    np.log(counts, out=counts)
+    return counts
 
 
 @lru_cache(maxsize=16)

@@ -10,7 +10,7 @@ from e2exact.board.errors import InputError
 from e2exact.board.files import FilePath, atomic_writer, check_writable
 from e2exact.board.pictures.picture import KINDS as PICTURES
 from e2exact.board.pictures.picture import Picture
-from e2exact.board.puzzle import canonical
+from e2exact.board.puzzle import Piece, Puzzle, canonical
 from e2exact.instances.assembly import assemble
 from e2exact.instances.content import Content
 from e2exact.instances.draft import Reading, quoted
@@ -57,7 +57,7 @@ def render(
     return name, "".join(text for text, _ in written).encode(), list(notes)
 
 
-def choose_format(board: Board, extension: str) -> str:
+def choose_format(board: Board, extension: str = ".txt") -> str:
     """The format that an extension stands for, given what there is to write."""
     names = _BY_EXTENSION[extension]
     if extension == ".txt" and (
@@ -119,9 +119,7 @@ def _losses(board: Board, text: str, target: Format) -> list[str]:
         back = assemble(entry.read(Reading()), None, []).puzzle
     except InputError:
         back = None
-    same_pieces = back and sorted(map(canonical, back.pieces)) == sorted(
-        map(canonical, puzzle.pieces)
-    )
+    same_pieces = back and sorted(_looks(back)) == sorted(_looks(puzzle))
     if back and back.official and puzzle.official:
         if not same_pieces:
             notes.append(f"{lacks} all the colours' names")
@@ -134,7 +132,10 @@ def _losses(board: Board, text: str, target: Format) -> list[str]:
         notes.append(f"{lacks} the size, so the board is read back on its side")
     if puzzle.clues and (len(back.clues) < len(puzzle.clues) if back else not target.one_line):
         notes.append(f"{lacks} {'all ' if back and back.clues else ''}the clues")
-    if back and same_pieces and not puzzle.official:
-        if list(map(canonical, back.pieces)) != list(map(canonical, puzzle.pieces)):
-            notes.append(f"{lacks} the pieces' numbers")
+    if back and same_pieces and not puzzle.official and _looks(back) != _looks(puzzle):
+        notes.append(f"{lacks} the pieces' numbers")
     return notes
+
+
+def _looks(puzzle: Puzzle) -> list[Piece]:
+    return [canonical(piece) for piece in puzzle.pieces]

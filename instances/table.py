@@ -1,6 +1,8 @@
 """Turns text, as editors and spreadsheets save it, into rows of values."""
 
+import csv
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,9 +15,15 @@ from e2exact.instances.draft import LineError, quoted
 MAX_LINES = 4 * MAX_SIDE * MAX_SIDE
 _MAX_LINE_LENGTH = 4096
 
-_COMMENT = re.compile(r"#|//|%|^\s*(?:--\s|!|\*\s)")
+# A spreadsheet's #N/A or #REF! is a damaged value, and no comment.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|//|%|^\s*(?:--\s|!|\*\s)")
+_PIECE_WORD = re.compile(r"^\W*(?:(?:piece|tile)[ _#]*|p)(?=[0-9])", re.IGNORECASE)
 _TOKEN = re.compile(r"""[^\s,;:|"'“”‘’()\[\]{}]+""")  # noqa: RUF001
 _WHOLE = re.compile(r"\+?(-?[0-9]{1,18})(?:\.0*)?")
+_SCIENTIFIC = re.compile(r"-?[0-9](\.[0-9]{1,18})?[eE]\+?0*[0-4]")
+_OTHER_COLUMNS = re.compile(
+    r"|#|id|n[or°]\.?|num\w*|index|(piece|tile)[ _]?(id|no|num\w*)?|x|y|row|col|column|(rot|hint).*"
+)
 _SIDE_WORDS = {
     "N": ("n", "north", "nord", "top", "t", "up", "u"),
     "E": ("e", "east", "est", "right", "r"),
@@ -55,7 +63,9 @@ class Table:
         if not rows:
             return cls([], [], None)
         width = Counter(len(row.values) for row in rows).most_common(1)[0][0]
-        numeric = 2 * sum(_count_numbers(row) >= 2 for row in rows) >= len(rows)
+        pieces = [row for row in rows if len(row.values) == width]
+        # Letters with 0 for the rim are at most half numbers.
+        numeric = sum(map(_count_numbers, pieces)) > 0.55 * width * len(pieces)
         named = [row for row in rows[:8] if side_order_of(row.values)][:1]
         if not numeric:
             named = [row for row in named if not any(_is_data(r, width) for r in rows if r < row)]
@@ -77,13 +87,16 @@ class Table:
 
 def value_of(token: str) -> Value:
     whole = _WHOLE.fullmatch(token)
-    return int(whole[1]) if whole else token
+    if whole:
+        return int(whole[1])
+    if _SCIENTIFIC.fullmatch(token) and float(token).is_integer():
+        return int(float(token))
+    return token
 
 
 def side_order_of(values: tuple[Value, ...]) -> str | None:
     """NESW or the like, if these column names hold each side once."""
-    words = [re.sub(r"[_-]?(colou?r|edge|side)[_-]?", "", str(v).lower()) for v in values]
-    order = "".join(_SIDE_OF.get(word, "") for word in words)
+    order = "".join(map(_side_of, values))
     return order if sorted(order) == sorted("NESW") and len(values) <= 10 else None
 
 
@@ -96,11 +109,13 @@ def _split(text: str) -> tuple[list[Row], list[Row]]:
         )
     rows: list[Row] = []
     comments = []
-    for number, line in enumerate(text.split("\n"), 1):
+    lines = text.split("\n")
+    for number, line in enumerate(lines, 1):
         if len(line) > _MAX_LINE_LENGTH:
             raise LineError(number, "this line is too long for a table; put one piece on each line")
-        kept, *comment = _COMMENT.split(line, maxsplit=1)
-        tokens = _TOKEN.findall(kept.replace("−", "-"))
+    for number, line in enumerate(_without_unknown_columns(lines), 1):
+        kept, *comment = _COMMENT.split(_PIECE_WORD.sub("", line), maxsplit=1)
+        tokens = _TOKEN.findall(unicodedata.normalize("NFKC", kept).replace("−", "-"))
         if tokens:
             rows.append(Row(number, tuple(map(value_of, tokens[:16]))))
         elif comment and len(rows) < 8:
@@ -111,6 +126,29 @@ def _split(text: str) -> tuple[list[Row], list[Row]]:
         spelt = {row.line: (*row.values[:-1], *str(row.values[-1])) for row in words}
         rows = [Row(row.line, spelt.get(row.line, row.values)) for row in rows]
     return rows, comments
+
+
+def _without_unknown_columns(lines: list[str]) -> list[str]:
+    """Where a row of names tells the columns apart, keep only those that describe the pieces."""
+    for start, line in enumerate(lines[:16]):
+        for delimiter in ",;\t":
+            names = [
+                name.strip().lower() for name in next(csv.reader([line], delimiter=delimiter), [])
+            ]
+            if side_order_of(tuple(names)):
+                kept = [
+                    i for i, n in enumerate(names) if _side_of(n) or _OTHER_COLUMNS.fullmatch(n)
+                ]
+                rows = [next(csv.reader([line], delimiter=delimiter), []) for line in lines[start:]]
+                return lines[:start] + [
+                    " ".join(row[i] for i in kept) if len(row) == len(names) else whole
+                    for row, whole in zip(rows, lines[start:], strict=True)
+                ]
+    return lines
+
+
+def _side_of(name: Value) -> str:
+    return _SIDE_OF.get(re.sub(r"[ _-]?(colou?r|edge|side)[ _-]?", "", str(name).lower()), "")
 
 
 def _count_numbers(row: Row) -> int:
@@ -124,4 +162,5 @@ def _is_data(row: Row, width: int) -> bool:
     if len(row.values) < 4:
         return False
     plain = all(isinstance(value, int) or len(value) == 1 for value in row.values)
-    return plain or (len(row.values) == width and numbers == width - 1)
+    # One stray word does not make a title of a piece: better to name its line.
+    return plain or (len(row.values) == numbers + 1 and numbers in (width - 1, width))

@@ -18,7 +18,11 @@ _MARGIN = 28
 _LINE = 20
 _BREAK, _FREE, _FAINT = "#e00000", "#0038d8", "#666666"
 # Light enough for a black label, and free of the strong red and blue that the marks use.
-_HUES = ["#bdbdbd", "#f6c85f", "#8fd3c7", "#f3a6c8", "#9cc3f0", "#b9dd7a", "#f7a072", "#c9b1ec", "#fff3a3", "#63bfa0", "#d9a98c", "#cfeeff", "#e58fe0", "#d6c23f", "#ffd9d2", "#6fc6e8", "#7fd47f", "#a2a4f5", "#e3f5d0", "#ffb733", "#ecd9ff", "#a9b577", "#ee8f9b", "#5fe8de", "#e8d8b0", "#8fb0b8"]
+_HUES = (
+    *("#bdbdbd", "#f6c85f", "#8fd3c7", "#f3a6c8", "#9cc3f0", "#b9dd7a", "#f7a072", "#c9b1ec"),
+    *("#fff3a3", "#63bfa0", "#d9a98c", "#cfeeff", "#e58fe0", "#d6c23f", "#ffd9d2", "#6fc6e8"),
+    *("#7fd47f", "#a2a4f5", "#e3f5d0", "#ffb733", "#ecd9ff", "#a9b577", "#ee8f9b", "#5fe8de"),
+)
 
 Point = tuple[float, float]
 

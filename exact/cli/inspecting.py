@@ -152,15 +152,11 @@ def generate(
         clues=clues,
     )
     made = planted if board or damage else Board.empty(planted.puzzle)
-    if not out.output:
-        to = to or choose_format(made, ".txt")
-    done = convert(made, out.output, to=to)
-    _tell(done.notes)
+    if out.output or not out.as_json:
+        done = convert(made, out.output, to=to or (None if out.output else choose_format(made)))
+        _tell(done.notes)
     if out.as_json:
-        print(
-            convert(made, None, to="site-board" if made.placed else "site-json").data.decode(),
-            end="",
-        )
+        sys.stdout.buffer.write(convert(made, None, to=choose_format(made, ".json")).data)
     elif out.output:
         answer({}, f"Wrote {out.output} as {done.format}.", as_json=False)
     else:

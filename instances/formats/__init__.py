@@ -34,7 +34,9 @@ def _table_format(
         return not content.is_json and piece_lists.identify(content.table) == name
 
     def entries(content: Content) -> Iterator[Entry]:
-        yield Entry(None, partial(read, content.table))
+        tables = piece_lists.split(content.table)
+        for table in tables:
+            yield Entry(table.head[0].line if len(tables) > 1 else None, partial(read, table))
 
     return Format(name, recognises, entries, write, **more)
 

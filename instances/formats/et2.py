@@ -6,7 +6,6 @@ from functools import partial
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.puzzle import MAX_SIDE, check_size
-from e2exact.instances import official
 from e2exact.instances.content import Content
 from e2exact.instances.draft import Draft, Entry, LineError, Reading, quoted
 
@@ -23,10 +22,11 @@ def recognises(content: Content) -> bool:
 def read(content: Content) -> Iterator[Entry]:
     content.check_small()
     grid = list(_grid(content.text))
-    side = official.SIDE
-    many = len(grid) > side and len(grid) % side == 0 and len(grid[0][1]) == side
-    # A tall board of another set numbers its pieces past the official ones.
-    if many and not re.search(r"\b(25[7-9]|2[6-9]\d)/", content.text):
+    side = len(grid[0][1]) if grid else 1
+    numbers = (match[1] for _, row in grid for match in map(_CELL.fullmatch, row) if match)
+    # Several squares, unless the piece numbers run on as those of one tall board would.
+    many = len(grid) > side and len(grid) % side == 0
+    if many and all(int(number or 0) <= side * side for number in numbers):
         for start in range(0, len(grid), side):
             yield Entry(grid[start][0], partial(_parse, grid[start : start + side]))
     elif grid:

@@ -4,14 +4,18 @@ import json
 from typing import Any
 
 from e2exact.board.board import EMPTY, Board
-from e2exact.board.documents import Document, integer, integers, reading_fields
+from e2exact.board.documents import Document, check_version, integer, integers, reading_fields
 from e2exact.board.errors import InputError
 from e2exact.board.puzzle import Clue, Puzzle, check_size
 from e2exact.board.result import Result
 from e2exact.instances.draft import Draft, Reading, quoted
 from e2exact.instances.formats import links
+from e2exact.instances.formats.pasted import parameters_of
 from e2exact.instances.inference import CLOCKWISE, Size, draft_of_pieces
 from e2exact.instances.table import Row, Value, value_of
+
+# Of what this package adds to the site's boards: `pieces`, `hints`, `width` and `height`.
+FORMAT_VERSION = 1
 
 _BOARD_FIELDS = ("board", "board_edges", "url")
 
@@ -57,7 +61,7 @@ def read_site_board(document: Document, reading: Reading) -> Draft:
     """Its `score` is never read: every board is scored here."""
     with reading_fields("board"):
         size = _size(document)
-        fields = links.parameters_of(document.get("url") or "")
+        fields = parameters_of(document.get("url") or "")
         if document.get("board_edges"):
             fields = {key: value for key, value in fields.items() if key != "board_pieces"}
             fields["board_edges"] = "".join(document["board_edges"].split())
@@ -65,7 +69,10 @@ def read_site_board(document: Document, reading: Reading) -> Draft:
             fields |= {"board_w": str(size[0]), "board_h": str(size[1])}
         drawn = links.parse_parameters(fields, reading) if "board_edges" in fields else None
         if document.get("pieces") and document.get("board"):
-            draft = read_site_json(document, reading)
+            version = _whole(document.get("format_version", FORMAT_VERSION))
+            check_version({"format_version": version}, FORMAT_VERSION, "board")
+            stated = Reading(reading.side_order or CLOCKWISE, reading.rim or "0", reading.notes)
+            draft = read_site_json(document, stated)
             if drawn:
                 draft.tiles, draft.motifs_order = drawn.tiles, drawn.motifs_order
         elif drawn:
@@ -101,6 +108,7 @@ def write_site_board(board: Board) -> str:
         size = {"width": puzzle.width, "height": puzzle.height}
     return _dump(
         {
+            "format_version": FORMAT_VERSION,
             "name": puzzle.name,
             **size,
             "score": board.score,

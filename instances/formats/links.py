@@ -1,10 +1,11 @@
-"""Viewer links, as people paste them: wrapped, quoted, escaped, or as the bare letters."""
+"""Viewer links, their bare parameters, and their bare letters."""
 
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import takewhile
 from math import isqrt
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from e2exact.board.board import EMPTY, LETTERS, Board
 from e2exact.board.clues import OFFICIAL_CLUES
@@ -13,46 +14,53 @@ from e2exact.board.puzzle import MAX_SIDE, Clue, Piece, check_size
 from e2exact.instances import official
 from e2exact.instances.content import Content
 from e2exact.instances.draft import Draft, Entry, Reading, quoted
+from e2exact.instances.formats.pasted import (
+    MAX_LETTERS,
+    MAX_LINK,
+    Line,
+    cut_link,
+    has_parameters,
+    lines_of,
+    parameters_of,
+    passages,
+    size_by_rim,
+)
 from e2exact.instances.inference import Size, reordered
 
-_KEYS = "board_edges|board_pieces|board_w|board_h|puzzle_size|puzzle|motifs_order|hints"
-_PARAMETER = re.compile(rf"(?:{_KEYS})=")
-_SCHEME = re.compile(r"https?://", re.IGNORECASE)
-_COMMENT = re.compile(r"#(?:\s|#|[^=]*$)|//\s|;|```")
-_AMPERSAND = re.compile(r"&(?:amp;|#0*38;|#x0*26;)+|\\u0026", re.IGNORECASE)
-_MARKDOWN_TEXT = re.compile(r"\[[^\[\]]*\]\(")
-# A link ends at a space or at whatever it was wrapped in.
-_WORD = re.compile(r"""[^\s<>"'`|]+""")
-_CLOSERS = ")].,;:!*"
 _BARE = re.compile(r"[a-z]{16,}|[A-Z]{16,}")
-_MAX_LENGTH = 16 * MAX_SIDE * MAX_SIDE
+_TOO_LARGE = f"it is past the size limit; keep a board within {MAX_SIDE}×{MAX_SIDE}"
+_WRAPPING = str.maketrans("", "", "<>\"'`,;")
 
 
 def recognises(content: Content) -> bool:
     if content.is_json:
         return False
-    lines = [line for _, line in _lines(content.text[:100_000])]
-    if _PARAMETER.search(_unescape("".join(lines))):
+    lines = lines_of(content.text[: 2 * MAX_LETTERS])
+    if has_parameters(lines):
         return True
-    words = [word for line in lines for word in line.split()]
-    letters = "".join(word for word in words if word.isalpha() and len(word) >= 4)
-    if all(len(word) == 4 for word in words[-2:]) and len(words) < 2 * len(lines):
-        # Four letters a line is a list of pieces, unless they lie as on a board.
-        return _size_by_rim(letters) is not None
-    return any(map(_BARE.search, words)) or _size_by_rim(letters) is not None
+    bare = [line for _, line in _bare_lines(lines)]
+    if all(len(line) <= 4 for line in bare):
+        # Four letters a line are a list of pieces, unless they are words that lie as on a board.
+        has_header = any(line[0].isdigit() for _, line in lines[:8])
+        spaced = any(len(line.split()) > 1 for _, line in lines[-1:])
+        return not (has_header or spaced) and size_by_rim("".join(bare)) is not None
+    runs = (run for line in bare for run in re.findall("[a-z]{5,}|[A-Z]{5,}", line))
+    opens = bool(re.match("a[a-z]{4}|A[A-Z]{4}|[a-z]{16}", bare[0]))
+    return opens and sum(map(len, runs)) > 0.8 * sum(map(len, bare))
 
 
 def read(content: Content) -> Iterator[Entry]:
-    lines = list(_lines(content.text))
-    if not _PARAMETER.search(_unescape("".join(line for _, line in lines[:20_000]))):
+    content.check_lines()
+    lines = lines_of(content.text)
+    if not has_parameters(lines):
         yield from _read_bare(lines)
         return
-    passages = list(_passages(lines))
-    # In a bare list of links, any other line is a damaged one. Under a title it may be prose.
-    is_list = len(passages) > 1 and passages[0][0][0] == lines[0][0]
-    for passage in passages:
-        link, rest = _cut_link(passage)
-        yield Entry(passage[0][0], partial(parse_link, link))
+    found = passages(lines)
+    # In a plain list of links, any other line is a damaged one. Under a title it may be prose.
+    is_list = len(found) > 1 and found[0][0][0] == lines[0][0]
+    for passage in found:
+        link, rest = cut_link(passage)
+        yield Entry(passage[0][0], partial(_parse_link, link))
         for number, line in rest:
             if is_list or _BARE.fullmatch(line):
                 yield Entry(number, partial(_parse_stray, line))
@@ -89,32 +97,20 @@ def write(board: Board) -> str:
     return link + "\n"
 
 
-def parse_link(link: str, reading: Reading) -> Draft:
-    if len(link) > _MAX_LENGTH:
-        raise InputError(f"it is past the size limit; keep a board within {MAX_SIDE}×{MAX_SIDE}")
-    return parse_parameters(parameters_of(link), reading)
-
-
-def parameters_of(link: str) -> dict[str, str]:
-    """Those after the hash come last, so they win."""
-    pairs = (pair.partition("=") for pair in re.split("[?#&]", link))
-    return {key: unquote(value) for key, equals, value in pairs if equals}
-
-
 def parse_parameters(fields: dict[str, str], reading: Reading) -> Draft:
     size = _stated_size(fields)
     letters = fields.get("board_edges")
     if not letters:
         raise InputError("it has no board_edges, so it may be cut off; copy the whole link")
-    if len(letters) > 4 * MAX_SIDE * MAX_SIDE:
-        raise InputError(f"it is past the size limit; keep a board within {MAX_SIDE}×{MAX_SIDE}")
+    if len(letters) > MAX_LETTERS:
+        raise InputError(_TOO_LARGE)
     letters = letters.lower() if letters.isupper() else letters
     if reading.rim not in (None, "0", "a"):
         rim = reading.rim.lower()
         if len(rim) != 1 or rim not in letters:
             raise InputError(f"no tile has the letter {quoted(rim)}; correct --rim")
         letters = letters.translate(str.maketrans(rim + "a", "a" + rim))
-    width, height = size or _size_by_rim(letters) or _square_around(letters)
+    width, height = size or size_by_rim(letters) or _square_around(letters)
     tiles = reordered(_tiles(letters, width, height), reading.side_order or "NESW")
     return Draft(
         width=width,
@@ -136,93 +132,25 @@ def _can_hint(board: Board, clue: Clue) -> bool:
     return board.placements[clue.cell] == clue.placement
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    text = _MARKDOWN_TEXT.sub(lambda match: "\n" * match[0].count("\n") + " ", text)
-    for number, line in enumerate(text.split("\n"), 1):
-        line = line.lstrip("> \t").rstrip("\\ \t")
-        if line and not _COMMENT.match(line):
-            yield number, line
+def _parse_link(link: str, reading: Reading) -> Draft:
+    if len(link) > MAX_LINK:
+        raise InputError(_TOO_LARGE)
+    return parse_parameters(parameters_of(link), reading)
 
 
-def _unescape(text: str) -> str:
-    for _ in range(3):
-        # Only a link that was encoded as a whole: otherwise an & in its name would split it.
-        if "board_edges=" not in text and re.search("%(25)*3D|%(25)*5F", text, re.IGNORECASE):
-            text = unquote(text)
-    return re.sub(r"\\([_&#/])", r"\1", _AMPERSAND.sub("&", text))
+def _bare_lines(lines: list[Line]) -> list[Line]:
+    """The lines without spaces, quotes, or a title above them."""
+    lines = [(number, "".join(line.translate(_WRAPPING).split())) for number, line in lines]
+    titles = takewhile(lambda line: not re.match("a[a-z]*$|A[A-Z]*$|[a-z]{32}", line[1]), lines)
+    return lines[len(list(titles)) :] or lines
 
 
-def _passages(lines: list[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
-    """The lines from the start of each link up to the next link."""
-    passages: list[list[tuple[int, str]]] = []
-    has_edges = False
-    for number, line in lines:
-        starts = [match.start() for match in _SCHEME.finditer(line)]
-        # A link that is another's parameter, or a redirect's target, starts nothing.
-        starts = [start for start in starts if line[start - 1 : start] not in ("=", "/")]
-        if (
-            (not starts
-            and (not passages or has_edges)
-            and "_edges" in line)
-            or (not starts and not passages and re.search("=|%3[AD]", line, re.IGNORECASE))
-        ):
-            word = next(w for w in _WORD.finditer(line) if re.search("[=%]|_edges", w[0]))
-            starts = [word.start()]
-        for start, end in zip(starts, [*starts[1:], len(line)], strict=False):
-            passages.append([(number, line[start:end])])
-            has_edges = "_edges" in line[start:end]
-        if passages and not starts:
-            passages[-1].append((number, line))
-            has_edges |= "_edges" in line
-    for passage in passages:
-        text = "".join(line for _, line in passage)
-        if _PARAMETER.search(_unescape(text)) or re.match(r"\S*(bucas|/viewer)", text):
-            yield passage
-
-
-def _cut_link(passage: list[tuple[int, str]]) -> tuple[str, list[tuple[int, str]]]:
-    """The link that opens a passage, and the lines after it."""
-    opening = re.sub(r"(?<=puzzle=)[^&<>\"]*(?=&)", lambda m: quote(m[0], "%+"), passage[0][1])
-    words = [(0, word) for word in _WORD.findall(opening)]
-    for index, (_, line) in enumerate(passage[1:], 1):
-        words += [(index, word) for word in _WORD.findall(line)]
-    # Every word that is plainly part of the link belongs to it, and so do all before that word.
-    plain = [i for i, (_, word) in enumerate(words) if re.search(r"&\w|\w=\w|%\w\w|^=\w", word)]
-    end = max(plain, default=0) + 1
-    link = "".join(word for _, word in words[:end])
-    while end < len(words) and len(link) <= _MAX_LENGTH and _continues(link, words[end][1]):
-        link += words[end][1]
-        end += 1
-    return _unescape(link).rstrip(_CLOSERS), passage[words[end - 1][0] + 1 :]
-
-
-def _continues(link: str, word: str) -> bool:
-    """Whether `word` is more of the link's last value, and not the text after the link."""
-    if "&" in word or ("=" in word and len(word) > 1) or link.endswith(("&", "=")):
-        return True
-    link, word = _unescape(link), word.rstrip(_CLOSERS)
-    key, equals, value = re.split("[?#&]", link)[-1].partition("=")
-    if key == "board_edges":
-        size = _stated_size(parameters_of(link), lenient=True)
-        whole = len(value) >= 4 * size[0] * size[1] if size else _size_by_rim(value)
-        return not whole
-    if key == "motifs_order":
-        return any(order.startswith(value + word) for order in official.MOTIFS_ORDERS if order)
-    if key == "board_types":
-        return bool(re.fullmatch("[a-d]+", word))
-    if key == "hints" and re.search(r"\.[0-9]$", value):
-        return word.startswith("-") and word[1:2].isdigit()
-    return not equals or bool(re.fullmatch(r"[0-9.-]+", word))
-
-
-def _read_bare(lines: list[tuple[int, str]]) -> Iterator[Entry]:
+def _read_bare(lines: list[Line]) -> Iterator[Entry]:
     """Bare letters: one board, however it is wrapped or spaced, or one board a line."""
-    lines = [(number, re.sub(r"""[\s<>"'`,;]""", "", line)) for number, line in lines]
-    while len(lines) > 1 and not re.match("a[a-z]*$|A[A-Z]*$|a[a-z]{15}", lines[0][1]):
-        del lines[0]
+    lines = _bare_lines(lines)
     joined = "".join(line for _, line in lines)
-    boards = (_size_by_rim(line) for _, line in lines[:8] if len(line) >= 16)
-    if not _size_by_rim(joined) and any(boards):
+    boards = (size_by_rim(line) for _, line in lines[:8] if len(line) >= 16)
+    if not size_by_rim(joined) and any(boards):
         yield from (Entry(number, partial(_parse_stray, line)) for number, line in lines)
     elif lines:
         yield Entry(lines[0][0], partial(parse_parameters, {"board_edges": joined}))
@@ -234,41 +162,19 @@ def _parse_stray(line: str, reading: Reading) -> Draft:
     return parse_parameters({"board_edges": line}, reading)
 
 
-def _stated_size(fields: dict[str, str], *, lenient: bool = False) -> Size | None:
+def _stated_size(fields: dict[str, str]) -> Size | None:
     either = fields.get("puzzle_size")
     width, height = fields.get("board_w") or either, fields.get("board_h") or either
     if not width and not height:
         return None
     for text in filter(None, (width, height)):
         if not re.fullmatch("[0-9]{1,9}", text):
-            if lenient:
-                return None
             raise InputError(f"the size {quoted(text)} is not a whole number; correct it")
-    known = int(width or height or 0)
-    other = max(1, len(fields.get("board_edges", "")) // (4 * known or 1))
+    stated = int(width or height or 0)
+    other = len(fields.get("board_edges", "")) // (4 * stated or 1) or stated
     size = int(width or other), int(height or other)
-    if not lenient:
-        check_size(*size)
-    return size if (width and height) or not lenient else None
-
-
-def _size_by_rim(letters: str) -> Size | None:
-    """The size at which the rim faces outward and only outward, squarest first."""
-    cells, spare = divmod(len(letters), 4)
-    if spare or cells > MAX_SIDE * MAX_SIDE or not letters.strip("aA"):
-        return None
-    letters = letters.lower()
-    widths = [width for width in range(1, MAX_SIDE + 1) if cells % width == 0]
-    for width in sorted(widths, key=lambda width: abs(width - cells // width)):
-        if all(_lies_right(letters, cell, width, cells) for cell in range(cells)):
-            return width, cells // width
-    return None
-
-
-def _lies_right(letters: str, cell: int, width: int, cells: int) -> bool:
-    tile = letters[4 * cell : 4 * cell + 4]
-    outward = cell < width, cell % width == width - 1, cell + width >= cells, cell % width == 0
-    return tile == "aaaa" or tuple(letter == "a" for letter in tile) == outward
+    check_size(*size)
+    return size
 
 
 def _square_around(letters: str) -> Size:

@@ -1,17 +1,19 @@
 """Text with one piece a line: e2pieces.txt, Owen, Heule, INF6102 and the site's CSV."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice, pairwise
+from statistics import median_high
 
 from e2exact.board.board import Board
 from e2exact.board.errors import InputError
-from e2exact.board.puzzle import RIM, Clue, Piece, Puzzle, check_size
+from e2exact.board.puzzle import MAX_COLOUR, RIM, Clue, Piece, Puzzle
 from e2exact.instances.draft import Draft, LineError, Reading, quoted
 from e2exact.instances.inference import (
     CLOCKWISE,
     Size,
+    counts_as_rim,
     draft_of_pieces,
     number_colours,
     reordered,
@@ -28,18 +30,31 @@ def identify(table: Table) -> str | None:
     shape = [len(row.values) for row in table.head]
     if not table.body:
         return None
-    if len(table.body[0].values) >= 7 or int("1" * 16) in table.body[0].values:
+    if _width(table) >= 7 or any(int("1" * 16) in row.values for row in table.body):
         return "site-csv"
     if shape == [1]:
         (number,) = table.head[0].numbers("a size")
-        if number * number == len(table.body):
-            return "heule" if _opens_with_hints(table.body, number) else "inf6102"
         if number == len(table.body):
             return "e2pieces"
-        return "heule" if number == 0 or _opens_with_hints(table.body, number) else "inf6102"
+        if number * number == len(table.body):
+            return "heule" if _are_hints(table.body, number) else "inf6102"
+        return "heule" if number == 0 or _sizes_after(table.body, number) else "inf6102"
     if not shape:
         return "e2pieces"
     return "inf6102-solution" if shape == [1, 1] else "owen"
+
+
+def split(table: Table) -> list[Table]:
+    """INF6102 solutions may follow one another in a file, each under its two header lines."""
+    rows = table.head + table.body
+    single = [len(row.values) == 1 for row in rows]
+    starts = [i for i in range(len(rows) - 2) if single[i : i + 3] == [True, True, False]]
+    if len(starts) < 2 or starts[0] != 0:
+        return [table]
+    return [
+        Table(rows[start : start + 2], rows[start + 2 : end], table.side_order)
+        for start, end in pairwise([*starts, len(rows)])
+    ]
 
 
 def read_e2pieces(table: Table, reading: Reading) -> Draft:
@@ -87,7 +102,7 @@ def read_inf6102_solution(table: Table, reading: Reading) -> Draft:
 
 def read_site_csv(table: Table, reading: Reading) -> Draft:
     (side,) = _header(table, [1], "the board's side first")
-    body = _without_numbers(table.body, 4 if len(table.body[0].values) < 7 else 7)
+    body = _without_numbers(table.body, 4 if _width(table) < 6 else 7)
     rows = [Row(row.line, tuple(_binary(row, word) for word in row.values[:4])) for row in body]
     if reading.rim is None and any(_CSV_RIM in row.values for row in rows):
         reading = replace(reading, rim=str(_CSV_RIM))
@@ -147,6 +162,10 @@ def _lines(rows: Iterable[Sequence[int]]) -> str:
     return "".join(" ".join(map(str, row)) + "\n" for row in rows)
 
 
+def _width(table: Table) -> int:
+    return median_high(len(row.values) for row in table.body)
+
+
 def _side(puzzle: Puzzle) -> int:
     if puzzle.width != puzzle.height:
         raise InputError("that format holds only square boards; use owen, link or site-json")
@@ -171,33 +190,30 @@ def _header(table: Table, shape: list[int], wanted: str) -> list[int]:
     return [number for row in table.head for number in row.numbers(wanted)]
 
 
-def _opens_with_hints(body: list[Row], count: int) -> bool:
-    """Whether `count` rows could be hints, and what follows them a whole puzzle."""
-    if not 0 < count < len(body):
-        return False
-    hints, pieces = body[:count], body[count:]
-    size: Size | None = size_of(Counter(row.values[-4:].count(RIM) for row in pieces))
-    size = size or next(
-        filter(
-            None, (size_of(Counter(r.values[-4:].count(c) for r in pieces)) for c in _top(pieces))
-        ),
-        None,
-    )
-    limits = (size[1], size[0], len(pieces)) if size else (0, 0, 0)
-    return all(
-        isinstance(value, int) and 1 <= value <= limit
-        for row in hints
-        for value, limit in zip(row.values, limits, strict=False)
-    )
+def _sizes_after(body: list[Row], count: int) -> list[Size]:
+    """The boards that the rows after the first `count` would fill, with some colour as the rim."""
+    tallies = counts_as_rim([Row(row.line, row.values[-4:]) for row in body[max(count, 0) :]])
+    return list(filter(None, map(size_of, islice(tallies.values(), MAX_COLOUR + 1))))
 
 
-def _top(rows: list[Row]) -> list[int | str]:
-    """The colours that some piece shows twice: the only ones that can be the rim."""
-    return list({v: 0 for row in rows for v in row.values[-4:] if row.values.count(v) > 1})[:256]
+def _are_hints(body: list[Row], count: int) -> bool:
+    return any(
+        all(
+            value in range(1, limit + 1)
+            for row in body[:count]
+            for value, limit in zip(row.values, (height, width, width * height), strict=False)
+        )
+        for width, height in _sizes_after(body, count)
+    )
 
 
 def _piece_rows(body: list[Row]) -> list[Row]:
-    return _without_numbers(body, 4)
+    rows = _without_numbers(body, 4)
+    if len(rows) > 8 and all(row.values[0] == number for number, row in enumerate(rows, 1)):
+        raise LineError(
+            rows[0].line, "the first column numbers the pieces, and three follow; give four colours"
+        )
+    return rows
 
 
 def _without_numbers(body: list[Row], width: int) -> list[Row]:
@@ -240,7 +256,6 @@ def _binary(row: Row, word: int | str) -> int:
 
 
 def _clue(draft: Draft, source: Row, row: int, column: int, piece: int, rotation: int) -> Clue:
-    check_size(draft.width, draft.height)
     if not (0 <= row < draft.height and 0 <= column < draft.width):
         raise LineError(source.line, "this hint is off the board; correct or remove it")
     if not (0 <= piece < draft.width * draft.height and 0 <= rotation < 4):
