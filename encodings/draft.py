@@ -62,7 +62,7 @@ class Draft:
     def new_colours(self) -> list[dict[int, Palette]]:
         """For each free cell, a palette for each side that is not on the rim.
 
-        A palette has at most one colour, and the two at a seam agree unless it is a break.
+        A palette has exactly one colour, and the two at a seam differ exactly if it is a break.
         Where no break is allowed they are one and the same.
         """
         problem, formula = self.problem, self.formula
@@ -89,13 +89,22 @@ class Draft:
         for seam, broken in seams:
             near = palettes[seam.near][seam.side]
             if seam.far == NONE:
-                formula.add_clause([v for v in (near.variables[seam.colour], broken) if v])
+                self._face_frozen(int(near.variables[seam.colour]), broken)
             elif broken:
-                far_palette = palettes[seam.far][opposite(seam.side)]
-                for one, other in ((near, far_palette), (far_palette, near)):
-                    colours = one.colours
-                    formula.add_each(-one.variables[colours], other.variables[colours], broken)
+                self._face_free(near, palettes[seam.far][opposite(seam.side)], broken)
         return palettes
+
+    def _face_frozen(self, matching: int, broken: int) -> None:
+        self.formula.add_clause([literal for literal in (matching, broken) if literal])
+        if matching and broken:
+            self.formula.add_clause([-matching, -broken])
+
+    def _face_free(self, near: Palette, far: Palette, broken: int) -> None:
+        for one, other in ((near, far), (far, near)):
+            self.formula.add_each(-one.variables[one.colours], other.variables[one.colours], broken)
+        # A match is never called a break. Refutations are shorter for it.
+        shared = np.intersect1d(near.colours, far.colours)
+        self.formula.add_each(-near.variables[shared], -far.variables[shared], -broken)
 
     def use_pieces(
         self, variables: Sequence[Ints], pieces: Sequence[Ints], *, at_most_once: bool = True

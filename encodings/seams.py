@@ -41,7 +41,8 @@ def seams_of(problem: Problem) -> list[Seam]:
 
 def shown(problem: Problem, index: int, side: int) -> Ints:
     """The colour that each option of a free cell shows on this side."""
-    return problem.puzzle.sides[problem.options[index], side]
+    colours: Ints = problem.puzzle.sides[problem.options[index], side]
+    return colours
 
 
 def option_index(problem: Problem, index: int, placement: int) -> int:

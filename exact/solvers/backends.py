@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pysat.solvers import Solver, SolverNames
 
 from e2exact.board.errors import InputError
+from e2exact.encodings.cnf import Cnf
 from e2exact.encodings.formula import Formula, unpadded
 
 INCREMENTAL = (
@@ -52,12 +53,13 @@ def seeded_clauses(formula: Formula, seed: int) -> Iterator[list[int]]:
             yield from unpadded(matrix)
 
 
-def loaded_solver(name: str, formula: Formula, seed: int, *, with_proof: bool = False) -> Solver:
+def loaded_solver(name: str, cnf: Cnf, seed: int, *, with_proof: bool = False) -> Solver:
     solver = Solver(name=name, **({"with_proof": True} if with_proof else {}))
     if name.startswith("cadical"):
-        solver.configure({"seed": seed})
+        # Most budgets are refuted, and CaDiCaL's stable mode only helps to find a model.
+        solver.configure({"seed": seed, "stabilize": int(not cnf.problem.max_breaks)})
     # The wrapper's own add_clause costs as much again.
     add_clause = solver.solver.add_clause
-    for clause in seeded_clauses(formula, seed):
+    for clause in seeded_clauses(cnf.formula, seed):
         add_clause(clause)
     return solver

@@ -14,11 +14,12 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 from e2exact.board.errors import InputError
-from e2exact.board.limits import Clock
+from e2exact.board.limits import Clock, Limits
 
 Send = Callable[[Any], None]
 
@@ -75,6 +76,13 @@ def listen(
             if process.pid:
                 process.kill()
                 process.join()
+
+
+def child_limits(clock: Clock) -> Limits:
+    """What is left of the clock's limits, for a child to start a clock of its own."""
+    return replace(
+        clock.limits, time_limit=clock.remaining, threads=clock.threads, on_progress=None
+    )
 
 
 @contextmanager

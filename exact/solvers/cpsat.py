@@ -24,7 +24,7 @@ def _minimise(run: Relay) -> None:
 
     class Offers(cp_model.CpSolverSolutionCallback):
         def on_solution_callback(self) -> None:
-            true = np.flatnonzero(list(self.response_proto.solution))
+            true = np.flatnonzero(list(self.response_proto.solution)).tolist()
             run.offer(cnf.filling(cnf.formula.truth(true)))
 
     solver = cp_model.CpSolver()
@@ -67,3 +67,7 @@ def _configure(parameters: Any, run: Relay) -> None:
     # The linear relaxation is nearly worthless here, and cores are what raises the bound.
     parameters.optimize_with_core = True
     parameters.linearization_level = 0
+    # These take longer than they save.
+    parameters.cp_model_presolve = False
+    parameters.cp_model_probing_level = 0
+    parameters.symmetry_level = 0

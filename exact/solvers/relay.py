@@ -1,14 +1,13 @@
 """A run that is solved in a child process, on a copy that reports back to it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from e2exact.board.limits import Clock, Limits
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.run import Method, Run
-from e2exact.solvers.child import Send, listen
+from e2exact.solvers.child import Send, child_limits, listen
 
 
 class Relay(Run):
@@ -59,13 +58,6 @@ def solve_in_child(run: Run, work: Callable[[Relay], None], *, last_words: bool 
     known = run.problem.filling_of(run.board) if run.board else None
     start = work, run.problem, run.method, child_limits(clock), known, run.lower_bound
     listen(_relay, start, clock, hear, last_words=last_words)
-
-
-def child_limits(clock: Clock) -> Limits:
-    """What is left of the clock's limits, for a child to start a clock of its own."""
-    return replace(
-        clock.limits, time_limit=clock.remaining, threads=clock.threads, on_progress=None
-    )
 
 
 def _relay(

@@ -38,7 +38,7 @@ def _climb(run: Relay) -> None:
         run.announce(f"trying a budget of {budget}")
         cnf = build_cnf(replace(run.problem, max_breaks=budget), encoding)
         run.record(variables=cnf.formula.variables, clauses=cnf.formula.count())
-        with loaded_solver(name, cnf.formula, run.clock.limits.seed) as solver:
+        with loaded_solver(name, cnf, run.clock.limits.seed) as solver:
             answer = solver.solve()
             if answer is False:
                 run.prove(budget + 1)
@@ -51,7 +51,7 @@ def _descend(run: Relay, name: str, encoding: str) -> None:
     cnf = build_cnf(replace(run.problem, max_breaks=None), encoding)
     breaks = cnf.breaks.tolist()
     run.announce("looking for a better board")
-    with loaded_solver(name, cnf.formula, run.clock.limits.seed) as solver:
+    with loaded_solver(name, cnf, run.clock.limits.seed) as solver:
 
         def found(assumptions: list[int]) -> int | None:
             solver.conf_budget(_DESCENT_CONFLICTS)

@@ -1,4 +1,6 @@
+import hashlib
 import itertools
+import json
 import random
 from dataclasses import replace
 
@@ -15,11 +17,13 @@ from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Puzzle, rotated
 from e2exact.encodings.cardinality import AT_MOST_ONE, at_most
 from e2exact.encodings.cnf import ENCODINGS, Encoding, build_cnf
+from e2exact.encodings.dimacs import Dimacs
 from e2exact.encodings.formula import Formula
 from e2exact.encodings.heule import rotation_clauses
 from e2exact.encodings.maxsat import maxsat_model
 from support import brute_force
 from support.problems import problems, random_board
+from support.shared import SAMPLES
 
 VARIANTS = [
     *(Encoding(name, kind) for name in ENCODINGS for kind in AT_MOST_ONE),
@@ -173,3 +177,19 @@ def test_symmetry_breaking_is_refused_where_something_is_frozen():
     problem = Problem.refill(random_board(random.Random(0), 3, 3, 3), range(8))
     with pytest.raises(InputError, match="no symmetry"):
         build_cnf(problem, break_symmetry=True)
+
+
+DIGESTS = {"direct": "cead15eb29b54955", "seam": "9478d195f9484497", "heule": "0207faf0b83241e2"}
+
+
+@pytest.mark.parametrize("name", ENCODINGS)
+def test_version_1_never_changes(name):
+    """Stored proofs and maps refer to these clauses. Do not edit a digest: add a new version."""
+    documents = json.loads((SAMPLES / "encoded-problems.json").read_text())
+    digest = hashlib.sha256()
+    for problem, encoding in itertools.product(map(Problem.from_json, documents), VARIANTS):
+        if encoding.name == name:
+            symmetric = len(problem.cells) == problem.puzzle.size
+            cnf = build_cnf(problem, encoding, break_symmetry=symmetric)
+            digest.update(b"".join(Dimacs(cnf.formula).chunks()))
+    assert digest.hexdigest()[:16] == DIGESTS[name]
