@@ -1,0 +1,1 @@
+"""Builders make whole boards, and the prover finishes them."""

@@ -1,0 +1,80 @@
+"""What a builder, or `improve`, returns."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from e2exact.board.board import Board
+from e2exact.board.documents import Document
+from e2exact.board.files import FilePath, write_json
+from e2exact.board.problem import Problem
+from e2exact.board.result import Result
+from e2exact.instances import viewer_link
+
+
+class ProvedRegion(NamedTuple):
+    """While the other cells stay as they are, no refill of `cells` has fewer than `breaks`."""
+
+    name: str
+    cells: tuple[int, ...]
+    breaks: int
+
+
+@dataclass(frozen=True, repr=False)
+class Built:
+    """A full board, and the largest regions of it that were proved optimal.
+
+    `score_before` is the score before the exact finish; for `improve`, that of the `start`.
+    """
+
+    start: Board
+    board: Board
+    score_before: int
+    proved: tuple[ProvedRegion, ...]
+    method: str
+    seconds: float
+    interrupted: bool
+    statistics: Document
+
+    @property
+    def score(self) -> int:
+        return self.board.score
+
+    @property
+    def board_edges(self) -> str | None:
+        return self.board.board_edges
+
+    @property
+    def result(self) -> Result:
+        """This as a result for the whole board. Its bound is 0 unless all of it was proved."""
+        problem = Problem.refill(self.start, range(self.start.puzzle.size))
+        bounds = [region.breaks for region in self.proved if region.cells == problem.cells]
+        return Result(
+            problem,
+            self.board,
+            max(bounds, default=0),
+            self.method,
+            self.seconds,
+            self.interrupted,
+            self.statistics,
+        )
+
+    def to_json(self) -> Document:
+        return {
+            **self.result.to_json(),
+            "max_score": self.board.max_score,
+            "score_before": self.score_before,
+            "proved": [{**region._asdict(), "cells": list(region.cells)} for region in self.proved],
+            "url": viewer_link(self.board),
+        }
+
+    def save(self, path: FilePath) -> None:
+        write_json(path, self.to_json())
+
+    def __repr__(self) -> str:
+        return (
+            f"<Built by {self.method}: score {self.score}/{self.board.max_score}, "
+            f"{self.score_before} before the finish, in {self.seconds:.3g} s>"
+        )
+
+    def _repr_svg_(self) -> str:
+        return self.board._repr_svg_()

@@ -1,0 +1,126 @@
+"""The builders, and `improve`. Without a time limit or a node limit, each may take 45 seconds."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from e2exact.board.board import EMPTY, Board
+from e2exact.board.clues import pin_clues
+from e2exact.board.errors import InputError
+from e2exact.board.limits import Limits
+from e2exact.builders import scan, search_engine
+from e2exact.builders.attempts import Attempt, Builder
+from e2exact.builders.beam import Beam, beam_builder
+from e2exact.builders.built import Built
+from e2exact.builders.default_schedules import default_schedule
+from e2exact.builders.engines import ENGINES, load_engine
+from e2exact.builders.job import build, starting_board
+from e2exact.builders.orders import cut_into_blocks
+from e2exact.builders.scan_tables import scan_tables
+from e2exact.builders.schedule import Schedule
+from e2exact.instances import Source, load_board
+
+_FIRST_RESTART_NODES, _MOST_RESTART_NODES = 2**20, 2**27
+_COMPLETION_WIDTH = 1024
+
+
+def mosaic(
+    puzzle: Source,
+    *,
+    engine: str = "search",
+    block: tuple[int, int] | None = None,
+    order: str | None = None,
+    reserve: float | None = None,
+    clues: str = "keep",
+    finish: bool = True,
+    limits: Limits | None = None,
+) -> Built:
+    """Compose a board from blocks that are each filled exactly.
+
+    `block` is (height, width), and `reserve` the per cent of inner pieces that early blocks may not
+    use. These and the `order` have a default for each engine.
+    """
+    composer, defaults = load_engine(engine), ENGINES[engine]
+    reserve = defaults.reserve if reserve is None else reserve
+    if not 0 <= reserve <= 100:
+        raise InputError(f"a reserve of {reserve:g}% is impossible; use 0 to 100")
+    start = starting_board(puzzle, clues)
+    if block is None:
+        height, width = defaults.block
+        block = min(height, start.puzzle.height), min(width, start.puzzle.width)
+    order = defaults.order if order is None else order
+    blocks = cut_into_blocks(start, block, order)
+    built = build(start, composer.builder(start, blocks, reserve), limits, finish=finish)
+    settings = {"engine": engine, "block": list(block), "order": order, "reserve": reserve}
+    return replace(built, statistics={**settings, **built.statistics})
+
+
+def chain(
+    puzzle: Source, *, clues: str = "keep", finish: bool = True, limits: Limits | None = None
+) -> Built:
+    """Build a board from overlapping two-row bands, each by a beam over its columns."""
+    start = starting_board(puzzle, clues)
+    builder = beam_builder("chain", start, partial(_chain_bands, start), share=0.7)
+    return build(start, builder, limits, finish=finish)
+
+
+def _chain_bands(start: Board, attempt: Attempt) -> None:
+    puzzle, board = start.puzzle, start
+    grid = np.arange(puzzle.size).reshape(puzzle.height, puzzle.width)
+    for row in range(max(1, puzzle.height - 1)):
+        if attempt.stopped:
+            break
+        # The last band's lower row is solved again, as this band's upper row.
+        lifted = grid[row][~start.filled[grid[row]]].tolist()
+        beam = Beam(board.with_placements(lifted, [EMPTY] * len(lifted)), attempt)
+        for column in grid[row : row + 2].T:
+            if cells := column[~start.filled[column]].tolist():
+                beam.fill(tuple(cells))
+        board = beam.best()
+    attempt.board = board
+
+
+def backtrack(
+    puzzle: Source,
+    *,
+    schedule: Schedule | None = None,
+    clues: str = "keep",
+    finish: bool = True,
+    limits: Limits | None = None,
+) -> Built:
+    """Blackwood's backtracker: colour quotas, scheduled breaks and restarts."""
+    start = starting_board(puzzle, clues)
+    schedule = schedule or default_schedule(start.puzzle)
+    schedule.check(start.puzzle)
+    restart = partial(_restart, start, schedule)
+    builder = Builder(
+        name="backtrack",
+        prepare=lambda: restart(Attempt()),
+        run=restart,
+        smallest=_FIRST_RESTART_NODES,
+        largest=_MOST_RESTART_NODES,
+        share=0.9,
+    )
+    return build(start, builder, limits, finish=finish)
+
+
+def _restart(start: Board, schedule: Schedule, attempt: Attempt) -> None:
+    cells = [cell for cell in schedule.order(start.puzzle) if not start.filled[cell]]
+    tables, best = scan_tables(start, schedule, attempt.rng), np.zeros(len(cells), np.uint64)
+    node_cap = min(attempt.size, attempt.node_cap)
+    depth, attempt.nodes = scan.search(tables, node_cap, attempt.stop, best)
+    attempt.exhausted = attempt.nodes < node_cap and not attempt.stopped
+    attempt.board = start.with_placements(cells[:depth], scan.placements_of(best[:depth]))
+
+
+def improve(board: Source, *, clues: str = "keep", limits: Limits | None = None) -> Built:
+    """Fill any empty cells, then refill bands and windows exactly until none helps."""
+    start = pin_clues(load_board(board), clues)
+    completion = replace(
+        search_engine.builder(start, cut_into_blocks(start, (1, 1), "corner"), 0),
+        name="improve",
+        smallest=_COMPLETION_WIDTH,
+        most_attempts=1,
+    )
+    return replace(build(start, completion, limits), score_before=start.score)

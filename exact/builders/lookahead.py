@@ -1,0 +1,49 @@
+"""The look-ahead: the log of the number of ways in which the colours that are left can pair up.
+
+Take one colour, with `offered` half-edges on the remaining pieces and `wanted` ones that face an
+empty cell. Each wanted half-edge is answered by an offered one, and the other offered ones pair
+among themselves. A half-edge may also stay unmatched, which weighs less. The sum of the logs over
+the colours ranks partial boards: it rewards leaving common colours open, and using rare ones up.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2exact.board.board import Board
+from e2exact.board.puzzle import OUTSIDE, RIM, Ints
+
+OFFERED, WANTED = range(2)
+MOST_WANTED = 63
+# What a break costs, and what an unmatched half-edge weighs. Both were tuned on the official set.
+BREAK_COST = 4.0
+UNMATCHED = 0.7
+
+
+@lru_cache(maxsize=4)
+def log_pairings(most_offered: int) -> NDArray[np.float32]:
+    """The table over [offered, wanted]."""
+    table = np.zeros((most_offered + 2, MOST_WANTED + 1))
+    unmatched = np.log(UNMATCHED)
+    logs = np.log(np.arange(1, len(table)))
+    table[1, 0] = unmatched
+    for offered in range(2, len(table)):
+        paired = logs[offered - 2] + table[offered - 2, 0]
+        table[offered, 0] = np.logaddexp(unmatched + table[offered - 1, 0], paired)
+    for wanted in range(1, MOST_WANTED + 1):
+        fewer = table[:, wanted - 1]
+        table[:, wanted] = unmatched + fewer
+        table[1:, wanted] = np.logaddexp(table[1:, wanted], logs + fewer[:-1])
+    return table.astype(np.float32)
+
+
+def count_half_edges(board: Board) -> Ints:
+    """`counts[colour, OFFERED or WANTED]` for the board as it stands."""
+    puzzle = board.puzzle
+    offered = puzzle.sides[[4 * piece for piece in board.unplaced_pieces]].ravel()
+    wanted = board.edges[(puzzle.neighbours != OUTSIDE) & ~board.filled[puzzle.neighbours]]
+    colours = puzzle.sides.max() + 1
+    counts = np.stack([np.bincount(x, minlength=colours) for x in (offered, wanted)], axis=1)
+    counts[RIM] = 0
+    return counts.astype(np.int32)

@@ -1,0 +1,78 @@
+"""How a board is cut into blocks, and the order in which they are filled."""
+
+from collections.abc import Callable, Iterator
+
+from e2exact.board.board import EMPTY, Board
+from e2exact.board.errors import InputError
+
+Block = tuple[int, ...]
+Spot = tuple[int, int]
+
+TAIL_ROWS = 5
+
+
+def _rows(height: int, width: int, _tail: int) -> Iterator[Spot]:
+    return ((row, column) for row in range(height) for column in range(width))
+
+
+def _rings(height: int, width: int, _tail: int) -> Iterator[Spot]:
+    """Clockwise round the frame, then round each ring inside it."""
+    for ring in range((min(height, width) + 1) // 2):
+        bottom, right = height - 1 - ring, width - 1 - ring
+        walk = [(ring, column) for column in range(ring, right + 1)]
+        walk += [(row, right) for row in range(ring, bottom + 1)]
+        walk += [(bottom, column) for column in range(right, ring - 1, -1)]
+        walk += [(row, ring) for row in range(bottom, ring - 1, -1)]
+        yield from dict.fromkeys(walk)
+
+
+def _spiral(height: int, width: int, tail: int) -> Iterator[Spot]:
+    """From the centre outward."""
+    return reversed(list(_rings(height, width, tail)))
+
+
+def corner_order(height: int, width: int, tail: int) -> Iterator[Spot]:
+    """By rows, but the last `tail` rows by columns, and their last square by both in turn.
+
+    The cells that are left stay compact, and the frame's cells are spread among the inner ones.
+    Every spot comes after those above it and to its left.
+    """
+    top = left = 0
+    while top < height and left < width:
+        if height - top > tail or height - top >= width - left:
+            yield from ((top, column) for column in range(left, width))
+            top += 1
+        else:
+            yield from ((row, left) for row in range(top, height))
+            left += 1
+
+
+ORDERS: dict[str, Callable[[int, int, int], Iterator[Spot]]] = {
+    "corner": corner_order,
+    "rows": _rows,
+    "spiral": _spiral,
+    "rings": _rings,
+}
+
+
+def cut_into_blocks(board: Board, shape: tuple[int, int], order: str) -> list[Block]:
+    """The empty cells of each block. Blocks at the bottom and the right may be smaller."""
+    puzzle = board.puzzle
+    height, width = shape
+    if not (1 <= height <= puzzle.height and 1 <= width <= puzzle.width):
+        raise InputError(
+            f"a {height}x{width} block does not fit the board; "
+            f"use 1x1 to {puzzle.height}x{puzzle.width}"
+        )
+    if order not in ORDERS:
+        raise InputError(f"unknown order {order!r}; use {', '.join(ORDERS)}")
+    down, across = -(-puzzle.height // height), -(-puzzle.width // width)
+    blocks = []
+    for row, column in ORDERS[order](down, across, max(1, round(TAIL_ROWS / height))):
+        cells = (
+            r * puzzle.width + c
+            for r in range(row * height, min((row + 1) * height, puzzle.height))
+            for c in range(column * width, min((column + 1) * width, puzzle.width))
+        )
+        blocks.append(tuple(cell for cell in cells if board.placements[cell] == EMPTY))
+    return [block for block in blocks if block]

@@ -1,0 +1,33 @@
+"""Reservation: the scarcest inner pieces are held back from the early blocks."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from e2exact.board.board import Board
+from e2exact.board.puzzle import RIM, Puzzle
+from e2exact.builders.orders import Block
+
+# The reserve is released once this share of the other inner pieces is placed.
+_RELEASE = 0.75
+
+
+def scarcity(puzzle: Puzzle) -> list[int]:
+    """For each piece, the fewest pieces that offer any one of its pairs of adjacent colours."""
+    pairs = [{(piece[side - 1], piece[side]) for side in range(4)} for piece in puzzle.pieces]
+    offers = Counter(pair for offered in pairs for pair in offered)
+    return [min(offers[pair] for pair in offered) for offered in pairs]
+
+
+def withheld_by_block(
+    start: Board, blocks: Sequence[Block], percent: float, rng: np.random.Generator
+) -> list[frozenset[int]]:
+    """The pieces that each block may not use. `rng` breaks ties in scarcity."""
+    puzzle = start.puzzle
+    inner = [piece for piece in start.unplaced_pieces if RIM not in puzzle.pieces[piece]]
+    ranked = sorted(rng.permutation(inner).tolist(), key=scarcity(puzzle).__getitem__)
+    reserve = frozenset(ranked[: round(percent / 100 * len(inner))])
+    placed = np.cumsum([np.count_nonzero(puzzle.cell_rims[list(b)] == 0) for b in blocks])
+    release = _RELEASE * (len(inner) - len(reserve))
+    return [reserve if count <= release else frozenset() for count in placed]
