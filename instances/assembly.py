@@ -7,7 +7,7 @@ from dataclasses import replace
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import CENTRE_CLUE, OFFICIAL_CLUES
 from e2exact.board.errors import InputError
-from e2exact.board.puzzle import Clue, Piece, Puzzle, canonical, check_size
+from e2exact.board.puzzle import Clue, Piece, Puzzle, canonical, check_size, rotated
 from e2exact.instances import official
 from e2exact.instances.draft import Draft
 from e2exact.instances.inference import mirrored
@@ -75,7 +75,7 @@ def _from_placements(draft: Draft, given: Puzzle | None, notes: list[str]) -> Bo
         raise InputError("it has piece numbers but no colours; name its set with --puzzle")
     puzzle = replace(given or official.official_puzzle(), clues=(), name=draft.name)
     board = Board(puzzle, tuple(draft.placements or ()))
-    return _with_clues(board, _hinted(board, draft, notes), given, notes)
+    return _with_clues(board, _hinted(board, draft, given, notes), given, notes)
 
 
 def _from_tiles(draft: Draft, tiles: list[Piece], given: Puzzle | None, notes: list[str]) -> Board:
@@ -90,7 +90,7 @@ def _from_tiles(draft: Draft, tiles: list[Piece], given: Puzzle | None, notes: l
     _check_numbers(board, numbers, notes)
     if puzzle.official and draft.placements:
         _check_agreement(Board(puzzle, tuple(draft.placements)), draft)
-    return _with_clues(board, _hinted(board, draft, notes), given, notes)
+    return _with_clues(board, _hinted(board, draft, given, notes), given, notes)
 
 
 def _choose_set(draft: Draft, tiles: list[Piece], given: Puzzle | None, notes: list[str]) -> Puzzle:
@@ -213,9 +213,10 @@ def _check_numbers(board: Board, numbers: dict[int, int], notes: list[str]) -> N
         notes.append("its piece numbers are not those of the set, so only its colours were used")
 
 
-def _hinted(board: Board, draft: Draft, notes: list[str]) -> list[Clue]:
+def _hinted(board: Board, draft: Draft, given: Puzzle | None, notes: list[str]) -> list[Clue]:
     """A hint gives a cell and a rotation. Its piece is the official clue's, or the one there."""
     puzzle = board.puzzle
+    catalogue = set(puzzle.pieces)
     clues = []
     for cell, rotation in draft.hints:
         if not 0 <= cell < puzzle.size:
@@ -223,9 +224,12 @@ def _hinted(board: Board, draft: Draft, notes: list[str]) -> list[Clue]:
         piece, turned = divmod(board.placements[cell], 4)
         if puzzle.official:
             piece = _OFFICIAL_PIECE_AT.get(cell, piece)
-        elif piece != EMPTY and rotation < 4:
-            # Outside the official set, a link does not say how its pieces lie at rotation 0.
-            rotation = turned
+        elif piece != EMPTY:
+            # Another set has no catalogue but the given puzzle, or the one that reading makes.
+            tile = rotated(puzzle.pieces[piece], turned)
+            listed = rotated(tile, -rotation)
+            if not given or listed == canonical(tile) or listed in catalogue:
+                rotation = turned
         if piece == EMPTY:
             notes.append(f"dropped the hint at {puzzle.where(cell)}: the cell is empty")
         else:

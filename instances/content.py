@@ -5,8 +5,9 @@ import json
 import os
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -19,7 +20,7 @@ from e2exact.instances.table import Table
 
 MAX_FILE_MB = 32
 MAX_DOCUMENT_MB = 4
-MAX_BATCH_LINES = 100_000
+MAX_BATCH = 100_000
 MAX_NESTING = 32
 
 _PASTED = re.compile(r"://|%3A%2F%2F|board\\?_|\n|^\W*[a-z\s]{16,}\W*$|^\s*\{", re.IGNORECASE)
@@ -52,18 +53,21 @@ class Content:
         return bool(_JSON_START.match(self.text))
 
     @cached_property
-    def documents(self) -> list[tuple[int | None, Any]]:
-        """The JSON values, with their lines if there is one a line. A bad line gives its error."""
+    def documents(self) -> list[tuple[int | None, Callable[[], Any]]]:
+        """What gives each JSON value, with its line if there is one value a line."""
         if _JSON_LINES.match(self.text):
             self.check_lines()
             lines = enumerate(map(str.strip, self.text.split("\n")), 1)
-            return [(n, _parse_or_error(line)) for n, line in lines if line[:1] not in "#/"]
+            return [(n, partial(_parse_line, line)) for n, line in lines if line[:1] not in "#/"]
         value = _parse_json(self.text)
-        return [(None, item) for item in (value if isinstance(value, list) else [value])]
+        values = value if isinstance(value, list) else [value]
+        if len(values) > MAX_BATCH:
+            raise InputError(f"it is past the limit of {MAX_BATCH} boards; split it")
+        return [(None, partial(values.__getitem__, index)) for index in range(len(values))]
 
     def check_lines(self) -> None:
-        if self.text.count("\n") > MAX_BATCH_LINES:
-            raise InputError(f"it is past the limit of {MAX_BATCH_LINES} lines; split it")
+        if self.text.count("\n") > MAX_BATCH:
+            raise InputError(f"it is past the limit of {MAX_BATCH} lines; split it")
 
     def check_small(self) -> None:
         _check_length(self.text)
@@ -115,18 +119,18 @@ def _read_standard_input() -> str:
 def _read(stream: BinaryIO, label: str, size: int = 0) -> str:
     limit = MAX_FILE_MB << 20
     data = bytearray()
-    while size <= limit and (block := stream.read(1 << 20)):
+    while size <= limit and (block := stream.read(1 << 16)):
         data += block
         size = max(size, len(data))
     if size > limit:
         raise InputError(f"{label} is past the limit of {MAX_FILE_MB} MB; split it")
-    text = _decode(bytes(data))
+    text = _decode(data)
     if "\0" in text or data.startswith((b"\x89PNG", b"\x1f\x8b", b"PK\x03\x04")):
         raise InputError(f"{label} is not text; unpack it, or save it as plain text or CSV")
     return _tidy(text)
 
 
-def _decode(data: bytes) -> str:
+def _decode(data: bytearray) -> str:
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         return data.decode("utf-32", "replace")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -154,16 +158,17 @@ def _tidy(text: str) -> str:
 def _check_length(text: str) -> None:
     if len(text) > MAX_DOCUMENT_MB << 20:
         raise InputError(
-            f"it is past the limit of {MAX_DOCUMENT_MB} MB for one table or JSON document; "
+            f"it is past the limit of {MAX_DOCUMENT_MB} MB for one board or puzzle; "
             "put many boards in a file of links or JSON lines"
         )
 
 
-def _parse_or_error(text: str) -> Any:
+def _parse_line(line: str) -> Any:
     try:
-        return _parse_json(text)
-    except InputError as error:
-        return InputError(str(error))
+        return _parse_json(line)
+    except LineError as error:
+        # The board's label has the line in the file; the parser would call it line 1.
+        raise InputError(str(error)) from error
 
 
 def _parse_json(text: str) -> Any:

@@ -99,7 +99,7 @@ class Info:
 
 def info(source: Source, **how: Unpack[ReadArguments]) -> Info:
     """Facts about the puzzle in `source`, or about that of its first board."""
-    puzzle = load_first(source, **how).puzzle
+    puzzle = load_first(source, **how).board.puzzle
     by_look = defaultdict(list)
     for number, piece in enumerate(puzzle.pieces):
         by_look[canonical(piece)].append(number)

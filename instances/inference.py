@@ -82,7 +82,7 @@ def number_colours(
     rows: Sequence[Row], reading: Reading, size: Size | None
 ) -> tuple[list[Piece], Size]:
     """The rows with numbers for colours and 0 for the rim, and the board's size."""
-    _check_count(rows, size)
+    check_count(len(rows), size, rows[-1].line if rows else None)
     colours = {value for row in rows for value in row.values}
     if len(colours) > MAX_COLOUR + 1:
         raise InputError(f"{len(colours) - 1} colours are past the limit; use {MAX_COLOUR} at most")
@@ -111,17 +111,17 @@ def size_of(counts: Counter[int]) -> Size | None:
     return next((size for size in sizes if rim_counts(*size) == counts), None)
 
 
-def _check_count(rows: Sequence[Row], size: Size | None) -> None:
+def check_count(count: int, size: Size | None, last_line: int | None = None) -> None:
     if size:
         check_size(*size)
-        if len(rows) != size[0] * size[1]:
+        if count != size[0] * size[1]:
             raise LineError(
-                rows[-1].line if rows else None,
+                last_line,
                 f"a board {size[0]} wide and {size[1]} high needs {size[0] * size[1]} pieces, "
-                f"not {len(rows)}; check the size, and that nothing is cut off",
+                f"not {count}; check the size, and that nothing is cut off",
             )
-    if not 0 < len(rows) <= MAX_SIDE**2:
-        raise InputError(f"{len(rows)} pieces are past the size limit; give 1 to {MAX_SIDE**2}")
+    if not 0 < count <= MAX_SIDE**2:
+        raise InputError(f"{count} pieces are outside the size limit; give 1 to {MAX_SIDE**2}")
 
 
 def _square(rows: Sequence[Row], reading: Reading) -> Size:

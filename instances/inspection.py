@@ -19,7 +19,7 @@ from e2exact.instances.loading import (
     iter_boards,
     load_board,
     load_boards,
-    load_one,
+    load_first,
 )
 from e2exact.instances.saving import check_target, render
 
@@ -118,8 +118,11 @@ def score_all(
 
 
 def show(board: Source, region: Region | None = None, **how: Unpack[ReadArguments]) -> Picture:
-    """A picture of a board, a puzzle or a saved result, with `region` marked as free."""
-    loaded, result = load_one(board, **how)
+    """A picture of a board, a puzzle or a saved result, with `region` marked as free.
+
+    Of many boards, it shows the first.
+    """
+    loaded, result = load_first(board, **how)
     free = region.select(loaded.puzzle) if region else ()
     if result is None:
         return Picture.of_board(loaded, free)

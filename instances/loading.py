@@ -52,7 +52,10 @@ def load_board(source: Source, **how: Unpack[ReadArguments]) -> Board:
 
     A puzzle gives its empty board, and a saved result its best board.
     """
-    return load_one(source, **how).board
+    items = _items(source, how)
+    if len(items) > 1:
+        raise InputError(f"there are {len(items)} boards here; pick one, as in {_pick(source, 1)}")
+    return items[0].load().board
 
 
 def load_puzzle(source: Source, **how: Unpack[ReadArguments]) -> Puzzle:
@@ -79,17 +82,18 @@ def iter_boards(
             yield item.label, error
 
 
-def load_first(source: Source, **how: Unpack[ReadArguments]) -> Board:
-    return _items(source, how)[0].load().board
-
-
-def load_one(source: Source, **how: Unpack[ReadArguments]) -> Loaded:
+def load_first(source: Source, **how: Unpack[ReadArguments]) -> Loaded:
+    """For a look at a source, where the first of many boards will do."""
     items = _items(source, how)
-    if len(items) > 1:
-        name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
-        example = f"{name}#1" if name == "-" or os.path.lexists(name) else "FILE#1"
-        raise InputError(f"there are {len(items)} boards here; pick one, as in {example}")
-    return items[0].load()
+    loaded = items[0].load()
+    if len(items) > 1 and (tell := how.get("on_note")):
+        tell(f"this is the first of {len(items)} boards; the next is {_pick(source, 2)}")
+    return loaded
+
+
+def _pick(source: Source, number: int) -> str:
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
+    return f"{name if name == '-' or os.path.lexists(name) else 'FILE'}#{number}"
 
 
 @dataclass

@@ -24,10 +24,20 @@ _BY_EXTENSION = {
 } | {f".{kind}": [kind] for kind in PICTURES}
 
 
-def check_target(path: FilePath, format: str | None = None) -> None:
-    """Refuse a file that `save_board` could not write, before the work that would fill it."""
+def check_target(
+    path: FilePath, format: str | None = None, *, puzzle: Puzzle | None = None
+) -> None:
+    """Refuse a file that `save_board` could not write, before the work that would fill it.
+
+    With `puzzle`, also refuse a format that cannot hold the size or the colours of its boards.
+    """
     check_writable(path)
     _check_format(path, format)
+    if puzzle is not None:
+        board = _laid_out(Board.empty(puzzle))
+        target = FORMATS.get(_format_name(board, path, format))
+        if target and target.write:
+            target.write(board)
 
 
 def save_board(board: Board, path: FilePath, format: str | None = None) -> list[str]:
@@ -44,7 +54,7 @@ def render(
 ) -> tuple[str, bytes, list[str]]:
     """The format chosen, the file's bytes, and notes on what it cannot hold."""
     _check_format(path, format)
-    name = format.lower() if format else choose_format(boards[0], Path(path).suffix.lower())
+    name = _format_name(boards[0], path, format)
     if len(boards) > 1 and (name in PICTURES or not FORMATS[name].one_line):
         raise InputError(
             f"the format {name} holds one board, not {len(boards)}; "
@@ -70,6 +80,10 @@ def choose_format(board: Board, extension: str = ".txt") -> str:
     return names[0] if board.placed else names[-1]
 
 
+def _format_name(board: Board, path: FilePath, format: str | None) -> str:
+    return format.lower() if format else choose_format(board, Path(path).suffix.lower())
+
+
 def _check_format(path: FilePath, format: str | None) -> None:
     if format is None and Path(path).suffix.lower() not in _BY_EXTENSION:
         raise InputError(
@@ -84,13 +98,15 @@ def _write(board: Board, target: Format) -> tuple[str, list[str]]:
     notes = []
     if target.holds_boards and not board.placed and target.name != "site-board":
         board = _laid_out(board)
+        if EMPTY in board.placements:
+            raise InputError("these pieces cannot all lie on the board; use a format for puzzles")
         notes.append(f"the format {target.name} holds boards, so the pieces are laid out unsolved")
     text = target.write(board)
     return text, notes + _losses(board, text, target)
 
 
 def _laid_out(board: Board) -> Board:
-    """Every piece in some cell that it fits, with the clues in place."""
+    """Each piece in some cell that it fits, if there is one, with the clues in place."""
     board = pin_clues(board)
     puzzle = board.puzzle
     offers = defaultdict(list)
@@ -102,8 +118,6 @@ def _laid_out(board: Board) -> Board:
             stock = offers[int(puzzle.cell_rims[cell]).bit_count()]
             turns = range(4 * stock[-1], 4 * stock.pop() + 4) if stock else ()
             placements[cell] = next((p for p in turns if puzzle.fits(cell, p)), EMPTY)
-    if EMPTY in placements:
-        raise InputError("these pieces cannot all lie on the board; use a format for puzzles")
     return Board(puzzle, tuple(placements))
 
 

@@ -1,6 +1,7 @@
 """The registry of formats. A format is chosen by a file's content, never by its name."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -48,21 +49,21 @@ def _json_format(
     **more: Any,
 ) -> Format:
     def recognises(content: Content) -> bool:
-        if not content.is_json:
-            return False
-        kinds = (json_files.identify(value) for _, value in content.documents)
-        return next(filter(None, kinds), None) == name
+        for _, document in content.documents[:10] if content.is_json else ():
+            with suppress(InputError):
+                if kind := json_files.identify(document()):
+                    return kind == name
+        return False
 
-    def parse(value: Any, reading: Reading) -> Draft:
-        if isinstance(value, InputError):
-            raise value
+    def parse(document: Callable[[], Any], reading: Reading) -> Draft:
+        value = document()
         if not isinstance(value, dict | str):
             raise InputError(f"{quoted(value)} is not a JSON object; give a board or a puzzle")
         return read({"url": value} if isinstance(value, str) else value, reading)
 
     def entries(content: Content) -> Iterator[Entry]:
-        for line, value in content.documents:
-            yield Entry(line, partial(parse, value))
+        for line, document in content.documents:
+            yield Entry(line, partial(parse, document))
 
     return Format(name, recognises, entries, write, one_line=True, **more)
 
@@ -115,7 +116,7 @@ def format_named(name: str) -> Format:
 
 
 def recognise_format(content: Content) -> Format:
-    if not content.text.strip():
+    if not content.text or content.text.isspace():
         raise InputError("it is empty; give a board or a puzzle")
     for candidate in _ALL:
         if candidate.recognises(content):

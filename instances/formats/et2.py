@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.puzzle import MAX_SIDE, check_size
@@ -16,13 +17,18 @@ Line = tuple[int, list[str]]
 
 
 def recognises(content: Content) -> bool:
-    return any(len(tokens) > 1 for _, tokens in _grid(content.text[:100_000]))
+    rows = [tokens for _, tokens in _grid(content.text[:20_000])]
+    return any(sum(bool(_CELL.fullmatch(token)) for token in tokens) > 1 for tokens in rows)
 
 
 def read(content: Content) -> Iterator[Entry]:
     content.check_small()
-    grid = list(_grid(content.text))
+    content.check_lines()
+    rows = _grid(content.text)
+    grid = list(islice(rows, 1))
     side = len(grid[0][1]) if grid else 1
+    if side <= MAX_SIDE:
+        grid += rows
     numbers = (match[1] for _, row in grid for match in map(_CELL.fullmatch, row) if match)
     # Several squares, unless the piece numbers run on as those of one tall board would.
     many = len(grid) > side and len(grid) % side == 0

@@ -4,14 +4,14 @@ import json
 from typing import Any
 
 from e2exact.board.board import EMPTY, Board
-from e2exact.board.documents import Document, check_version, integer, integers, reading_fields
+from e2exact.board.documents import Document, check_version, integer, reading_fields
 from e2exact.board.errors import InputError
 from e2exact.board.puzzle import Clue, Puzzle, check_size
 from e2exact.board.result import Result
 from e2exact.instances.draft import Draft, Reading, quoted
 from e2exact.instances.formats import links
 from e2exact.instances.formats.pasted import parameters_of
-from e2exact.instances.inference import CLOCKWISE, Size, draft_of_pieces
+from e2exact.instances.inference import CLOCKWISE, Size, check_count, draft_of_pieces
 from e2exact.instances.table import Row, Value, value_of
 
 # Of what this package adds to the site's boards: `pieces`, `hints`, `width` and `height`.
@@ -44,10 +44,7 @@ def read_site_json(document: Document, reading: Reading) -> Draft:
     with reading_fields("puzzle"):
         draft = _read_pieces(document["pieces"], _size(document), reading)
         draft.name = _name(document)
-        draft.clues = [
-            Clue(_whole(hint["pos"]), _whole(hint["piece"]), _whole(hint["rot"]))
-            for hint in document.get("hints") or ()
-        ]
+        draft.clues = _clues(document)
         return draft
 
 
@@ -82,6 +79,7 @@ def read_site_board(document: Document, reading: Reading) -> Draft:
         else:
             raise KeyError("size")
         draft.name = _name(document) or draft.name
+        draft.hints += [(clue.cell, clue.rotation) for clue in _clues(document)]
         if document.get("board") or not drawn:
             draft.placements = _placements(document["board"], draft)
             draft.numbers = [placement // 4 for placement in draft.placements]
@@ -130,6 +128,11 @@ def _set_fields(puzzle: Puzzle) -> Document:
     return {"pieces": puzzle.pieces, "hints": hints}
 
 
+def _clues(document: Document) -> list[Clue]:
+    hints = document.get("hints") or ()
+    return [Clue(_whole(hint["pos"]), _whole(hint["piece"]), _whole(hint["rot"])) for hint in hints]
+
+
 def _name(document: Document) -> str:
     name = document.get("name")
     return name if isinstance(name, str) else ""
@@ -157,6 +160,7 @@ def _size(document: Document) -> Size | None:
 def _read_pieces(pieces: Any, size: Size | None, reading: Reading) -> Draft:
     if not isinstance(pieces, list):
         raise TypeError("pieces is not a list")
+    check_count(len(pieces), size)
     for number, piece in enumerate(pieces, 1):
         if not isinstance(piece, list | str) or len(piece) != 4:
             raise InputError(f"piece {number} is {quoted(piece)}; give a list of four colours")
@@ -167,10 +171,9 @@ def _read_pieces(pieces: Any, size: Size | None, reading: Reading) -> Draft:
 def _placements(board: Any, draft: Draft) -> list[int]:
     if all(isinstance(row, list) for row in board):
         board = [cell for row in board for cell in row]
-    placements = integers(EMPTY if cell is None else _value(cell) for cell in board)
-    if len(placements) != draft.width * draft.height:
+    if len(board) != draft.width * draft.height:
         raise InputError(
-            f"board has {len(placements)} cells, not {draft.width * draft.height}; "
+            f"board has {len(board)} cells, not {draft.width * draft.height}; "
             "check the size, and that nothing is cut off"
         )
-    return list(placements)
+    return [EMPTY if cell is None else _whole(cell) for cell in board]

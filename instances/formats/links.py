@@ -51,6 +51,8 @@ def recognises(content: Content) -> bool:
 
 def read(content: Content) -> Iterator[Entry]:
     content.check_lines()
+    if content.text.count("edges") == 1:
+        content.check_small()
     lines = lines_of(content.text)
     if not has_parameters(lines):
         yield from _read_bare(lines)

@@ -67,7 +67,9 @@ def cut_link(passage: list[Line]) -> tuple[str, list[Line]]:
     """The link that opens a passage, and the lines after it."""
     opening = passage[0][1][: MAX_LINK + 1]
     opening = re.sub(r'(?<=puzzle=)[^&<>"]{1,200}(?=&)', lambda m: quote(m[0], "%+"), opening)
-    words, homes, length = [], [], 0
+    words: list[str] = []
+    homes: list[int] = []
+    length = 0
     for index, line in enumerate([opening, *(line for _, line in passage[1:])]):
         found = _WORD.findall(line[: MAX_LINK + 1])
         words += found
@@ -79,7 +81,8 @@ def cut_link(passage: list[Line]) -> tuple[str, list[Line]]:
     last_key = max((key.end() for key in _ANY_KEY.finditer("".join(words))), default=0)
     end = bisect_left(list(accumulate(map(len, words))), last_key) + 1
     end += _rest_of_value(_unescape("".join(words[:end])), words[end:], words[:end])
-    return _unescape("".join(words[:end])).rstrip(_CLOSERS), passage[homes[end - 1] + 1 :]
+    link = _unescape("".join(words[:end])).rstrip(_CLOSERS)
+    return link, passage[homes[end - 1] + 1 :] if len(link) <= MAX_LINK else []
 
 
 def size_by_rim(letters: str) -> Size | None:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from e2exact.board.errors import InputError
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
 from e2exact.instances import check_target, generate, load_board, save_board, viewer_link
@@ -69,6 +70,14 @@ def test_show_marks_a_result(cli, tmp_path):
     assert (len(shown["cells"]), len(shown["changed"]), shown["score"]) == (25, 2, 40)
 
 
+@pytest.mark.parametrize("command", ["show", "info"])
+def test_of_many_boards_the_first_is_looked_at(cli, command, tmp_path):
+    (tmp_path / "many").write_text(f"{viewer_link(CAS)}\n{viewer_link(generate(3, 3))}\n")
+    outcome = cli(command, tmp_path / "many", "--json")
+    assert outcome.json["width"] == 16
+    assert "many#2" in outcome.err
+
+
 def test_info(cli):
     assert "4 corner, 56 side, 196 inner" in cli("info", "official").out
     assert cli("info", "cas-437", "--json").json["official"]
@@ -116,9 +125,15 @@ def test_convert_never_destroys_its_input_or_leaves_half_a_file(cli, tmp_path):
 @pytest.mark.parametrize("extension", [".txt", ".json"])
 def test_these_extensions_hold_any_board(extension, tmp_path):
     board = generate(9, 5, colours=40, damage=1)
-    check_target(tmp_path / f"a{extension}")
+    check_target(tmp_path / f"a{extension}", puzzle=board.puzzle)
     assert save_board(board, tmp_path / f"a{extension}") == []
     assert load_board(tmp_path / f"a{extension}") == board
+
+
+@pytest.mark.parametrize(("name", "words"), [("a.url", "25 colours"), ("a.csv", "square")])
+def test_a_target_that_cannot_hold_a_puzzle_is_refused_early(name, words, tmp_path):
+    with pytest.raises(InputError, match=words):
+        check_target(tmp_path / name, puzzle=generate(9, 5, colours=40).puzzle)
 
 
 def test_generate(cli, tmp_path):

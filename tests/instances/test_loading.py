@@ -208,3 +208,19 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
 def test_the_largest_board():
     board = generate(128, 128, damage=5)
     assert load_board(viewer_link(board)).board_edges == board.board_edges
+
+
+def test_a_hint_is_checked_against_a_given_puzzle():
+    def read(rotation):
+        return load_board(link(more=f"&hints=5.{rotation}"), puzzle=BOARD.puzzle)
+
+    piece, rotation = divmod(BOARD.placements[5], 4)
+    assert pin_clues(read(rotation)).puzzle.clues == ((5, piece, rotation),)
+    obeyed = [read(r).puzzle.clues[0].placement == read(r).placements[5] for r in range(4)]
+    assert not all(obeyed)
+
+
+def test_hints_beside_a_site_board_are_kept():
+    hints = [{"pos": 135, "piece": 138, "rot": 0}]
+    document = {"board_edges": load_board("cas-437").board_edges, "hints": hints}
+    assert load_board(json.dumps(document)).puzzle.clues == ((135, 138, 0),)
