@@ -1,5 +1,6 @@
 """A builder makes independent attempts of growing size, on all cores, until its share is spent."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -47,7 +48,7 @@ class Builder:
     """`run` makes one attempt, and `prepare` compiles or imports what that needs.
 
     An attempt's work and memory grow in step with its size. `share` is the part of the limits that
-    goes to building, and the exact finish has the rest.
+    goes to the attempts; what follows has the rest.
     """
 
     name: str
@@ -63,9 +64,11 @@ class Builder:
 class Attempts:
     """Under a node limit, attempts count in the order of their start, so threads change nothing."""
 
-    def __init__(self, builder: Builder, clock: Clock) -> None:
-        self._builder, self._clock = builder, clock
-        self._node_limit = clock.limits.node_limit
+    def __init__(self, builder: Builder, clock: Clock, nodes: int | None, score: int = 0) -> None:
+        """Take the builder's share of the clock and the `nodes`. `score` is the best so far."""
+        seconds = None if math.isinf(clock.remaining) else builder.share * clock.remaining
+        self._builder, self._clock = builder, clock.part(seconds)
+        self._node_limit = nodes and math.ceil(builder.share * nodes)
         memory = _MEMORY_SHARE * clock.limits.memory_mb * 2**20
         room = int(memory / builder.bytes_per_size) if builder.bytes_per_size else 2**62
         self._largest = max(1, min(builder.largest, room))
@@ -75,11 +78,15 @@ class Attempts:
         self._started = 0
         self._yardstick: Attempt | None = None
         self._over = False
-        self._best_score: int | None = None
+        self._best_score = score
         self.tally: Counter[str] = Counter(attempts=0, nodes=0)
 
     def boards(self) -> Iterator[Board]:
         """The board of each attempt, those that the clock or Ctrl-C cut short included."""
+        if self._spent():
+            return
+        with self._clock.paused():
+            self._builder.prepare()
         with ThreadPoolExecutor(self._threads) as pool:
             try:
                 while not self._spent() and self._launch(pool):
@@ -131,16 +138,9 @@ class Attempts:
         if running := self._running():
             wait(running, _POLL_SECONDS, FIRST_COMPLETED)
         boards = [attempt.board for attempt in self._pending.values()]
-        scores = [board.score for board in boards if board] + [self._best_score or 0]
-        self._best_score = max(scores) or None
-        nodes = self.tally["nodes"] + sum(attempt.nodes for attempt in self._pending.values())
-        self._clock.report(
-            Progress(
-                stage=self._builder.name,
-                score=self._best_score,
-                nodes_per_second=nodes / self._clock.elapsed,
-            )
-        )
+        scores = [board.score for board in boards if board] + [self._best_score]
+        self._best_score = max(scores)
+        self._clock.report(Progress(stage=self._builder.name, score=self._best_score or None))
 
     def _collect(self) -> Iterator[Board]:
         for future in list(self._pending):
@@ -159,5 +159,5 @@ class Attempts:
             self._over = attempt.exhausted
             if board := attempt.board:
                 self._over |= board.score == board.max_score
-                self._best_score = max(self._best_score or 0, board.score)
+                self._best_score = max(self._best_score, board.score)
                 yield board

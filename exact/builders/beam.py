@@ -52,11 +52,9 @@ class Beam:
             np.zeros((), np.float32),
         )
         self._boards, self._next = (
-            Boards._make(np.empty((attempt.size, *part.shape), part.dtype) for part in first)
+            Boards._make(np.full((attempt.size, *np.shape(part)), part) for part in first)
             for _ in range(2)
         )
-        for rows, part in zip(self._boards, first, strict=True):
-            rows[0] = part
         self._count = 1
 
     def fill(self, block: Block, withheld: Collection[int] = ()) -> None:

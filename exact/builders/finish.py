@@ -1,17 +1,23 @@
-"""The exact finish: the prover refills the last rows, then windows around the remaining breaks."""
+"""The exact finish: the prover refills the last rows, then windows around the remaining breaks.
+
+A band with twenty breaks is beyond proof, so beams sweep it first for a better filling.
+"""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from e2exact.board.board import Board
+from e2exact.board.board import EMPTY, Board
 from e2exact.board.limits import Clock, Progress
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
 from e2exact.board.result import Result
+from e2exact.builders.attempts import Attempt, Attempts
+from e2exact.builders.beam import Beam, beam_builder
 from e2exact.builders.built import ProvedRegion
+from e2exact.builders.regions import cells_to_sweep, regions_to_prove
 from e2exact.methods import run_method
 
 # Nodes for each refill, round by round. Only the first round is spent on more than the best board.
@@ -19,10 +25,9 @@ _EFFORTS = (2_000_000, 30_000_000, 500_000_000)
 # Without a node limit, a refill gets the time that its nodes are taken to need.
 _NODES_PER_SECOND = 20_000_000
 _SETUP_NODES = 100_000
-_BAND_DEPTHS = (2, 3, 4, 5)
-_WINDOW_SIDES = (4, 5, 6)
-_WHOLE_BOARD_CELLS = 64
-_MOST_DEFECT_CELLS = 100
+_SWEEP_SHARE, _MOST_SWEEPS, _WIDEST_SWEEP = 0.6, 24, 2**14
+# The prover settles a board this small by itself.
+TINY_CELLS = 25
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,11 @@ class _Finalist:
     tried: dict[frozenset[int], int] = field(default_factory=dict)
 
     def settled(self, cells: frozenset[int], effort: int) -> bool:
+        """Whether a refill is needless, or else hopeless because a part of it was too hard."""
         # A better refill of a part would be a better refill of the whole.
-        return self.tried.get(cells, 0) >= effort or any(cells <= whole for whole in self.proved)
+        if any(cells <= whole for whole in self.proved):
+            return True
+        return any(part <= cells and spent >= effort for part, spent in self.tried.items())
 
     def after(self, result: Result, name: str, effort: int) -> "_Finalist":
         board = result.board if result.board and result.improved else self.board
@@ -59,7 +67,7 @@ class Finish:
     def __init__(self, boards: Sequence[Board], clock: Clock, nodes: int | None) -> None:
         self._finalists = [_Finalist(board) for board in boards]
         self._clock, self._node_limit = clock, nodes
-        self.tally: Counter[str] = Counter(refills=0, finish_nodes=0)
+        self.tally: Counter[str] = Counter(refills=0, finish_nodes=0, sweep_gain=0)
 
     @property
     def board(self) -> Board:
@@ -77,19 +85,50 @@ class Finish:
     def _nodes_left(self) -> int | None:
         return self._node_limit and max(0, self._node_limit - self.tally["finish_nodes"])
 
+    @property
+    def _spent(self) -> bool:
+        return self._clock.expired or self._nodes_left == 0
+
     def run(self) -> None:
-        for index in range(len(self._finalists)):
-            self._polish(index, _EFFORTS[0])
-        for effort in _EFFORTS[1:]:
-            self._polish(self._leader, effort)
+        swept = None
+        for effort in _EFFORTS:
+            if self.board != swept:
+                self._sweep()
+                swept = self.board
+            self._finalists = sorted(self._finalists, key=lambda finalist: finalist.board.breaks)
+            for index in range(len(self._finalists)):
+                self._polish(index, effort)
+            self._finalists = [self._finalists[self._leader]]
+
+    def _sweep(self) -> None:
+        boards, leader = [finalist.board for finalist in self._finalists], self.board
+        if not leader.breaks or leader.puzzle.size <= TINY_CELLS or self._spent:
+            return
+
+        def refill(attempt: Attempt) -> None:
+            board = boards[attempt.rng.integers(len(boards))]
+            cells = cells_to_sweep(board, attempt.rng)
+            beam = Beam(board.with_placements(cells, [EMPTY] * len(cells)), attempt)
+            for cell in cells:
+                beam.fill((cell,))
+            attempt.board = beam.best()
+
+        sweeper = beam_builder("sweeping the breaks", leader, refill, _SWEEP_SHARE)
+        sweeper = replace(sweeper, largest=_WIDEST_SWEEP, most_attempts=_MOST_SWEEPS)
+        attempts = Attempts(sweeper, self._clock, self._nodes_left, leader.score)
+        for board in attempts.boards():
+            if board.filled.all() and board.score > self.board.score:
+                self.tally["sweep_gain"] += board.score - self.board.score
+                self._finalists[self._leader] = _Finalist(board)
+        self.tally["finish_nodes"] += attempts.tally["nodes"]
 
     def _polish(self, index: int, effort: int) -> None:
         """Go through the regions until a whole pass gains nothing."""
         before = None
         while before != self._finalists[index].board and self.board.breaks:
             before = self._finalists[index].board
-            for region in _regions(before):
-                if self._clock.expired or self._nodes_left == 0:
+            for region in regions_to_prove(before):
+                if self._spent:
                     return
                 self._refill(index, region, effort)
 
@@ -106,37 +145,3 @@ class Finish:
         result = run_method(problem, "search", step)
         self._finalists[index] = finalist.after(result, str(region), effort)
         self.tally.update(refills=1, finish_nodes=result.statistics.get("nodes", 0) + _SETUP_NODES)
-
-
-def _regions(board: Board) -> Iterator[Region]:
-    puzzle = board.puzzle
-    if puzzle.size <= _WHOLE_BOARD_CELLS:
-        yield Region()
-    defects = board.broken.any(axis=1)
-    for depth in _BAND_DEPTHS:
-        bands = []
-        if depth < puzzle.height:
-            bands += [Region(bottom=depth), Region(top=depth)]
-        if depth < puzzle.width:
-            bands += [Region(left=depth), Region(right=depth)]
-        if bands:
-            yield max(bands, key=lambda band: board.breaks_touching(band.select(puzzle)))
-    for side in _WINDOW_SIDES:
-        yield from _windows(board, side)
-    if 0 < defects.sum() <= _MOST_DEFECT_CELLS:
-        yield Region(cells=tuple(np.flatnonzero(defects).tolist()))
-
-
-def _windows(board: Board, side: int) -> Iterator[Region]:
-    """Squares that have every defect cell near the middle of one, as far as the rim allows."""
-    puzzle = board.puzzle
-    height, width = min(side, puzzle.height), min(side, puzzle.width)
-    waiting = board.broken.any(axis=1).reshape(puzzle.height, puzzle.width)
-    while waiting.any():
-        row, column = divmod(int(waiting.argmax()), puzzle.width)
-        top = min(max(row - 1, 0), puzzle.height - height)
-        left = min(max(column - 1, 0), puzzle.width - width)
-        waiting[
-            row : max(row + 1, top + height - 1), column : max(column + 1, left + width - 1)
-        ] = 0
-        yield Region(block=(top, left, height, width))

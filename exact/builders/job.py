@@ -13,13 +13,12 @@ from e2exact.board.problem import Problem
 from e2exact.board.puzzle import OUTSIDE, opposite
 from e2exact.builders.attempts import Attempts, Builder
 from e2exact.builders.built import Built
-from e2exact.builders.finish import Finish
+from e2exact.builders.finish import TINY_CELLS, Finish
 from e2exact.instances import Source, load_board
 
 DEFAULT_SECONDS = 45.0
 _FINALISTS = 3
-# The prover settles a board this small by itself, so the builder only gives it a start.
-_TINY_CELLS, _TINY_ATTEMPTS = 25, 3
+_TINY_ATTEMPTS = 3
 
 
 def starting_board(puzzle: Source, clues: str) -> Board:
@@ -39,17 +38,15 @@ def build(start: Board, builder: Builder, limits: Limits | None, *, finish: bool
     limits = limits or Limits()
     if limits.time_limit is None and limits.node_limit is None:
         limits = replace(limits, time_limit=DEFAULT_SECONDS)
-    if finish and start.puzzle.size <= _TINY_CELLS:
+    if not finish:
+        builder = replace(builder, share=1.0)
+    elif start.puzzle.size <= TINY_CELLS:
         builder = replace(builder, most_attempts=min(builder.most_attempts, _TINY_ATTEMPTS))
-    clock = Clock(limits)
+    clock, nodes = Clock(limits), limits.node_limit
     with clock.interruptible(), clock.paused():
-        _ = start.score
-        if not clock.expired and not start.filled.all():
-            builder.prepare()
+        _ = start.score  # compiles the scorer
 
-    share, nodes = builder.share if finish else 1.0, limits.node_limit
-    seconds = None if math.isinf(clock.remaining) else share * clock.remaining
-    attempts = Attempts(builder, clock.part(seconds, nodes=nodes and math.ceil(share * nodes)))
+    attempts = Attempts(builder, clock, nodes)
     finalists: list[Board] = []
     with clock.interruptible():
         for board in () if start.filled.all() else attempts.boards():
@@ -59,7 +56,7 @@ def build(start: Board, builder: Builder, limits: Limits | None, *, finish: bool
     statistics = {**attempts.tally, "building_seconds": clock.elapsed}
 
     # The last attempt may overrun, and must not take the finish's share.
-    left = nodes and nodes - min(attempts.tally["nodes"], math.ceil(share * nodes))
+    left = nodes and nodes - min(attempts.tally["nodes"], math.ceil(builder.share * nodes))
     finisher = Finish(finalists, clock, left)
     if finish:
         with clock.interruptible():

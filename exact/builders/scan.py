@@ -55,7 +55,8 @@ def _piece(candidate: np.uint64) -> np.uint64:
 
 
 def placements_of(candidates: Words) -> Words:
-    return candidates % 2**_DEPTH_BIT >> PLACEMENT_BIT
+    placements: Words = candidates % 2**_DEPTH_BIT >> PLACEMENT_BIT
+    return placements
 
 
 @kernel
@@ -89,8 +90,8 @@ def search(scan: Scan, node_cap: int, stop: NDArray[np.bool_], best: Words) -> t
                     (step.first_key + any_colour * colours + south, west),
                     (row + any_colour, south),
                 ):
-                    for index in range(U(spans[key + key]), U(spans[key + key + one])):
-                        candidate = candidates[index]
+                    for listed in range(U(spans[key + key]), U(spans[key + key + one])):
+                        candidate = candidates[listed]
                         if placed_at[_piece(candidate)] > depth:
                             stack[top] = candidate | mark | one << U(_BREAK_BIT)
                             top += U(
@@ -140,8 +141,8 @@ def search(scan: Scan, node_cap: int, stop: NDArray[np.bool_], best: Words) -> t
         breaks[depth] = breaks[at] + np.int64(_field(candidate, _BREAK_BIT, FAVOURED_BIT))
         if depth > deepest or (depth == size and breaks[depth] < best_breaks):
             deepest = depth
-            for index in range(depth):
-                best[index] = placed[index]
+            for above in range(depth):
+                best[above] = placed[above]
             if depth == size:
                 best_breaks = breaks[depth]
                 if best_breaks == 0:

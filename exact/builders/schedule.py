@@ -73,7 +73,8 @@ class Schedule:
 
     def quota_by_depth(self, size: int) -> NDArray[np.int64]:
         depths, counts = zip(*self.quotas or [(0, 0)], strict=True)
-        return (np.interp(np.arange(size), depths, counts, left=0) + 1e-9).astype(np.int64)
+        exact = np.interp(np.arange(size), depths, counts, left=0)
+        return np.array(exact + 1e-9, np.int64)
 
     def breaks_by_depth(self, size: int) -> NDArray[np.int64]:
         return np.searchsorted(self.breaks, np.arange(size), side="right")
