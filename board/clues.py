@@ -47,7 +47,13 @@ def _chosen(board: Board, clues: str) -> tuple[Clue, ...]:
         return ()
     if clues == "keep":
         known = OFFICIAL_CLUES if puzzle.official else ()
-        return puzzle.clues + tuple(c for c in known if board.placements[c.cell] == c.placement)
+        obeyed = [clue for clue in known if board.placements[clue.cell] == clue.placement]
+        # An input's own clue that contradicts one of these is reported against the board.
+        cells, pieces = {c.cell for c in puzzle.clues}, {c.piece for c in puzzle.clues}
+        return (
+            *puzzle.clues,
+            *(c for c in obeyed if c.cell not in cells and c.piece not in pieces),
+        )
     if clues not in ("centre", "all"):
         raise InputError(f"unknown choice of clues {clues!r}; use keep, none, centre or all")
     if puzzle.official:

@@ -63,7 +63,8 @@ class Run:
 
     @property
     def settled(self) -> bool:
-        return self.upper_bound <= max(self.lower_bound, self._good_enough)
+        board, breaks = self._best
+        return breaks <= self.lower_bound or (board is not None and breaks <= self._good_enough)
 
     @property
     def over(self) -> bool:

@@ -1,5 +1,6 @@
 """Solving time: wall time, less what this process spends importing and compiling."""
 
+import os
 import threading
 import time
 
@@ -8,10 +9,13 @@ class Stopwatch:
     """Pauses may nest and overlap, in any threads."""
 
     def __init__(self) -> None:
+        self._paused_at = self._skipped = 0.0
+        self.drop_pauses()
+
+    def drop_pauses(self) -> None:
+        """For a forked child, where the threads that paused do not exist."""
         self._lock = threading.RLock()
         self._pauses = 0
-        self._paused_at = 0.0
-        self._skipped = 0.0
 
     def now(self) -> float:
         with self._lock:
@@ -25,9 +29,11 @@ class Stopwatch:
 
     def resume(self) -> None:
         with self._lock:
-            self._pauses = max(0, self._pauses - 1)
-            if not self._pauses:
+            if self._pauses == 1:
                 self._skipped += time.perf_counter() - self._paused_at
+            self._pauses = max(0, self._pauses - 1)
 
 
 STOPWATCH = Stopwatch()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=STOPWATCH.drop_pauses)

@@ -42,7 +42,7 @@ def run_method(
     problem: Problem, method: str | Method, clock: Clock, *, stop_when_improved: bool = False
 ) -> Result:
     """`solve_problem` as one step of a longer job, on that job's clock."""
-    chosen = _resolve(problem, Method(method) if isinstance(method, str) else method)
+    chosen = resolve_method(problem, Method(method) if isinstance(method, str) else method)
     with clock.paused():
         run = Run(problem, chosen, clock.part(), stop_when_improved=stop_when_improved)
     with clock.interruptible():
@@ -56,7 +56,8 @@ def run_method(
     return run.result()
 
 
-def _resolve(problem: Problem, method: Method) -> Method:
+def resolve_method(problem: Problem, method: Method) -> Method:
+    """Settle `auto`, and refuse settings that the method does not take."""
     given = [f.name for f in fields(method) if f.name != "name" and getattr(method, f.name)]
     if method.name == "auto":
         method = replace(method, name=_fastest(problem, given))

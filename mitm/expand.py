@@ -82,8 +82,8 @@ def _gather(stock: Stock, route: Route, levels: Levels, depth: int, level: int, 
     at0, at1, at2, at3 = step.face_at
     shift0, shift1, shift2, shift3 = step.face_shift
     shows0, shows1, shows2, shows3 = step.face_shows
-    key_at0, key_at1, key_at2 = step.key_at
-    stride0, stride1, stride2 = step.key_stride
+    key_at0, key_at1, key_at2, key_at3 = step.key_at
+    stride0, stride1, stride2, stride3 = step.key_stride
     key_offset, frozen, enclosed = step.key_offset, step.frozen, step.faces > 2
     header, row_bytes = route.header, nodes.shape[1]
     waiting = 0
@@ -93,6 +93,7 @@ def _gather(stock: Stock, route: Route, levels: Levels, depth: int, level: int, 
         key = peek(nodes, row + key_at0, np.uint8) * stride0 - key_offset
         key += peek(nodes, row + key_at1, np.uint8) * stride1
         key += peek(nodes, row + key_at2, np.uint8) * stride2
+        key += peek(nodes, row + key_at3, np.uint8) * stride3
         colour0, colour1 = peek(nodes, row + at0, np.uint8), peek(nodes, row + at1, np.uint8)
         facing = frozen | colour0 << shift0 | colour1 << shift1
         a = load(shows, shows0 + colour0 * PLANE_BYTES)

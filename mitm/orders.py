@@ -7,6 +7,7 @@ Any order is sound.
 
 import itertools
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +18,9 @@ from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
 from e2exact.mitm.catalogue import Catalogue
 
-_MAX_STARTS = 24
-_MAX_GREEDY_CELLS = 1024
+_MAX_STARTS = 80
+_STAGE_NODES = 2**22
+MAX_GREEDY_CELLS = 1024
 
 Floats = NDArray[np.float64]
 
@@ -54,6 +56,12 @@ def odds_of(catalogue: Catalogue) -> Odds:
     )
 
 
+def formula_cost(size: int, budget: int) -> int:
+    """About how many nodes of search take as long as one use of the formula."""
+    starts = 4 if budget == 0 else min(size, _MAX_STARTS)
+    return 20 + starts * size * (budget + 4) // 16
+
+
 def ranked_orders(catalogue: Catalogue, odds: Odds, budget: int) -> list[Ints]:
     """The eight scans by rows or columns and some greedy orders, the most promising first."""
     rows, columns = np.divmod(catalogue.problem.cells, catalogue.problem.puzzle.width)
@@ -62,14 +70,16 @@ def ranked_orders(catalogue: Catalogue, odds: Odds, budget: int) -> list[Ints]:
         for major, minor in ((columns, rows), (rows, columns))
         for major_sign, minor_sign in itertools.product((1, -1), repeat=2)
     ]
-    if catalogue.size <= _MAX_GREEDY_CELLS:
-        orders += [_greedy(odds, first) for first in sorted({int(order[0]) for order in orders})]
+    if catalogue.size <= MAX_GREEDY_CELLS:
+        orders += [
+            greedy_order(odds, first) for first in sorted({int(order[0]) for order in orders})
+        ]
     distinct = {order.tobytes(): order for order in orders}
     return sorted(distinct.values(), key=lambda order: log_tree_size(odds, order, budget))
 
 
 @kernel
-def _greedy(odds: Odds, first: int) -> Ints:
+def greedy_order(odds: Odds, first: int) -> Ints:
     """Take next the cell with fewest perfect candidates; of equals, the one touched last."""
     size = len(odds.links)
     branching, order = odds.candidates.copy(), np.empty(size, np.int32)
@@ -131,18 +141,28 @@ def log_tree_size(odds: Odds, order: Ints, budget: int) -> float:
     return math.log(total)
 
 
-def annealed(odds: Odds, order: Ints, budget: int, moves: int, seed: int) -> Ints:
+def annealed(
+    odds: Odds, order: Ints, budget: int, moves: int, seed: int, keep_going: Callable[[], bool]
+) -> Ints:
     """`order` after simulated annealing that moves and reverses runs of cells."""
-    return _anneal(odds, order.copy(), budget, moves, seed) if len(order) > 2 else order
+    order, best = order.copy(), order.copy()
+    stages = max(8, moves * formula_cost(len(order), budget) // _STAGE_NODES)
+    for stage in range(stages):
+        if len(order) < 3 or not keep_going():
+            break
+        temperature = (0.04 if budget else 0.01) * (1 - stage / stages)
+        order, best = _anneal(odds, order, best, budget, moves // stages, temperature, seed + stage)
+    return best
 
 
 @kernel
-def _anneal(odds: Odds, order: Ints, budget: int, moves: int, seed: int) -> Ints:
+def _anneal(
+    odds: Odds, order: Ints, best: Ints, budget: int, moves: int, temperature: float, seed: int
+) -> tuple[Ints, Ints]:
     np.random.seed(seed)
-    size = len(order)
-    best, trial = order.copy(), order.copy()
-    cost = least = log_tree_size(odds, order, budget)
-    for move in range(moves):
+    size, trial = len(order), order.copy()
+    cost, least = log_tree_size(odds, order, budget), log_tree_size(odds, best, budget)
+    for _ in range(moves):
         first = int(np.random.random() * size)
         span = 2 + int(np.random.random() ** 3 * (size - 1))
         shift = 1 + int(np.random.random() ** 4 * (span - 1))
@@ -154,8 +174,8 @@ def _anneal(odds: Odds, order: Ints, budget: int, moves: int, seed: int) -> Ints
             source = span - 1 - index if style < 0.1 else source
             trial[(first + index) % size] = order[(first + source) % size]
         trial_cost = log_tree_size(odds, trial, budget)
-        if trial_cost - cost <= -0.04 * (1 - move / moves) * math.log(1 - np.random.random()):
+        if trial_cost - cost <= -temperature * math.log(1 - np.random.random()):
             order, trial, cost = trial, order, trial_cost
             if cost < least:
                 best, least = order.copy(), cost
-    return best
+    return order, best

@@ -1,8 +1,9 @@
 """Estimate the size of a route's tree by following a stratified sample down it.
 
-The nodes of a depth are grouped by their slack and by how many cells differ from the board as it
-stands, since nodes near the board have far larger subtrees than random ones. Each group keeps a
-few nodes, weighted so that every total stays unbiased. No proof depends on an estimate.
+Nodes that can go on along the board as it stands have far larger subtrees than random ones. So the
+nodes of a depth are grouped by their slack and by their *distance* from the board: the frontier
+seams that differ from it, plus the pieces taken from its cells just ahead. Each group keeps a few
+nodes, weighted so that every total stays unbiased. No proof depends on an estimate.
 """
 
 from typing import Any, NamedTuple
@@ -12,14 +13,16 @@ from numpy.typing import NDArray
 
 from e2exact.board.jit import kernel
 from e2exact.board.puzzle import Ints
+from e2exact.mitm.bits import popcount
 from e2exact.mitm.catalogue import Catalogue, Stock
 from e2exact.mitm.expand import Levels, copy_row, make_levels, next_batch, open_level
 from e2exact.mitm.lanes import Bytes, peek
-from e2exact.mitm.route import BREAKS, Route
+from e2exact.mitm.route import BREAKS, Route, depths_of_neighbours
 
 _SLACKS = 6
-_DISTANCE_GROUP = np.array([0, 1, 2, 3, 4, 5, 5, 6, 6, 6, 7, 7, 7, 7, 8])
-_GROUPS = _SLACKS * 9
+_DISTANCES = 9
+_GROUPS = _SLACKS * _DISTANCES
+_HORIZON = 12
 _MAX_WORK = 10**7
 
 Floats = NDArray[np.float64]
@@ -30,16 +33,38 @@ class Sample(NamedTuple):
     work: int  # the nodes that the sampling itself made
 
 
+class _Landmarks(NamedTuple):
+    """The board as it stands, seen along a route."""
+
+    looks: NDArray[np.uint32]  # [depth]: the colours in that cell
+    homes: NDArray[np.int64]  # [bit]: the depth at which the board has that piece
+    frontiers: NDArray[np.int64]  # [depth]: bit 4n + side: that side, n cells back, is met soon
+
+
+def _landmarks(catalogue: Catalogue, order: Ints) -> _Landmarks:
+    board, depths = catalogue.problem.board, np.arange(len(order))
+    cells = np.array(catalogue.problem.cells)[order]
+    # The spare entry at the end answers for empty cells and unused bits.
+    homes = np.full(board.puzzle.size + 1, -1)
+    homes[np.array(board.placements)[cells] // 4] = depths
+    homes[-1] = -1
+    source = depths[:, None] - np.arange(15)
+    ahead = depths_of_neighbours(catalogue, order)[np.maximum(source, 0)] - depths[:, None, None]
+    met = (ahead > 0) & (ahead <= _HORIZON) & (source >= 0)[:, :, None]
+    return _Landmarks(
+        catalogue.numbers[board.edges[cells]].view(np.uint32).ravel(),
+        homes[catalogue.placements.max(axis=0) // 4],
+        met.reshape(len(order), -1) @ (1 << np.arange(60)),
+    )
+
+
 def sample_tree(
     catalogue: Catalogue, route: Route, order: Ints, limits: Ints, group_size: int, seed: int
 ) -> Sample:
-    problem = catalogue.problem
-    standing = catalogue.numbers[problem.board.edges[list(problem.cells)]]
-    looks = np.ascontiguousarray(standing[order]).view(np.uint32).ravel()
     levels = make_levels(2, _GROUPS * (group_size + 1), len(route.root))
     levels.nodes[0, 0], levels.sizes[0] = route.root, 1
     kept = np.empty_like(levels.nodes[0])
-    arrays = catalogue.stock, route, levels, kept, limits, looks
+    arrays = catalogue.stock, route, levels, kept, limits, _landmarks(catalogue, order)
     return Sample(*_sample(*arrays, group_size, seed, _MAX_WORK // catalogue.planes))
 
 
@@ -50,7 +75,7 @@ def _sample(
     levels: Levels,
     kept: Bytes,
     limits: Ints,
-    standing: NDArray[np.uint32],
+    board: _Landmarks,
     group_size: int,
     seed: int,
     max_work: int,
@@ -58,7 +83,9 @@ def _sample(
     np.random.seed(seed)
     batch, row_bytes = kept.shape
     nodes, work = np.zeros(len(limits)), 0
-    weights, distances = np.ones((2, batch)), np.zeros((2, batch), np.int64)
+    weights = np.ones((2, batch))
+    # For each node, a bit for each side behind it that differs, and each cell ahead that is robbed.
+    behind, ahead = np.zeros((2, batch), np.int64), np.zeros((2, batch), np.int64)
     totals, credit = np.zeros(_GROUPS), np.zeros(_GROUPS)
     above, children, level = levels.nodes[0], levels.nodes[1], np.int64(0)
     for depth in range(len(limits)):
@@ -73,10 +100,18 @@ def _sample(
                 work += levels.sizes[1]
                 for child in range(levels.sizes[1]):
                     row, parent = child * row_bytes, levels.parents[1, child]
-                    moved = peek(children, row + step.slot, np.uint32) != standing[depth]
-                    distance = min(distances[old, parent] + moved, len(_DISTANCE_GROUP) - 1)
+                    differs = peek(children, row + step.slot, np.uint32) ^ board.looks[depth]
+                    moved = behind[old, parent] << 4
+                    for side in range(4):
+                        moved |= (differs >> 8 * side & 255 != 0) << side
+                    robbed = ahead[old, parent] >> 1
+                    gap = board.homes[levels.bits[1, child]] - depth
+                    if differs and 0 < gap < 63:
+                        robbed |= 1 << gap - 1
+                    distance = popcount(np.uint64(moved & board.frontiers[depth]))
+                    distance += popcount(np.uint64(robbed & (1 << _HORIZON) - 1))
                     slack = limits[depth] - peek(children, row + route.header + BREAKS, np.uint32)
-                    group = _DISTANCE_GROUP[distance] * _SLACKS + min(slack, _SLACKS - 1)
+                    group = min(distance, _DISTANCES - 1) * _SLACKS + min(slack, _SLACKS - 1)
                     weight = weights[old, parent]
                     if not drawing:
                         totals[group] += weight
@@ -86,7 +121,8 @@ def _sample(
                     if credit[group] >= 1 and size < batch:
                         credit[group] -= 1
                         copy_row(children, row, kept, size * row_bytes, row_bytes)
-                        weights[new, size], distances[new, size] = max(weight, share), distance
+                        weights[new, size] = max(weight, share)
+                        behind[new, size], ahead[new, size] = moved, robbed
                         size += 1
         for group in range(_GROUPS):
             nodes[depth] += totals[group]

@@ -22,7 +22,7 @@ from e2exact.board.puzzle import Ints, opposite
 from e2exact.mitm.catalogue import Catalogue
 from e2exact.mitm.lanes import PLANE_BYTES, Bytes
 
-MAX_KEYS = 3
+MAX_KEYS = 4
 _MAX_INCOMING = 1024  # combinations of the colours that enter one cell
 _HOPELESS = -1
 

@@ -25,7 +25,6 @@ from e2exact.cli.output import BAD_INPUT, answer, note
 
 if TYPE_CHECKING:
     from e2exact.instances.inspection import Score
-    from e2exact.instances.loading import ReadArguments
 
 ToOption = Annotated[
     str | None,
@@ -70,12 +69,12 @@ def show(
 
     if out.output:
         inspection.check_not_input(out.output, board, read.puzzle)
-    picture = inspection.show(board, region.build(), **_how(read))
+    picture = inspection.show(board, region.build(), **read.arguments)
     link = viewer_link(picture.board) if picture.board.placed else None
     if out.output:
         picture.save(out.output)
     if out.output or out.as_json:
-        answer({**picture.to_json(), "link": link}, f"Wrote {out.output}.", as_json=out.as_json)
+        answer({**picture.to_json(), "url": link}, f"Wrote {out.output}.", as_json=out.as_json)
     else:
         print(picture.text(ansi=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
         if link:
@@ -86,7 +85,7 @@ def info(source: PuzzleArgument, read: ReadOptions, as_json: JsonOption = False)
     """Facts about a puzzle, and any simple reason why it has no perfect board."""
     from e2exact.instances import facts
 
-    found = facts.info(source, **_how(read))
+    found = facts.info(source, **read.arguments)
     answer(found.to_json(), *str(found).split("\n"), as_json=as_json)
 
 
@@ -104,7 +103,7 @@ def convert(
         raise InputError("there are two targets; give only one, with -o")
     target = target or out.output
     target = None if target == Path("-") else target
-    done = inspection.convert(source, target, to=to, **_how(read))
+    done = inspection.convert(source, target, to=to, **read.arguments)
     _tell(done.notes)
     if target:
         answer(done.to_json(), f"Wrote {target} as {done.format}.", as_json=out.as_json)
@@ -163,16 +162,6 @@ def generate(
         sys.stdout.buffer.write(done.data)
 
 
-def _how(read: ReadOptions) -> "ReadArguments":
-    return {
-        "puzzle": read.puzzle,
-        "format": read.format,
-        "side_order": read.side_order,
-        "rim": read.rim,
-        "on_note": note,
-    }
-
-
 def _tell(notes: Sequence[str]) -> None:
     for text in notes:
         note(f"note: {text}")
@@ -185,7 +174,7 @@ def _scores(
 
     for source in sources:
         try:
-            yield from score_all(source, clues=clues, **_how(read))
+            yield from score_all(source, clues=clues, **read.arguments)
         except InputError as error:
             yield source[:200], error
 

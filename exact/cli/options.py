@@ -4,7 +4,7 @@ Nothing in `cli` imports numpy, numba or a solver at module level, so that `--he
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,11 +21,14 @@ if TYPE_CHECKING:
     from e2exact.board.board import Board
     from e2exact.board.region import Region
     from e2exact.board.run import Method
+    from e2exact.instances.loading import ReadArguments
 
+_LABEL_LENGTH = 200
 _SOURCES = "A bundled name, a file, a viewer link, or - for standard input."
 BoardArgument = Annotated[str, Argument(metavar="BOARD", help=_SOURCES)]
 BoardsArgument = Annotated[list[str], Argument(metavar="BOARD...", help=_SOURCES)]
 PuzzleArgument = Annotated[str, Argument(metavar="PUZZLE", help=_SOURCES)]
+PuzzlesArgument = Annotated[list[str], Argument(metavar="PUZZLE...", help=_SOURCES)]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
 CluesOption = Annotated[
     Literal["keep", "none", "centre", "all"],
@@ -66,11 +69,31 @@ class ReadOptions:
         None
     )
 
+    @property
+    def arguments(self) -> "ReadArguments":
+        return {
+            "puzzle": self.puzzle,
+            "format": self.format,
+            "side_order": self.side_order,
+            "rim": self.rim,
+            "on_note": note,
+        }
+
     def load(self, source: str) -> "Board":
         """The board in `source`; for a puzzle, its empty board."""
         from e2exact.instances import load_board
 
-        return load_board(source, **vars(self), on_note=note)
+        return load_board(source, **self.arguments)
+
+    def each(self, sources: Iterable[str]) -> "Iterator[tuple[str, Board | InputError]]":
+        """Every board of every source, or its error, with a label that says where it was."""
+        from e2exact.instances import iter_boards
+
+        for source in sources:
+            try:
+                yield from iter_boards(source, **self.arguments)
+            except InputError as error:
+                yield source[:_LABEL_LENGTH], error
 
 
 @dataclass
@@ -163,3 +186,15 @@ class OutputOptions:
     def __post_init__(self) -> None:
         if self.output:
             check_writable(self.output)
+
+    @property
+    def wants_document(self) -> bool:
+        """Whether `-o` is to hold the whole answer, not only its board."""
+        return self.output is not None and self.output.suffix.lower() in (".json", ".jsonl")
+
+    def check(self, board: "Board") -> None:
+        """Refuse now a format that could not hold the answer."""
+        from e2exact.instances import check_target
+
+        if self.output and not self.wants_document:
+            check_target(self.output, puzzle=board.puzzle)

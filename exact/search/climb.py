@@ -1,7 +1,7 @@
 """The method `search`: raise the budget until a filling fits it.
 
-Each budget that is searched in vain is a proven lower bound, so the first filling found at the
-lower bound is optimal.
+Each budget that is searched in vain is a proven lower bound, and a filling that meets the lower
+bound is optimal.
 """
 
 from e2exact.board.documents import Document, integer, integers, reading_fields
@@ -9,40 +9,153 @@ from e2exact.board.run import Run
 from e2exact.mitm.catalogue import Catalogue
 from e2exact.mitm.colour_bounds import colour_bound
 from e2exact.search.checkpoint import Checkpoint, open_checkpoint
-from e2exact.search.crew import Crew, open_crew
+from e2exact.search.crew import ClusterLostError, Crew, open_crew
 from e2exact.search.improver import Improver
-from e2exact.search.planner import Planner, pruning_for
-from e2exact.search.units import Sweep, Task
+from e2exact.search.sweeper import GROWTH, TYPICAL_RATE, Sweeper
+
+_TRIVIAL_NODES = 5_000  # after so small a sweep, skip a budget
+_WORTH_IMPROVING = 3e7
+_IMPROVING_SHARE = 0.04
+_MAX_IMPROVING = 1e9
+_HOPELESS = 100  # times the nodes that the time left allows; suffix tables win back ten
 
 
 def solve(run: Run) -> None:
-    catalogue = Catalogue(run.problem)
-    with open_crew(catalogue, run.clock) as crew:
-        planner, improver = Planner(crew, 0), Improver(run, crew)
-        run.statistics["nodes"] = 0
-        limit = run.clock.limits.node_limit
-        if run.board is None and run.problem.ceiling:
-            improver.first_board()
-        guess, sweep = 1e3, None
+    with open_checkpoint(run.method.checkpoint, "optimum", [run.problem]) as checkpoint:
+        saved = checkpoint.state(run.problem) if checkpoint else None
+        if saved:
+            _restore_bounds(run, saved)
+        if run.over:
+            return
+        catalogue = Catalogue(run.problem)
+        run.prove(colour_bound(catalogue))
+        with open_crew(catalogue, run.clock, run.method.scheduler) as crew:
+            _Climb(run, crew, checkpoint, saved).to_the_top()
 
-        def going() -> bool:
-            used = run.statistics["nodes"] + improver.nodes + (sweep.nodes if sweep else 0)
-            return not run.over and (limit is None or used < limit)
 
-        while going():
-            if guess > 3e6 and run.problem.ceiling:
-                improver.improve(guess / 20, going)
-            if not going():
-                break
-            plan, guess = planner.plan(run.lower_bound, guess, going)
-            sweep = Sweep.of(
-                Task(plan, run.lower_bound, pruning_for(guess / (run.lower_bound + 1)))
-            )
-            crew.work(sweep, guess, going)
-            if sweep.filling:
-                run.offer(sweep.filling)
-            elif sweep.exhausted:
-                run.prove(sweep.task.budget + 1)
-            run.statistics["nodes"] += sweep.nodes
-            guess, sweep = 6 * max(sweep.nodes, guess / 6), None
-        run.statistics["nodes"] += improver.nodes
+def _restore_bounds(run: Run, saved: Document) -> None:
+    with reading_fields("checkpoint"):
+        if saved["filling"] is not None:
+            run.offer(integers(saved["filling"]))
+        run.prove(integer(saved["lower_bound"]))
+        run.plan = saved["plan"]
+        run.statistics.update(saved["statistics"])
+
+
+class _Climb:
+    def __init__(
+        self, run: Run, crew: Crew, checkpoint: Checkpoint | None, saved: Document | None
+    ) -> None:
+        self._run, self._crew, self._checkpoint = run, crew, checkpoint
+        self._sweeper = Sweeper(
+            crew, run.clock, run.upper_bound - 1, run.progress, self._save_if_due
+        )
+        self._improver = Improver(run, crew)
+        self._improving_share = _IMPROVING_SHARE
+        self._earlier = dict(run.statistics)
+        self._swept = 0  # nodes of this run's finished sweeps
+        if saved:
+            self._sweeper.resume(saved)
+            self._swept -= self._sweeper.sweep.nodes if self._sweeper.sweep else 0
+
+    def to_the_top(self) -> None:
+        run, sweeper = self._run, self._sweeper
+        try:
+            if run.board is None and run.problem.ceiling:
+                self._improver.first_board()
+            while self._keep_going("starting"):
+                if sweeper.sweep is None or sweeper.on_trial:
+                    self._prepare()
+                else:
+                    self._sweep()
+                if self._checkpoint and sweeper.guess > _WORTH_IMPROVING:
+                    self._save()
+        except ClusterLostError as error:
+            run.statistics["error"] = str(error)
+        finally:
+            self._save()
+
+    def _prepare(self) -> None:
+        run, sweeper = self._run, self._sweeper
+        if run.lower_bound == 0:
+            sweeper.prepare_perfect(self._keep_going)
+            self._improve()
+            self._sweep()
+            return
+        self._improve()
+        if not run.over:
+            step = 0 < sweeper.guess < GROWTH * _TRIVIAL_NODES
+            budget = min(run.lower_bound + step, run.upper_bound - 1)
+            sweeper.prepare(budget, self._keep_going, guess=sweeper.guess * GROWTH**step)
+
+    def _improve(self) -> None:
+        """Spend a share of the next sweep's cost on better boards; all, if it cannot finish."""
+        run, clock, guess = self._run, self._run.clock, self._sweeper.guess
+        if guess < _WORTH_IMPROVING or run.problem.ceiling == 0:
+            return
+        nodes = min(_MAX_IMPROVING, self._improving_share * guess)
+        seconds = clock.remaining / 4
+        within_reach = clock.remaining * TYPICAL_RATE * self._crew.threads
+        if clock.limits.node_limit is not None:
+            within_reach = min(within_reach, clock.limits.node_limit)
+            nodes = min(nodes, within_reach / 4)
+        if guess > _HOPELESS * within_reach and not (self._checkpoint or run.method.scheduler):
+            nodes, seconds = within_reach, 0.9 * clock.remaining
+        allowed, before = clock.part(seconds), run.upper_bound
+        self._improver.improve(nodes, lambda: self._keep_going("improving") and not allowed.expired)
+        if run.upper_bound == before:
+            self._improving_share = max(self._improving_share / 3, _IMPROVING_SHARE / 20)
+
+    def _sweep(self) -> None:
+        run, sweeper = self._run, self._sweeper
+        assert sweeper.sweep is not None
+        task = sweeper.sweep.task
+        sweeper.budgets_ahead = max(0, run.upper_bound - 1 - task.budget)
+        run.plan = {**task.plan.to_json(run.problem), "budget": task.budget}
+        sweep = sweeper.run(self._keep_going)
+        if sweep.filling is not None:
+            run.offer(sweep.filling)
+        elif sweep.exhausted:
+            run.prove(task.budget + 1)
+        else:
+            return
+        run.statistics["largest_unit"] = max(
+            run.statistics.get("largest_unit", 0), sweep.largest_unit
+        )
+        self._swept += sweep.nodes
+        saved_by_tables = 4 if task.pruning.suffix_keys else 1
+        sweeper.guess = GROWTH * max(1, sweep.nodes * saved_by_tables, sweeper.guess / 2)
+        if sweep.filling is not None:
+            sweeper.guess /= GROWTH**2
+        sweeper.sweep = None
+
+    def _work(self) -> Document:
+        sweep = self._sweeper.sweep
+        return {
+            "nodes": self._swept + (sweep.nodes if sweep else 0),
+            "planning_nodes": self._sweeper.planning_nodes,
+            "improving_nodes": self._improver.nodes,
+        }
+
+    def _keep_going(self, stage: str) -> bool:
+        self._sweeper.tick(stage)
+        limit = self._run.clock.limits.node_limit
+        return not self._run.over and (limit is None or sum(self._work().values()) < limit)
+
+    def _save_if_due(self) -> None:
+        if self._checkpoint and self._checkpoint.due:
+            self._save()
+
+    def _save(self) -> None:
+        run = self._run
+        run.statistics.update({k: v + self._earlier.get(k, 0) for k, v in self._work().items()})
+        if self._checkpoint:
+            run.statistics["checkpoint_seconds"] = self._checkpoint.seconds_saving
+            state = {
+                "lower_bound": run.lower_bound,
+                "filling": run.problem.filling_of(run.board) if run.board else None,
+                "plan": run.plan,
+                "statistics": {k: v for k, v in run.statistics.items() if k != "error"},
+                **self._sweeper.to_json(),
+            }
+            self._checkpoint.save(run.problem, state)

@@ -21,11 +21,16 @@ Value = TypeVar("Value")
 Submit = Callable[[Unit, int], "Future[Report]"]
 
 
+class ClusterLostError(RuntimeError):
+    """The cluster went away. The units that it held are still pending."""
+
+
 class Remote(Protocol):
     """Somewhere else to run units."""
 
     @property
-    def slots(self) -> int: ...
+    def slots(self) -> int:
+        """How many units to keep in flight."""
 
     def submitter(self, task: Task) -> Submit: ...
 
@@ -100,4 +105,9 @@ def open_crew(catalogue: Catalogue, clock: Clock, scheduler: str | None = None) 
                 )
         pool = ThreadPoolExecutor(threads)
         stack.callback(pool.shutdown, cancel_futures=True)
-        yield Crew(catalogue, threads, pool, remote)
+        try:
+            yield Crew(catalogue, threads, pool, remote)
+        except KeyboardInterrupt:
+            # Before the pool waits for its threads, which watch the clock.
+            clock.interrupt()
+            raise

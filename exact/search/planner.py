@@ -1,9 +1,12 @@
-"""Chooses the order and weights of a sweep, spending a small share of its expected cost.
+"""Chooses the order and weights of a sweep, for a small share of its expected cost.
 
-Effort is counted in nodes, never in seconds, so a seed decides the plan. Any plan is sound.
+The formula proposes orders, samples of the real tree choose among them, and the same samples move
+weight away from the cells that most nodes pass. Effort is counted in nodes, never in seconds, so
+the seed decides the plan. Any plan is sound.
 """
 
 import math
+import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -11,20 +14,28 @@ from typing import NamedTuple
 import numpy as np
 
 from e2exact.board.puzzle import Ints
-from e2exact.mitm.orders import annealed, odds_of, ranked_orders
+from e2exact.mitm import orders
 from e2exact.mitm.route import Pruning, build_route
-from e2exact.mitm.sampler import Floats, Sample, sample_tree
+from e2exact.mitm.sampler import Floats, sample_tree
 from e2exact.mitm.spread import Plan, into_parts
 from e2exact.search.crew import Crew
 
-_SHARE = 0.02  # of the nodes without suffix tables, which save about nine in ten
-_WORTH_PLANNING = 3e6
+# Sizes are in nodes of a search without suffix tables, which save about nine in ten.
+WORTH_PLANNING = 3e7
+_SHARE = 0.025
 _MAX_EFFORT = 4e9
-_MAX_SAMPLED_STARTS = 48
+_FIRST_ROUNDS = 2
+_GROUP_SIZE = 6
+_MAX_SAMPLED_STARTS = 32
+_SETUP_NODES = 40_000  # what setting up one sample costs
+_RANKING_BUDGET = 12  # a larger budget ranks orders no differently, only slower
+_NO_TABLES = Pruning()
+# (nodes from one start that repay them, entries of each suffix table, megabytes for each thread)
+_TABLES = ((2e9, 90_000, 400), (8e6, 6_000, 40), (1e6, 400, 0))
 
 
 class Forecast(NamedTuple):
-    """The expected nodes of a sweep, from each start, and the share that passes each cell."""
+    """The expected nodes of a sweep: in all, from each start, and the share passing each cell."""
 
     nodes: float
     by_start: dict[int, float]
@@ -34,29 +45,156 @@ class Forecast(NamedTuple):
 @dataclass
 class _Candidate:
     order: Ints
-    shares: Floats
+    shares: Floats  # by free cell
     rounds: int = 0
-    trials: list[tuple[float, Plan]] = field(default_factory=list)
+    costs: list[float] = field(default_factory=list)
 
+    @property
+    def cost(self) -> float:
+        """Samples are heavy-tailed, so take a geometric mean, and of the later rounds only."""
+        return statistics.geometric_mean(self.costs[len(self.costs) // 3 :])
 
-def pruning_for(nodes_per_start: float) -> Pruning:
-    """The largest suffix tables that a search of this size repays."""
-    if nodes_per_start < 1e6:
-        return Pruning()
-    return Pruning(suffix_keys=400 if nodes_per_start < 8e6 else 6000)
+    def plan(self, parts: int, phase: float) -> Plan:
+        return Plan(tuple(self.order.tolist()), into_parts(self.shares[self.order], parts, phase))
 
 
 class Planner:
-    def __init__(self, crew: Crew, seed: int) -> None:
-        self._crew, self._catalogue = crew, crew.catalogue
+    """Plans one budget after another; what it learns on one carries over to the next."""
+
+    def __init__(self, crew: Crew, seed: int, ceiling: int, memory_mb: int) -> None:
+        self._crew, self._catalogue, self._memory_mb = crew, crew.catalogue, memory_mb
         self._rng = np.random.default_rng([seed, 0])
-        self._odds = odds_of(crew.catalogue)
-        self._candidates: list[_Candidate] = []
+        self._odds = orders.odds_of(crew.catalogue)
+        self._ranked = orders.ranked_orders(
+            crew.catalogue, self._odds, min(ceiling, _RANKING_BUDGET)
+        )
+        self._best = _Candidate(self._ranked[0], self._odds.shares)
         self.nodes = 0
 
-    def plan(self, budget: int, guess: float, keep_going: Callable[[], bool]) -> tuple[Plan, float]:
-        orders = ranked_orders(self._catalogue, self._odds, budget)
-        order = orders[0]
-        return Plan(
-            tuple(order.tolist()), into_parts(self._odds.shares[order], budget + 1, 0.0)
-        ), guess
+    def plan(
+        self,
+        budget: int,
+        guess: float,
+        keep_going: Callable[[], bool],
+        max_effort: float = _MAX_EFFORT,
+    ) -> tuple[Plan, float]:
+        """A plan and its expected nodes, given a rough `guess` of them."""
+        if guess < WORTH_PLANNING:
+            return self._best.plan(budget + 1, 0.0), guess
+        started, rounds = self.nodes, _FIRST_ROUNDS
+        self._best.costs = []
+        self._tune(self._best, budget, 1, keep_going)
+        round_nodes = self.nodes - started
+
+        def effort_left() -> float:
+            return min(max_effort, _SHARE * self._best.cost) - (self.nodes - started)
+
+        while keep_going() and effort_left() > 7 * rounds * round_nodes:
+            self._challenge(budget, rounds, round_nodes, keep_going)
+            rounds = min(2 * rounds, 32)
+        if budget and effort_left() > 4 * round_nodes:
+            return self._best_cuts(budget, effort_left() / round_nodes, keep_going)
+        return self._best.plan(budget + 1, 0.0), self._best.cost
+
+    def pruning(self, plan: Plan, budget: int, nodes: float) -> Pruning:
+        """The largest suffix tables that a sweep of this many nodes repays, and memory allows."""
+        catalogue = self._catalogue
+        scale = max(1.0, catalogue.size * catalogue.planes / 80)
+        for least, keys, megabytes in _TABLES:
+            fits = megabytes * scale * self._crew.threads <= self._memory_mb
+            if fits and nodes / len(plan.starts(budget)) >= least * scale and keys * scale < 2e5:
+                return Pruning(suffix_keys=keys)
+        return _NO_TABLES
+
+    def forecast(
+        self,
+        plan: Plan,
+        budget: int,
+        group_size: int,
+        keep_going: Callable[[], bool],
+        pruning: Pruning = _NO_TABLES,
+    ) -> Forecast:
+        catalogue, starts = self._catalogue, plan.starts(budget)
+        sampled = starts[:: math.ceil(len(starts) / _MAX_SAMPLED_STARTS)]
+        seed = int(self._rng.integers(2**30))
+
+        def sample(start: int) -> tuple[Floats, int]:
+            passing = np.zeros(catalogue.size)
+            if start != sampled[0] and not keep_going():
+                return passing, 0
+            order, limits = plan.from_start(start, budget)
+            route = build_route(catalogue, order, limits, pruning)
+            nodes, work = sample_tree(catalogue, route, order, limits, group_size, seed + start)
+            passing[order] = np.cumsum(nodes[::-1])[::-1]
+            return passing, work + _SETUP_NODES
+
+        samples = self._crew.map(sample, sampled)
+        self.nodes += sum(work for _, work in samples)
+        sizes = [float(passing.max()) for passing, work in samples if work]
+        by_start = dict.fromkeys(starts, statistics.fmean(sizes))
+        by_start.update(
+            {s: float(p.max()) for s, (p, work) in zip(sampled, samples, strict=True) if work}
+        )
+        passing = np.sum([passing for passing, _ in samples], axis=0) / (1 + sum(sizes))
+        return Forecast(1 + sum(by_start.values()), by_start, passing)
+
+    def _tune(
+        self, candidate: _Candidate, budget: int, rounds: int, keep_going: Callable[[], bool]
+    ) -> None:
+        for _ in range(rounds):
+            if candidate.costs and not keep_going():
+                return
+            plan = candidate.plan(budget + 1, self._rng.random())
+            group_size = _GROUP_SIZE * (1 + rounds // 16 if budget else 4)
+            forecast = self.forecast(plan, budget, group_size, keep_going)
+            candidate.costs.append(forecast.nodes)
+            if budget:
+                step = 0.3 / math.sqrt(1 + candidate.rounds / 8)
+                shares = candidate.shares * np.exp(-step * forecast.passing)
+                candidate.shares, candidate.rounds = shares / shares.mean(), candidate.rounds + 1
+
+    def _challenge(
+        self, budget: int, rounds: int, round_nodes: int, keep_going: Callable[[], bool]
+    ) -> None:
+        """Try two new orders against the best so far, for about 5 × `rounds` rounds of effort."""
+        rng, odds, size = self._rng, self._odds, self._catalogue.size
+        plain = self._ranked[rng.integers(min(4, len(self._ranked)))]
+        if budget == 0 and size <= orders.MAX_GREEDY_CELLS:
+            seeds = [orders.greedy_order(odds, int(first)) for first in rng.integers(size, size=8)]
+            plain = min(seeds, key=lambda order: orders.log_tree_size(odds, order, 0))
+        effort, seed = 2 * rounds * round_nodes, int(rng.integers(2**30))
+        ranking = min(budget, _RANKING_BUDGET)
+        moves = effort // orders.formula_cost(size, ranking)
+        origin = self._best.order if rng.random() < 0.5 else plain
+        self.nodes += effort
+        rivals = [self._best]
+        for order in (orders.annealed(odds, origin, ranking, moves, seed, keep_going), plain):
+            if not any(np.array_equal(order, rival.order) for rival in rivals):
+                shares = np.sqrt(self._best.shares * odds.shares)
+                rivals.append(_Candidate(order, shares, self._best.rounds // 4))
+        for candidate in rivals:
+            self._tune(candidate, budget, 1, keep_going)
+            if candidate.cost < 30 * self._best.cost:
+                self._tune(candidate, budget, rounds - 1, keep_going)
+        if keep_going():
+            self._best = min(rivals, key=lambda candidate: candidate.cost)
+
+    def _best_cuts(
+        self, budget: int, rounds: float, keep_going: Callable[[], bool]
+    ) -> tuple[Plan, float]:
+        """Where the parts begin matters severalfold: race some choices, halving the field."""
+        count = int(min(16, max(2, math.sqrt(rounds))))
+        plans = [self._best.plan((1 + i % 4 // 3) * budget + 1, i / count) for i in range(count)]
+        costs: dict[Plan, list[float]] = {plan: [] for plan in plans}
+        racing, heats = list(costs), max(1, math.ceil(math.log2(len(costs))))
+        for _ in range(heats):
+            repeats = max(1.0, rounds / heats / len(racing))
+            samples = math.ceil(repeats / 16)
+            for plan in racing * samples:
+                size = round(_GROUP_SIZE * repeats / samples)
+                costs[plan].append(self.forecast(plan, budget, size, keep_going).nodes)
+                if not keep_going():
+                    return racing[0], self._best.cost
+            racing.sort(key=lambda plan: statistics.fmean(costs[plan]))
+            racing = racing[: (len(racing) + 1) // 2]
+        return racing[0], statistics.fmean(costs[racing[0]])

@@ -87,6 +87,7 @@ class Sweep:
             "counting": self.task.counting,
             "pending": [[unit.start, *unit.cursor] for unit in self.pending],
             "nodes_by_start": sorted(self.nodes_by_start.items()),
+            "nodes": self.nodes,
             "count": self.count,
             "filling": self.filling,
         }
@@ -105,7 +106,9 @@ class Sweep:
         ]
         nodes = {integer(start): integer(done) for start, done in document["nodes_by_start"]}
         filling = None if document["filling"] is None else integers(document["filling"])
-        return cls(task, pending, sum(nodes.values()), integer(document["count"]), filling, nodes)
+        return cls(
+            task, pending, integer(document["nodes"]), integer(document["count"]), filling, nodes
+        )
 
 
 _per_thread = threading.local()

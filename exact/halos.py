@@ -1,0 +1,193 @@
+"""Rigidity: can any rearrangement of the pieces near a board's breaks score higher?"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from e2exact.board.board import Board
+from e2exact.board.clues import pin_clues
+from e2exact.board.documents import Document, check_version, reading_fields
+from e2exact.board.errors import InputError
+from e2exact.board.files import FilePath, write_json
+from e2exact.board.limits import Clock, Limits
+from e2exact.board.problem import Problem
+from e2exact.board.result import Result
+from e2exact.board.run import Method, Run
+from e2exact.instances import Source, load_board, viewer_link
+from e2exact.methods import resolve_method, run_method
+from e2exact.scope import Halo, Scope
+from e2exact.search.checkpoint import open_checkpoint
+from e2exact.search.estimates import estimate
+
+FORMAT_VERSION = 1
+_ESTIMATING_SECONDS = 0.4  # past the time limit, for all open regions together
+
+Verdict = Literal["rigid", "no-perfect-refill", "improvable", "open"]
+
+
+@dataclass(frozen=True)
+class RigidityReport:
+    """One result for each halo of the scope. The verdict is derived from them."""
+
+    board_before: Board
+    scope: Scope
+    halos: tuple[Halo, ...]
+    regions: tuple[Result, ...]
+
+    @property
+    def perfect(self) -> bool:
+        """Whether the board is full and has no break, so that there was nothing to prove."""
+        return not self.regions
+
+    @property
+    def board(self) -> Board:
+        """The best board found; the given one unless it is improvable."""
+        boards = [region.board for region in self.regions if region.board]
+        return max([self.board_before, *boards], key=_merit)
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.verdict_at(None)
+
+    def verdict_at(self, radius: int | None) -> Verdict:
+        """The verdict on the halos of one radius, or of all."""
+        pairs = zip(self.halos, self.regions, strict=True)
+        regions = [region for halo, region in pairs if radius in (None, halo.radius)]
+        if any(improves(region) for region in regions):
+            return "improvable"
+        if not all(region.decided for region in regions):
+            return "open"
+        return "no-perfect-refill" if self.scope.perfect and regions else "rigid"
+
+    @property
+    def interrupted(self) -> bool:
+        return any(region.interrupted for region in self.regions)
+
+    @property
+    def seconds(self) -> float:
+        return sum(region.seconds for region in self.regions)
+
+    def to_json(self) -> Document:
+        puzzle, (first, last) = self.board_before.puzzle, self.scope.radii
+        return {
+            "format_version": FORMAT_VERSION,
+            "verdict": self.verdict,
+            "scope": self.scope.to_json(self.board_before),
+            "perfect": self.perfect,
+            "radii": [{"radius": r, "verdict": self.verdict_at(r)} for r in range(first, last + 1)],
+            "score_before": self.board_before.score,
+            "score": self.board.score,
+            "board_edges": self.board.board_edges,
+            "url": viewer_link(self.board),
+            "seconds": self.seconds,
+            "regions": [
+                {"radius": halo.radius, "component": halo.component, **region.to_json()}
+                for halo, region in zip(self.halos, self.regions, strict=True)
+            ],
+            "board_before": Problem(self.board_before, (), ()).to_json(),
+            # With these fields of the site's board JSON, the report also serves as a board.
+            "width": puzzle.width,
+            "height": puzzle.height,
+            "pieces": [list(piece) for piece in puzzle.pieces],
+            "board": list(self.board.placements),
+        }
+
+    def save(self, path: FilePath) -> None:
+        write_json(path, self.to_json())
+
+    @classmethod
+    def from_json(cls, document: Document) -> "RigidityReport":
+        check_version(document, FORMAT_VERSION, "rigidity report")
+        with reading_fields("rigidity report"):
+            board = Problem.from_json(document["board_before"]).board
+            scope = Scope.from_json(document["scope"])
+            regions = tuple(map(Result.from_json, document["regions"]))
+        halos = tuple(scope.halos(board))
+        if [halo.problem for halo in halos] != [region.problem for region in regions]:
+            raise InputError("the report's regions are not its scope's; use an undamaged copy")
+        return cls(board, scope, halos, regions)
+
+    def _repr_svg_(self) -> str:
+        shown = next(
+            (r for r in self.regions if improves(r)), self.regions[-1] if self.regions else None
+        )
+        return (shown or self.board)._repr_svg_()
+
+
+def _merit(board: Board) -> tuple[int, int]:
+    return board.score, board.placed
+
+
+def improves(region: Result) -> bool:
+    return region.board is not None and _merit(region.board) > _merit(region.problem.board)
+
+
+def rigidity(
+    board: Source,
+    radius: int | tuple[int, int],
+    *,
+    metric: str = "manhattan",
+    per_component: bool = False,
+    component: int | None = None,
+    keep_frame: bool = False,
+    perfect: bool = False,
+    clues: str = "keep",
+    method: str | Method = "auto",
+    limits: Limits | None = None,
+) -> RigidityReport:
+    """Decide the halos of one radius, or of each in (first, last).
+
+    With `perfect`, ask only whether a halo has a refill without a break. The empty cells of a
+    partial board then count as defect cells. Components are numbered from 0, in reading order.
+    """
+    scope = Scope(
+        radii=radius if isinstance(radius, tuple) else (radius, radius),
+        metric=metric,
+        per_component=per_component,
+        component=component,
+        keep_frame=keep_frame,
+        perfect=perfect,
+    )
+    return decide(pin_clues(load_board(board), clues), scope, method, Clock(limits))
+
+
+def decide(board: Board, scope: Scope, method: str | Method, clock: Clock) -> RigidityReport:
+    """`rigidity` for a board whose clues are pinned."""
+    with clock.paused():
+        halos = scope.halos(board)
+    chosen = Method(method) if isinstance(method, str) else method
+    resolve_method(Problem(board, (), ()), chosen)
+    problems = list(dict.fromkeys(halo.problem for halo in halos))
+    results: dict[Problem, Result] = {}
+    with open_checkpoint(chosen.checkpoint, "optimum", problems) as checkpoint:
+        chosen = replace(chosen, checkpoint=checkpoint)
+        for radius in range(scope.radii[0], scope.radii[1] + 1):
+            waiting = dict.fromkeys(
+                h.problem for h in halos if h.radius == radius and h.problem not in results
+            )
+            # Smallest first: what it leaves of its share of the time goes to the larger ones.
+            for done, problem in enumerate(sorted(waiting, key=lambda p: len(p.cells))):
+                share = clock.part(clock.remaining / (len(waiting) - done))
+                known = [result for result in results.values() if improves(result)]
+                results[problem] = _decide_one(problem, known, chosen, share)
+    _add_estimates(results, clock)
+    return RigidityReport(board, scope, tuple(halos), tuple(results[h.problem] for h in halos))
+
+
+def _decide_one(problem: Problem, known: list[Result], method: Method, clock: Clock) -> Result:
+    """A better board found in a smaller halo also settles every halo around that one."""
+    for smaller in known:
+        if smaller.board and set(smaller.cells) <= set(problem.cells):
+            run = Run(problem, Method(smaller.method), clock)
+            run.offer(problem.filling_of(smaller.board))
+            if improves(run.result()):
+                return run.result()
+    return run_method(problem, method, clock, stop_when_improved=True)
+
+
+def _add_estimates(results: dict[Problem, Result], clock: Clock) -> None:
+    extra = Clock(Limits(time_limit=_ESTIMATING_SECONDS))
+    for problem, result in results.items():
+        if not (result.decided or improves(result) or clock.interrupted or extra.expired):
+            limits = replace(clock.limits, time_limit=extra.remaining, on_progress=None)
+            with clock.interruptible():
+                result.statistics["estimate"] = estimate(problem, limits=limits).to_json()

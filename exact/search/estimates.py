@@ -1,0 +1,87 @@
+"""How long a proof by the search would take, without running it."""
+
+from dataclasses import asdict, dataclass
+
+from e2exact.board.documents import Document
+from e2exact.board.limits import Clock, Limits
+from e2exact.board.problem import Problem
+from e2exact.board.run import Method, Run
+from e2exact.mitm.catalogue import Catalogue
+from e2exact.search.crew import UNIT_NODES, Crew, open_crew
+from e2exact.search.improver import Improver
+from e2exact.search.planner import WORTH_PLANNING, Planner
+from e2exact.search.sweeper import TYPICAL_RATE
+from e2exact.search.units import Sweep, Task, Worker
+
+_SECONDS = 8.0
+_PLANNING_NODES = 1e8
+# Samples miss rare heavy subtrees, and the budgets below the last one come on top.
+_ALLOWANCE = 1.5
+_OVERHEAD = 1.4  # planning, tables and the hunt for better boards
+_SPREAD = 4.0
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The cost of refuting `budget` breaks: one fewer than the best board known, or the demand.
+
+    If a better board exists, the proof ends sooner.
+    """
+
+    budget: int
+    nodes: float
+    seconds: float
+    threads: int
+
+    @property
+    def nodes_range(self) -> tuple[float, float]:
+        return self.nodes / _SPREAD, self.nodes * _SPREAD
+
+    @property
+    def seconds_range(self) -> tuple[float, float]:
+        return self.seconds / _SPREAD, self.seconds * _SPREAD
+
+    def to_json(self) -> Document:
+        return {
+            **asdict(self),
+            "nodes_range": self.nodes_range,
+            "seconds_range": self.seconds_range,
+        }
+
+
+def estimate(problem: Problem, *, limits: Limits | None = None) -> Estimate:
+    """Plan briefly, sample the plan's tree, and time a little of it. Takes some seconds at most."""
+    clock = Clock(limits)
+    clock = clock.part(min(_SECONDS, clock.remaining))
+    run = Run(problem, Method("search"), clock)
+    if run.settled:
+        return Estimate(0, 0.0, 0.0, clock.threads)
+    with open_crew(Catalogue(problem), clock) as crew:
+        if run.board is None and problem.ceiling:
+            Improver(run, crew).first_board()
+        if run.settled:
+            return Estimate(0, 0.0, 0.0, clock.threads)
+        budget = run.upper_bound - 1
+        planner = Planner(crew, clock.limits.seed, budget, clock.limits.memory_mb)
+        planning = clock.part(clock.remaining / 2)
+        plan, guess = planner.plan(
+            budget, WORTH_PLANNING, lambda: not planning.expired, _PLANNING_NODES
+        )
+        # The largest tables take longer to build than an estimate may.
+        task = Task(plan, budget, planner.pruning(plan, budget, min(guess, 1e9)))
+        forecast = planner.forecast(plan, budget, 96, lambda: not clock.expired, task.pruning)
+        nodes = _ALLOWANCE * forecast.nodes
+        rate = _measured_rate(crew, task, clock) if nodes > 8 * UNIT_NODES else TYPICAL_RATE
+    return Estimate(budget, nodes, _OVERHEAD * nodes / rate / crew.threads, crew.threads)
+
+
+def _measured_rate(crew: Crew, task: Task, clock: Clock) -> float:
+    worker, nodes, seconds = Worker(crew.catalogue, task), 0, 0.0
+    for unit in Sweep.of(task).pending[:4]:
+        worker.run(unit, 1)  # builds the tables
+        started = clock.elapsed
+        nodes += worker.run(unit, UNIT_NODES // crew.catalogue.planes // 2).nodes
+        seconds += clock.elapsed - started
+        if clock.expired:
+            break
+    return nodes / seconds if nodes > 10**4 else TYPICAL_RATE

@@ -1,0 +1,129 @@
+"""Plans and runs the sweeps of one problem, with progress reports and checkpoints on the way."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from e2exact.board.documents import Document, reading_fields
+from e2exact.board.limits import Clock, Progress
+from e2exact.search.crew import Crew
+from e2exact.search.planner import WORTH_PLANNING, Planner
+from e2exact.search.units import Sweep, Task
+
+TYPICAL_RATE = 4e7  # nodes a second on one core, for decisions that need only the magnitude
+GROWTH = 6.0  # what one more break of budget typically costs
+_TRIAL_NODES = 4e6
+_REPORT_SECONDS = 0.25
+_WORTH_FORECASTING = 2e9
+_PLANNING_TIME_SHARE = 0.2
+
+
+class Sweeper:
+    """`describe` gives the caller's bounds for a report, and `on_tick` lets it save."""
+
+    def __init__(
+        self,
+        crew: Crew,
+        clock: Clock,
+        ceiling: int,
+        describe: Callable[[str], Progress],
+        on_tick: Callable[[], None],
+    ) -> None:
+        self._crew, self._clock, self._describe, self._on_tick = crew, clock, describe, on_tick
+        self._planner = Planner(crew, clock.limits.seed, ceiling, clock.limits.memory_mb)
+        self._report_due = 0.0
+        self._expected: dict[int, float] = {}
+        self._began = 0.0, 0
+        self.sweep: Sweep | None = None
+        self.guess = 0.0  # the current sweep's nodes, if it had no suffix tables
+        self.budgets_ahead = 0
+
+    @property
+    def planning_nodes(self) -> int:
+        return self._planner.nodes
+
+    def tick(self, stage: str) -> None:
+        if self._clock.elapsed >= self._report_due:
+            self._report_due = self._clock.elapsed + _REPORT_SECONDS
+            self._clock.report(self._with_pace(self._describe(stage)))
+        self._on_tick()
+
+    def prepare(
+        self,
+        budget: int,
+        keep_going: Callable[[str], bool],
+        *,
+        counting: bool = False,
+        guess: float = 0,
+    ) -> Sweep:
+        """Plan a new sweep, which is thought to take about `guess` nodes."""
+        allowed = self._clock.part(_PLANNING_TIME_SHARE * self._clock.remaining)
+        plan, guess = self._planner.plan(
+            budget, guess, lambda: keep_going(f"planning budget {budget}") and not allowed.expired
+        )
+        pruning = self._planner.pruning(plan, budget, guess)
+        self.sweep, self.guess = Sweep.of(Task(plan, budget, pruning, counting)), guess
+        self._expected = {}
+        return self.sweep
+
+    @property
+    def on_trial(self) -> bool:
+        """Whether the sweep is the first, unplanned try at budget 0."""
+        return self.sweep is not None and self.sweep.task.budget == 0 and not self.guess
+
+    def prepare_perfect(self, keep_going: Callable[[str], bool], *, counting: bool = False) -> None:
+        """Budget 0 has no earlier sweep to tell its size, so try it briefly before planning it."""
+        trial = self.sweep or self.prepare(0, keep_going, counting=counting)
+        self._began = self._clock.elapsed, trial.nodes
+        self._crew.work(trial, 0, lambda: keep_going("budget 0") and trial.nodes < _TRIAL_NODES)
+        if trial.pending and trial.filling is None and keep_going("planning budget 0"):
+            self.prepare(0, keep_going, counting=counting, guess=WORTH_PLANNING).nodes = trial.nodes
+
+    def to_json(self) -> Document:
+        sweep = self.sweep.to_json(self._crew.catalogue.problem) if self.sweep else None
+        return {"guess": self.guess, "sweep": sweep}
+
+    def resume(self, saved: Document) -> None:
+        with reading_fields("checkpoint"):
+            self.guess = float(saved["guess"])
+            if saved["sweep"] is not None:
+                self.sweep = Sweep.from_json(saved["sweep"], self._crew.catalogue.problem)
+
+    def run(self, keep_going: Callable[[str], bool]) -> Sweep:
+        """Work on the current sweep until it ends or `keep_going` says no."""
+        sweep = self.sweep
+        assert sweep is not None
+        task = sweep.task
+        stage = "counting" if task.counting else f"budget {task.budget}"
+        if self.guess > _WORTH_FORECASTING and self._clock.limits.on_progress and sweep.pending:
+            self._expected = self._forecast(task, lambda: keep_going(stage))
+        self._began = self._clock.elapsed, sweep.nodes
+        self._crew.work(sweep, self.guess / 4, lambda: keep_going(stage))
+        return sweep
+
+    def _forecast(self, task: Task, keep_going: Callable[[], bool]) -> dict[int, float]:
+        # A planner of its own, so that watching a run does not change its later plans.
+        planner = Planner(self._crew, 0, task.budget, self._clock.limits.memory_mb)
+        return planner.forecast(task.plan, task.budget, 32, keep_going, task.pruning).by_start
+
+    def _with_pace(self, progress: Progress) -> Progress:
+        sweep = self.sweep
+        if sweep is None or not sweep.nodes_by_start or not sweep.pending:
+            return progress
+        since, nodes_then = self._began
+        rate = (sweep.nodes - nodes_then) / max(self._clock.elapsed - since, 1e-3)
+        unfinished = {unit.start for unit in sweep.pending}
+        if not self._expected or rate <= 0:
+            starts = len(sweep.task.plan.starts(sweep.task.budget))
+            return replace(
+                progress, nodes_per_second=max(0, rate), fraction=1 - len(unfinished) / starts
+            )
+        done = [(sweep.nodes_by_start.get(start, 0), self._expected[start]) for start in unfinished]
+        left = sum(max(expected - nodes, nodes / 4) for nodes, expected in done)
+        # At best a filling ends this budget; at worst every budget below the best board is needed.
+        later = (sweep.nodes + left) * (GROWTH ** min(self.budgets_ahead, 100) - 1)
+        return replace(
+            progress,
+            nodes_per_second=rate,
+            fraction=sweep.nodes / (sweep.nodes + left),
+            seconds_left=(left / rate / 2, 3 * (left + later) / rate),
+        )
