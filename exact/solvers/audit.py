@@ -1,11 +1,15 @@
 """The record that `verify` keeps: what it checked, what it did not, and what it found false."""
 
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from e2exact.board.board import Board
 from e2exact.board.documents import Document
+from e2exact.board.errors import InputError
 from e2exact.board.limits import Clock
 from e2exact.board.run import Method
 
@@ -51,7 +55,10 @@ class Rejected(Exception):
 
 @dataclass
 class Audit:
-    """`folder` is where the file lies. `part` names the part of it that is being checked."""
+    """`folder` is where the file lies. `part` names the part of it that is being checked.
+
+    `spare_seconds` is what is left of the time for second witnesses, which all parts share.
+    """
 
     clock: Clock
     method: Method
@@ -59,9 +66,17 @@ class Audit:
     proof: Path | None
     partial_pool: bool
     part: str = ""
+    spare_seconds: float = 5.0
     finished: bool = True
     checked: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def within(self, part: str) -> Iterator[None]:
+        """Name a part for the block. A fault leaves the name in place, for the outcome."""
+        outer, self.part = self.part, f"{self.part}{part}: "
+        yield
+        self.part = outer
 
     def confirm(self, claim: str) -> None:
         self.checked.append(self.part + claim)
@@ -93,3 +108,19 @@ def compare(stated: Document, found: Document, names: Iterable[str]) -> None:
             if max(len(said), len(true)) > 40:
                 raise Rejected(f"its {name} does not agree with the rest of the file")
             raise Rejected(f"it states that {name} is {said}, but it is {true}")
+
+
+def compare_link(document: Document, board: Board | None) -> None:
+    shown = re.search("board_edges=([a-z]*)", str(document.get("url")))
+    if shown and shown[1] != (board.board_edges if board else None):
+        raise Rejected("its url shows another board")
+
+
+@contextmanager
+def rejecting(opening: str = "") -> Iterator[None]:
+    """What would be bad input elsewhere, such as a piece used twice, is a false statement here."""
+    try:
+        yield
+    except InputError as error:
+        cause = str(error).removeprefix("the text: ").partition(";")[0]
+        raise Rejected(opening + cause) from None

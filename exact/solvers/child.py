@@ -6,6 +6,7 @@ parent, which only listens, kills it when the answer is in or the clock runs out
 """
 
 import ctypes
+import gc
 import multiprocessing
 import os
 import signal
@@ -143,6 +144,8 @@ def _child(
             return
     # Some solvers print banners, and standard output may be carrying JSON.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    # Loading a model makes millions of short lists and no cycles.
+    gc.disable()
     try:
         work(sender.send, *arguments)
     except Exception as error:

@@ -1,6 +1,6 @@
 """The method `cpsat`: OR-Tools' CP-SAT on the seam encoding, with its own at-most-one."""
 
-from typing import Any
+import math
 
 import numpy as np
 from ortools.sat.python import cp_model
@@ -11,6 +11,8 @@ from e2exact.encodings.cnf import Cnf, Encoding, build_cnf
 from e2exact.encodings.formula import Pairwise, unpadded
 from e2exact.solvers.relay import Relay, solve_in_child
 from e2exact.solvers.rounding import whole_bound
+
+_SECONDS_ALONE = 3.0
 
 
 def solve(run: Run) -> None:
@@ -27,17 +29,22 @@ def _minimise(run: Relay) -> None:
             true = np.flatnonzero(list(self.response_proto.solution)).tolist()
             run.offer(cnf.filling(cnf.formula.truth(true)))
 
-    solver = cp_model.CpSolver()
-    _configure(solver.parameters, run)
-    solver.best_bound_callback = lambda bound: run.prove(whole_bound(bound))
     run.announce("finding cores")
-    status = solver.solve(model, Offers())
-    if status == cp_model.INFEASIBLE:
-        run.prove(run.problem.ceiling + 1)
-    elif status == cp_model.OPTIMAL:
-        run.prove(whole_bound(solver.best_objective_bound))
-    elif status == cp_model.MODEL_INVALID:
-        raise SoundnessError(f"CP-SAT refused the model: {model.validate()}")
+    # One worker is the fastest at short proofs, and repeats exactly. A crew finds better boards.
+    threads = run.clock.threads
+    turns = [(1, math.inf)] if threads == 1 else [(1, _SECONDS_ALONE), (threads, math.inf)]
+    for workers, seconds in turns:
+        solver = _solver(workers, seconds, run.clock.limits.seed)
+        solver.best_bound_callback = lambda bound: run.prove(whole_bound(bound))
+        status = solver.solve(model, Offers())
+        if status == cp_model.INFEASIBLE:
+            run.prove(run.problem.ceiling + 1)
+        elif status == cp_model.OPTIMAL:
+            run.prove(whole_bound(solver.best_objective_bound))
+        elif status == cp_model.MODEL_INVALID:
+            raise SoundnessError(f"CP-SAT refused the model: {model.validate()}")
+        if run.settled:
+            return
 
 
 def _model(cnf: Cnf) -> cp_model.CpModel:
@@ -60,14 +67,19 @@ def _model(cnf: Cnf) -> cp_model.CpModel:
     return model
 
 
-def _configure(parameters: Any, run: Relay) -> None:
-    parameters.random_seed = run.clock.limits.seed
+def _solver(workers: int, seconds: float, seed: int) -> cp_model.CpSolver:
+    solver = cp_model.CpSolver()
+    parameters = solver.parameters
+    parameters.random_seed = seed
+    parameters.max_time_in_seconds = seconds
     parameters.catch_sigint_signal = False
-    parameters.num_workers = 1
+    parameters.num_workers = workers
+    parameters.subsolvers.extend(["core", "no_lp", "quick_restart_no_lp"])
     # The linear relaxation is nearly worthless here, and cores are what raises the bound.
-    parameters.optimize_with_core = True
+    parameters.optimize_with_core = workers == 1
     parameters.linearization_level = 0
     # These take longer than they save.
     parameters.cp_model_presolve = False
     parameters.cp_model_probing_level = 0
     parameters.symmetry_level = 0
+    return solver

@@ -7,6 +7,7 @@ from e2exact.board.clues import describe_clues
 from e2exact.board.documents import Document, check_version, integer, reading_fields
 from e2exact.board.errors import InputError
 from e2exact.board.problem import Problem
+from e2exact.board.puzzle import Puzzle
 from e2exact.board.region import plural
 from e2exact.board.result import FORMAT_VERSION, Result
 from e2exact.board.run import Method
@@ -15,23 +16,12 @@ from e2exact.encodings.maps import encoding_from_json
 from e2exact.instances.official import in_official_order
 from e2exact.methods import METHODS, run_method
 from e2exact.solvers import certificate
-from e2exact.solvers.audit import Audit, Rejected, compare
+from e2exact.solvers.audit import Audit, Rejected, compare, compare_link, rejecting
 from e2exact.solvers.drat import check_proof, proof_digest
 
-_DERIVED = (
-    "cells",
-    "pinned",
-    "pool",
-    "official",
-    "board_edges",
-    "score",
-    "breaks_before",
-    "breaks",
-)
-_REQUIRED = ("status", "lower_bound", "width", "height", "pieces", "placements", *_DERIVED)
-
-# The second witness gets this long, and twice the time of the first.
-_WITNESS_SECONDS = 5.0
+_OF_THE_BOARD = ("board_edges", "score", "breaks_before", "breaks")
+_OF_THE_PROBLEM = ("width", "height", "pieces", "official", "cells", "pinned", "pool")
+_REQUIRED = ("status", "lower_bound", "placements", *_OF_THE_BOARD, *_OF_THE_PROBLEM)
 
 
 def check_statements(document: Document, audit: Audit) -> Result:
@@ -39,14 +29,13 @@ def check_statements(document: Document, audit: Audit) -> Result:
     check_version(document, FORMAT_VERSION, "result")
     if missing := [name for name in _REQUIRED if name not in document]:
         raise InputError(f"the result lacks the field {missing[0]!r}; use an undamaged copy")
-    try:
+    with rejecting():
         result = Result.from_json(document)
-    except InputError as error:
-        raise Rejected(str(error).partition(";")[0]) from None
-    problem, puzzle, breaks = result.problem, result.problem.puzzle, result.breaks
-    found = result.to_json()
-    found["official"] = puzzle.width == puzzle.height and in_official_order(puzzle.pieces)
-    compare(document, found, _DERIVED)
+    problem, breaks = result.problem, result.breaks
+    found = {**result.to_json(), "max_score": problem.puzzle.max_score}
+    check_problem(document, problem, audit)
+    compare(document, found, [*_OF_THE_BOARD, *document.keys() & {"max_score"}])
+    compare_link(document, result.board)
     if result.lower_bound < 0:
         raise Rejected(f"its lower bound of {result.lower_bound} is negative")
     if breaks is not None and result.lower_bound > breaks:
@@ -54,6 +43,18 @@ def check_statements(document: Document, audit: Audit) -> Result:
     if breaks is not None and breaks > problem.ceiling:
         raise Rejected(f"its board has {plural(breaks, 'break')}, over its budget")
     compare(document, found, ["status"])
+    if result.board and breaks is not None:
+        audit.confirm(
+            "the board: each piece once, the rim outward, clues and frozen cells kept; "
+            f"score {result.score}, with {plural(breaks, 'break')} at the free cells"
+        )
+    return result
+
+
+def check_problem(document: Document, problem: Problem, audit: Audit) -> None:
+    check_official(document, problem.puzzle)
+    compare(document, problem.to_json(), ["cells", "pinned", "pool"])
+    puzzle = problem.puzzle
     withheld = len(Problem.refill(problem.board, problem.cells).pool) - len(problem.pool)
     if withheld and not audit.partial_pool:
         raise Rejected(
@@ -66,12 +67,11 @@ def check_statements(document: Document, audit: Audit) -> Result:
         f"{describe_clues(problem.board)}"
         + (f", {plural(withheld, 'piece')} withheld from the pool" if withheld else "")
     )
-    if result.board and breaks is not None:
-        audit.confirm(
-            "the board: each piece once, the rim outward, clues and frozen cells kept; "
-            f"score {result.score}, with {plural(breaks, 'break')} at the free cells"
-        )
-    return result
+
+
+def check_official(document: Document, puzzle: Puzzle) -> None:
+    official = puzzle.width == puzzle.height and in_official_order(puzzle.pieces)
+    compare(document, {"official": official}, ["official"])
 
 
 def check_bound(result: Result, audit: Audit) -> None:
@@ -149,7 +149,9 @@ def _check_certificate(
 
 def _solve_again(result: Result, demand: Problem, claim: str, audit: Audit) -> None:
     for method, seconds in _witnesses(result, audit):
-        again = run_method(demand, method, audit.clock.part(seconds))
+        again = run_method(demand, method, audit.clock.part(seconds), stop_when_improved=True)
+        if seconds is not None:
+            audit.spare_seconds = max(0.0, seconds - again.seconds)
         if again.breaks is not None:
             raise Rejected(
                 f"its lower bound is {result.lower_bound}, but {again.method} found a filling "
@@ -170,5 +172,6 @@ def _witnesses(result: Result, audit: Audit) -> list[tuple[Method, float | None]
     first = result.method if result.method in METHODS else "search"
     # The search and mitm share their kernels, so neither is a witness for the other.
     other = "sat" if first in ("search", "mitm") else "search"
-    affordable = min(_WITNESS_SECONDS + max(0.0, 2 * result.seconds), audit.clock.remaining / 3)
+    earned = 0.2 + max(0.0, 2 * result.seconds)
+    affordable = min(audit.spare_seconds + earned, audit.clock.remaining / 3)
     return [(Method(other), affordable), (Method(first), None)]

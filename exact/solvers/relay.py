@@ -1,5 +1,6 @@
 """A run that is solved in a child process, on a copy that reports back to it."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,8 +15,12 @@ class Relay(Run):
     """The child's copy of a run. It passes every filling and bound on to the real one."""
 
     def __init__(self, send: Send, problem: Problem, method: Method, limits: Limits) -> None:
-        self._send = send
+        self._pipe, self._sending = send, threading.Lock()
         super().__init__(problem, method, Clock(limits))
+
+    def _send(self, message: tuple[str, Any]) -> None:
+        with self._sending:
+            self._pipe(message)
 
     def offer(self, filling: Sequence[int] | Ints) -> int:
         self._send(("offer", filling))

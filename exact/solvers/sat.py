@@ -27,8 +27,7 @@ def solve(run: Run) -> None:
 
 
 def _climb(run: Relay) -> None:
-    # Kissat is the best at a single question, and CaDiCaL at a series.
-    name = solver_name(run.method.solver or ("cadical" if run.problem.ceiling else "kissat"))
+    name = solver_name(run.method.solver or "cadical")
     encoding = run.method.encoding or "seam"
     run.record(solver=name, encoding=encoding)
     if run.upper_bound > 1 and name in INCREMENTAL:

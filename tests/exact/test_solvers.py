@@ -18,6 +18,7 @@ from e2exact.solvers.child import listen
 from e2exact.solvers.rounding import whole_bound
 from support import brute_force
 from support.problems import problems, random_board, random_problem
+from support.solving import FLAWED_OPTIMUM, flawed_problem
 
 SOLVER_METHODS = ("sat", "maxsat", "mip", "cpsat")
 VARIANTS = [
@@ -26,11 +27,6 @@ VARIANTS = [
     *(Method("mip", solver) for solver in ("scip", "highs", "cbc")),
     *(Method(name, encoding=e) for name in ("sat", "maxsat") for e in ("direct", "heule")),
 ]
-
-
-def damaged(seed=1):
-    board = random_board(random.Random(seed), 4, 3, 4, noise=0.15, swaps=6)
-    return Problem.refill(board, range(12))
 
 
 def too_hard():
@@ -55,7 +51,7 @@ def test_the_optimum_is_that_of_brute_force(method, problem):
 
 @pytest.mark.parametrize("method", VARIANTS, ids=lambda m: f"{m.name}-{m.solver or m.encoding}")
 def test_every_back_end_and_encoding_agrees(method):
-    problem = damaged()
+    problem = flawed_problem()
     optimum = brute_force.optimum(problem)
     assert 0 < optimum < problem.breaks_before
     result = solve_problem(problem, method=method, limits=Limits(seed=2**31 - 1))
@@ -76,9 +72,9 @@ def test_a_whole_puzzle_is_solved(method):
 
 @pytest.mark.parametrize("method", SOLVER_METHODS)
 def test_a_run_can_end_at_the_first_better_board(method):
-    result = run_method(damaged(), method, Clock(), stop_when_improved=True)
+    result = run_method(flawed_problem(), method, Clock(), stop_when_improved=True)
     assert result.improved
-    assert result.lower_bound <= brute_force.optimum(damaged())
+    assert result.lower_bound <= FLAWED_OPTIMUM
 
 
 @pytest.mark.parametrize("method", SOLVER_METHODS)
@@ -115,6 +111,12 @@ def test_ctrl_c_gives_bounds_and_the_method_still_works(method):
     assert solve_problem(random_problem(1), method=method).status == "optimal"
 
 
+def test_cpsat_hands_over_to_several_workers(monkeypatch):
+    monkeypatch.setattr("e2exact.solvers.cpsat._SECONDS_ALONE", 0.0)
+    result = solve_problem(flawed_problem(), method="cpsat", limits=Limits(threads=2))
+    assert (result.status, result.breaks) == ("optimal", FLAWED_OPTIMUM)
+
+
 def test_mip_reports_its_gap_at_a_limit():
     result = solve_problem(too_hard(), method="mip", limits=Limits(time_limit=0.2))
     assert result.statistics["gap"] == result.breaks - result.lower_bound > 0
@@ -132,7 +134,7 @@ def test_mip_reports_its_gap_at_a_limit():
 )
 def test_a_bad_choice_is_refused(method, words):
     with pytest.raises(InputError, match=words):
-        solve_problem(damaged(), method=method)
+        solve_problem(flawed_problem(), method=method)
 
 
 def test_a_bound_is_rounded_up_with_a_tolerance():
@@ -157,5 +159,5 @@ def test_a_child_that_fails_proves_nothing():
 
 def test_a_worker_of_a_pool_can_solve(monkeypatch):
     monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
-    assert solve_problem(damaged(), method="sat").status == "optimal"
+    assert solve_problem(flawed_problem(), method="sat").status == "optimal"
     assert multiprocessing.current_process().daemon

@@ -16,7 +16,9 @@ from e2exact.board.limits import Limits
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.result import Result
-from e2exact.instances import load_board, save_board
+from e2exact.builders.built import Built, ProvedRegion
+from e2exact.halos import rigidity
+from e2exact.instances import load_board, save_board, viewer_link
 from e2exact.methods import METHODS, solve_problem
 from e2exact.solvers.certificate import certify
 from e2exact.solvers.drat import dratify_fault
@@ -229,6 +231,63 @@ def test_a_saved_board_is_rescored(tmp_path, verify_document):
     assert "whether any board is better" in verify_document(document).out
     assert rejected(verify_document({**document, "score": 17}), "score")
     assert rejected(verify_document({**document, "board": [document["board"][0]] * 12}))
+
+
+def saved(cli, tmp_path, *arguments):
+    cli(*arguments, "-o", "saved.json")
+    return json.loads((tmp_path / "saved.json").read_text())
+
+
+def test_a_rigidity_report_is_rechecked(tmp_path, cli, optimal, verify_document):
+    options = ("--radius", "0-1", "--per-component", "--proof", "p.drat")
+    report = saved(cli, tmp_path, "rigidity", viewer_link(optimal.board), *options)
+    outcome = verify_document(report)
+    assert (report["verdict"], outcome.code) == ("rigid", 0)
+    assert outcome.out.count("accepts") == len(report["regions"])
+    changes = [
+        {"verdict": "improvable"},
+        {"score": 17},
+        {"regions": report["regions"][:-1]},
+        {"regions": []},
+        {"url": viewer_link(flawed_board())},
+        {"scope": {**report["scope"], "radius": 2}},
+        {"scope": {**report["scope"], "joint": not report["scope"]["joint"]}},
+    ]
+    for change in changes:
+        assert rejected(verify_document({**report, **change})), change
+
+
+def test_a_false_verdict_of_rigid_is_rejected():
+    report = rigidity(flawed_board(), 1, limits=Limits(time_limit=0))
+    assert (report.verdict, verify(report.to_json()).valid) == ("open", True)
+    (region,) = report.regions
+    false = replace(report, regions=(replace(region, lower_bound=region.breaks),))
+    assert false.verdict == "rigid"
+    assert verify(false.to_json()).fault.startswith("region 1: its lower bound")
+
+
+def test_the_regions_that_a_builder_proved_are_rechecked(verify_document):
+    board = flawed_board()
+
+    def built(cells):
+        proved = (ProvedRegion("a band", cells, board.breaks_touching(cells)),)
+        return Built(board, board, board.score, proved, "improve", 0.0, False, {}).to_json()
+
+    assert "a band: no filling has fewer" in verify_document(built((0,))).out
+    assert rejected(verify_document(built(tuple(range(11)))), "found a filling")
+
+
+def test_a_count_is_counted_again(tmp_path, cli, verify_document):
+    document = saved(cli, tmp_path, "count", viewer_link(planted_board()))
+    assert verify_document(document).code == 0
+    assert rejected(verify_document({**document, "count": document["count"] + 1}), "count")
+
+
+def test_each_line_of_a_batch_is_rechecked(tmp_path, optimal):
+    lines = [optimal.to_json(), {"source": "a", "error": "b"}, {**optimal.to_json(), "score": 17}]
+    for length, fault in ((2, None), (3, "entry 3: it states that score is 17, but it is 14")):
+        (tmp_path / "all.jsonl").write_text("\n".join(map(json.dumps, lines[:length])))
+        assert verify("all.jsonl").fault == fault
 
 
 @pytest.mark.skipif(not shutil.which("cadical"), reason="cadical is not installed")
