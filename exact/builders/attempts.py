@@ -18,6 +18,8 @@ _POLL_SECONDS = 0.05
 # The most that one attempt is meant to take: of the node limit, and of the time that is left.
 _NODE_SHARE, _TIME_SHARE = 1 / 8, 0.7
 _MEMORY_SHARE = 0.7
+# An attempt counts as at least these nodes, or a node limit on a small board would take for ever.
+_LEAST_NODES = 50_000
 
 
 @dataclass
@@ -152,7 +154,7 @@ class Attempts:
                 return
             attempt = self._pending.pop(future)
             future.result()
-            self.tally.update(attempt.tally, attempts=1, nodes=attempt.nodes)
+            self.tally.update(attempt.tally, attempts=1, nodes=max(attempt.nodes, _LEAST_NODES))
             known = self._yardstick
             if known is None or (self._node_limit is None and attempt.size >= known.size):
                 self._yardstick = attempt

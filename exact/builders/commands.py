@@ -9,7 +9,7 @@ from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import pin_clues
 from e2exact.board.errors import InputError
 from e2exact.board.limits import Limits
-from e2exact.builders import scan, search_engine
+from e2exact.builders import search_engine
 from e2exact.builders.attempts import Attempt, Builder
 from e2exact.builders.beam import Beam, beam_builder
 from e2exact.builders.built import Built
@@ -17,11 +17,11 @@ from e2exact.builders.default_schedules import default_schedule
 from e2exact.builders.engines import ENGINES, load_engine
 from e2exact.builders.job import build, starting_board
 from e2exact.builders.orders import cut_into_blocks
-from e2exact.builders.scan_tables import scan_tables
+from e2exact.builders.restarts import restart
 from e2exact.builders.schedule import Schedule
 from e2exact.instances import Source, load_board
 
-_FIRST_RESTART_NODES, _MOST_RESTART_NODES = 2**20, 2**27
+_FIRST_RESTART_NODES, _MOST_RESTART_NODES = 2**21, 2**27
 _COMPLETION_WIDTH = 1024
 
 
@@ -93,25 +93,15 @@ def backtrack(
     start = starting_board(puzzle, clues)
     schedule = schedule or default_schedule(start.puzzle)
     schedule.check(start.puzzle)
-    restart = partial(_restart, start, schedule)
     builder = Builder(
         name="backtrack",
-        prepare=lambda: restart(Attempt()),
-        run=restart,
+        prepare=lambda: restart(start, schedule, Attempt(node_cap=1)),
+        run=partial(restart, start, schedule),
         smallest=_FIRST_RESTART_NODES,
         largest=_MOST_RESTART_NODES,
         share=0.9,
     )
     return build(start, builder, limits, finish=finish)
-
-
-def _restart(start: Board, schedule: Schedule, attempt: Attempt) -> None:
-    cells = [cell for cell in schedule.order(start.puzzle) if not start.filled[cell]]
-    tables, best = scan_tables(start, schedule, attempt.rng), np.zeros(len(cells), np.uint64)
-    node_cap = min(attempt.size, attempt.node_cap)
-    depth, attempt.nodes = scan.search(tables, node_cap, attempt.stop, best)
-    attempt.exhausted = attempt.nodes < node_cap and not attempt.stopped
-    attempt.board = start.with_placements(cells[:depth], scan.placements_of(best[:depth]))
 
 
 def improve(board: Source, *, clues: str = "keep", limits: Limits | None = None) -> Built:

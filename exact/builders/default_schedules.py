@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from e2exact.board.clues import CENTRE_CLUE
 from e2exact.board.puzzle import OUTSIDE, RIM, SOUTH, WEST, Puzzle
 from e2exact.builders.orders import TAIL_ROWS
 from e2exact.builders.schedule import Schedule
@@ -16,9 +18,8 @@ _BLACKWOOD_QUOTAS = ((16, 0), (26, 28), (56, 71), (76, 89), (102, 106), (160, 11
 _BLACKWOOD_BREAKS = (201, 206, 211, 216, 221, 225, 229, 233, 237, 239)
 # His ten aim at 470, which takes months. These let a short run reach the last cell.
 _CLOSING_BREAKS = (241, 243, 245, 247, 249, 251, 252, 253, 254, 255)
-
-# A derived schedule lets about this share of the widest level's nodes reach the last cell.
-_SURVIVAL = 1e-6
+# Clues in the first rows put his quotas out of reach, and each clue in the last rows costs breaks.
+_QUOTA_SHARE_WITH_CLUES, _BREAKS_PER_CLUE = 0.9, 2
 
 
 def default_schedule(puzzle: Puzzle) -> Schedule:
@@ -27,15 +28,29 @@ def default_schedule(puzzle: Puzzle) -> Schedule:
         return _derived(puzzle)
     default_names = load_puzzle("official").sides.ravel().tolist()
     own_name = dict(zip(default_names, puzzle.sides.ravel().tolist(), strict=True))
-    return Schedule(
+    schedule = Schedule(
         favoured=tuple(own_name[colour] for colour in _BLACKWOOD_COLOURS),
         quotas=_BLACKWOOD_QUOTAS,
         breaks=_BLACKWOOD_BREAKS + _CLOSING_BREAKS,
     )
+    return _eased_for_clues(schedule, puzzle)
+
+
+def _eased_for_clues(schedule: Schedule, puzzle: Puzzle) -> Schedule:
+    depths = np.argsort(schedule.order(puzzle))
+    breaks, share = list(schedule.breaks), 1.0
+    for clue in set(puzzle.clues) - {CENTRE_CLUE}:
+        around = [cell for cell in puzzle.neighbours[clue.cell] if cell != OUTSIDE]
+        if depths[clue.cell] > schedule.quotas[-1][0]:
+            breaks += sorted(depths[around].tolist())[:_BREAKS_PER_CLUE]
+        else:
+            share = _QUOTA_SHARE_WITH_CLUES
+    quotas = tuple((depth, int(share * count)) for depth, count in schedule.quotas)
+    return replace(schedule, quotas=quotas, breaks=tuple(sorted(breaks)))
 
 
 def _derived(puzzle: Puzzle) -> Schedule:
-    """Past the tree's widest level, allow a break whenever too few nodes are expected to survive.
+    """Past the tree's widest level, allow a break whenever a level is expected to be narrower.
 
     The rarest inner colours are favoured, but get no quota: that could rule out a planted board.
     """
@@ -46,7 +61,7 @@ def _derived(puzzle: Puzzle) -> Schedule:
     for depth in range(widest + 1, puzzle.size):
         exact, broken = branching[depth]
         deeper = np.convolve(nodes_by_breaks, [exact, broken])
-        if deeper[:-1].sum() < _SURVIVAL ** ((depth - widest) / (puzzle.size - 1 - widest)):
+        if deeper[:-1].sum() < 1:
             breaks.append(depth)
         nodes_by_breaks = deeper[: len(breaks) + 1]
     inner = _half_edges(puzzle, frame=False)

@@ -6,6 +6,7 @@ A band with twenty breaks is beyond proof, so beams sweep it first for a better 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 
@@ -17,7 +18,12 @@ from e2exact.board.result import Result
 from e2exact.builders.attempts import Attempt, Attempts
 from e2exact.builders.beam import Beam, beam_builder
 from e2exact.builders.built import ProvedRegion
-from e2exact.builders.regions import cells_to_sweep, regions_to_prove
+from e2exact.builders.regions import (
+    SMALL_BOARD_CELLS,
+    cells_to_sweep,
+    defect_regions,
+    regions_to_prove,
+)
 from e2exact.methods import run_method
 
 # Nodes for each refill, round by round. Only the first round is spent on more than the best board.
@@ -26,8 +32,6 @@ _EFFORTS = (2_000_000, 30_000_000, 500_000_000)
 _NODES_PER_SECOND = 20_000_000
 _SETUP_NODES = 100_000
 _SWEEP_SHARE, _MOST_SWEEPS, _WIDEST_SWEEP = 0.6, 24, 2**14
-# The prover settles a board this small by itself.
-TINY_CELLS = 25
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,9 @@ class Finish:
         return self._clock.expired or self._nodes_left == 0
 
     def run(self) -> None:
+        # First, since a sweep would scramble a board that is only a few exchanges from perfect.
+        for region in islice(defect_regions(self.board), 1):
+            self._refill(self._leader, region, _EFFORTS[0])
         swept = None
         for effort in _EFFORTS:
             if self.board != swept:
@@ -102,7 +109,7 @@ class Finish:
 
     def _sweep(self) -> None:
         boards, leader = [finalist.board for finalist in self._finalists], self.board
-        if not leader.breaks or leader.puzzle.size <= TINY_CELLS or self._spent:
+        if not leader.breaks or leader.puzzle.size <= SMALL_BOARD_CELLS or self._spent:
             return
 
         def refill(attempt: Attempt) -> None:
@@ -125,14 +132,14 @@ class Finish:
     def _polish(self, index: int, effort: int) -> None:
         """Go through the regions until a whole pass gains nothing."""
         before = None
-        while before != self._finalists[index].board and self.board.breaks:
+        while before != self._finalists[index].board and self.board.breaks and not self._spent:
             before = self._finalists[index].board
             for region in regions_to_prove(before):
-                if self._spent:
-                    return
                 self._refill(index, region, effort)
 
     def _refill(self, index: int, region: Region, effort: int) -> None:
+        if self._spent:
+            return
         finalist, clock = self._finalists[index], self._clock
         problem = Problem.refill(finalist.board, region.select(finalist.board.puzzle))
         if not problem.breaks_before or finalist.settled(frozenset(problem.cells), effort):

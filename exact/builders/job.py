@@ -13,12 +13,14 @@ from e2exact.board.problem import Problem
 from e2exact.board.puzzle import OUTSIDE, opposite
 from e2exact.builders.attempts import Attempts, Builder
 from e2exact.builders.built import Built
-from e2exact.builders.finish import TINY_CELLS, Finish
+from e2exact.builders.finish import Finish
+from e2exact.builders.regions import SMALL_BOARD_CELLS
 from e2exact.instances import Source, load_board
 
 DEFAULT_SECONDS = 45.0
 _FINALISTS = 3
-_TINY_ATTEMPTS = 3
+# The prover takes on a small board as a whole, so a builder only gives it a start.
+_SMALL_BOARD_SHARE, _CELLS_PER_ATTEMPT = 0.4, 12
 
 
 def starting_board(puzzle: Source, clues: str) -> Board:
@@ -40,8 +42,9 @@ def build(start: Board, builder: Builder, limits: Limits | None, *, finish: bool
         limits = replace(limits, time_limit=DEFAULT_SECONDS)
     if not finish:
         builder = replace(builder, share=1.0)
-    elif start.puzzle.size <= TINY_CELLS:
-        builder = replace(builder, most_attempts=min(builder.most_attempts, _TINY_ATTEMPTS))
+    elif start.puzzle.size <= SMALL_BOARD_CELLS:
+        most = min(builder.most_attempts, 1 + start.puzzle.size // _CELLS_PER_ATTEMPT)
+        builder = replace(builder, most_attempts=most, share=_SMALL_BOARD_SHARE)
     clock, nodes = Clock(limits), limits.node_limit
     with clock.interruptible(), clock.paused():
         _ = start.score  # compiles the scorer

@@ -18,6 +18,7 @@ from e2exact.encodings.maxsat import maxsat_model
 # Glucose lets other threads run while it solves, and CaDiCaL does not.
 _SOLVER = "glucose4"
 _SLICE_CONFLICTS = 1000
+_NODES_PER_CLAUSE = 4  # what loading one costs
 _FILLINGS_PER_LEVEL = 3
 _BACKTRACKING_SOLVES = 16
 
@@ -66,7 +67,7 @@ def fillings(problem: Problem, attempt: Attempt) -> Generator[tuple[int, ...]]:
         # Random phases make the attempts differ.
         signs = attempt.rng.choice([-1, 1], model.variables).tolist()
         rc2.oracle.set_phases([sign * variable for variable, sign in enumerate(signs, 1)])
-        attempt.nodes += model.variables
+        attempt.nodes += _NODES_PER_CLAUSE * model.cnf.formula.count()
         try:
             while (assignment := rc2.compute()) is not None:
                 filling = model.filling(assignment)

@@ -7,27 +7,35 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from e2exact.board.board import Board
+from e2exact.board.puzzle import OUTSIDE
 from e2exact.board.region import Region
 from e2exact.builders.orders import corner_order
 
+SMALL_BOARD_CELLS = 64
 _BAND_DEPTHS = (2, 3, 4, 5)
 _WINDOW_SIDES = (4, 5, 6)
-_WHOLE_BOARD_CELLS = 64
 _MOST_DEFECT_CELLS = 100
 _SWEEP_DEPTHS = (4, 5, 5, 6)
 
 
 def regions_to_prove(board: Board) -> Iterator[Region]:
-    """Bands where the breaks are, then windows around them, then the defect cells alone."""
-    if board.puzzle.size <= _WHOLE_BOARD_CELLS:
+    """Bands where the breaks are, then windows around them, then all the defect cells."""
+    if board.puzzle.size <= SMALL_BOARD_CELLS:
         yield Region()
     for depth in _BAND_DEPTHS:
         yield _heaviest(board, _bands(board, depth))
     for side in _WINDOW_SIDES:
         yield from _windows(board, side)
-    defects = np.flatnonzero(board.broken.any(axis=1)).tolist()
-    if 0 < len(defects) <= _MOST_DEFECT_CELLS:
-        yield Region(cells=tuple(defects))
+    yield from defect_regions(board)
+
+
+def defect_regions(board: Board) -> Iterator[Region]:
+    """The defect cells together, which undoes exchanges between far parts; then their halo."""
+    defects = np.flatnonzero(board.broken.any(axis=1))
+    halo = np.union1d(defects, board.puzzle.neighbours[defects])
+    for cells in (defects, halo[halo != OUTSIDE]):
+        if 0 < len(cells) <= _MOST_DEFECT_CELLS:
+            yield Region(cells=tuple(cells.tolist()))
 
 
 def cells_to_sweep(board: Board, rng: np.random.Generator) -> list[int]:

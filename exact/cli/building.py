@@ -103,9 +103,10 @@ def backtrack(
     """Build a board with Blackwood's backtracker. Default time: 45 s."""
     from e2exact.builders import commands
     from e2exact.builders.default_schedules import default_schedule
+    from e2exact.builders.job import starting_board
     from e2exact.builders.schedule import Schedule
 
-    board = read.load(source)
+    board = starting_board(read.load(source), clues)
     chosen = Schedule.load(schedule) if schedule else default_schedule(board.puzzle)
     if print_schedule:
         chosen.check(board.puzzle)

@@ -1,0 +1,168 @@
+import random
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from e2exact.board.board import EMPTY, Board
+from e2exact.board.problem import Problem
+from e2exact.builders import lookahead
+from e2exact.builders.attempts import Attempt
+from e2exact.builders.beam import Beam
+from e2exact.builders.engines import ENGINES, load_engine
+from e2exact.builders.job import starting_board
+from e2exact.builders.orders import ORDERS, cut_into_blocks
+from e2exact.builders.reserve import scarcity, withheld_by_block
+from support import brute_force
+from support.problems import problems, random_board
+
+each_engine = pytest.mark.parametrize("engine", ENGINES)
+
+
+def ranked(engine, problem, most=None):
+    fillings = islice(load_engine(engine).fillings(problem, Attempt()), most)
+    return [(f, problem.apply(f).breaks_touching(problem.cells)) for f in fillings]
+
+
+@settings(max_examples=60)
+@given(problems(max_cells=6))
+def test_both_engines_find_the_optimum_of_brute_force(problem):
+    optimum = brute_force.optimum(problem)
+    assert [ranked(engine, problem, 1)[0][1] for engine in ENGINES] == [optimum, optimum]
+
+
+@each_engine
+@settings(max_examples=30)
+@given(problems(max_cells=3, max_side=4), st.sampled_from([None, 0, 2]), st.booleans())
+def test_an_enumerator_gives_each_filling_once_in_order_of_cost(engine, problem, budget, withhold):
+    problem = replace(problem, max_breaks=budget, pool=problem.pool[withhold:])
+    found = ranked(engine, problem)
+    assert sorted(found) == sorted(brute_force.fillings(problem, problem.ceiling))
+    costs = [breaks for _, breaks in found]
+    assert costs == sorted(costs)
+
+
+def test_the_engines_agree_on_a_block_of_the_official_set():
+    start = starting_board("official", "centre")
+    problem = Problem.refill(start, [8 * 16 + 8])
+    by_search, by_rc2 = (ranked(engine, replace(problem, max_breaks=0)) for engine in ENGINES)
+    assert len(by_search) > 40
+    assert sorted(by_search) == sorted(by_rc2)
+    many = ranked("search", Problem.refill(start, [17, 18, 33, 34]), 500)
+    assert len(set(many)) == 500
+    assert {breaks for _, breaks in many} == {0}
+
+
+@each_engine
+def test_a_stopped_enumerator_gives_nothing(engine):
+    problem = Problem.refill(starting_board("official", "none"), [0, 1])
+    assert not list(load_engine(engine).fillings(problem, Attempt(stop=np.ones(1, bool))))
+
+
+@settings(max_examples=40)
+@given(problems(max_cells=4), st.booleans())
+def test_a_beam_that_holds_every_filling_ends_at_the_optimum(problem, as_one_block):
+    board = problem.board.with_placements(problem.cells, [EMPTY] * len(problem.cells))
+    empty = [cell for cell, placement in enumerate(board.placements) if placement == EMPTY]
+    if len(empty) > 4:
+        return
+    beam = Beam(board, Attempt(size=6200))
+    for block in [tuple(empty)] if as_one_block else [(cell,) for cell in empty]:
+        beam.fill(block)
+    assert beam.best().breaks_touching(empty) == brute_force.optimum(Problem.refill(board, empty))
+
+
+def test_a_block_that_is_too_hard_is_split_into_cells():
+    puzzle = random_board(random.Random(1), 6, 6, 20, noise=1).puzzle
+    attempt = Attempt(size=4)
+    beam = Beam(Board.empty(puzzle), attempt)
+    beam.fill(tuple(range(36)))
+    assert attempt.tally["blocks_split"] == 1
+    assert beam.best().placed == 36
+
+
+def test_the_look_ahead_counts_pairings():
+    def weight(offered, wanted):
+        if wanted:
+            answered = offered and offered * weight(offered - 1, wanted - 1)
+            return lookahead.UNMATCHED * weight(offered, wanted - 1) + answered
+        if offered == 0:
+            return 1
+        paired = offered - 1 and (offered - 1) * weight(offered - 2, 0)
+        return lookahead.UNMATCHED * weight(offered - 1, 0) + paired
+
+    expected = [[weight(offered, wanted) for wanted in range(5)] for offered in range(7)]
+    assert np.allclose(np.exp(lookahead.log_pairings(6)[:7, :5]), expected, rtol=1e-4)
+
+
+def test_the_look_ahead_keeps_an_answer_for_an_open_colour():
+    table = lookahead.log_pairings(20)
+    assert table[1, 1] > table[0, 1]
+    # With the same half-edges in all, it is better to have used one colour up.
+    assert table[0, 0] + table[20, 0] > 2 * table[10, 0]
+
+
+@given(st.sampled_from(list(ORDERS)), *[st.integers(1, 9)] * 4)
+def test_blocks_cover_the_empty_cells_once(order, width, height, across, down):
+    board = random_board(random.Random(0), width, height, 3, clues=1)
+    start = starting_board(board, "keep")
+    blocks = cut_into_blocks(start, (min(down, height), min(across, width)), order)
+    assert sorted(c for block in blocks for c in block) == np.flatnonzero(~start.filled).tolist()
+
+
+@pytest.mark.parametrize(
+    ("order", "cells"),
+    [
+        ("rows", [0, 1, 2, 3, 4, 5, 6, 7, 8]),
+        ("rings", [0, 1, 2, 5, 8, 7, 6, 3, 4]),
+        ("spiral", [4, 3, 6, 7, 8, 5, 2, 1, 0]),
+        ("corner", [0, 1, 2, 3, 6, 4, 5, 7, 8]),
+    ],
+)
+def test_the_orders(order, cells):
+    start = Board.empty(random_board(random.Random(0), 3, 3, 3).puzzle)
+    assert cut_into_blocks(start, (1, 1), order) == [(cell,) for cell in cells]
+
+
+def test_the_reserve_is_scarce_inner_pieces_and_is_released():
+    start = starting_board("official", "all")
+    scarce = scarcity(start.puzzle)
+    assert scarce.count(min(scarce)) == 92
+    blocks = cut_into_blocks(start, (4, 4), "rows")
+    first, second = (withheld_by_block(start, blocks, 8, np.random.default_rng(s)) for s in (1, 2))
+    assert len(first[0]) == round(0.08 * 191)
+    assert all(scarce[piece] == min(scarce) and piece >= 60 for piece in first[0])
+    assert first[0] != second[0]
+    assert not first[-1]
+
+
+@each_engine
+def test_early_blocks_use_no_reserved_piece(engine):
+    start = Board.empty(random_board(random.Random(3), 6, 6, 3).puzzle)
+    blocks = cut_into_blocks(start, (2, 2), "rows")
+    attempt = Attempt(size=len(blocks))
+    load_engine(engine).builder(start, blocks, 25).run(attempt)
+    scarce = scarcity(start.puzzle)
+    assert attempt.board.placed == 36
+    # The attempt draws its reserve from the same seed, after any shuffle of the pieces.
+    rng = np.random.default_rng(0)
+    if engine == "search":
+        rng.permutation(36)
+    withheld = withheld_by_block(start, blocks, 25, rng)
+    assert len(withheld[0]) == 4
+    assert max(scarce[piece] for piece in withheld[0]) < max(scarce)
+    for block, pieces in zip(blocks, withheld, strict=True):
+        assert pieces.isdisjoint(attempt.board.placements[cell] // 4 for cell in block)
+
+
+def test_rc2_backtracks_into_its_enumerators():
+    start = Board.empty(random_board(random.Random(5), 4, 4, 5, noise=0.2).puzzle)
+    blocks = cut_into_blocks(start, (2, 2), "rows")
+    greedy, patient = Attempt(size=len(blocks)), Attempt(size=40)
+    for attempt in (greedy, patient):
+        load_engine("rc2").builder(start, blocks, 0).run(attempt)
+    assert patient.tally["backtracks"] > 0
+    assert patient.board.score > greedy.board.score
