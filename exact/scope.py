@@ -1,5 +1,6 @@
 """Halos: the cells near a board's breaks, and what a proof about them covers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -73,7 +74,9 @@ class Scope:
         import networkx as nx
 
         chosen = set(defects)
-        around = {cell: chosen & set(board.puzzle.neighbours[cell].tolist()) for cell in defects}
+        around: dict[int, Iterable[int]] = {
+            cell: chosen & set(board.puzzle.neighbours[cell].tolist()) for cell in defects
+        }
         components = sorted(map(sorted, nx.connected_components(nx.from_dict_of_lists(around))))
         if self.component is None:
             return dict(enumerate(components))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from e2exact.board.jit import kernel
 from e2exact.board.puzzle import Ints
 from e2exact.mitm.catalogue import FROZEN_LEVELS, Catalogue, Stock
-from e2exact.mitm.expand import Levels, copy_row, make_levels, next_batch, open_level
+from e2exact.mitm.expand import MAX_BATCH, Levels, copy_row, make_levels, next_batch, open_level
 from e2exact.mitm.lanes import Bytes, peek
 from e2exact.mitm.route import BREAKS, Pruning, Route, build_route, limit_rows
 
@@ -18,7 +18,7 @@ _CHILDREN_PER_PLACE = 8
 
 def widest_beam(catalogue: Catalogue) -> int:
     """The width at which a beam's history and nodes reach its memory allowance."""
-    return max(1, _BYTES // (6 * catalogue.size + 96 * (catalogue.planes + 3)))
+    return min(MAX_BATCH, _BYTES // (4 * catalogue.size + 96 * (catalogue.planes + 3)))
 
 
 def beam_search(
@@ -32,7 +32,7 @@ def beam_search(
     levels = make_levels(2, width, len(route.root))
     levels.nodes[0, 0], levels.sizes[0] = route.root, 1
     kept = np.empty_like(levels.nodes[0])
-    parents = np.empty((len(order), width), np.uint32)
+    parents = np.empty((len(order), width), np.uint16)
     bits = np.empty((len(order), width), np.uint16)
     breaks, nodes = np.zeros(1, np.int64), 0
     for depth in range(len(order)):
@@ -61,7 +61,7 @@ def _add_children(
     route: Route,
     levels: Levels,
     kept: Bytes,
-    parents: NDArray[np.uint32],
+    parents: NDArray[np.uint16],
     bits: NDArray[np.uint16],
     size: int,
     breaks: int,

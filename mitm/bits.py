@@ -1,12 +1,16 @@
 """Single-instruction bit operations on uint64, for use inside kernels."""
 
+from collections.abc import Callable
 from typing import Any
 
 from numba import types
 from numba.extending import intrinsic
 
+# Callers leave out an intrinsic's first parameter, which a type checker cannot know.
+typeless_intrinsic: Callable[[Any], Any] = intrinsic
 
-@intrinsic  # type: ignore[untyped-decorator]
+
+@typeless_intrinsic
 def popcount(_typing: Any, _word: Any) -> Any:
     """The number of set bits."""
 
@@ -16,7 +20,7 @@ def popcount(_typing: Any, _word: Any) -> Any:
     return types.int64(types.uint64), emit
 
 
-@intrinsic  # type: ignore[untyped-decorator]
+@typeless_intrinsic
 def lowest_bit(_typing: Any, _word: Any) -> Any:
     """The index of the lowest set bit of a word that is not zero."""
 

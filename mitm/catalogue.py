@@ -25,10 +25,6 @@ class Stock(NamedTuple):
     looks: NDArray[np.uint32]  # [kind, bit]: the four colours, a byte each, north lowest
     flips: NDArray[np.uint32]  # [bit]: byte offset × 65536 + the offers that using it toggles
     shows: Bytes  # [plane, 1 + (kind, side, colour)]: who shows that colour; row 0 is everyone
-    single: Bytes  # [bit within a plane]: the mask of that bit alone
-
-
-_SINGLE = aligned(pack_planes(np.eye(PLANE_BITS, dtype=np.bool_))[0])
 
 
 class Catalogue:
@@ -100,7 +96,6 @@ class Catalogue:
             np.ascontiguousarray(looks),
             self._flips,
             aligned(np.concatenate([everyone, *shows], axis=1)),
-            _SINGLE,
         )
         # Row 0 is empty. Row `frozen_rows[cell] + n` holds the placements that fit the cell and
         # break at most n of its seams with frozen pieces.

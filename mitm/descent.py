@@ -89,7 +89,7 @@ class Descent:
         """Search below these nodes, at most a batch, which have `depth` cells filled."""
         levels = self._levels
         levels.nodes[depth, : len(nodes)] = nodes
-        levels.sizes[depth], levels.waiting[depth] = len(nodes), 0
+        levels.sizes[depth], levels.next_word[depth], levels.end_word[depth] = len(nodes), 0, 0
         levels.planes[depth] = self._route.steps["first_plane"][depth]
         self._taken[depth] = 0
         self._depth = self._floor = self._origin = depth
@@ -131,10 +131,10 @@ class Descent:
         self.nodes += nodes
         return arrivals
 
-    def arrivals(self) -> tuple[Bytes, Paths, NDArray[np.uint32]]:
+    def arrivals(self) -> tuple[Bytes, Paths, NDArray[np.uint16]]:
         """After a stop at the goal: those nodes, their bits since the origin, and their origins."""
         levels = self._levels
-        index = np.arange(levels.sizes[self._goal], dtype=np.uint32)
+        index = np.arange(levels.sizes[self._goal], dtype=np.uint16)
         paths = np.empty((len(index), self._goal - self._origin), np.uint16)
         for depth in range(self._goal, self._origin, -1):
             paths[:, depth - self._origin - 1] = levels.bits[depth, index]
@@ -147,7 +147,10 @@ class Descent:
             return []
         levels, ends = self._levels, self._route.steps["end_plane"]
         for depth in range(self._floor, self._depth):
-            if levels.waiting[depth] or levels.planes[depth] < ends[depth]:
+            if (
+                levels.next_word[depth] < levels.end_word[depth]
+                or levels.planes[depth] < ends[depth]
+            ):
                 return [self._cursor(depth, depth), self._cursor(depth + 1, self._depth)]
         return [self._cursor(self._depth, self._depth)]
 
@@ -155,6 +158,6 @@ class Descent:
         levels, digest = self._levels, 0
         for level in range(1, depth + 1):
             digest = zlib.crc32(levels.bits[level, : levels.sizes[level]].tobytes(), digest)
-        for counters in (levels.waiting, levels.planes):
+        for counters in (levels.next_word, levels.end_word, levels.planes):
             digest = zlib.crc32(counters[: depth + 1].tobytes(), digest)
         return Cursor(floor, tuple(self._taken[: depth + 1].tolist()), digest)

@@ -19,38 +19,55 @@ from e2exact.mitm.lanes import (
     Bytes,
     Mask,
     aligned_empty,
+    differing_bytes,
     hot,
     load,
     occupied_words,
     opaque,
     peek,
     poke,
+    prefetch,
     store,
 )
-from e2exact.mitm.route import BREAKS, FACING, ODD, Route
+from e2exact.mitm.route import BREAKS, FACING, KEY, ODD, Route
+
+MAX_BATCH = 2**14
+# Unlike True and False, these do not make numba compile a callee again for each value.
+YES, NO = np.True_, np.False_
+# For each pattern of four bits, the positions of its set bits, packed as uint16.
+_POSITIONS = np.array(
+    [
+        sum(
+            word << 16 * place for place, word in enumerate(w for w in range(4) if pattern >> w & 1)
+        )
+        for pattern in range(16)
+    ]
+)
 
 
 class Levels(NamedTuple):
     """One batch of nodes for each level. Nodes are numbered within their batch."""
 
     nodes: Bytes  # [level, node]: its row
-    parents: NDArray[np.uint32]  # [level, node]: its parent in the level above
+    parents: NDArray[np.uint16]  # [level, node]: its parent in the level above
     bits: NDArray[np.uint16]  # [level, node]: the placement that made it
-    choices: Bytes  # [level, entry]: a mask of placements not tried yet,
-    owners: NDArray[np.uint32]  # [level, entry]: and the node that they would follow
+    choices: Bytes  # [level, node]: the placements in one plane that may follow it
+    words: NDArray[np.uint16]  # [level]: node × 4 + word, for each 64 choices that are not empty
     sizes: NDArray[np.int64]  # [level]: nodes in the batch
-    waiting: NDArray[np.int64]  # [level]: entries in `choices`
+    next_word: NDArray[np.int64]  # [level]: the first of `words` that is not spent,
+    end_word: NDArray[np.int64]  # [level]: and where they end
     planes: NDArray[np.int64]  # [level]: the next plane to take choices from
 
 
 def make_levels(count: int, batch: int, row_bytes: int) -> Levels:
+    assert batch <= MAX_BATCH
     return Levels(
         aligned_empty(count * batch * row_bytes).reshape(count, batch, row_bytes),
-        np.empty((count, batch), np.uint32),
+        np.empty((count, batch), np.uint16),
         np.empty((count, batch), np.uint16),
         aligned_empty(count * batch * PLANE_BYTES).reshape(count, batch, PLANE_BYTES),
-        np.empty((count, batch), np.uint32),
-        *np.zeros((3, count), np.int64),
+        np.empty((count, 4 * batch + 4), np.uint16),
+        *np.zeros((4, count), np.int64),
     )
 
 
@@ -67,33 +84,68 @@ def copy_row(source: Bytes, start: int, target: Bytes, to: int, row_bytes: int) 
 
 
 @hot
-def _may_follow(allowed: Bytes, rows: NDArray[np.int64], key: int, breaks: int) -> Mask:
-    return load(
-        allowed, peek(rows, 16 * breaks, np.int64) + (key & peek(rows, 16 * breaks + 8, np.int64))
-    )
+def _row_for(rows: NDArray[np.int64], key: int, breaks: int) -> int:
+    row: int = peek(rows, 16 * breaks, np.int64) + (key & peek(rows, 16 * breaks + 8, np.int64))
+    return row
 
 
 @hot
-def _gather(stock: Stock, route: Route, levels: Levels, depth: int, level: int, plane: int) -> int:
-    """List, for each node that has any, the placements in this plane that may follow it."""
+def _may_follow(allowed: Bytes, rows: NDArray[np.int64], key: int, breaks: int) -> Mask:
+    return load(allowed, _row_for(rows, key, breaks))
+
+
+@hot
+def _look_up_keys(route: Route, levels: Levels, depth: int, level: int) -> None:
+    """Note each node's key in the suffix table, and have its masks fetched from memory."""
     step: Any = route.steps[depth]
-    nodes, choices, owners = levels.nodes[level], levels.choices[level], levels.owners[level]
+    nodes, allowed, rows = (
+        levels.nodes[level],
+        route.allowed[levels.planes[level]],
+        route.rows[depth],
+    )
+    at0, at1, at2, at3 = step.key_at
+    stride0, stride1, stride2, stride3 = step.key_stride
+    key_offset, header, row_bytes = step.key_offset, route.header, nodes.shape[1]
+    for node in range(levels.sizes[level]):
+        row = opaque(node * row_bytes)
+        key = (
+            peek(nodes, row + at0, np.uint8) * stride0 + peek(nodes, row + at1, np.uint8) * stride1
+        )
+        key += (
+            peek(nodes, row + at2, np.uint8) * stride2 + peek(nodes, row + at3, np.uint8) * stride3
+        )
+        key -= key_offset
+        poke(nodes, row + header + KEY, np.uint32, key)
+        breaks = peek(nodes, row + header + BREAKS, np.uint32)
+        prefetch(allowed, _row_for(rows, key, breaks))
+        prefetch(allowed, _row_for(rows, key, breaks + 1))
+
+
+@hot
+def _gather(
+    stock: Stock,
+    route: Route,
+    levels: Levels,
+    depth: int,
+    level: int,
+    perfect: bool,
+    enclosed: bool,
+) -> None:
+    """Find, for each node, the placements in the level's next plane that may follow it."""
+    step: Any = route.steps[depth]
+    plane, size = levels.planes[level], levels.sizes[level]
+    nodes, choices, words = levels.nodes[level], levels.choices[level], levels.words[level]
     allowed, shows, rows = route.allowed[plane], stock.shows[plane], route.rows[depth]
     at0, at1, at2, at3 = step.face_at
     shift0, shift1, shift2, shift3 = step.face_shift
     shows0, shows1, shows2, shows3 = step.face_shows
-    key_at0, key_at1, key_at2, key_at3 = step.key_at
-    stride0, stride1, stride2, stride3 = step.key_stride
-    key_offset, frozen, enclosed = step.key_offset, step.frozen, step.faces > 2
-    header, row_bytes = route.header, nodes.shape[1]
-    waiting = 0
-    for node in range(levels.sizes[level]):
+    frozen, header, row_bytes = step.frozen, route.header, nodes.shape[1]
+    end = 0
+    for node in range(size):
         row = opaque(node * row_bytes)
-        breaks = peek(nodes, row + header + BREAKS, np.uint32)
-        key = peek(nodes, row + key_at0, np.uint8) * stride0 - key_offset
-        key += peek(nodes, row + key_at1, np.uint8) * stride1
-        key += peek(nodes, row + key_at2, np.uint8) * stride2
-        key += peek(nodes, row + key_at3, np.uint8) * stride3
+        # Without a suffix table this is a leftover, which `rows` masks out.
+        key = peek(nodes, row + header + KEY, np.uint32)
+        breaks = 0 if perfect else peek(nodes, row + header + BREAKS, np.uint32)
         colour0, colour1 = peek(nodes, row + at0, np.uint8), peek(nodes, row + at1, np.uint8)
         facing = frozen | colour0 << shift0 | colour1 << shift1
         a = load(shows, shows0 + colour0 * PLANE_BYTES)
@@ -104,82 +156,81 @@ def _gather(stock: Stock, route: Route, levels: Levels, depth: int, level: int, 
             facing |= colour2 << shift2 | colour3 << shift3
             c = load(shows, shows2 + colour2 * PLANE_BYTES)
             d = load(shows, shows3 + colour3 * PLANE_BYTES)
-            mask = (
-                (a & b & c & d & _may_follow(allowed, rows, key, breaks))
-                | (
-                    (a & b & (c | d) | c & d & (a | b))
-                    & _may_follow(allowed, rows, key, breaks + 1)
-                )
-                | (
-                    (a & b | c & d | (a | b) & (c | d))
-                    & _may_follow(allowed, rows, key, breaks + 2)
-                )
-                | ((a | b | c | d) & _may_follow(allowed, rows, key, breaks + 3))
-                | _may_follow(allowed, rows, key, breaks + 4)
-            )
+            one, two = a & b & (c | d) | c & d & (a | b), a & b | c & d | (a | b) & (c | d)
+            mask = a & b & c & d & _may_follow(allowed, rows, key, breaks)
+            mask = mask | one & _may_follow(allowed, rows, key, breaks + 1)
+            mask = mask | two & _may_follow(allowed, rows, key, breaks + 2)
+            mask = mask | (a | b | c | d) & _may_follow(allowed, rows, key, breaks + 3)
+            mask = mask | _may_follow(allowed, rows, key, breaks + 4)
         else:
-            mask = (
-                (a & b & _may_follow(allowed, rows, key, breaks))
-                | ((a | b) & _may_follow(allowed, rows, key, breaks + 1))
-                | _may_follow(allowed, rows, key, breaks + 2)
-            )
+            mask = a & b & _may_follow(allowed, rows, key, breaks)
+            if not perfect:
+                mask = mask | (a | b) & _may_follow(allowed, rows, key, breaks + 1)
+                mask = mask | _may_follow(allowed, rows, key, breaks + 2)
+        if not perfect:
+            poke(nodes, row + header + FACING, np.uint32, facing)
         mask = mask & load(nodes, row + plane * PLANE_BYTES)
-        poke(nodes, row + header + FACING, np.uint32, facing)
-        store(choices, waiting * PLANE_BYTES, mask)
-        poke(owners, 4 * waiting, np.uint32, node)
-        waiting += occupied_words(mask) != 0
-    return waiting
+        store(choices, node * PLANE_BYTES, mask)
+        occupied = occupied_words(mask)
+        poke(
+            words,
+            2 * end,
+            np.int64,
+            peek(_POSITIONS, 8 * occupied, np.int64) + node * 0x4000400040004,
+        )
+        end += popcount(np.uint64(occupied))
+    # `_spawn` reads one word ahead.
+    poke(words, 2 * end, np.uint16, 0)
+    levels.next_word[level], levels.end_word[level], levels.planes[level] = 0, end, plane + 1
 
 
 @hot
-def _spawn(stock: Stock, route: Route, levels: Levels, depth: int, level: int, made: int) -> int:
-    """Add children to the next level until it is full or no choice waits. Returns its size."""
+def _spawn(
+    stock: Stock,
+    route: Route,
+    levels: Levels,
+    depth: int,
+    level: int,
+    made: int,
+    perfect: bool,
+    row_bytes: int,
+) -> int:
+    """Add children to the next level until it is full or no choice is left. Returns its size."""
     step: Any = route.steps[depth]
-    nodes, choices, owners = levels.nodes[level], levels.choices[level], levels.owners[level]
-    children, parents, bits = (
-        levels.nodes[level + 1],
-        levels.parents[level + 1],
-        levels.bits[level + 1],
-    )
-    looks, slot, known = stock.looks[step.kind], step.slot, step.known
-    header, row_bytes = route.header, nodes.shape[1]
+    nodes, choices, words = levels.nodes[level], levels.choices[level], levels.words[level]
+    children, parents = levels.nodes[level + 1], levels.parents[level + 1]
+    bits, looks = levels.bits[level + 1], stock.looks[step.kind]
+    slot, known, header = step.slot, step.known, route.header
     first_bit = (levels.planes[level] - 1) * PLANE_BITS
-    waiting = levels.waiting[level]
-    while waiting > 0 and made < len(children):
-        # One round takes one placement from each of the last entries, and drops the spent ones.
-        kept = max(0, waiting - (len(children) - made))
-        for entry in range(kept, waiting):
-            mask = load(choices, entry * PLANE_BYTES)
-            word = lowest_bit(np.uint64(occupied_words(mask)))
-            bit = 64 * word + lowest_bit(
-                np.uint64(peek(choices, entry * PLANE_BYTES + 8 * word, np.int64))
-            )
-            mask = mask ^ load(stock.single, bit * PLANE_BYTES)
-            parent = peek(owners, 4 * entry, np.uint32)
-            store(choices, kept * PLANE_BYTES, mask)
-            poke(owners, 4 * kept, np.uint32, parent)
-            kept += occupied_words(mask) != 0
+    position, end = levels.next_word[level], levels.end_word[level]
+    entry = peek(words, 2 * position, np.uint16)
+    word = peek(choices, 8 * entry, np.int64)
+    while position < end and made < len(children):
+        parent, bit = entry >> 2, first_bit + 64 * (entry & 3) + lowest_bit(np.uint64(word))
+        word &= word - 1
+        spent = opaque(-(word == 0))
+        position -= spent
+        entry = peek(words, 2 * position, np.uint16)
+        word |= peek(choices, 8 * entry, np.int64) & spent
 
-            bit += first_bit
-            source, row = parent * row_bytes, made * row_bytes
-            copy_row(nodes, source, children, row, row_bytes)
-            flip = peek(stock.flips, 4 * bit, np.uint32)
-            offers = peek(nodes, source + (flip >> 16), np.uint16)
-            poke(children, row + (flip >> 16), np.uint16, offers ^ flip)
-            look = peek(looks, 4 * bit, np.uint32)
-            poke(children, row + slot, np.uint32, look)
-            facing = peek(nodes, source + header + FACING, np.uint32)
-            differing = (look & known) ^ facing
-            differing = ((differing & 0x7F7F7F7F) + 0x7F7F7F7F | differing) & 0x80808080
-            breaks = peek(nodes, source + header + BREAKS, np.uint32) + popcount(
-                np.uint64(differing)
+        source, row = parent * row_bytes, opaque(made * row_bytes)
+        copy_row(nodes, source, children, row, row_bytes)
+        flip = peek(stock.flips, 4 * bit, np.uint32)
+        offers = peek(nodes, source + (flip >> 16), np.uint16)
+        poke(children, row + (flip >> 16), np.uint16, offers ^ flip)
+        look = peek(looks, 4 * bit, np.uint32)
+        poke(children, row + slot, np.uint32, look)
+        if not perfect:
+            breaks = peek(nodes, source + header + BREAKS, np.uint32)
+            breaks += differing_bytes(
+                look & known, peek(nodes, source + header + FACING, np.uint32)
             )
             poke(children, row + header + BREAKS, np.uint32, breaks)
-            poke(parents, 4 * made, np.uint32, parent)
-            poke(bits, 2 * made, np.uint16, bit)
-            made += 1
-        waiting = kept
-    levels.waiting[level] = waiting
+        poke(parents, 2 * made, np.uint16, parent)
+        poke(bits, 2 * made, np.uint16, bit)
+        made += 1
+    poke(choices, 8 * entry, np.int64, word)
+    levels.next_word[level] = position
     return made
 
 
@@ -245,7 +296,7 @@ def _apply_colour_bounds(
 def open_level(route: Route, levels: Levels, depth: int, level: int) -> None:
     """Start on the children of the batch in `level`, whose nodes have `depth` cells filled."""
     step: Any = route.steps[depth]
-    levels.waiting[level] = 0
+    levels.next_word[level] = levels.end_word[level] = 0
     levels.planes[level] = step.first_plane
 
 
@@ -254,17 +305,30 @@ def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: in
     """Fill the next level with more children of this one. Returns how many; 0 when none is left."""
     step: Any = route.steps[depth]
     _, batch, row_bytes = levels.nodes.shape
+    colour_bounds = route.parity or route.surpluses > 0
+    perfect = route.budget == 0 and not colour_bounds
     made = 0
+    # Each call with constant flags is compiled into a loop of its own, without the unused parts.
     while made < batch:
-        if levels.waiting[level] == 0:
-            plane = levels.planes[level]
-            if plane == step.end_plane:
+        if levels.next_word[level] == levels.end_word[level]:
+            if levels.planes[level] == step.end_plane:
                 break
-            levels.waiting[level] = _gather(stock, route, levels, depth, level, plane)
-            levels.planes[level] = plane + 1
+            if step.key_stride[0]:
+                _look_up_keys(route, levels, depth, level)
+            if step.faces > 2:
+                _gather(stock, route, levels, depth, level, NO, YES)
+            elif perfect:
+                _gather(stock, route, levels, depth, level, YES, NO)
+            else:
+                _gather(stock, route, levels, depth, level, NO, NO)
         start = made
-        made = _spawn(stock, route, levels, depth, level, made)
-        if route.parity or route.surpluses:
+        if row_bytes != 3 * PLANE_BYTES:
+            made = _spawn(stock, route, levels, depth, level, made, perfect, row_bytes)
+        elif perfect:
+            made = _spawn(stock, route, levels, depth, level, made, YES, np.int64(3 * PLANE_BYTES))
+        else:
+            made = _spawn(stock, route, levels, depth, level, made, NO, np.int64(3 * PLANE_BYTES))
+        if colour_bounds:
             made = _apply_colour_bounds(route, levels, depth, level + 1, start, made)
     levels.sizes[level + 1] = made
     return made

@@ -156,12 +156,13 @@ def join(catalogue: Catalogue, first: HalfTable, second: HalfTable) -> Ints | No
             sums += by_bit[bits]
         return sums, table.route.breaks_of(nodes), np.ascontiguousarray(nodes[:, table.cut_offsets])
 
-    (sums, *left), (other_sums, *right) = columns(first), columns(second)
+    sums, breaks, colours = columns(first)
+    other_sums, other_breaks, other_colours = columns(second)
     ranks = np.argsort(other_sums, kind="stable")
     wanted = by_piece[list(problem.pool)].sum() - sums
     begins = np.searchsorted(other_sums[ranks], wanted, side="left")
     ends = np.searchsorted(other_sums[ranks], wanted, side="right")
-    a, b = _cheapest_pair(begins, ends, ranks, (left[0], right[0]), (left[1], right[1]))
+    a, b = _cheapest_pair(begins, ends, ranks, (breaks, other_breaks), (colours, other_colours))
     if a == NONE:
         return None
     bits = np.concatenate([first.paths[a], second.paths[b][::-1]])

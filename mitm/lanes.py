@@ -5,15 +5,16 @@ LLVM lowers the vectors to whatever the processor has: AVX2, NEON or plain words
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.core import cgutils, types
+from numba.extending import models, overload, register_model
 from numpy.typing import NDArray
+
+from e2exact.mitm.bits import typeless_intrinsic
 
 PLANE_BITS = 256
 PLANE_BYTES = 32
@@ -23,7 +24,6 @@ Mask = Any
 
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, 4)
-_intrinsic: Callable[[Any], Any] = intrinsic
 
 
 class _MaskType(types.Type):
@@ -66,7 +66,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, target:
     return builder.bitcast(builder.gep(start, [arguments[1]]), target.as_pointer())
 
 
-@_intrinsic
+@typeless_intrinsic
 def load(_typing: Any, array: Any, _offset: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments, _VECTOR), align=1)
@@ -74,7 +74,7 @@ def load(_typing: Any, array: Any, _offset: Any) -> Any:
     return _MASK(array, types.int64), emit
 
 
-@_intrinsic
+@typeless_intrinsic
 def store(_typing: Any, array: Any, _offset: Any, _mask: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments, _VECTOR)
@@ -83,7 +83,7 @@ def store(_typing: Any, array: Any, _offset: Any, _mask: Any) -> Any:
     return types.none(array, types.int64, _MASK), emit
 
 
-@_intrinsic
+@typeless_intrinsic
 def peek(_typing: Any, array: Any, _offset: Any, kind: Any) -> Any:
     """The integer of type `kind` at this offset, widened to int64."""
 
@@ -95,7 +95,7 @@ def peek(_typing: Any, array: Any, _offset: Any, kind: Any) -> Any:
     return types.int64(array, types.int64, kind), emit
 
 
-@_intrinsic
+@typeless_intrinsic
 def poke(_typing: Any, array: Any, _offset: Any, kind: Any, _value: Any) -> Any:
     """Write an int64, cut to type `kind`, at this offset."""
 
@@ -106,7 +106,7 @@ def poke(_typing: Any, array: Any, _offset: Any, kind: Any, _value: Any) -> Any:
     return types.none(array, types.int64, kind, types.int64), emit
 
 
-@_intrinsic
+@typeless_intrinsic
 def occupied_words(_typing: Any, _mask: Any) -> Any:
     """Four bits: which of the mask's 64-bit words are not zero."""
 
@@ -117,7 +117,33 @@ def occupied_words(_typing: Any, _mask: Any) -> Any:
     return types.int64(_MASK), emit
 
 
-@_intrinsic
+@typeless_intrinsic
+def differing_bytes(_typing: Any, _left: Any, _right: Any) -> Any:
+    """How many of their eight bytes differ."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        left, right = (builder.bitcast(word, ir.VectorType(ir.IntType(8), 8)) for word in arguments)
+        flags = builder.bitcast(builder.icmp_unsigned("!=", left, right), ir.IntType(8))
+        return builder.ctpop(builder.zext(flags, _WORD))
+
+    return types.int64(types.int64, types.int64), emit
+
+
+@typeless_intrinsic
+def prefetch(_typing: Any, array: Any, _offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address, flag = (
+            _address(context, builder, signature, arguments, ir.IntType(8)),
+            ir.IntType(32),
+        )
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, flag(0), flag(3), flag(1)])
+
+    return types.none(array, types.int64), emit
+
+
+@typeless_intrinsic
 def opaque(_typing: Any, _value: Any) -> Any:
     """The same integer. Hiding its origin stops LLVM from keeping a pointer for each use of it."""
 
@@ -128,7 +154,7 @@ def opaque(_typing: Any, _value: Any) -> Any:
 
 
 def _define(symbol: Any, instruction: str) -> None:
-    @_intrinsic
+    @typeless_intrinsic
     def apply(_typing: Any, _left: Any, _right: Any) -> Any:
         return _MASK(_MASK, _MASK), lambda _c, builder, _s, pair: getattr(builder, instruction)(
             *pair

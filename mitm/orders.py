@@ -135,7 +135,7 @@ def log_tree_size(odds: Odds, order: Ints, budget: int) -> float:
                 by_breaks[breaks] *= left
                 nodes += by_breaks[breaks]
             subtotal += nodes
-            if nodes > 1e200 or (2 * depth > size and nodes < 1e-4 * subtotal):
+            if not 1e-30 < nodes < 1e200:
                 break
         total += subtotal
     return math.log(total)

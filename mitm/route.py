@@ -6,7 +6,7 @@ A node of the search is one row of bytes, which holds all that the cells ahead n
     BREAKS     the breaks on seams whose two colours are known
     BLANK      always zero; a side or key that a step does not use points here
     ODD        the parity of each colour's surplus
-    FACING     scratch: the colours that face the next cell, a byte a side
+    FACING     scratch: the KEY of the next cell's suffix table, then the colours that face it
     slots      the four colours of each filled cell that still has an unfilled neighbour
     surpluses  with the shortfall bound only: an int32 for each colour
 """
@@ -26,6 +26,7 @@ from e2exact.mitm.lanes import PLANE_BYTES, Bytes, aligned_empty
 from e2exact.mitm.suffix import MAX_KEYS, suffix_tables
 
 BREAKS, BLANK, ODD, FACING, SLOTS = range(0, 20, 4)
+KEY = FACING
 
 STEP = np.dtype(
     [

@@ -15,7 +15,7 @@ from e2exact.board.jit import kernel
 from e2exact.board.puzzle import Ints
 from e2exact.mitm.bits import popcount
 from e2exact.mitm.catalogue import Catalogue, Stock
-from e2exact.mitm.expand import Levels, copy_row, make_levels, next_batch, open_level
+from e2exact.mitm.expand import MAX_BATCH, Levels, copy_row, make_levels, next_batch, open_level
 from e2exact.mitm.lanes import Bytes, peek
 from e2exact.mitm.route import BREAKS, Route, depths_of_neighbours
 
@@ -59,13 +59,15 @@ def _landmarks(catalogue: Catalogue, order: Ints) -> _Landmarks:
 
 
 def sample_tree(
-    catalogue: Catalogue, route: Route, order: Ints, limits: Ints, group_size: int, seed: int
+    catalogue: Catalogue, route: Route, order: Ints, limits: Ints, width: int, seed: int
 ) -> Sample:
-    levels = make_levels(2, _GROUPS * (group_size + 1), len(route.root))
+    """`width` is about how many nodes are followed at each depth."""
+    width = min(width, MAX_BATCH - _GROUPS)
+    levels = make_levels(2, width + _GROUPS, len(route.root))
     levels.nodes[0, 0], levels.sizes[0] = route.root, 1
     kept = np.empty_like(levels.nodes[0])
     arrays = catalogue.stock, route, levels, kept, limits, _landmarks(catalogue, order)
-    return Sample(*_sample(*arrays, group_size, seed, _MAX_WORK // catalogue.planes))
+    return Sample(*_sample(*arrays, width, seed, _MAX_WORK // catalogue.planes))
 
 
 @kernel
@@ -76,7 +78,7 @@ def _sample(
     kept: Bytes,
     limits: Ints,
     board: _Landmarks,
-    group_size: int,
+    width: int,
     seed: int,
     max_work: int,
 ) -> tuple[Floats, int]:
@@ -95,6 +97,9 @@ def _sample(
             totals[group], credit[group] = 0.0, np.random.random()
         # The first pass weighs each group, and the second draws from it.
         for drawing in range(2):
+            groups = 0
+            for group in range(_GROUPS):
+                groups += totals[group] > 0
             open_level(route, levels, depth, level)
             while work < max_work and next_batch(stock, route, levels, depth, level):
                 work += levels.sizes[1]
@@ -116,7 +121,7 @@ def _sample(
                     if not drawing:
                         totals[group] += weight
                         continue
-                    share = totals[group] / group_size
+                    share = totals[group] * groups / width
                     credit[group] += min(1.0, weight / share)
                     if credit[group] >= 1 and size < batch:
                         credit[group] -= 1

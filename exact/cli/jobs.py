@@ -69,16 +69,17 @@ def _save(found: Answer, out: OutputOptions) -> None:
         for loss in save_board(found.board, out.output):
             note(f"note: {loss}")
     elif out.output:
-        note(
-            f"note: there is no board, so {out.output} was not written; a .json file holds any answer"
-        )
+        note(f"note: there is no board, so {out.output} was not written; use .json instead")
 
 
 def _print(found: Answer, out: OutputOptions) -> None:
     from e2exact.instances import viewer_link
 
     answer(
-        found.document, *found.lines, found.board and viewer_link(found.board), as_json=out.as_json
+        found.document,
+        *found.lines,
+        viewer_link(found.board) if found.board else None,
+        as_json=out.as_json,
     )
 
 

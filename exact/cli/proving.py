@@ -230,9 +230,7 @@ def _method(options: MethodOptions, number: int | None) -> "Method":
 
 def _note_if_partial(board: "Board") -> None:
     if len(board.puzzle.clues) < board.placed < board.puzzle.size:
-        note(
-            "note: only the pieces and clues are used; to complete this board, use rigidity --perfect"
-        )
+        note("note: only pieces and clues are used; to complete the board, use rigidity --perfect")
 
 
 def _trouble(statistics: dict[str, object]) -> list[str]:

@@ -14,34 +14,33 @@ def _stopped(interrupted: bool) -> str:
 
 
 def about_result(result: Result, region: Region) -> str:
-    problem, before = result.problem, result.breaks_before
-    setting = f"With {describe_clues(problem.board)}"
-    cost = f"({result.method}, {duration(result.seconds)})"
+    cost = f"{result.method}, {duration(result.seconds)}"
+    opening = "Proved" if result.decided else f"{_stopped(result.interrupted)}, not proved"
+    clues = describe_clues(result.problem.board)
+    return f"{opening}, with {clues}: {_finding(result, region)} ({cost})."
+
+
+def _finding(result: Result, region: Region) -> str:
+    problem, board, breaks = result.problem, result.board, result.breaks
+    if not problem.fillable:
+        return f"there are too few corner, side or inner pieces to fill {region}"
     if result.status == "infeasible":
-        if not problem.fillable:
-            return f"{setting}, the pieces cannot fill {region}: the corner, side or inner ones are too few."
-        demand = f"at most {plural(problem.ceiling, 'break')}" if problem.ceiling else "no break"
-        return f"{setting}, it is proved that no filling of {region} has {demand} {cost}."
-    if result.board is None or result.breaks is None:
-        return (
-            f"{_stopped(result.interrupted)}: with {describe_clues(problem.board)}, no filling of "
-            f"{region} was found, and any has at least {plural(result.lower_bound, 'break')} {cost}."
+        demand = (
+            f"has at most {plural(problem.ceiling, 'break')}" if problem.ceiling else "is perfect"
         )
-    score = f"the board scores {result.score}/{result.board.max_score}"
+        return f"no filling of {region} {demand}"
+    if board is None or breaks is None:
+        bound = plural(result.lower_bound, "break")
+        return f"no filling of {region} was found, and any has at least {bound}"
+    best = f"the optimal filling of {region} has {plural(breaks, 'break')}"
+    if result.status == "bounded":
+        best = f"the best filling of {region} has between {result.lower_bound} and {breaks} breaks"
     if result.improved:
-        score = (
-            f"down from {before}, so the score rises from {problem.board.score} to {result.score}"
-        )
-    elif before is not None:
-        score = f"as on the board, so its score of {result.score} stands"
-    if result.status == "optimal":
-        breaks = plural(result.breaks, "break")
-        return f"{setting}, it is proved optimal to fill {region} with {breaks}, {score} {cost}."
-    return (
-        f"{_stopped(result.interrupted)}, not proved: with {describe_clues(problem.board)}, the best "
-        f"filling of {region} has between {result.lower_bound} and {result.breaks} breaks; the best "
-        f"found has {result.breaks}, {score} {cost}."
-    )
+        rise = f"from {problem.board.score} to {board.score}"
+        return f"{best}, down from {result.breaks_before}, and the score rises {rise}"
+    if result.breaks_before is not None:
+        return f"{best}, and the score stays at {board.score}"
+    return f"{best}, and the board scores {board.score}/{board.max_score}"
 
 
 def about_count(count: Count, region: Region) -> str:
@@ -56,9 +55,10 @@ def about_estimate(estimate: Estimate) -> str:
     if not estimate.nodes:
         return "needs no search"
     low, high = estimate.nodes_range
+    times = " to ".join(map(duration, estimate.seconds_range))
     return (
         f"refuting {plural(estimate.budget, 'break')} should take {low:.1e} to {high:.1e} nodes, "
-        f"or {' to '.join(map(duration, estimate.seconds_range))} on {plural(estimate.threads, 'thread')}"
+        f"or {times} on {plural(estimate.threads, 'thread')}"
     )
 
 
@@ -77,9 +77,8 @@ def about_rigidity(report: RigidityReport) -> list[str]:
         sentence += " Components that are each rigid need not be rigid together."
     if len(report.regions) == 1 and report.verdict != "open":
         (region,) = report.regions
-        return [
-            f"{sentence} ({plural(len(region.cells), 'cell')}, {region.method}, {duration(region.seconds)})"
-        ]
+        cost = f"{plural(len(region.cells), 'cell')}, {region.method}, {duration(region.seconds)}"
+        return [f"{sentence.removesuffix('.')} ({cost})."]
     return [*_table(report), sentence]
 
 

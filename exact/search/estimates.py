@@ -69,7 +69,7 @@ def estimate(problem: Problem, *, limits: Limits | None = None) -> Estimate:
         )
         # The largest tables take longer to build than an estimate may.
         task = Task(plan, budget, planner.pruning(plan, budget, min(guess, 1e9)))
-        forecast = planner.forecast(plan, budget, 96, lambda: not clock.expired, task.pruning)
+        forecast = planner.forecast(plan, budget, 3000, lambda: not clock.expired, task.pruning)
         nodes = _ALLOWANCE * forecast.nodes
         rate = _measured_rate(crew, task, clock) if nodes > 8 * UNIT_NODES else TYPICAL_RATE
     return Estimate(budget, nodes, _OVERHEAD * nodes / rate / crew.threads, crew.threads)

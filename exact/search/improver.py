@@ -45,9 +45,7 @@ class Improver:
         while self.nodes < goal and keep_going():
             if self._run.board is None or self._beam_nodes < _BEAM_SHARE * self._window_nodes:
                 self._beams(self._width, self._crew.threads)
-                self._width = min(
-                    2 * self._width, widest_beam(self._catalogue) // self._crew.threads + 1
-                )
+                self._width = min(2 * self._width, widest_beam(self._catalogue))
             else:
                 self._windows()
 
@@ -86,7 +84,7 @@ class Improver:
                 self._adopt(filling)
 
     def _window(self, seed: int) -> tuple[tuple[int, ...] | None, int, bool]:
-        """Refill the cells nearest to a few breaks. Returns a filling, nodes, and if it finished."""
+        """Refill the cells nearest to a few breaks. Also gives nodes, and if it finished."""
         whole, rng = self._run.problem, np.random.default_rng(seed)
         board = self._current
         if board is None or board.breaks_touching(whole.cells) > self._run.upper_bound:

@@ -25,7 +25,7 @@ WORTH_PLANNING = 3e7
 _SHARE = 0.025
 _MAX_EFFORT = 4e9
 _FIRST_ROUNDS = 2
-_GROUP_SIZE = 6
+_WIDTH = 128  # of a round's sample
 _MAX_SAMPLED_STARTS = 32
 _SETUP_NODES = 40_000  # what setting up one sample costs
 _RANKING_BUDGET = 12  # a larger budget ranks orders no differently, only slower
@@ -110,7 +110,7 @@ class Planner:
         self,
         plan: Plan,
         budget: int,
-        group_size: int,
+        width: int,
         keep_going: Callable[[], bool],
         pruning: Pruning = _NO_TABLES,
     ) -> Forecast:
@@ -124,7 +124,7 @@ class Planner:
                 return passing, 0
             order, limits = plan.from_start(start, budget)
             route = build_route(catalogue, order, limits, pruning)
-            nodes, work = sample_tree(catalogue, route, order, limits, group_size, seed + start)
+            nodes, work = sample_tree(catalogue, route, order, limits, width, seed + start)
             passing[order] = np.cumsum(nodes[::-1])[::-1]
             return passing, work + _SETUP_NODES
 
@@ -145,8 +145,8 @@ class Planner:
             if candidate.costs and not keep_going():
                 return
             plan = candidate.plan(budget + 1, self._rng.random())
-            group_size = _GROUP_SIZE * (1 + rounds // 16 if budget else 4)
-            forecast = self.forecast(plan, budget, group_size, keep_going)
+            width = _WIDTH * (1 + rounds // 16 if budget else 8)
+            forecast = self.forecast(plan, budget, width, keep_going)
             candidate.costs.append(forecast.nodes)
             if budget:
                 step = 0.3 / math.sqrt(1 + candidate.rounds / 8)
@@ -191,7 +191,7 @@ class Planner:
             repeats = max(1.0, rounds / heats / len(racing))
             samples = math.ceil(repeats / 16)
             for plan in racing * samples:
-                size = round(_GROUP_SIZE * repeats / samples)
+                size = round(_WIDTH * repeats / samples)
                 costs[plan].append(self.forecast(plan, budget, size, keep_going).nodes)
                 if not keep_going():
                     return racing[0], self._best.cost

@@ -103,7 +103,7 @@ class Sweeper:
     def _forecast(self, task: Task, keep_going: Callable[[], bool]) -> dict[int, float]:
         # A planner of its own, so that watching a run does not change its later plans.
         planner = Planner(self._crew, 0, task.budget, self._clock.limits.memory_mb)
-        return planner.forecast(task.plan, task.budget, 32, keep_going, task.pruning).by_start
+        return planner.forecast(task.plan, task.budget, 1024, keep_going, task.pruning).by_start
 
     def _with_pace(self, progress: Progress) -> Progress:
         sweep = self.sweep

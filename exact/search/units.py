@@ -30,7 +30,7 @@ class Report(NamedTuple):
     """What one unit found, and the units that cover what it left."""
 
     nodes: int
-    count: int
+    counted: int
     filling: tuple[int, ...] | None
     remainder: list[Unit]
 
@@ -73,7 +73,7 @@ class Sweep:
         vars(self).update(
             filling=self.filling or report.filling,
             pending=pending + report.remainder,
-            count=self.count + report.count,
+            count=self.count + report.counted,
             nodes=self.nodes + report.nodes,
         )
         self.nodes_by_start[unit.start] = self.nodes_by_start.get(unit.start, 0) + report.nodes
