@@ -41,9 +41,9 @@ def beam_search(
         size, limit, highest = 0, int(breaks.min()), int(breaks.max())
         # Raise the limit until the beam is full; a cell can add at most four breaks.
         while size < width and limit < highest + FROZEN_LEVELS:
-            here = slice(depth, depth + 1)
-            rows = limit_rows(catalogue, order[here], np.array([limit]), max(limit, highest))
-            step = route._replace(steps=route.steps[here], rows=rows)
+            here, budget = slice(depth, depth + 1), max(limit, highest)
+            rows = limit_rows(catalogue, order[here], np.array([limit]), budget)
+            step = route._replace(steps=route.steps[here], rows=rows, budget=budget)
             arrays = catalogue.stock, step, levels, kept, parents[depth], bits[depth]
             size, made = _add_children(*arrays, size, limit, (seed + nodes) % 2**31)
             nodes, limit = nodes + made, limit + 1
