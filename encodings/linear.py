@@ -1,9 +1,9 @@
 """The MIP model: binary placements, assignment rows, and a break variable for each seam.
 
 Write near(c) for the sum of the placements that show colour c on one side of a seam, and far(c) for
-the other side. The plain model asks near(c) − far(c) ≤ break for each colour. This one has a
-continuous match(c) ≤ near(c), far(c), with break = 1 − Σ match(c). The two agree on whole numbers,
-but in the relaxation the plain one charges only the largest difference and this one their sum.
+the other side. Each colour has a continuous match(c) ≤ near(c), far(c), and break = 1 − Σ match(c).
+Asking only near(c) − far(c) ≤ break is the same on whole numbers, but its relaxation charges the
+largest difference where this one charges their sum, and SCIP is several times slower on it.
 """
 
 from collections.abc import Iterable, Sequence
@@ -112,8 +112,8 @@ class LinearModel:
         return self.program.solution(chosen, colours)
 
 
-def linear_model(problem: Problem, *, matches: bool = True) -> LinearModel:
-    """The model with match variables, or else the plain one.
+def linear_model(problem: Problem) -> LinearModel:
+    """The program, with a row for the problem's budget if it has one.
 
     `x_C_P_R` puts piece P (from 1) in cell C with rotation R. `b_C_S` is a break on side S of
     cell C, and `m_C_S_K` a match in colour K there.
@@ -135,11 +135,7 @@ def linear_model(problem: Problem, *, matches: bool = True) -> LinearModel:
             rows.append(Row([program.new_break(seam), *near.get(frozen, [])], [], 1, equality=True))
             continue
         far = _sums(placed[other], shown(problem, other, opposite(side)))
-        if matches:
-            program.add_matched_seam(seam, near, far)
-        else:
-            broken = program.new_break(seam)
-            rows += [Row(near[c], [broken, *far.get(c, [])], 0, equality=False) for c in near]
+        program.add_matched_seam(seam, near, far)
     if problem.max_breaks is not None and program.breaks:
         rows.append(Row(program.breaks, [], problem.max_breaks, equality=False))
     return LinearModel(problem, program, placed)

@@ -39,7 +39,7 @@ def certify(result: Result, path: FilePath, *, limits: Limits | None = None) -> 
     limit or Ctrl-C, no file is written and `proof` stays as it was.
     """
     check_writable(path)
-    budget = min(result.lower_bound - 1, result.problem.ceiling)
+    budget = min(result.lower_bound - 1, result.problem.seam_count)
     clock = Clock(limits)
     if budget < 0 or clock.expired:
         return result

@@ -9,6 +9,7 @@ from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.run import Method, Run
 from e2exact.solvers.child import Send, child_limits, listen
+from e2exact.solvers.greedy import greedy_filling
 
 
 class Relay(Run):
@@ -77,5 +78,7 @@ def _relay(
     relay = Relay(send, problem, method, limits)
     if known is not None:
         relay.offer(known)
+    elif problem.max_breaks != 0:
+        relay.offer(greedy_filling(problem))
     relay.prove(lower_bound)
     work(relay)

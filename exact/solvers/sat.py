@@ -30,7 +30,7 @@ def _climb(run: Relay) -> None:
     name = solver_name(run.method.solver or "cadical")
     encoding = run.method.encoding or "seam"
     run.record(solver=name, encoding=encoding)
-    if run.upper_bound > 1 and name in INCREMENTAL:
+    if run.board and run.upper_bound > 1 and name in INCREMENTAL:
         _descend(run, name, encoding)
     while not run.settled:
         budget = run.lower_bound
@@ -51,20 +51,11 @@ def _descend(run: Relay, name: str, encoding: str) -> None:
     breaks = cnf.breaks.tolist()
     run.announce("looking for a better board")
     with loaded_solver(name, cnf, run.clock.limits.seed) as solver:
-
-        def found(assumptions: list[int]) -> int | None:
-            solver.conf_budget(_DESCENT_CONFLICTS)
-            if not solver.solve_limited(assumptions):
-                return None
-            return run.offer(cnf.filling(cnf.formula.truth(solver.get_model())))
-
         solver.set_phases([-variable for variable in breaks])
-        best = run.upper_bound if run.board else found([])
-        if not best:
-            return
-        with ITotalizer(breaks, ubound=best, top_id=cnf.formula.variables) as counter:
+        with ITotalizer(breaks, ubound=run.upper_bound, top_id=cnf.formula.variables) as counter:
             solver.append_formula(counter.cnf.clauses)
             for _ in range(_DESCENT_STEPS):
-                best = found([-counter.rhs[best - 1]])
-                if not best:
+                solver.conf_budget(_DESCENT_CONFLICTS)
+                if run.settled or not solver.solve_limited([-counter.rhs[run.upper_bound - 1]]):
                     return
+                run.offer(cnf.filling(cnf.formula.truth(solver.get_model())))

@@ -17,6 +17,7 @@ from e2exact.board.region import Region
 from e2exact.encodings.cnf import ENCODINGS, Encoding
 from e2exact.encodings.dimacs import Dimacs
 from e2exact.encodings.formula import Formula
+from e2exact.encodings.lp_files import _import_pulp
 from e2exact.encodings.maps import read_map
 from e2exact.instances import generate, load_board, viewer_link
 from e2exact.solvers.decoding import decode
@@ -150,6 +151,12 @@ def test_encode_cbc_decode(tmp_path, decode_text, kind):
     assert (stopped["status"], stopped["claim"]) == ("satisfiable", "unknown")
     relaxed = "Stopped on time (no integer solution - continuous used) - objective value 1\n"
     assert decode_text(f"a.{kind}", relaxed + rest).json["status"] == "unknown"
+
+
+def test_the_size_of_a_linear_model_matches_its_file():
+    told = encode(flawed_board(), "a.mps", max_breaks=5)
+    variables, model = _import_pulp().LpProblem.fromMPS("a.mps")
+    assert (len(variables), model.numConstraints()) == (told.variables, told.clauses)
 
 
 def test_every_form_of_a_model_is_read(solved, decode_text):

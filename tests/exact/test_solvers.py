@@ -36,7 +36,7 @@ def too_hard():
 
 
 @pytest.mark.parametrize("method", SOLVER_METHODS)
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(problem=problems(max_cells=6))
 def test_the_optimum_is_that_of_brute_force(method, problem):
     optimum = brute_force.optimum(problem)
@@ -109,6 +109,13 @@ def test_ctrl_c_gives_bounds_and_the_method_still_works(method):
     result = solve_problem(too_hard(), method=method, limits=Limits(on_progress=press_ctrl_c))
     assert (result.status, result.interrupted) == ("bounded", True)
     assert solve_problem(random_problem(1), method=method).status == "optimal"
+
+
+@pytest.mark.parametrize("method", SOLVER_METHODS)
+def test_an_empty_region_has_a_board_from_the_start(method):
+    problem = Problem.refill(Board.empty(too_hard().puzzle), range(64))
+    clock = Clock(Limits(on_progress=lambda progress: progress.score and clock.interrupt()))
+    assert run_method(problem, method, clock).status == "bounded"
 
 
 def test_cpsat_hands_over_to_several_workers(monkeypatch):

@@ -102,7 +102,8 @@ def test_a_certificate_is_found_after_a_move(tmp_path, cli, optimal):
 
 def test_an_infeasible_result_is_certified():
     no_corner = Board.empty(Puzzle(2, 2, [(0, 1, 1, 0)] * 3 + [(1, 1, 1, 1)]))
-    for problem in (flawed_problem(max_breaks=0), Problem.refill(no_corner, range(4))):
+    unfillable = [Problem.refill(no_corner, range(4), budget) for budget in (0, None)]
+    for problem in (flawed_problem(max_breaks=0), *unfillable):
         result = certify(solve_problem(problem, method="sat"), "p.drat")
         assert result.status == "infeasible"
         assert "accepts" in str(verify(result))
