@@ -6,7 +6,6 @@ The sections mosaic_search, mosaic_rc2, band_chain and backtracker take five run
 studies use node limits and no finish, so their scores do not depend on the machine.
 """
 
-import os
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
@@ -105,7 +104,7 @@ def study_run(engine, settings, seed):
 
 @cache
 def study_runs(engine, settings):
-    with ProcessPoolExecutor(int(os.environ.get("STUDY_PROCESSES", THREADS))) as pool:
+    with ProcessPoolExecutor(THREADS) as pool:
         return list(pool.map(partial(study_run, engine, settings), SEEDS))
 
 
@@ -114,7 +113,7 @@ def study(setting, values_by_engine):
     header("Engine", f"`--{setting}`", "Median (range)", "Mean", "Seconds a run")
     for engine, values in values_by_engine.items():
         for value in values:
-            default = getattr(ENGINES[engine], setting) == value
+            default = value in (ENGINES[engine], "corner", 0)
             runs = study_runs(engine, () if default else ((setting, value),))
             scores, seconds = zip(*runs, strict=True)
             text = "x".join(map(str, value)) if setting == "block" else str(value)
@@ -128,7 +127,7 @@ def reservation():
 
 def block_shapes():
     small = [(2, 2), (2, 4), (3, 3), (4, 4)]
-    study("block", {"search": [(1, 1), (1, 2), (2, 1), *small], "rc2": small})
+    study("block", {"search": [(1, 1), (1, 2), (2, 1), *small], "rc2": small[1:]})
 
 
 def block_orders():

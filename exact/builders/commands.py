@@ -30,26 +30,24 @@ def mosaic(
     *,
     engine: str = "search",
     block: tuple[int, int] | None = None,
-    order: str | None = None,
-    reserve: float | None = None,
+    order: str = "corner",
+    reserve: float = 0,
     clues: str = "keep",
     finish: bool = True,
     limits: Limits | None = None,
 ) -> Built:
     """Compose a board from blocks that are each filled exactly.
 
-    `block` is (height, width), and `reserve` the per cent of inner pieces that early blocks may not
-    use. These and the `order` have a default for each engine.
+    `block` is (height, width): by default 1×1 for the engine search, and 4×4 for rc2. `reserve` is
+    the per cent of inner pieces that early blocks may not use.
     """
-    composer, defaults = load_engine(engine), ENGINES[engine]
-    reserve = defaults.reserve if reserve is None else reserve
+    composer = load_engine(engine)
     if not 0 <= reserve <= 100:
         raise InputError(f"a reserve of {reserve:g}% is impossible; use 0 to 100")
     start = starting_board(puzzle, clues)
     if block is None:
-        height, width = defaults.block
+        height, width = ENGINES[engine]
         block = min(height, start.puzzle.height), min(width, start.puzzle.width)
-    order = defaults.order if order is None else order
     blocks = cut_into_blocks(start, block, order)
     built = build(start, composer.builder(start, blocks, reserve), limits, finish=finish)
     settings = {"engine": engine, "block": list(block), "order": order, "reserve": reserve}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from importlib import import_module
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from e2exact.board.board import Board
 from e2exact.board.errors import InputError
@@ -21,16 +21,8 @@ class Engine(Protocol):
         """Composes the blocks in this order, holding back `reserve` per cent of inner pieces."""
 
 
-class Defaults(NamedTuple):
-    block: tuple[int, int]
-    order: str
-    reserve: float
-
-
-ENGINES = {
-    "search": Defaults((1, 1), "corner", 0),
-    "rc2": Defaults((4, 4), "rows", 0),
-}
+# Each engine, with its default block.
+ENGINES = {"search": (1, 1), "rc2": (4, 4)}
 
 
 def load_engine(name: str) -> Engine:

@@ -21,6 +21,8 @@ _SLICE_CONFLICTS = 1000
 _NODES_PER_CLAUSE = 4  # what loading one costs
 _FILLINGS_PER_LEVEL = 3
 _BACKTRACKING_SOLVES = 16
+# Each open enumerator holds a solver, and backtracking seldom climbs further.
+_OPEN_LEVELS = 8
 
 
 class _GaveUpError(Exception):
@@ -64,6 +66,8 @@ def fillings(problem: Problem, attempt: Attempt) -> Generator[tuple[int, ...]]:
         add_clause = rc2.oracle.solver.add_clause
         for clause in model.cnf.formula.clauses():
             add_clause(clause)
+            if attempt.stop[0]:
+                return
         # Random phases make the attempts differ.
         signs = attempt.rng.choice([-1, 1], model.variables).tolist()
         rc2.oracle.set_phases([sign * variable for variable, sign in enumerate(signs, 1)])
@@ -116,6 +120,8 @@ def _compose(start: Board, blocks: Sequence[Block], reserve: float, attempt: Att
                 best = attempt.board = board
             if len(levels) < len(blocks):
                 levels.append(extensions(board, len(levels)))
+            if len(levels) > _OPEN_LEVELS:
+                levels[-_OPEN_LEVELS - 1].close()
     finally:
         for level in levels:
             level.close()

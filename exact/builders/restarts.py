@@ -1,5 +1,7 @@
 """One restart of the backtracker."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from e2exact.board.board import Board
@@ -29,12 +31,16 @@ def restart(start: Board, schedule: Schedule, attempt: Attempt) -> None:
         attempt.board = max(board, attempt.board or start, key=_progress)
         return _progress(board)
 
-    openings = []
-    while len(openings) < _OPENINGS and not (attempt.exhausted or attempt.stopped):
-        tables = scan_tables(start, schedule, attempt.rng)
-        openings.append((descend(tables, int(_OPENING_SHARE * node_cap / _OPENINGS)), tables))
+    def openings() -> Iterator[scan.Scan]:
+        for _ in range(_OPENINGS):
+            yield scan_tables(start, schedule, attempt.rng)
+            if attempt.exhausted or attempt.stopped:
+                return
+
+    probe_nodes = int(_OPENING_SHARE * node_cap / _OPENINGS)
+    deepest = max(openings(), key=lambda tables: descend(tables, probe_nodes))
     if not (attempt.exhausted or attempt.stopped):
-        descend(max(openings, key=lambda opening: opening[0])[1], node_cap - attempt.nodes)
+        descend(deepest, node_cap - attempt.nodes)
 
 
 def _progress(board: Board) -> tuple[int, int]:

@@ -15,7 +15,7 @@ Words = NDArray[np.uint64]
 U = np.uint64
 
 # Where each field starts. OTHER is the colour by which a candidate's list does not select.
-EAST_BIT, NORTH_BIT, OTHER_BIT, PLACEMENT_BIT = 0, 8, 16, 24
+PIECE_BIT, EAST_BIT, NORTH_BIT, OTHER_BIT, ROTATION_BIT = 0, 16, 24, 32, 40
 _DEPTH_BIT, _BREAK_BIT, FAVOURED_BIT = 42, 57, 58
 # Lists are padded to whole groups, and a group is sifted without a branch.
 GROUP = 4
@@ -25,8 +25,7 @@ _POLL_NODES = 2**16
 # demand to the east and north, and `care` has ones in those bytes.
 STEP = np.dtype(
     [(name, np.uint32) for name in ("first_key", "west", "south", "ahead", "care")]
-    + [(name, np.int32) for name in ("quota", "allowed")],
-    align=True,
+    + [(name, np.int32) for name in ("quota", "allowed", "padding")]
 )
 
 
@@ -34,7 +33,8 @@ class Scan(NamedTuple):
     """A cell's list is `candidates[spans[2 * key] : spans[2 * key + 1]]`, best last.
 
     The key is `first_key + west * colours + south`, where the last colour stands for any. `placed`
-    has a candidate for each depth, then the clues and the rim.
+    has a candidate for each depth, then the clues and the rim. The search waits on each lookup in
+    turn, so to save one, a list's first group is repeated at `candidates[GROUP * key]`.
     """
 
     candidates: Words
@@ -51,11 +51,11 @@ def _field(candidate: np.uint64, first: int, end: int) -> np.uint64:
 
 @inlined
 def _piece(candidate: np.uint64) -> np.uint64:
-    return _field(candidate, PLACEMENT_BIT + 2, _DEPTH_BIT)
+    return _field(candidate, PIECE_BIT, EAST_BIT)
 
 
 def placements_of(candidates: Words) -> Words:
-    placements: Words = candidates % 2**_DEPTH_BIT >> PLACEMENT_BIT
+    placements: Words = 4 * (candidates % 2**EAST_BIT) + (candidates >> ROTATION_BIT) % 4
     return placements
 
 
@@ -74,6 +74,11 @@ def search(scan: Scan, node_cap: int, stop: NDArray[np.bool_], best: Words) -> t
     placed_at = np.full(len(placed), len(placed), np.uint64)
     placed_at[-1] = 0
     favoured, breaks = np.zeros((2, len(steps) + 1), np.int64)
+    # The lists for a break are long, so each gets a short copy without the pieces placed above the
+    # first break. A copy holds for one era: until the search comes down to that depth again.
+    first_break = U(np.searchsorted(steps["allowed"], 1))
+    short, short_end = np.empty_like(candidates), np.empty(len(spans) // 2, np.uint64)
+    short_era, era = np.zeros(len(short_end), np.int64), 0
     top = depth = deepest = U(0)
     nodes, poll, best_breaks = 0, 0, 1 << 30
     while True:
@@ -86,25 +91,33 @@ def search(scan: Scan, node_cap: int, stop: NDArray[np.bool_], best: Words) -> t
             row = step.first_key + west * colours
             may_break = breaks[depth] < min(step.allowed, best_breaks - 1)
             if may_break:
+                era += depth == first_break
                 for key, unwanted in (
                     (step.first_key + any_colour * colours + south, west),
                     (row + any_colour, south),
                 ):
-                    for listed in range(U(spans[key + key]), U(spans[key + key + one])):
-                        candidate = candidates[listed]
-                        if placed_at[_piece(candidate)] > depth:
-                            stack[top] = candidate | mark | one << U(_BREAK_BIT)
-                            top += U(
-                                (_field(candidate, OTHER_BIT, PLACEMENT_BIT) != unwanted)
-                                & (candidate & step.care == step.ahead)
-                                & (candidate >= least)
-                            )
+                    index = U(spans[key + key])
+                    if short_era[key] != era:
+                        short_era[key], end = era, index
+                        for listed in range(index, U(spans[key + key + one])):
+                            short[end] = candidates[listed]
+                            end += U(placed_at[_piece(short[end])] > first_break)
+                        short_end[key] = end
+                    for listed in range(index, short_end[key]):
+                        candidate = short[listed]
+                        stack[top] = candidate | mark | one << U(_BREAK_BIT)
+                        top += U(
+                            (placed_at[_piece(candidate)] > depth)
+                            & (_field(candidate, OTHER_BIT, ROTATION_BIT) != unwanted)
+                            & (candidate & step.care == step.ahead)
+                            & (candidate >= least)
+                        )
             key = row + south
             index, end = U(spans[key + key]), U(spans[key + key + one])
             if step.care:
                 for candidate in candidates[index:end]:
                     wrong = candidate & step.care ^ step.ahead
-                    cost = (wrong & U(255) != 0) + (wrong > 255)
+                    cost = (_field(wrong, EAST_BIT, NORTH_BIT) != 0) + (wrong >> U(NORTH_BIT) != 0)
                     if (
                         placed_at[_piece(candidate)] > depth
                         and candidate >= least
@@ -113,12 +126,13 @@ def search(scan: Scan, node_cap: int, stop: NDArray[np.bool_], best: Words) -> t
                         stack[top] = candidate | mark | U(cost) << U(_BREAK_BIT)
                         top += one
             else:
+                group = key * U(GROUP)
                 while True:
                     for offset in range(GROUP):
-                        candidate = candidates[index + U(offset)]
+                        candidate = candidates[group + U(offset)]
                         stack[top] = candidate | mark
                         top += U((placed_at[_piece(candidate)] > depth) & (candidate >= least))
-                    index += U(GROUP)
+                    group = index = index + U(GROUP)
                     if index >= end:
                         break
         if top == 0:

@@ -20,8 +20,11 @@ def scan_tables(start: Board, schedule: Schedule, rng: np.random.Generator) -> s
     cells, clue_cells = order[empty], order[~empty]
 
     favoured = np.isin(puzzle.sides, schedule.favoured).sum(axis=1)
-    packed = np.arange(len(favoured)) << scan.PLACEMENT_BIT | favoured << scan.FAVOURED_BIT
-    packed |= puzzle.sides[:, EAST] << scan.EAST_BIT | puzzle.sides[:, NORTH] << scan.NORTH_BIT
+    pieces, rotations = np.divmod(np.arange(len(favoured)), 4)
+    sides = puzzle.sides.astype(np.int64)
+    packed = pieces << scan.PIECE_BIT | rotations << scan.ROTATION_BIT
+    packed |= sides[:, EAST] << scan.EAST_BIT | sides[:, NORTH] << scan.NORTH_BIT
+    packed |= favoured << scan.FAVOURED_BIT
     usable = rng.permutation(
         [
             4 * p + turn
@@ -61,7 +64,7 @@ def _lists(
 ) -> tuple[scan.Words, NDArray[np.uint32]]:
     """Each placement under both its known colours, and under each alone, in the order given."""
     first_key = puzzle.placement_rims[placements] * colours**2
-    west, south = puzzle.sides[placements, WEST], puzzle.sides[placements, SOUTH]
+    west, south = puzzle.sides[placements][:, [WEST, SOUTH]].T.astype(np.int64)
     selectors = (west, south), (west, colours - 1), (colours - 1, south)
     keys = np.concatenate([first_key + w * colours + s for w, s in selectors])
     entries = np.concatenate([packed | other << scan.OTHER_BIT for other in (0, south, west)])
@@ -69,9 +72,12 @@ def _lists(
     keys = keys[by_key]
     lengths = np.bincount(keys, minlength=16 * colours**2)
     padded = -(-lengths // scan.GROUP) * scan.GROUP
-    # Empty lists share the first group. Padding is a piece that is never free.
-    starts = np.where(lengths, scan.GROUP + np.cumsum(padded) - padded, 0)
-    padding = 4 * puzzle.size << scan.PLACEMENT_BIT
-    candidates = np.full(scan.GROUP + padded.sum(), padding, np.uint64)
-    candidates[starts[keys] + np.arange(len(keys)) - np.searchsorted(keys, keys)] = entries[by_key]
+    heads = scan.GROUP * len(lengths)
+    starts = heads + np.cumsum(padded) - padded
+    # Padding is a piece that is never free.
+    padding = puzzle.size << scan.PIECE_BIT
+    candidates = np.full(heads + padded.sum(), padding, np.uint64)
+    entries, rank = entries[by_key], np.arange(len(keys)) - np.searchsorted(keys, keys)
+    candidates[starts[keys] + rank] = entries
+    candidates[(scan.GROUP * keys + rank)[rank < scan.GROUP]] = entries[rank < scan.GROUP]
     return candidates, np.stack([starts, starts + lengths], axis=1).ravel().astype(np.uint32)

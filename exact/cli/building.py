@@ -39,11 +39,11 @@ def mosaic(
         str | None, Option(metavar="HxW", help="Default: 1x1 for search, 4x4 for rc2.")
     ] = None,
     order: Annotated[
-        str | None, Option(metavar="NAME", help="Of the blocks: corner, rows, spiral or rings.")
-    ] = None,
+        str, Option(metavar="NAME", help="Of the blocks: corner, rows, spiral or rings.")
+    ] = "corner",
     reserve: Annotated[
-        str | None, Option(metavar="PERCENT", help="Hold back the scarcest inner pieces.")
-    ] = None,
+        str, Option(metavar="PERCENT", help="Hold back the scarcest inner pieces.")
+    ] = "0",
     clues: CluesOption = "keep",
     no_finish: NoFinishOption = False,
 ) -> None:
@@ -56,7 +56,7 @@ def mosaic(
             engine=engine,
             block=None if block is None else _parse_shape(block),
             order=order,
-            reserve=None if reserve is None else _parse_percent(reserve),
+            reserve=_parse_percent(reserve),
             clues=clues,
             finish=not no_finish,
             limits=live,
