@@ -184,7 +184,7 @@ def _add_suffix_tables(
             stride *= seam.colours
         rows[table.depth, max(table.most + 1, 0) :] = 0
         for breaks, masks in table.masks.items():
-            rows[table.depth, breaks] = end * PLANE_BYTES, -1
+            rows[table.depth, breaks] = end * PLANE_BYTES, -1 if table.keys else 0
             blocks.append(masks)
             end += masks.shape[1]
     allowed = aligned_empty(catalogue.planes * end * PLANE_BYTES)
