@@ -20,6 +20,8 @@ _BLACKWOOD_BREAKS = (201, 206, 211, 216, 221, 225, 229, 233, 237, 239)
 _CLOSING_BREAKS = (241, 243, 245, 247, 249, 251, 252, 253, 254, 255)
 # Clues in the first rows put his quotas out of reach, and each clue in the last rows costs breaks.
 _QUOTA_SHARE_WITH_CLUES, _BREAKS_PER_CLUE = 0.9, 2
+# How much wider each level is meant to be than the last: the model hopes for too much.
+_GROWTH = 1.07
 
 
 def default_schedule(puzzle: Puzzle) -> Schedule:
@@ -50,7 +52,7 @@ def _eased_for_clues(schedule: Schedule, puzzle: Puzzle) -> Schedule:
 
 
 def _derived(puzzle: Puzzle) -> Schedule:
-    """Past the tree's widest level, allow a break whenever a level is expected to be narrower.
+    """Past the tree's widest level, allow a break whenever the tree is expected to stop growing.
 
     The rarest inner colours are favoured, but get no quota: that could rule out a planted board.
     """
@@ -61,7 +63,7 @@ def _derived(puzzle: Puzzle) -> Schedule:
     for depth in range(widest + 1, puzzle.size):
         exact, broken = branching[depth]
         deeper = np.convolve(nodes_by_breaks, [exact, broken])
-        if deeper[:-1].sum() < 1:
+        if deeper[:-1].sum() < _GROWTH ** (depth - widest):
             breaks.append(depth)
         nodes_by_breaks = deeper[: len(breaks) + 1]
     inner = _half_edges(puzzle, frame=False)

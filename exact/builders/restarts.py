@@ -1,6 +1,7 @@
 """One restart of the backtracker."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,6 +39,10 @@ def restart(start: Board, schedule: Schedule, attempt: Attempt) -> None:
                 return
 
     probe_nodes = int(_OPENING_SHARE * node_cap / _OPENINGS)
+    # An easy puzzle is solved at once without breaks, but drowns among them.
+    descend(scan_tables(start, replace(schedule, breaks=()), attempt.rng), probe_nodes)
+    if attempt.board and attempt.board.filled.all():
+        return
     deepest = max(openings(), key=lambda tables: descend(tables, probe_nodes))
     if not (attempt.exhausted or attempt.stopped):
         descend(deepest, node_cap - attempt.nodes)
