@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from e2exact.builders.built import Built
     from e2exact.builders.commands import backtrack, chain, improve, mosaic
     from e2exact.builders.schedule import Schedule
+    from e2exact.encodings.cnf import Encoding
     from e2exact.halos import RigidityReport, rigidity
     from e2exact.instances import (
         generate,
@@ -52,6 +53,7 @@ __all__ = [
     "Count",
     "Decoded",
     "Encoded",
+    "Encoding",
     "Estimate",
     "Info",
     "InputError",
@@ -112,6 +114,7 @@ _HOMES = {
     "builders.built": "Built",
     "builders.commands": "backtrack chain improve mosaic",
     "builders.schedule": "Schedule",
+    "encodings.cnf": "Encoding",
     "halos": "RigidityReport rigidity",
     "instances": "generate iter_boards load_board load_boards load_puzzle save_board viewer_link",
     "instances.facts": "Info info",

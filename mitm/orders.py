@@ -19,6 +19,7 @@ from e2exact.board.puzzle import Ints
 from e2exact.mitm.catalogue import Catalogue
 
 _MAX_STARTS = 80
+_PROMISING = 300  # times the best order's size, since the formula can be that far off
 _STAGE_NODES = 2**22
 MAX_GREEDY_CELLS = 1024
 
@@ -63,7 +64,11 @@ def formula_cost(size: int, budget: int) -> int:
 
 
 def ranked_orders(catalogue: Catalogue, odds: Odds, budget: int) -> list[Ints]:
-    """The eight scans by rows or columns and some greedy orders, the most promising first."""
+    """Those of some plain orders that the formula finds promising, the best first.
+
+    Scans by rows or columns suit bands, turns round the centre suit round halos, and greedy orders
+    suit a budget of 0.
+    """
     rows, columns = np.divmod(catalogue.problem.cells, catalogue.problem.puzzle.width)
     orders = [
         np.lexsort((minor * minor_sign, major * major_sign)).astype(np.int32)
@@ -71,11 +76,19 @@ def ranked_orders(catalogue: Catalogue, odds: Odds, budget: int) -> list[Ints]:
         for major_sign, minor_sign in itertools.product((1, -1), repeat=2)
     ]
     if catalogue.size <= MAX_GREEDY_CELLS:
+        orders += [greedy_order(odds, first) for first in sorted({int(o[0]) for o in orders})]
+    if budget:
+        down, across = ((axis - axis.mean()) / (axis.std() + 1e-9) for axis in (rows, columns))
+        angles, radii = np.arctan2(down, across), np.hypot(down, across)
+        # The twist lets outer cells, which have frozen neighbours, come a little earlier.
         orders += [
-            greedy_order(odds, first) for first in sorted({int(order[0]) for order in orders})
+            np.argsort(sign * angles - twist * radii, kind="stable").astype(np.int32)
+            for sign, twist in itertools.product((1, -1), (0.001, 0.2))
         ]
-    distinct = {order.tobytes(): order for order in orders}
-    return sorted(distinct.values(), key=lambda order: log_tree_size(odds, order, budget))
+    distinct = list({order.tobytes(): order for order in orders}.values())
+    sizes = np.array([log_tree_size(odds, order, budget) for order in distinct])
+    ranks = np.argsort(sizes, kind="stable")
+    return [distinct[rank] for rank in ranks if sizes[rank] <= sizes.min() + math.log(_PROMISING)]
 
 
 @kernel

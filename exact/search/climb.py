@@ -14,6 +14,7 @@ from e2exact.search.improver import Improver
 from e2exact.search.sweeper import GROWTH, TYPICAL_RATE, Sweeper
 
 _TRIVIAL_NODES = 5_000  # after so small a sweep, skip a budget
+_NEEDS_TABLES = 2e6
 _WORTH_IMPROVING = 3e7
 _IMPROVING_SHARE = 0.04
 _MAX_IMPROVING = 1e9
@@ -64,7 +65,7 @@ class _Climb:
             if run.board is None and run.problem.ceiling:
                 self._improver.first_board()
             while self._keep_going("starting"):
-                if sweeper.sweep is None or sweeper.on_trial:
+                if sweeper.sweep is None:
                     self._prepare()
                 else:
                     self._sweep()
@@ -77,20 +78,15 @@ class _Climb:
 
     def _prepare(self) -> None:
         run, sweeper = self._run, self._sweeper
-        if run.lower_bound == 0:
-            sweeper.prepare_perfect(self._keep_going)
-            self._improve()
-            self._sweep()
-            return
-        self._improve()
+        self._improve(sweeper.guess)
         if not run.over:
             step = 0 < sweeper.guess < GROWTH * _TRIVIAL_NODES
             budget = min(run.lower_bound + step, run.upper_bound - 1)
             sweeper.prepare(budget, self._keep_going, guess=sweeper.guess * GROWTH**step)
 
-    def _improve(self) -> None:
+    def _improve(self, guess: float) -> None:
         """Spend a share of the next sweep's cost on better boards; all, if it cannot finish."""
-        run, clock, guess = self._run, self._run.clock, self._sweeper.guess
+        run, clock = self._run, self._run.clock
         if guess < _WORTH_IMPROVING or run.problem.ceiling == 0:
             return
         nodes = min(_MAX_IMPROVING, self._improving_share * guess)
@@ -109,10 +105,10 @@ class _Climb:
     def _sweep(self) -> None:
         run, sweeper = self._run, self._sweeper
         assert sweeper.sweep is not None
-        task = sweeper.sweep.task
-        sweeper.budgets_ahead = max(0, run.upper_bound - 1 - task.budget)
+        sweeper.budgets_ahead = max(0, run.upper_bound - 1 - sweeper.sweep.task.budget)
+        sweep = sweeper.run(self._keep_going, self._improve)
+        task = sweep.task
         run.plan = {**task.plan.to_json(run.problem), "budget": task.budget}
-        sweep = sweeper.run(self._keep_going)
         if sweep.filling is not None:
             run.offer(sweep.filling)
         elif sweep.exhausted:
@@ -123,7 +119,7 @@ class _Climb:
             run.statistics.get("largest_unit", 0), sweep.largest_unit
         )
         self._swept += sweep.nodes
-        saved_by_tables = 4 if task.pruning.suffix_keys else 1
+        saved_by_tables = 4 if sweep.nodes > _NEEDS_TABLES else 1
         sweeper.guess = GROWTH * max(1, sweep.nodes * saved_by_tables, sweeper.guess / 2)
         if sweep.filling is not None:
             sweeper.guess /= GROWTH**2

@@ -18,6 +18,7 @@ _PLANNING_NODES = 1e8
 # Samples miss rare heavy subtrees, and the budgets below the last one come on top.
 _ALLOWANCE = 1.5
 _OVERHEAD = 1.4  # planning, tables and the hunt for better boards
+_SETUP_SECONDS = 0.003, 0.015  # for each start of the climb, without and with suffix tables
 _SPREAD = 4.0
 
 
@@ -72,16 +73,18 @@ def estimate(problem: Problem, *, limits: Limits | None = None) -> Estimate:
         forecast = planner.forecast(plan, budget, 3000, lambda: not clock.expired, task.pruning)
         nodes = _ALLOWANCE * forecast.nodes
         rate = _measured_rate(crew, task, clock) if nodes > 8 * UNIT_NODES else TYPICAL_RATE
-    return Estimate(budget, nodes, _OVERHEAD * nodes / rate / crew.threads, crew.threads)
+    setup = (budget + 1) * _SETUP_SECONDS[nodes > 10**5]
+    return Estimate(budget, nodes, setup + _OVERHEAD * nodes / rate / crew.threads, crew.threads)
 
 
 def _measured_rate(crew: Crew, task: Task, clock: Clock) -> float:
     worker, nodes, seconds = Worker(crew.catalogue, task), 0, 0.0
     for unit in Sweep.of(task).pending[:4]:
-        worker.run(unit, 1)  # builds the tables
-        started = clock.elapsed
-        nodes += worker.run(unit, UNIT_NODES // crew.catalogue.planes // 2).nodes
-        seconds += clock.elapsed - started
+        # The first unit builds the tables, and what it leaves is timed.
+        for rest in worker.run(unit, 1).remainder:
+            started = clock.elapsed
+            nodes += worker.run(rest, UNIT_NODES // crew.catalogue.planes // 2).nodes
+            seconds += clock.elapsed - started
         if clock.expired:
             break
     return nodes / seconds if nodes > 10**4 else TYPICAL_RATE

@@ -22,7 +22,7 @@ from e2exact.search.crew import Crew
 
 # Sizes are in nodes of a search without suffix tables, which save about nine in ten.
 WORTH_PLANNING = 3e7
-_SHARE = 0.025
+_SHARE = 0.04
 _MAX_EFFORT = 4e9
 _FIRST_ROUNDS = 2
 _WIDTH = 128  # of a round's sample
@@ -31,7 +31,7 @@ _SETUP_NODES = 40_000  # what setting up one sample costs
 _RANKING_BUDGET = 12  # a larger budget ranks orders no differently, only slower
 _NO_TABLES = Pruning()
 # (nodes from one start that repay them, entries of each suffix table, megabytes for each thread)
-_TABLES = ((2e9, 90_000, 400), (8e6, 6_000, 40), (1e6, 400, 0))
+_TABLES = ((2e9, 90_000, 400), (8e6, 6_000, 40), (0, 400, 0))
 
 
 class Forecast(NamedTuple):
@@ -76,7 +76,7 @@ class Planner:
         budget: int,
         guess: float,
         keep_going: Callable[[], bool],
-        max_effort: float = _MAX_EFFORT,
+        max_effort: float = math.inf,
     ) -> tuple[Plan, float]:
         """A plan and its expected nodes, given a rough `guess` of them."""
         if guess < WORTH_PLANNING:
@@ -87,7 +87,7 @@ class Planner:
         round_nodes = self.nodes - started
 
         def effort_left() -> float:
-            return min(max_effort, _SHARE * self._best.cost) - (self.nodes - started)
+            return min(max_effort, _MAX_EFFORT, _SHARE * self._best.cost) - (self.nodes - started)
 
         while keep_going() and effort_left() > 7 * rounds * round_nodes:
             self._challenge(budget, rounds, round_nodes, keep_going)
@@ -102,7 +102,7 @@ class Planner:
         scale = max(1.0, catalogue.size * catalogue.planes / 80)
         for least, keys, megabytes in _TABLES:
             fits = megabytes * scale * self._crew.threads <= self._memory_mb
-            if fits and nodes / len(plan.starts(budget)) >= least * scale and keys * scale < 2e5:
+            if fits and nodes / len(plan.starts(budget)) >= least * scale and keys * scale < 1e5:
                 return Pruning(suffix_keys=keys)
         return _NO_TABLES
 
@@ -158,7 +158,7 @@ class Planner:
     ) -> None:
         """Try two new orders against the best so far, for about 5 × `rounds` rounds of effort."""
         rng, odds, size = self._rng, self._odds, self._catalogue.size
-        plain = self._ranked[rng.integers(min(4, len(self._ranked)))]
+        plain = self._ranked[rng.integers(len(self._ranked))]
         if budget == 0 and size <= orders.MAX_GREEDY_CELLS:
             seeds = [orders.greedy_order(odds, int(first)) for first in rng.integers(size, size=8)]
             plain = min(seeds, key=lambda order: orders.log_tree_size(odds, order, 0))

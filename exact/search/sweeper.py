@@ -11,7 +11,7 @@ from e2exact.search.units import Sweep, Task
 
 TYPICAL_RATE = 4e7  # nodes a second on one core, for decisions that need only the magnitude
 GROWTH = 6.0  # what one more break of budget typically costs
-_TRIAL_NODES = 4e6
+_TRIAL_NODES = 3e6
 _REPORT_SECONDS = 0.25
 _WORTH_FORECASTING = 2e9
 _PLANNING_TIME_SHARE = 0.2
@@ -36,6 +36,7 @@ class Sweeper:
         self.sweep: Sweep | None = None
         self.guess = 0.0  # the current sweep's nodes, if it had no suffix tables
         self.budgets_ahead = 0
+        self._planned = False
 
     @property
     def planning_nodes(self) -> int:
@@ -57,48 +58,53 @@ class Sweeper:
     ) -> Sweep:
         """Plan a new sweep, which is thought to take about `guess` nodes."""
         allowed = self._clock.part(_PLANNING_TIME_SHARE * self._clock.remaining)
+        planned = guess >= WORTH_PLANNING
         plan, guess = self._planner.plan(
             budget, guess, lambda: keep_going(f"planning budget {budget}") and not allowed.expired
         )
         pruning = self._planner.pruning(plan, budget, guess)
         self.sweep, self.guess = Sweep.of(Task(plan, budget, pruning, counting)), guess
-        self._expected = {}
+        self._expected, self._planned = {}, planned
         return self.sweep
-
-    @property
-    def on_trial(self) -> bool:
-        """Whether the sweep is the first, unplanned try at budget 0."""
-        return self.sweep is not None and self.sweep.task.budget == 0 and not self.guess
-
-    def prepare_perfect(self, keep_going: Callable[[str], bool], *, counting: bool = False) -> None:
-        """Budget 0 has no earlier sweep to tell its size, so try it briefly before planning it."""
-        trial = self.sweep or self.prepare(0, keep_going, counting=counting)
-        self._began = self._clock.elapsed, trial.nodes
-        self._crew.work(trial, 0, lambda: keep_going("budget 0") and trial.nodes < _TRIAL_NODES)
-        if trial.pending and trial.filling is None and keep_going("planning budget 0"):
-            self.prepare(0, keep_going, counting=counting, guess=WORTH_PLANNING).nodes = trial.nodes
 
     def to_json(self) -> Document:
         sweep = self.sweep.to_json(self._crew.catalogue.problem) if self.sweep else None
-        return {"guess": self.guess, "sweep": sweep}
+        return {"guess": self.guess, "planned": self._planned, "sweep": sweep}
 
     def resume(self, saved: Document) -> None:
         with reading_fields("checkpoint"):
-            self.guess = float(saved["guess"])
+            self.guess, self._planned = float(saved["guess"]), bool(saved["planned"])
             if saved["sweep"] is not None:
                 self.sweep = Sweep.from_json(saved["sweep"], self._crew.catalogue.problem)
 
-    def run(self, keep_going: Callable[[str], bool]) -> Sweep:
-        """Work on the current sweep until it ends or `keep_going` says no."""
+    def run(self, keep_going: Callable[[str], bool], on_surprise: Callable[[float], None] | None = None) -> Sweep:
+        """Work on the current sweep until it ends or `keep_going` says no.
+
+        A sweep that looked too small to plan is on trial: if it proves large, it begins again with a
+        plan, after `on_surprise` has heard its new size.
+        """
         sweep = self.sweep
         assert sweep is not None
         task = sweep.task
         stage = "counting" if task.counting else f"budget {task.budget}"
+        if not self._planned:
+            allowance = max(_TRIAL_NODES, self.guess)
+            self._work(sweep, lambda: keep_going(stage) and sweep.nodes < allowance)
+            if not sweep.pending or sweep.filling is not None or not keep_going(stage):
+                return sweep
+            spent = sweep.nodes
+            sweep = self.prepare(task.budget, keep_going, counting=task.counting, guess=WORTH_PLANNING)
+            sweep.nodes = spent
+            if on_surprise:
+                on_surprise(self.guess)
         if self.guess > _WORTH_FORECASTING and self._clock.limits.on_progress and sweep.pending:
-            self._expected = self._forecast(task, lambda: keep_going(stage))
-        self._began = self._clock.elapsed, sweep.nodes
-        self._crew.work(sweep, self.guess / 4, lambda: keep_going(stage))
+            self._expected = self._forecast(sweep.task, lambda: keep_going(stage))
+        self._work(sweep, lambda: keep_going(stage))
         return sweep
+
+    def _work(self, sweep: Sweep, keep_going: Callable[[], bool]) -> None:
+        self._began = self._clock.elapsed, sweep.nodes
+        self._crew.work(sweep, self.guess / 8, keep_going)
 
     def _forecast(self, task: Task, keep_going: Callable[[], bool]) -> dict[int, float]:
         # A planner of its own, so that watching a run does not change its later plans.

@@ -116,8 +116,8 @@ class _Tally:
         if saved := checkpoint.state(asked) if checkpoint else None:
             sweeper.resume(saved)
         try:
-            if sweeper.sweep is None or sweeper.on_trial:
-                sweeper.prepare_perfect(keep_going, counting=True)
+            if sweeper.sweep is None:
+                sweeper.prepare(0, keep_going, counting=True)
             sweeper.run(keep_going)
         except ClusterLostError as error:
             self.trouble["error"] = str(error)

@@ -8,7 +8,7 @@ new units. So no unit dominates, and the units do not depend on who runs them, o
 import functools
 import math
 import threading
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ from e2exact.mitm.catalogue import Catalogue
 from e2exact.mitm.descent import Cursor, Descent, Paths
 from e2exact.mitm.route import Pruning, Route, build_route
 from e2exact.mitm.spread import Plan
+
+_NODES_A_TABLE = 4000  # what building one depth's suffix table costs
 
 
 class Unit(NamedTuple):
@@ -133,8 +135,20 @@ class Worker:
         self._uniform = not task.counting or _same_multiplicity(catalogue)
 
     def run(self, unit: Unit, max_nodes: int) -> Report:
+        wasted = 0
+        if not unit.cursor.taken and self.task.pruning.suffix_keys:
+            # Most starts are over sooner than their suffix tables could be built.
+            plain = _route(self.catalogue, replace(self.task, pruning=Pruning()), unit.start)
+            attempt = self._follow(plain, unit, min(4 * max_nodes, _NODES_A_TABLE * self.catalogue.size))
+            if not attempt.remainder:
+                return attempt
+            wasted = attempt.nodes
+        report = self._follow(self._route(unit.start), unit, max_nodes)
+        return report._replace(nodes=report.nodes + wasted)
+
+    def _follow(self, route: Route, unit: Unit, max_nodes: int) -> Report:
         descent = thread_descent()
-        descent.begin(self.catalogue.stock, self._route(unit.start))
+        descent.begin(self.catalogue.stock, route)
         descent.seek(unit.cursor)
         count = 0
         if not self.task.counting:

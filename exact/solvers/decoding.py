@@ -56,7 +56,7 @@ class Decoded:
             "width": self.problem.puzzle.width,
             "height": self.problem.puzzle.height,
             "board_edges": self.board_edges,
-            "link": viewer_link(self.board) if self.board else None,
+            "url": viewer_link(self.board) if self.board else None,
         }
 
     def __str__(self) -> str:

@@ -124,7 +124,7 @@ def test_encode_cadical_decode(cli, decode_text, name):
         None,
     )
     found = decode_text(f"{FLAWED_OPTIMUM}.cnf", outputs[1]).json
-    assert load_board(found["link"]).score == found["score"] == 17 - FLAWED_OPTIMUM
+    assert load_board(found["url"]).score == found["score"] == 17 - FLAWED_OPTIMUM
     assert decode_text(f"{FLAWED_OPTIMUM}.cnf", outputs[0]).refused("another CNF")
     stopped = subprocess.run(["cadical", "-c", "0", "2.cnf"], capture_output=True).stdout
     assert decode_text("2.cnf", stopped).json["status"] == "unknown"

@@ -1,0 +1,190 @@
+import itertools
+import json
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from e2exact import (
+    InputError,
+    Limits,
+    Method,
+    Region,
+    band,
+    count,
+    generate,
+    rigidity,
+    solve_problem,
+)
+from e2exact.search import checkpoint, crew, sweeper, units
+from support.searching import noisy_band
+from support.shared import SAMPLES
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "run.ck"
+
+
+def run_with_kills(monkeypatch, path, seed, job):
+    """Kill `job` after seeded numbers of saves, so that it cannot tidy up, until it gets through."""
+    monkeypatch.setattr(checkpoint, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(crew, "UNIT_NODES", 4000)
+    monkeypatch.setattr(crew, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(sweeper, "_TRIAL_NODES", 20_000)
+    rng, write = random.Random(seed), checkpoint.write_json
+    for kills in itertools.count():
+        saves = iter(range(rng.randint(3, 40)))
+
+        def mortal_write(*arguments, saves=saves):
+            if next(saves, None) is None:
+                raise Killed
+            write(*arguments)
+
+        monkeypatch.setattr(checkpoint, "write_json", mortal_write)
+        try:
+            return job(Method(checkpoint=path), Limits(threads=rng.randint(1, 3))), kills
+        except Killed:
+            continue
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_killed_count_resumes_to_the_same_count(monkeypatch, path, seed):
+    puzzle = generate(5, 5, colours=4, frame_colours=2, seed=seed).puzzle
+    expected = count(puzzle, Region(top=2)).count
+    found, kills = run_with_kills(
+        monkeypatch,
+        path,
+        seed,
+        lambda m, limits: count(puzzle, Region(top=2), method=m, limits=limits),
+    )
+    assert found.count == expected
+    assert kills > 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_killed_proof_resumes_to_the_same_answer(monkeypatch, path, seed):
+    problem = noisy_band(seed, rows=3, width=7, colours=9, swaps=2)
+    expected = solve_problem(problem).breaks
+    result, kills = run_with_kills(
+        monkeypatch, path, seed, lambda m, limits: solve_problem(problem, method=m, limits=limits)
+    )
+    assert (result.status, result.breaks) == ("optimal", expected)
+    assert kills > 1
+
+
+def test_a_real_kill_and_a_rival_run(cli, path):
+    command = [
+        "count",
+        "official",
+        "--block",
+        "0,0,4,4",
+        "--clues",
+        "all",
+        "--checkpoint",
+        str(path),
+    ]
+    script = (
+        "from e2exact.search import checkpoint; checkpoint.SAVE_SECONDS = 0;"
+        "from e2exact.cli.app import main; main()"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-c", script, *command], stderr=subprocess.DEVNULL
+    ) as run:
+        while run.poll() is None and not (path.exists() and '"pending"' in path.read_text()):
+            time.sleep(0.01)
+        run.send_signal(signal.SIGSTOP)
+        try:
+            assert cli(*command).refused("another run")
+        finally:
+            run.kill()
+    assert cli(*command, "--threads", 1, "--json").json["count"] == 33845721
+
+
+def test_a_finished_run_answers_at_once(path):
+    method = Method(checkpoint=path)
+    first = band("cas-437", Region(top=2), method=method)
+    again = band("cas-437", Region(top=2), method=method, limits=Limits(time_limit=0))
+    assert (again.status, again.board, again.plan) == ("optimal", first.board, first.plan)
+
+
+def test_one_file_holds_every_halo(path):
+    board, method = generate(7, 7, seed=5, damage=3), Method(checkpoint=path)
+    first = rigidity(board, (0, 1), per_component=True, keep_frame=True, method=method)
+    limits = Limits(time_limit=0)
+    again = rigidity(
+        board, (0, 1), per_component=True, keep_frame=True, method=method, limits=limits
+    )
+    assert len(first.regions) > 2
+    assert [r.breaks for r in again.regions] == [r.breaks for r in first.regions]
+    assert again.verdict == first.verdict != "open"
+
+
+def test_a_unit_that_never_reports_proves_nothing(monkeypatch):
+    enter = units.Sweep.enter
+
+    def lose_one(sweep, unit, report):
+        if sweep.task.budget < 2 or len(sweep.pending) > 1:
+            enter(sweep, unit, report)
+
+    monkeypatch.setattr(units.Sweep, "enter", lose_one)
+    result = band("cas-437", Region(bottom=3), limits=Limits(time_limit=0.3))
+    assert result.status == "bounded"
+    assert result.lower_bound <= 2
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda text: text[:-40], "damaged"),
+        (lambda text: "", "damaged"),
+        (lambda text: "[" * 100_000, "damaged"),
+        (lambda text: text.replace('"lower_bound": 3', '"lower_bound": 2'), "damaged"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "upgrade"),
+    ],
+)
+def test_a_spoilt_checkpoint_is_refused_and_left_alone(cli, path, spoil, cause):
+    command = "band", "cas-437", "--bottom", 3, "--checkpoint", path
+    assert cli(*command).code == 0
+    spoilt = spoil(path.read_text())
+    path.write_text(spoilt)
+    assert cli(*command).refused(cause)
+    assert path.read_text() == spoilt
+
+
+def test_another_problems_checkpoint_is_refused_and_left_alone(path):
+    band("cas-437", Region(bottom=2), method=Method(checkpoint=path))
+    before = path.read_bytes()
+    for other in ({"region": Region(bottom=1)}, {"region": Region(bottom=2), "max_breaks": 1}):
+        with pytest.raises(InputError, match="another problem"):
+            band("cas-437", **other, method=Method(checkpoint=path))
+    assert path.read_bytes() == before
+
+
+def stored_units(path):
+    (state,) = json.loads(path.read_text())["states"]
+    return state["sweep"]["pending"], state["sweep"]["pruning"]["suffix_keys"]
+
+
+def test_stored_checkpoints_of_version_1_resume_in_the_middle_of_their_units(path):
+    shutil.copy(SAMPLES / "checkpoint-count-v1.json", path)
+    assert any(taken for _, _, taken, _ in stored_units(path)[0])
+    found = count(
+        "official", Region(block=(0, 0, 4, 4)), clues="all", method=Method(checkpoint=path)
+    )
+    assert found.count == 33845721
+
+    shutil.copy(SAMPLES / "checkpoint-band-v1.json", path)
+    pending, suffix_keys = stored_units(path)
+    assert suffix_keys
+    assert any(taken for _, _, taken, _ in pending)
+    result = band("cas-437", Region(rows=(4, 6)), method=Method(checkpoint=path))
+    assert (result.status, result.breaks) == ("optimal", 13)

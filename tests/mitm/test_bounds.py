@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from e2exact import Board, InputError, Problem, Puzzle, load_board
+from e2exact.mitm import colour_bounds
+from e2exact.mitm.catalogue import Catalogue
+from e2exact.mitm.route import depths_of_neighbours
+from e2exact.mitm.spread import Plan, into_parts
+from e2exact.mitm.suffix import suffix_tables
+from support import brute_force
+from support.problems import random_problem
+from support.searching import random_plan
+
+
+def suffix_bound(catalogue, seed):
+    """What the tables say of the whole route: the budget less the room at its first cell."""
+    order = np.array(random_plan(catalogue.size, seed).order, np.int32)
+    limits = np.full(catalogue.size, 50, np.int32)
+    across = depths_of_neighbours(catalogue, order)
+    *_, first = suffix_tables(catalogue, order, across, limits, 400, 1)
+    return 50 - first.most
+
+
+@pytest.mark.parametrize("name", ["shortfall", "parity", "suffix"])
+def test_a_bound_never_exceeds_the_optimum_and_often_meets_it(name):
+    tight = 0
+    for seed in range(300):
+        problem = random_problem(seed, max_cells=6)
+        catalogue, optimum = Catalogue(problem), brute_force.optimum(problem)
+        if name == "suffix":
+            bound = suffix_bound(catalogue, seed)
+        else:
+            bound = getattr(colour_bounds, f"{name}_bound")(catalogue)
+        assert bound <= optimum
+        tight += 0 < bound == optimum
+    assert tight >= 15
+
+
+def test_parity_is_not_claimed_beside_an_open_side():
+    puzzle = Puzzle(3, 1, [(0, 1, 0, 0), (0, 2, 0, 1), (0, 0, 0, 3)])
+    problem = Problem(Board.empty(puzzle), (0, 1), (0, 1))
+    assert not colour_bounds.parity_applies(problem)
+    assert colour_bounds.colour_bound(Catalogue(problem)) == 0
+    assert colour_bounds.colour_bound(Catalogue(Problem.refill(problem.board, range(3)))) == 1
+
+
+def test_the_official_colours_are_all_even():
+    catalogue = Catalogue(
+        Problem.refill(load_board("official").with_placements([135], [552]), range(256))
+    )
+    assert not (colour_bounds.surpluses(catalogue) % 2).any()
+
+
+@settings(max_examples=300)
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=12), st.integers(0, 2), st.integers(0, 999))
+def test_the_cycle_lemma(charged, spare, seed):
+    plan, budget = random_plan(len(charged), seed), sum(charged) + spare
+    routes = [plan.from_start(start, budget) for start in plan.starts(budget)]
+    assert any((np.cumsum(np.array(charged)[order]) <= limits).all() for order, limits in routes)
+
+
+@given(st.lists(st.floats(1e-9, 1e3), min_size=1, max_size=9), st.integers(1, 30), st.floats(0, 1))
+def test_parts_are_all_dealt_out(shares, parts, phase):
+    assert sum(into_parts(np.array(shares), parts, phase)) == parts
+
+
+@pytest.mark.parametrize(
+    ("order", "weights"), [((0, 0), (1, 1)), ((0, 1), (0, 0)), ((0, 1), (2, -1)), ((0,), (1, 1))]
+)
+def test_an_unsound_plan_cannot_be_made(order, weights):
+    with pytest.raises(InputError):
+        Plan(order, weights)

@@ -1,0 +1,134 @@
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from e2exact import Problem, SoundnessError, generate
+from e2exact.board.board import EMPTY
+from e2exact.mitm import descent as descent_module
+from e2exact.mitm.catalogue import Catalogue
+from e2exact.mitm.descent import Cursor, Descent
+from e2exact.mitm.route import Pruning, build_route
+from support import brute_force
+from support.problems import problems, random_board
+from support.searching import PRUNINGS, all_fillings, appearances, noisy_band, random_plan
+
+seeds = st.integers(0, 10**6)
+
+
+def keeps_limits(problem, filling, order, limits):
+    board = problem.board.with_placements(problem.cells, [EMPTY] * len(problem.cells))
+    for index, limit in zip(order, limits, strict=True):
+        board = board.with_placements([problem.cells[index]], [filling[index]])
+        if board.breaks_touching(problem.cells) > limit:
+            return False
+    return True
+
+
+@settings(max_examples=200)
+@given(problems(max_cells=6), seeds, st.integers(0, 2))
+def test_every_pruning_finds_exactly_the_fillings_within_the_budget(problem, seed, extra):
+    budget, size = brute_force.optimum(problem) + extra - 1, len(problem.cells)
+    budget = max(budget, 0)
+    expected = set(appearances(problem, brute_force.fillings(problem, budget)))
+    catalogue, order = Catalogue(problem), random_plan(size, seed).order
+    for pruning in PRUNINGS:
+        found = appearances(problem, all_fillings(catalogue, order, [budget] * size, pruning)[0])
+        assert set(found) == expected
+        assert set(found.values()) <= {1}
+
+
+@settings(max_examples=60)
+@given(problems(max_cells=5), seeds)
+def test_a_route_finds_exactly_the_fillings_that_keep_its_limits(problem, seed):
+    budget = brute_force.optimum(problem) + 1
+    plan = random_plan(len(problem.cells), seed)
+    order, limits = plan.from_start(plan.starts(budget)[0], budget)
+    within = brute_force.fillings(problem, budget)
+    expected = [pair for pair in within if keeps_limits(problem, pair[0], order, limits)]
+    for pruning in PRUNINGS:
+        found, _ = all_fillings(Catalogue(problem), order, limits, pruning)
+        assert set(appearances(problem, found)) == set(appearances(problem, expected))
+
+
+@settings(max_examples=200)
+@given(problems(), seeds, st.sampled_from(PRUNINGS))
+def test_the_starts_of_any_plan_together_miss_no_filling(problem, seed, pruning):
+    budget, catalogue = brute_force.optimum(problem), Catalogue(problem)
+    plan, found = random_plan(len(problem.cells), seed), []
+    for start in plan.starts(budget):
+        found += all_fillings(catalogue, *plan.from_start(start, budget), pruning)[0]
+    expected = appearances(problem, brute_force.fillings(problem, budget))
+    assert set(appearances(problem, found)) == set(expected)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_pools_of_several_planes_with_many_colours_or_many_copies(seed):
+    rng = random.Random(seed)
+    board = random_board(rng, 15, 14, [3, 40, 200][seed % 3], noise=0.01)
+    cells = [16, 17, 31] if seed % 3 else [16, 1]
+    far = range(60, 210)
+    problem = Problem.refill(board.with_placements(far, [EMPTY] * len(far)), cells)
+    catalogue, budget = Catalogue(problem), 1 if seed % 3 == 0 else 3
+    assert catalogue.planes > 1
+    expected = set(appearances(problem, brute_force.fillings(problem, budget)))
+    assert expected
+    for pruning in PRUNINGS:
+        found, _ = all_fillings(catalogue, range(len(cells)), [budget] * len(cells), pruning)
+        assert set(appearances(problem, found)) == expected
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_bound_prunes_and_loses_nothing_on_a_larger_band(seed):
+    problem = noisy_band(seed, rows=3, width=5, colours=9)
+    catalogue, size = Catalogue(problem), len(problem.cells)
+    order = sorted(range(size), key=lambda index: (index % 5, -index))
+    limits = [min(problem.breaks_before, 1 + depth // 2) for depth in range(size - 1)]
+    limits.append(problem.breaks_before)
+    plain, plain_nodes = all_fillings(catalogue, order, limits, Pruning())
+    for pruning in PRUNINGS[1:]:
+        found, nodes = all_fillings(catalogue, order, limits, pruning)
+        assert sorted(found) == sorted(plain)
+        assert nodes < plain_nodes
+
+
+def route_with_many_fillings():
+    problem = Problem.refill(generate(4, 4, colours=3, frame_colours=2, seed=3), range(12))
+    catalogue = Catalogue(problem)
+    order, limits = np.arange(12, dtype=np.int32), np.full(12, 3, np.int32)
+    return catalogue, build_route(catalogue, order, limits, Pruning(suffix_keys=20))
+
+
+@pytest.mark.parametrize(("batch", "max_nodes"), [(256, 300), (7, 40), (1, 25)])
+def test_cursors_cover_the_search_once_wherever_it_is_cut(monkeypatch, batch, max_nodes):
+    monkeypatch.setattr(descent_module, "_BATCH", batch)
+    catalogue, route = route_with_many_fillings()
+    whole = Descent()
+    whole.begin(catalogue.stock, route)
+    expected = whole.advance(10**9, stop_at_goal=False)
+    pending, arrivals, units, descent = [Cursor()], 0, 0, Descent()
+    while pending:
+        descent.begin(catalogue.stock, route)
+        descent.seek(pending.pop(units % len(pending)))
+        arrivals += descent.advance(max_nodes, stop_at_goal=False)
+        pending, units = pending + descent.remainder(), units + 1
+    assert (arrivals, descent.nodes) == (expected, whole.nodes)
+    assert arrivals > 100
+    assert units > 10
+
+
+def test_a_cursor_of_another_search_is_refused():
+    catalogue, route = route_with_many_fillings()
+    descent = Descent()
+    descent.begin(catalogue.stock, route)
+    descent.advance(300, stop_at_goal=False)
+    cursor = descent.remainder()[-1]
+    other = Catalogue(noisy_band(0, rows=3, width=4))
+    elsewhere = build_route(
+        other, np.arange(12, dtype=np.int32), np.full(12, 4, np.int32), Pruning()
+    )
+    descent.begin(other.stock, elsewhere)
+    with pytest.raises(SoundnessError):
+        descent.seek(cursor)

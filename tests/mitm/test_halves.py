@@ -1,0 +1,58 @@
+import numpy as np
+from hypothesis import assume, given, settings
+
+from e2exact.mitm.catalogue import Catalogue
+from e2exact.mitm.descent import Descent
+from e2exact.mitm.halves import HalfTable, join, narrowest_cut
+from e2exact.mitm.route import Pruning
+from support import brute_force
+from support.problems import problems
+from support.searching import noisy_band
+
+
+def table_of(catalogue, cut, limit, budget, max_bytes=2**24):
+    """The table, and every (key, breaks) that was offered to it; None if it overflowed."""
+    table, descent = HalfTable(catalogue, cut, limit, budget, Pruning(), max_bytes), Descent()
+    descent.begin(catalogue.stock, table.route, goal=cut.first_size)
+    offered = []
+    while not descent.finished:
+        if descent.advance(10**9):
+            nodes, paths, _ = descent.arrivals()
+            offered += entries(table, nodes)
+            if not table.add(nodes, paths):
+                return None, offered
+    return table, offered
+
+
+def entries(table, nodes):
+    keys = (row[: table.route.header].tobytes() + row[table.cut_offsets].tobytes() for row in nodes)
+    return list(zip(keys, table.route.breaks_of(nodes).tolist(), strict=True))
+
+
+@settings(max_examples=120)
+@given(problems(max_cells=6))
+def test_joining_full_tables_gives_the_optimum(problem):
+    assume(problem.exact_pool and len(problem.cells) > 1)
+    catalogue, optimum = Catalogue(problem), brute_force.optimum(problem)
+    cut = narrowest_cut(catalogue, np.arange(catalogue.size, dtype=np.int32))
+    tables = [table_of(catalogue, c, optimum, optimum)[0] for c in (cut, cut.mirrored(catalogue))]
+    assert problem.apply(join(catalogue, *tables)).breaks_touching(problem.cells) == optimum
+
+
+def band_cut():
+    catalogue = Catalogue(noisy_band(0, width=6, colours=7))
+    order = np.array(sorted(range(12), key=lambda index: index % 6), np.int32)
+    return catalogue, narrowest_cut(catalogue, order)
+
+
+def test_a_table_keeps_the_cheapest_of_each_key():
+    catalogue, cut = band_cut()
+    assert len(cut.seams) == 2
+    table, offered = table_of(catalogue, cut, 7, 9)
+    cheapest = dict(sorted(offered, key=lambda entry: -entry[1]))
+    assert 1024 < table.size == len(cheapest) < len(offered)
+    assert dict(entries(table, table.nodes[: table.size])) == cheapest
+
+
+def test_a_full_table_says_so():
+    assert table_of(*band_cut(), 7, 9, max_bytes=50_000)[0] is None

@@ -1,0 +1,54 @@
+"""Drives the kernels directly, with any plan and any pruning."""
+
+import random
+from collections import Counter
+
+import numpy as np
+
+from e2exact.board.problem import Problem
+from e2exact.mitm.descent import Descent
+from e2exact.mitm.route import Pruning, build_route
+from e2exact.mitm.spread import Plan
+from support.problems import random_board
+
+PRUNINGS = [
+    Pruning(),
+    Pruning(parity=True),
+    Pruning(shortfall=True),
+    Pruning(suffix_keys=1),
+    Pruning(suffix_keys=8, suffix_levels=1),
+    Pruning(suffix_keys=90_000, suffix_levels=3),
+    Pruning(suffix_keys=400, suffix_levels=12, parity=True, shortfall=True),
+]
+
+
+def random_plan(size, seed):
+    rng = random.Random(seed)
+    weights = [rng.choice([0, 0, 1, 2, 7]) for _ in range(size)]
+    weights[rng.randrange(size)] += 1
+    return Plan(tuple(rng.sample(range(size), size)), tuple(weights))
+
+
+def all_fillings(catalogue, order, limits, pruning):
+    """Every (filling, breaks as the kernel counts them) of one route, and the nodes made."""
+    route = build_route(catalogue, np.array(order, np.int32), np.array(limits, np.int32), pruning)
+    descent, found = Descent(), []
+    descent.begin(catalogue.stock, route)
+    while not descent.finished:
+        if descent.advance(10**9):
+            nodes, paths, _ = descent.arrivals()
+            fillings = [tuple(catalogue.filling(np.array(order), p).tolist()) for p in paths]
+            found += zip(fillings, route.breaks_of(nodes).tolist(), strict=True)
+    return found, descent.nodes
+
+
+def appearances(problem, fillings):
+    """Fillings by their colours, so that identical pieces count as one."""
+    sides = problem.puzzle.sides
+    return Counter((sides[list(filling)].tobytes(), breaks) for filling, breaks in fillings)
+
+
+def noisy_band(seed, rows=2, width=8, colours=7, noise=0.12, swaps=0):
+    """The top rows of a flawed board: too large for brute force, and seldom perfect."""
+    board = random_board(random.Random(seed), width, rows + 2, colours, noise=noise, swaps=swaps)
+    return Problem.refill(board, range(rows * width))
