@@ -91,7 +91,7 @@ def search(scan: Scan, node_cap: int, stop: NDArray[np.bool_], best: Words) -> t
             row = step.first_key + west * colours
             may_break = breaks[depth] < min(step.allowed, best_breaks - 1)
             if may_break:
-                era += depth == first_break
+                era, floor = era + (depth == first_break), top
                 for key, unwanted in (
                     (step.first_key + any_colour * colours + south, west),
                     (row + any_colour, south),
@@ -106,12 +106,13 @@ def search(scan: Scan, node_cap: int, stop: NDArray[np.bool_], best: Words) -> t
                     for listed in range(index, short_end[key]):
                         candidate = short[listed]
                         stack[top] = candidate | mark | one << U(_BREAK_BIT)
-                        top += U(
-                            (placed_at[_piece(candidate)] > depth)
-                            & (_field(candidate, OTHER_BIT, ROTATION_BIT) != unwanted)
-                            & (candidate & step.care == step.ahead)
-                            & (candidate >= least)
-                        )
+                        other = _field(candidate, OTHER_BIT, ROTATION_BIT)
+                        top += U((placed_at[_piece(candidate)] > depth) & (other != unwanted))
+                if step.care or least:
+                    pushed, top = top, floor
+                    for listed in range(floor, pushed):
+                        candidate = stack[top] = stack[listed]
+                        top += U((candidate & step.care == step.ahead) & (candidate >= least))
             key = row + south
             index, end = U(spans[key + key]), U(spans[key + key + one])
             if step.care:
@@ -131,7 +132,9 @@ def search(scan: Scan, node_cap: int, stop: NDArray[np.bool_], best: Words) -> t
                     for offset in range(GROUP):
                         candidate = candidates[group + U(offset)]
                         stack[top] = candidate | mark
-                        top += U((placed_at[_piece(candidate)] > depth) & (candidate >= least))
+                        # The top bit is set if the piece is free and meets the quota.
+                        free = depth - placed_at[_piece(candidate)]
+                        top += (free & least - one - candidate) >> U(63)
                     group = index = index + U(GROUP)
                     if index >= end:
                         break
