@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from e2exact.board.region import Region
     from e2exact.board.result import Result
     from e2exact.board.run import Method
-    from e2exact.builders.built import Built
+    from e2exact.builders.built import Built, ProvedRegion
     from e2exact.builders.commands import backtrack, chain, improve, mosaic
     from e2exact.builders.schedule import Schedule
     from e2exact.encodings.cnf import Encoding
@@ -62,6 +62,7 @@ __all__ = [
     "Picture",
     "Problem",
     "Progress",
+    "ProvedRegion",
     "Puzzle",
     "Recombination",
     "Region",
@@ -111,7 +112,7 @@ _HOMES = {
     "board.region": "Region",
     "board.result": "Result",
     "board.run": "Method",
-    "builders.built": "Built",
+    "builders.built": "Built ProvedRegion",
     "builders.commands": "backtrack chain improve mosaic",
     "builders.schedule": "Schedule",
     "encodings.cnf": "Encoding",

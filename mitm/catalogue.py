@@ -105,13 +105,13 @@ class Catalogue:
         )
         levels = np.arange(FROZEN_LEVELS)[:, None]
         masks = [
-            pack_planes((self.frozen_breaks(cell) <= levels) & self.fits[self.kinds[cell]])
+            pack_planes((self._frozen_breaks(cell) <= levels) & self.fits[self.kinds[cell]])
             for cell in examples
         ]
         self.frozen_masks = aligned(np.concatenate([0 * everyone, *masks], axis=1))
         self.frozen_rows = 1 + FROZEN_LEVELS * groups.ravel()
 
-    def frozen_breaks(self, cell: int) -> NDArray[np.int16]:
+    def _frozen_breaks(self, cell: int) -> NDArray[np.int16]:
         """For each bit, the breaks between this free cell and frozen pieces."""
         breaks = np.zeros(self.fits.shape[1], np.int16)
         for side, colour in enumerate(self.fixed[cell].tolist()):

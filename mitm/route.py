@@ -4,7 +4,7 @@ A node of the search is one row of bytes, which holds all that the cells ahead n
 
     offers     a mask of the placements still on offer, in planes of 256 bits
     BREAKS     the breaks on seams whose two colours are known
-    BLANK      always zero; a side or key that a step does not use points here
+    BLANK      always zero; a side that a step does not use points here
     ODD        the parity of each colour's surplus
     FACING     scratch: the KEY of the next cell's suffix table, then the colours that face it
     slots      the four colours of each filled cell that still has an unfilled neighbour
@@ -22,8 +22,8 @@ from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
 from e2exact.mitm import colour_bounds
 from e2exact.mitm.catalogue import FROZEN_LEVELS, Catalogue
-from e2exact.mitm.lanes import PLANE_BYTES, Bytes, aligned_empty
-from e2exact.mitm.suffix import MAX_KEYS, suffix_tables
+from e2exact.mitm.lanes import PLANE_BYTES, Bytes
+from e2exact.mitm.suffix import MAX_KEYS, Axes, add_suffix_tables, choose_axes
 
 BREAKS, BLANK, ODD, FACING, SLOTS = range(0, 20, 4)
 KEY = FACING
@@ -105,7 +105,11 @@ def build_route(catalogue: Catalogue, order: Ints, limits: Ints, pruning: Prunin
     rows = limit_rows(catalogue, order, limits, budget)
     allowed = catalogue.frozen_masks
     if pruning.suffix_keys:
-        allowed = _add_suffix_tables(catalogue, order, across, limits, pruning, steps, rows)
+        axes = choose_axes(catalogue, order, across, pruning.suffix_keys)
+        _set_keys(steps, axes)
+        allowed = add_suffix_tables(
+            catalogue, order, across, limits, axes, pruning.suffix_levels, rows
+        )
 
     surplus = colour_bounds.surpluses(catalogue)
     used = int(steps["slot"].max()) + 4
@@ -144,7 +148,6 @@ def _steps(catalogue: Catalogue, order: Ints, across: Ints, header: int) -> NDAr
     steps["face_at"] = np.where(used, source, header + BLANK)
     steps["face_shift"] = 8 * sides
     steps["face_shows"] = used * shows * PLANE_BYTES
-    steps["key_at"] = header + BLANK
     return steps
 
 
@@ -160,32 +163,8 @@ def _assign_slots(last_read: Ints) -> NDArray[np.int64]:
     return slots
 
 
-def _add_suffix_tables(
-    catalogue: Catalogue,
-    order: Ints,
-    across: Ints,
-    limits: Ints,
-    pruning: Pruning,
-    steps: NDArray[np.void],
-    rows: NDArray[np.int64],
-) -> Bytes:
-    """Point `steps` and `rows` at the suffix tables, and return all the masks."""
-    blocks = [catalogue.frozen_masks]
-    end = catalogue.frozen_masks.shape[1]
-    tables = suffix_tables(
-        catalogue, order, across, limits, pruning.suffix_keys, pruning.suffix_levels
-    )
-    for table in tables:
-        step, stride = steps[table.depth], PLANE_BYTES
-        for index, seam in enumerate(reversed(table.keys)):
-            step["key_at"][index] = steps["slot"][seam.depth] + seam.side
-            step["key_stride"][index] = stride
-            step["key_offset"] += seam.lowest * stride
-            stride *= seam.colours
-        rows[table.depth, max(table.most + 1, 0) :] = 0
-        for breaks, masks in table.masks.items():
-            rows[table.depth, breaks] = end * PLANE_BYTES, -1 if table.keys else 0
-            blocks.append(masks)
-            end += masks.shape[1]
-    allowed = aligned_empty(catalogue.planes * end * PLANE_BYTES)
-    return np.concatenate(blocks, axis=1, out=allowed.reshape(catalogue.planes, end, PLANE_BYTES))
+def _set_keys(steps: NDArray[np.void], axes: Axes) -> None:
+    seams, strides = axes.seams[:, :MAX_KEYS], axes.strides[:, :MAX_KEYS] * PLANE_BYTES
+    steps["key_at"] = steps["slot"][seams // 4] + seams % 4
+    steps["key_stride"] = strides
+    steps["key_offset"] = (axes.lowest[seams] * strides).sum(axis=1)

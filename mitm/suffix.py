@@ -9,8 +9,6 @@ most favourable colour on the others. That, like repeating pieces, only overstat
 no filling is lost.
 """
 
-import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,140 +16,218 @@ from numpy.typing import NDArray
 
 from e2exact.board.jit import kernel
 from e2exact.board.problem import NONE
-from e2exact.board.puzzle import Ints, opposite
+from e2exact.board.puzzle import Ints
 from e2exact.mitm.catalogue import Catalogue
-from e2exact.mitm.lanes import PLANE_BYTES, Bytes
+from e2exact.mitm.lanes import PLANE_BYTES, Bytes, aligned_empty
 
 MAX_KEYS = 4
-_MAX_INCOMING = 1024  # combinations of the colours that enter one cell
+_MAX_LEAVING = 1024  # combinations of the colours that leave one cell
 _HOPELESS = -1
 
+Int64s = NDArray[np.int64]
 Room = NDArray[np.int16]
 
 
-class Seam(NamedTuple):
-    """A seam named by its earlier cell, with the range of colours that it can show."""
+class Axes(NamedTuple):
+    """The layout of `room` just after each cell. A seam is 4 × its earlier depth + its side there.
 
-    depth: int
-    side: int
-    lowest: int
-    colours: int
+    The first MAX_KEYS axes are *keys*: seams of earlier cells, the soonest met first. The other
+    four are seams that leave the cell itself. An unused axis has the seam NONE and the stride 0.
+    """
 
-
-class Table(NamedTuple):
-    """`masks[n][plane, key]`: the placements that may follow n breaks, frozen seams not counted."""
-
-    depth: int
-    keys: list[Seam]
-    most: int  # no placement may follow more breaks than this
-    masks: dict[int, Bytes]
+    seams: Int64s  # [depth, axis]
+    strides: Int64s  # [depth, axis]
+    keys: Int64s  # [depth]: combinations of the keys' colours
+    sizes: Int64s  # [depth]: combinations of all axes' colours
+    lowest: Int64s  # [seam]: the range of colours that it can show
+    spans: Int64s  # [seam]
 
 
-def suffix_tables(
-    catalogue: Catalogue, order: Ints, across: Ints, limits: Ints, max_keys: int, levels: int
-) -> Iterator[Table]:
-    """One table for each depth, the deepest first."""
-    axes: list[Seam] = []
-    room: Room = np.array(limits[-1], np.int16)
-    for depth in reversed(range(len(order))):
-        cell = int(order[depth])
-        kind = catalogue.kinds[cell]
-        bits = np.flatnonzero(catalogue.fits[kind])
-        colours = catalogue.colours[kind, bits].astype(np.int64)
+class _Cells(NamedTuple):
+    """A catalogue along a route."""
 
-        leaving = [seam for seam in axes if seam.depth == depth]
-        keys = _first_few([seam for seam in axes if seam.depth != depth], MAX_KEYS, max_keys)
-        room = _project(room, axes, leaving + keys).reshape(_size(leaving), _size(keys))
-        before = np.minimum(room[_index(leaving, colours, 0)], int(limits[depth]))
-        before -= catalogue.frozen_breaks(cell)[bits, None]
-
-        most = int(before.max(initial=_HOPELESS))
-        counts = range(most, max(most - levels, int(before.min(initial=most)), -1), -1)
-        masks = {n: _pack(before, bits, n, catalogue.planes) for n in counts}
-        yield Table(depth, keys if masks else [], most, masks)
-
-        entering = _first_few(_entering(catalogue, order, across, depth), 4, _MAX_INCOMING)
-        axes = entering + keys
-        room = _best_by_index(before, _index(entering, colours, 2), _size(entering))
-        room = room.reshape([seam.colours for seam in axes])
-        for axis in range(len(entering)):
-            # Any placement serves any entering colour, at the price of one break.
-            np.maximum(room, room.max(axis=axis, keepdims=True) - 1, out=room)
+    across: Ints  # [depth, side]: the depth of the free cell there, or NONE
+    frozen: Int64s  # [depth, side]: the frozen colour there, or NONE
+    kinds: Int64s  # [depth]
+    limits: Ints  # [depth]
+    colours: Bytes  # [kind, bit, side]
+    fits: NDArray[np.bool_]  # [kind, bit]
 
 
-def _size(seams: list[Seam]) -> int:
-    return math.prod(seam.colours for seam in seams)
+def choose_axes(catalogue: Catalogue, order: Ints, across: Ints, max_keys: int) -> Axes:
+    kinds, facing = catalogue.kinds[order], np.arange(4) ^ 2
+    lowest = np.minimum(catalogue.lowest[kinds], catalogue.lowest[kinds[across], facing]).ravel()
+    highest = np.maximum(catalogue.highest[kinds], catalogue.highest[kinds[across], facing]).ravel()
+    seams = np.full((len(order), MAX_KEYS + 4), NONE, np.int64)
+    ones = np.ones((2, len(order)), np.int64)
+    axes = Axes(seams, np.zeros_like(seams), ones[0], ones[1], lowest, highest - lowest + 1)
+    _choose(axes, across, max_keys)
+    return axes
 
 
-def _first_few(seams: list[Seam], most: int, max_size: int) -> list[Seam]:
-    chosen: list[Seam] = []
-    for seam in seams:
-        if len(chosen) < most and _size(chosen) * seam.colours <= max_size:
-            chosen.append(seam)
-    return chosen
+def add_suffix_tables(
+    catalogue: Catalogue,
+    order: Ints,
+    across: Ints,
+    limits: Ints,
+    axes: Axes,
+    levels: int,
+    rows: Int64s,
+) -> Bytes:
+    """Return a route's `allowed`, and point its `rows` at the tables there.
 
-
-def _entering(catalogue: Catalogue, order: Ints, across: Ints, depth: int) -> list[Seam]:
-    seams = []
-    kind = catalogue.kinds[order[depth]]
-    for side, source in enumerate(across[depth].tolist()):
-        if source != NONE and source < depth:
-            ends = (kind, side), (catalogue.kinds[order[source]], opposite(side))
-            lowest = min(int(catalogue.lowest[end]) for end in ends)
-            highest = max(int(catalogue.highest[end]) for end in ends)
-            seams.append(Seam(source, opposite(side), lowest, highest - lowest + 1))
-    return seams
-
-
-def _project(room: Room, axes: list[Seam], kept: list[Seam]) -> Room:
-    """`room` over the `kept` axes, in their order, with the best colour on every other axis."""
-    remaining = list(axes)
-    for seam in axes:
-        if seam not in kept:
-            axis = remaining.index(seam)
-            shape = _size(remaining[:axis]), seam.colours, _size(remaining[axis + 1 :])
-            room = _best_along_middle(np.ascontiguousarray(room).reshape(shape))
-            remaining.remove(seam)
-    room = room.reshape([seam.colours for seam in remaining])
-    return room.transpose([remaining.index(seam) for seam in kept])
-
-
-def _index(seams: list[Seam], colours: NDArray[np.int64], turn: int) -> NDArray[np.int64]:
-    """Each placement's position on these axes; `turn` is 2 for the later cell of the seams."""
-    index = np.zeros(len(colours), np.int64)
-    for seam in seams:
-        index = index * seam.colours + colours[:, seam.side ^ turn] - seam.lowest
-    return index
+    Each depth gets a table for the `levels` highest numbers of breaks that it can have.
+    """
+    plain = catalogue.frozen_masks
+    capacity = plain.shape[1] + levels * int(axes.keys.sum())
+    allowed = aligned_empty(len(plain) * capacity * PLANE_BYTES).reshape(len(plain), capacity, -1)
+    allowed[:, : plain.shape[1]] = plain
+    along = catalogue.fixed[order], catalogue.kinds[order], limits
+    cells = _Cells(across, *along, catalogue.colours, catalogue.fits)
+    _fill(cells, axes, levels, rows, allowed, plain.shape[1])
+    return allowed
 
 
 @kernel
-def _best_along_middle(room: Room) -> Room:
-    outer, middle, inner = room.shape
-    best = np.empty((outer, inner), np.int16)
-    for i in range(outer):
-        for k in range(inner):
-            top = room[i, 0, k]
-            for j in range(1, middle):
-                top = max(top, room[i, j, k])
-            best[i, k] = top
-    return best
+def _choose(axes: Axes, across: Ints, max_keys: int) -> None:
+    """Each depth picks its axes from the seams that enter the next cell, and that cell's keys."""
+    for depth in range(len(across) - 2, -1, -1):
+        keys, leaving, combinations = 0, 0, 1
+        for index in range(4 + MAX_KEYS):
+            if index >= 4:
+                seam = axes.seams[depth + 1, index - 4]
+            else:
+                source = across[depth + 1, index]
+                seam = 4 * source + (index ^ 2) if 0 <= source <= depth else NONE
+            if seam == NONE:
+                continue
+            span = axes.spans[seam]
+            if seam // 4 == depth and combinations * span <= _MAX_LEAVING:
+                axes.seams[depth, MAX_KEYS + leaving] = seam
+                leaving, combinations = leaving + 1, combinations * span
+            elif seam // 4 != depth and keys < MAX_KEYS and axes.keys[depth] * span <= max_keys:
+                axes.seams[depth, keys] = seam
+                keys += 1
+                axes.keys[depth] *= span
+        for axis in range(MAX_KEYS + 4):
+            if axes.seams[depth, axis] != NONE:
+                axes.strides[depth, axis] = axes.sizes[depth]
+                axes.sizes[depth] *= axes.spans[axes.seams[depth, axis]]
 
 
 @kernel
-def _best_by_index(before: Room, index: NDArray[np.int64], size: int) -> Room:
-    best = np.full((size, before.shape[1]), _HOPELESS, np.int16)
-    for placement in range(len(before)):
-        target, source = best[index[placement]], before[placement]
-        for key in range(len(source)):
-            target[key] = max(target[key], source[key])
-    return best
+def _stride(axes: Axes, depth: int, seam: int) -> int:
+    for axis in range(MAX_KEYS + 4):
+        if depth >= 0 and axes.seams[depth, axis] == seam:
+            stride: int = axes.strides[depth, axis]
+            return stride
+    return 0
 
 
 @kernel
-def _pack(before: Room, bits: NDArray[np.int64], breaks: int, planes: int) -> Bytes:
-    packed = np.zeros((planes * PLANE_BYTES, before.shape[1]), np.uint8)
-    for placement, bit in enumerate(bits):
-        target, source = packed[bit >> 3], before[placement]
-        for key in range(len(source)):
-            target[key] |= np.uint8(source[key] >= np.int16(breaks)) << np.uint8(bit & 7)
-    return packed.reshape(planes, PLANE_BYTES, -1).transpose(0, 2, 1)
+def _fill(cells: _Cells, axes: Axes, levels: int, rows: Int64s, allowed: Bytes, end: int) -> None:
+    room = np.empty(1, np.int16)
+    room[0] = cells.limits[-1]
+    for depth in range(len(cells.kinds) - 1, -1, -1):
+        keys, limit = axes.keys[depth], np.int16(cells.limits[depth])
+        for index in range(len(room)):
+            room[index] = min(room[index], limit)
+        placements = _placements(cells, axes, depth)
+        earlier, least, most = _step_back(axes, depth, room, placements)
+        for side in range(4):
+            seam = 4 * cells.across[depth, side] + (side ^ 2)
+            if 0 <= cells.across[depth, side] < depth and _stride(axes, depth - 1, seam):
+                _allow_a_break(earlier, _stride(axes, depth - 1, seam), axes.spans[seam])
+        for breaks in range(max(most + 1, 0), rows.shape[1]):
+            rows[depth, breaks, 0] = 0
+        # At `least` breaks or fewer a table would allow every placement.
+        for breaks in range(most, max(most - levels, least, -1), -1):
+            _pack(room, keys, placements, breaks, allowed, end)
+            rows[depth, breaks, 0] = end * PLANE_BYTES
+            rows[depth, breaks, 1] = -1 if axes.strides[depth, 0] else 0
+            end += keys
+        room = earlier
+
+
+@kernel
+def _placements(cells: _Cells, axes: Axes, depth: int) -> Int64s:
+    """For each placement: its bit, its frozen breaks, and its place in the room after and before."""
+    kind, count = cells.kinds[depth], 0
+    table = np.zeros((cells.fits.shape[1], 4), np.int64)
+    for side in range(4):
+        leaving, source = 4 * depth + side, cells.across[depth, side]
+        entering = 4 * source + (side ^ 2) if 0 <= source < depth else leaving
+        after, before = _stride(axes, depth, leaving), _stride(axes, depth - 1, entering)
+        frozen, count = cells.frozen[depth, side], 0
+        for bit in range(len(table)):
+            if cells.fits[kind, bit]:
+                colour = np.int64(cells.colours[kind, bit, side])
+                table[count, 0] = bit
+                table[count, 1] += frozen != NONE and frozen != colour
+                table[count, 2] += (colour - axes.lowest[leaving]) * after
+                table[count, 3] += (colour - axes.lowest[entering]) * before
+                count += 1
+    return table[:count]
+
+
+@kernel
+def _step_back(axes: Axes, depth: int, room: Room, placements: Int64s) -> tuple[Room, int, int]:
+    """The room before the cell if its entering seams match, and the range of what it allows."""
+    earlier = np.empty(axes.sizes[depth - 1] if depth else 1, np.int16)
+    earlier[:] = _HOPELESS
+    # Keys past the last one that the earlier table keeps are folded away first, which is faster.
+    keys, kept = axes.keys[depth], 1
+    places = np.zeros(keys, np.int64)
+    for axis in range(MAX_KEYS):
+        seam, stride = axes.seams[depth, axis], axes.strides[depth, axis]
+        target = _stride(axes, depth - 1, seam)
+        if target:
+            kept = stride * axes.spans[seam]
+            for key in range(stride, kept):
+                places[key] = places[key - stride] + target
+    best, worst = np.empty(kept, np.int16), np.empty(kept, np.int16)
+    least, most = 2**15, _HOPELESS
+    for index in range(len(placements)):
+        frozen, after, before = placements[index, 1], placements[index, 2], placements[index, 3]
+        best[:], worst[:] = -(2**15), 2**15 - 1
+        for block in range(after, after + keys, kept):
+            values = room[block : block + kept]
+            for key in range(kept):
+                best[key], worst[key] = max(best[key], values[key]), min(worst[key], values[key])
+        for key in range(kept):
+            earlier[before + places[key]] = max(earlier[before + places[key]], best[key] - frozen)
+            least, most = min(least, worst[key] - frozen), max(most, best[key] - frozen)
+    return earlier, least, most
+
+
+@kernel
+def _allow_a_break(room: Room, stride: int, span: int) -> None:
+    """Any placement serves any colour on this axis, at the price of one break."""
+    best = np.empty(stride, np.int16)
+    for block in room.reshape(-1, span, stride):
+        best[:] = _HOPELESS
+        for colour in range(span):
+            for rest in range(stride):
+                best[rest] = max(best[rest], block[colour, rest])
+        for colour in range(span):
+            for rest in range(stride):
+                block[colour, rest] = max(block[colour, rest], np.int16(best[rest] - 1))
+
+
+@kernel
+def _pack(
+    room: Room, keys: int, placements: Int64s, breaks: int, allowed: Bytes, start: int
+) -> None:
+    """For each key, the mask of the placements that leave room for this many breaks."""
+    packed = np.zeros((len(allowed) * PLANE_BYTES, keys), np.uint8)
+    for index in range(len(placements)):
+        bit, frozen, after = placements[index, 0], placements[index, 1], placements[index, 2]
+        target, values = packed[bit >> 3], room[after : after + keys]
+        needed, flag = np.int16(breaks + frozen), np.uint8(1 << (bit & 7))
+        for key in range(keys):
+            target[key] |= flag if values[key] >= needed else np.uint8(0)
+    for plane in range(len(allowed)):
+        source, masks = packed[plane * PLANE_BYTES :], allowed[plane, start:]
+        for key in range(keys):
+            for byte in range(PLANE_BYTES):
+                masks[key, byte] = source[byte, key]

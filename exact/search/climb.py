@@ -15,7 +15,7 @@ from e2exact.search.sweeper import GROWTH, TYPICAL_RATE, Sweeper
 
 _TRIVIAL_NODES = 5_000  # after so small a sweep, skip a budget
 _NEEDS_TABLES = 2e6
-_WORTH_IMPROVING = 3e7
+_WORTH_IMPROVING = 1e8
 _IMPROVING_SHARE = 0.04
 _MAX_IMPROVING = 1e9
 _HOPELESS = 100  # times the nodes that the time left allows; suffix tables win back ten
@@ -87,14 +87,14 @@ class _Climb:
     def _improve(self, guess: float) -> None:
         """Spend a share of the next sweep's cost on better boards; all, if it cannot finish."""
         run, clock = self._run, self._run.clock
-        if guess < _WORTH_IMPROVING or run.problem.ceiling == 0:
-            return
         nodes = min(_MAX_IMPROVING, self._improving_share * guess)
         seconds = clock.remaining / 4
         within_reach = clock.remaining * TYPICAL_RATE * self._crew.threads
         if clock.limits.node_limit is not None:
             within_reach = min(within_reach, clock.limits.node_limit)
             nodes = min(nodes, within_reach / 4)
+        if guess < min(_WORTH_IMPROVING, max(within_reach / 2, 1e6)) or run.problem.ceiling == 0:
+            return
         if guess > _HOPELESS * within_reach and not (self._checkpoint or run.method.scheduler):
             nodes, seconds = within_reach, 0.9 * clock.remaining
         allowed, before = clock.part(seconds), run.upper_bound

@@ -31,7 +31,7 @@ _SETUP_NODES = 40_000  # what setting up one sample costs
 _RANKING_BUDGET = 12  # a larger budget ranks orders no differently, only slower
 _NO_TABLES = Pruning()
 # (nodes from one start that repay them, entries of each suffix table, megabytes for each thread)
-_TABLES = ((2e9, 90_000, 400), (8e6, 6_000, 40), (0, 400, 0))
+_TABLES = ((2e9, 90_000, 400), (1.5e7, 6_000, 40), (0, 400, 0))
 
 
 class Forecast(NamedTuple):

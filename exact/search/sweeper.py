@@ -77,7 +77,9 @@ class Sweeper:
             if saved["sweep"] is not None:
                 self.sweep = Sweep.from_json(saved["sweep"], self._crew.catalogue.problem)
 
-    def run(self, keep_going: Callable[[str], bool], on_surprise: Callable[[float], None] | None = None) -> Sweep:
+    def run(
+        self, keep_going: Callable[[str], bool], on_surprise: Callable[[float], None] | None = None
+    ) -> Sweep:
         """Work on the current sweep until it ends or `keep_going` says no.
 
         A sweep that looked too small to plan is on trial: if it proves large, it begins again with a
@@ -93,7 +95,9 @@ class Sweeper:
             if not sweep.pending or sweep.filling is not None or not keep_going(stage):
                 return sweep
             spent = sweep.nodes
-            sweep = self.prepare(task.budget, keep_going, counting=task.counting, guess=WORTH_PLANNING)
+            sweep = self.prepare(
+                task.budget, keep_going, counting=task.counting, guess=WORTH_PLANNING
+            )
             sweep.nodes = spent
             if on_surprise:
                 on_surprise(self.guess)

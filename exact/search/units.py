@@ -20,7 +20,7 @@ from e2exact.mitm.descent import Cursor, Descent, Paths
 from e2exact.mitm.route import Pruning, Route, build_route
 from e2exact.mitm.spread import Plan
 
-_NODES_A_TABLE = 4000  # what building one depth's suffix table costs
+_NODES_A_TABLE = 1500  # what building one depth's suffix table costs
 
 
 class Unit(NamedTuple):
@@ -139,7 +139,9 @@ class Worker:
         if not unit.cursor.taken and self.task.pruning.suffix_keys:
             # Most starts are over sooner than their suffix tables could be built.
             plain = _route(self.catalogue, replace(self.task, pruning=Pruning()), unit.start)
-            attempt = self._follow(plain, unit, min(4 * max_nodes, _NODES_A_TABLE * self.catalogue.size))
+            attempt = self._follow(
+                plain, unit, min(4 * max_nodes, _NODES_A_TABLE * self.catalogue.size)
+            )
             if not attempt.remainder:
                 return attempt
             wasted = attempt.nodes

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from e2exact import Board, InputError, Problem, Puzzle, load_board
 from e2exact.mitm import colour_bounds
 from e2exact.mitm.catalogue import Catalogue
-from e2exact.mitm.route import depths_of_neighbours
+from e2exact.mitm.route import Pruning, build_route
 from e2exact.mitm.spread import Plan, into_parts
-from e2exact.mitm.suffix import suffix_tables
 from support import brute_force
 from support.problems import random_problem
 from support.searching import random_plan
@@ -18,9 +17,8 @@ def suffix_bound(catalogue, seed):
     """What the tables say of the whole route: the budget less the room at its first cell."""
     order = np.array(random_plan(catalogue.size, seed).order, np.int32)
     limits = np.full(catalogue.size, 50, np.int32)
-    across = depths_of_neighbours(catalogue, order)
-    *_, first = suffix_tables(catalogue, order, across, limits, 400, 1)
-    return 50 - first.most
+    route = build_route(catalogue, order, limits, Pruning(suffix_keys=400))
+    return 50 - np.flatnonzero(route.rows[0, :, 0]).max()
 
 
 @pytest.mark.parametrize("name", ["shortfall", "parity", "suffix"])
