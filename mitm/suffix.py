@@ -151,7 +151,7 @@ def _fill(cells: _Cells, axes: Axes, levels: int, rows: Int64s, allowed: Bytes, 
 
 @kernel
 def _placements(cells: _Cells, axes: Axes, depth: int) -> Int64s:
-    """For each placement: its bit, its frozen breaks, and its place in the room after and before."""
+    """Each placement's bit, its frozen breaks, and its places in the rooms after and before."""
     kind, count = cells.kinds[depth], 0
     table = np.zeros((cells.fits.shape[1], 4), np.int64)
     for side in range(4):

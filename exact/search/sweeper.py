@@ -82,23 +82,22 @@ class Sweeper:
     ) -> Sweep:
         """Work on the current sweep until it ends or `keep_going` says no.
 
-        A sweep that looked too small to plan is on trial: if it proves large, it begins again with a
-        plan, after `on_surprise` has heard its new size.
+        A sweep that looked too small to plan is on trial: if it proves large, it begins again
+        with a plan, and `on_surprise` hears its new size.
         """
-        sweep = self.sweep
-        assert sweep is not None
-        task = sweep.task
+        assert self.sweep is not None
+        sweep = trial = self.sweep
+        task = trial.task
         stage = "counting" if task.counting else f"budget {task.budget}"
         if not self._planned:
             allowance = max(_TRIAL_NODES, self.guess)
-            self._work(sweep, lambda: keep_going(stage) and sweep.nodes < allowance)
-            if not sweep.pending or sweep.filling is not None or not keep_going(stage):
-                return sweep
-            spent = sweep.nodes
+            self._work(trial, lambda: keep_going(stage) and trial.nodes < allowance)
+            if not trial.pending or trial.filling is not None or not keep_going(stage):
+                return trial
             sweep = self.prepare(
                 task.budget, keep_going, counting=task.counting, guess=WORTH_PLANNING
             )
-            sweep.nodes = spent
+            sweep.nodes = trial.nodes
             if on_surprise:
                 on_surprise(self.guess)
         if self.guess > _WORTH_FORECASTING and self._clock.limits.on_progress and sweep.pending:

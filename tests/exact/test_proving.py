@@ -94,7 +94,7 @@ def test_ctrl_c_prints_and_saves_the_result_so_far(tmp_path):
 
 def test_a_proof_is_written_and_verified(cli):
     assert cli("band", "cas-437", "--bottom", 2, "--proof", "p.drat", "-o", "r.json").code == 0
-    assert "DRAT" in cli("verify", "r.json").out
+    assert "p.drat" in cli("verify", "r.json").out
     assert cli("verify", "r.json", "--json").json["valid"] is True
 
 

@@ -40,7 +40,7 @@ def swapped(board, a, b):
 @pytest.fixture
 def far_swap():
     """Two far inner pieces exchanged: neither half can be mended without the other's piece."""
-    return swapped(generate(9, 5, colours=20, seed=1), 20, 24)
+    return swapped(generate(9, 5, colours=60, seed=2), 20, 24)
 
 
 def test_halo_shapes(far_swap):
@@ -127,9 +127,9 @@ def test_a_halo_too_large_is_open_with_bounds_and_an_estimate():
 
 
 def test_an_estimate_is_near_the_nodes_of_the_proof():
-    problem = band_problem("cas-437", Region(rows=(8, 9)))
+    problem = band_problem("cas-437", Region(rows=(4, 6)))
     expected, nodes = estimate(problem), solve_problem(problem).statistics["nodes"]
-    assert expected.budget == 11
+    assert expected.budget == 12
     assert expected.nodes / 5 < nodes < expected.nodes * 5
 
 

@@ -1,4 +1,3 @@
-import itertools
 import json
 import random
 import shutil
@@ -35,14 +34,15 @@ def path(tmp_path):
 
 
 def run_with_kills(monkeypatch, path, seed, job):
-    """Kill `job` after seeded numbers of saves, so that it cannot tidy up, until it gets through."""
+    """Kill `job` after seeded numbers of saves, with no tidying up, until it gets through."""
     monkeypatch.setattr(checkpoint, "SAVE_SECONDS", 0)
     monkeypatch.setattr(crew, "UNIT_NODES", 4000)
     monkeypatch.setattr(crew, "_WORTH_THREADS", 0)
     monkeypatch.setattr(sweeper, "_TRIAL_NODES", 20_000)
     rng, write = random.Random(seed), checkpoint.write_json
-    for kills in itertools.count():
-        saves = iter(range(rng.randint(3, 40)))
+    kills = 0
+    while True:
+        saves = iter(range(rng.randint(3, 6 + 10 * kills)))
 
         def mortal_write(*arguments, saves=saves):
             if next(saves, None) is None:
@@ -53,12 +53,12 @@ def run_with_kills(monkeypatch, path, seed, job):
         try:
             return job(Method(checkpoint=path), Limits(threads=rng.randint(1, 3))), kills
         except Killed:
-            continue
+            kills += 1
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_killed_count_resumes_to_the_same_count(monkeypatch, path, seed):
-    puzzle = generate(5, 5, colours=4, frame_colours=2, seed=seed).puzzle
+    puzzle = generate(6, 6, colours=7, frame_colours=3, seed=seed).puzzle
     expected = count(puzzle, Region(top=2)).count
     found, kills = run_with_kills(
         monkeypatch,
@@ -132,13 +132,13 @@ def test_a_unit_that_never_reports_proves_nothing(monkeypatch):
     enter = units.Sweep.enter
 
     def lose_one(sweep, unit, report):
-        if sweep.task.budget < 2 or len(sweep.pending) > 1:
+        if sweep.task.budget < 4 or len(sweep.pending) > 1:
             enter(sweep, unit, report)
 
     monkeypatch.setattr(units.Sweep, "enter", lose_one)
-    result = band("cas-437", Region(bottom=3), limits=Limits(time_limit=0.3))
+    result = band("cas-437", Region(bottom=4), clues="none", limits=Limits(time_limit=0.3))
     assert result.status == "bounded"
-    assert result.lower_bound <= 2
+    assert result.lower_bound <= 4
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_a_killed_worker_changes_no_count_and_no_proof(monkeypatch, small_units)
         done = after_reports(monkeypatch, 6, lambda: os.kill(local.workers[0].pid, signal.SIGKILL))
         assert count("official", BLOCK, clues="none", method=method).count == 2633221
         assert done
-        result = band("cas-437", Region(bottom=4), clues="none", method=method)
+        result = band("cas-437", Region(rows=(2, 4)), method=method)
         assert (result.status, result.breaks) == ("optimal", 5)
 
 
@@ -76,7 +76,7 @@ def test_a_worker_of_another_version_is_refused(monkeypatch, joins_late):
         start_cluster(1, processes=False) as local,
         pytest.raises(InputError, match="same version"),
     ):
-        band("cas-437", Region(bottom=2), method=Method(scheduler=local.scheduler_address))
+        band("cas-437", Region(rows=(2, 4)), method=Method(scheduler=local.scheduler_address))
 
 
 def test_a_local_cluster_listens_on_the_loopback_only(monkeypatch):
@@ -89,9 +89,9 @@ def test_a_local_cluster_listens_on_the_loopback_only(monkeypatch):
 
     listening = after_reports(monkeypatch, 1, addresses)
     result = band(
-        "cas-437", Region(bottom=3), method=Method(scheduler="local"), limits=Limits(threads=1)
+        "cas-437", Region(rows=(2, 4)), method=Method(scheduler="local"), limits=Limits(threads=1)
     )
-    assert (result.status, result.breaks) == ("optimal", 3)
+    assert (result.status, result.breaks) == ("optimal", 5)
     assert listening == [{"127.0.0.1"}]
 
 
