@@ -2,6 +2,8 @@
 
 import math
 import os
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -50,6 +52,13 @@ class Limits:
             raise InputError(f"the seed {self.seed} is out of range; use 0 to {2**31 - 1}")
         if self.memory_mb < 1:
             raise InputError(f"a memory cap of {self.memory_mb} MB is too small; use 1 or more")
+
+
+def is_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C while a kernel returns arrives as the cause of a SystemError."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
 
 
 class Clock:
@@ -119,10 +128,25 @@ class Clock:
     @contextmanager
     def interruptible(self) -> Iterator[None]:
         """Ctrl-C ends the block and expires every clock of the job, so the best so far is kept."""
-        try:
-            yield
-        except KeyboardInterrupt:
+
+        def on_sigint(*_: object) -> None:
+            # The flag still stops the job if a library swallows the exception.
             self.interrupt()
+            raise KeyboardInterrupt
+
+        ours = threading.current_thread() is threading.main_thread()
+        ours = ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        try:
+            if ours:
+                signal.signal(signal.SIGINT, on_sigint)
+            yield
+        except (KeyboardInterrupt, SystemError) as error:
+            if not is_interrupt(error):
+                raise
+            self.interrupt()
+        finally:
+            if ours:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
 
     @contextmanager
     def paused(self) -> Iterator[None]:

@@ -56,7 +56,9 @@ class RigidityReport:
             return "improvable"
         if not all(region.decided for region in regions):
             return "open"
-        return "no-perfect-refill" if self.scope.perfect and regions else "rigid"
+        # With `perfect`, a halo that has no break of its own is optimal as it stands.
+        refuted = any(region.status == "infeasible" for region in regions)
+        return "no-perfect-refill" if refuted else "rigid"
 
     @property
     def interrupted(self) -> bool:
@@ -140,7 +142,7 @@ def rigidity(
     partial board then count as defect cells. Components are numbered from 0, in reading order.
     """
     scope = Scope(
-        radii=radius if isinstance(radius, tuple) else (radius, radius),
+        radii=(radius[0], radius[1]) if isinstance(radius, tuple | list) else (radius, radius),
         metric=metric,
         per_component=per_component,
         component=component,

@@ -131,7 +131,11 @@ def show(board: Source, region: Region | None = None, **how: Unpack[ReadArgument
 
 
 def convert(
-    source: Source, target: FilePath | None, *, to: str | None = None, **how: Unpack[ReadArguments]
+    source: Source,
+    target: FilePath | None = None,
+    *,
+    to: str | None = None,
+    **how: Unpack[ReadArguments],
 ) -> Conversion:
     """Write `source` in the format `to`, or that of the target's extension.
 

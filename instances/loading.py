@@ -18,7 +18,7 @@ from e2exact.instances.formats import format_named, recognise_format
 from e2exact.instances.inference import parse_side_order
 from e2exact.instances.official import official_puzzle
 
-Source = str | os.PathLike[str] | Board | Puzzle
+Source = str | os.PathLike[str] | Board | Puzzle | Result
 
 
 class ReadArguments(TypedDict, total=False):
@@ -110,6 +110,10 @@ class _Loader:
     def items(self, source: Source, format: str | None) -> list[_Item]:
         if source == "official":
             source = official_puzzle()
+        if isinstance(source, Result):
+            result, label = source, "the result"
+            shown = result.board or result.problem.board
+            return [_Item(label, lambda: Loaded(self._recast(label, shown).board, result))]
         if isinstance(source, Board | Puzzle):
             board = source if isinstance(source, Board) else Board.empty(source)
             label = board.puzzle.name or "the board"

@@ -1,5 +1,6 @@
 """Meet in the middle: tables of a region's two halves, and their join."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from e2exact.board.jit import kernel
 from e2exact.board.problem import NONE
-from e2exact.board.puzzle import Ints, canonical, opposite
+from e2exact.board.puzzle import Ints, canonical, opposite, rotated
 from e2exact.mitm.catalogue import Catalogue
 from e2exact.mitm.descent import Paths
 from e2exact.mitm.expand import copy_row
@@ -193,12 +194,13 @@ def _cheapest_pair(
 
 def _with_distinct_copies(catalogue: Catalogue, filling: Ints) -> Ints | None:
     """Both halves took the first copies of identical pieces; deal the copies out again."""
-    puzzle, unused = catalogue.problem.puzzle, list(catalogue.problem.pool)
+    puzzle, unused = catalogue.problem.puzzle, defaultdict(list)
+    for piece in catalogue.problem.pool:
+        unused[canonical(puzzle.pieces[piece])].append(piece)
     for cell, placement in enumerate(filling.tolist()):
-        copies = (4 * piece + rotation for piece in unused for rotation in range(4))
-        copy = next((p for p in copies if (puzzle.sides[p] == puzzle.sides[placement]).all()), None)
-        if copy is None:
+        look = rotated(puzzle.pieces[placement // 4], placement % 4)
+        if not unused[canonical(look)]:
             return None
-        filling[cell] = copy
-        unused.remove(copy // 4)
+        copy = unused[canonical(look)].pop()
+        filling[cell] = 4 * copy + [rotated(puzzle.pieces[copy], r) for r in range(4)].index(look)
     return filling

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import typer
 
 from e2exact.board.errors import InputError
+from e2exact.board.limits import is_interrupt
 from e2exact.cli import building, inspecting, modelling, proving
 from e2exact.cli.groups import with_option_groups
 from e2exact.cli.output import BAD_INPUT, INTERRUPTED, note
@@ -49,6 +50,10 @@ def run(arguments: Sequence[str]) -> int:
     except typer.TyperException as error:
         note(f"error: {error.format_message().rstrip('.')}; see --help")
     except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except SystemError as error:
+        if not is_interrupt(error):
+            raise
         return INTERRUPTED
     return BAD_INPUT
 

@@ -131,7 +131,7 @@ class RegionOptions:
 class LimitOptions:
     time_limit: Annotated[float | None, Option(metavar="S", help="Stop after S seconds.")] = None
     node_limit: Annotated[
-        int | None, Option(metavar="N", help="Stop searching after about N nodes; repeatable.")
+        int | None, Option(metavar="N", help="Stop searching after about N nodes; reproducible.")
     ] = None
     threads: Annotated[int | None, Option(metavar="N", help="Default: all cores.")] = None
     seed: Annotated[int, Option(metavar="S", help="Seed for every random choice.")] = 0

@@ -45,7 +45,7 @@ def duration(seconds: float) -> str:
     for unit, length in units:
         if seconds >= 2 * length:
             return f"{seconds / length:.3g} {unit}"
-    return f"{seconds:.2g} s"
+    return f"{max(seconds, 0.001):.2g} s"
 
 
 def _describe(progress: Progress) -> str:

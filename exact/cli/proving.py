@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from e2exact.board.documents import Document
 from e2exact.board.errors import InputError
 from e2exact.board.files import check_writable
 from e2exact.board.limits import Clock, Limits
@@ -29,8 +30,10 @@ if TYPE_CHECKING:
     from e2exact.board.result import Result
     from e2exact.board.run import Method
     from e2exact.scope import Scope
+    from e2exact.search.estimates import Estimate
 
 _ESTIMATE_SECONDS = 8.0
+_ESTIMATE_VERSION = 1
 
 ProofOption = Annotated[
     Path | None, Option(metavar="FILE", help="Also save a DRAT proof of the lower bound.")
@@ -66,6 +69,8 @@ def band(
     from e2exact.cli import sentences
 
     named, budget = region.build(), 0 if perfect else max_breaks
+    if perfect and max_breaks:
+        raise InputError("--perfect means --max-breaks 0; give only one of them")
     _check_extras(method, proof, estimate)
 
     def job(board: "Board", number: int | None) -> Answer:
@@ -77,7 +82,7 @@ def band(
             if estimate:
                 found = e2exact.estimate(problem, limits=live)
                 line = f"Estimate for {chosen}: {sentences.about_estimate(found)}."
-                return Answer({"estimate": found.to_json(), "cells": problem.cells}, [line])
+                return Answer({**_estimated(found), "cells": problem.cells}, [line])
             result = e2exact.solve_problem(problem, method=_method(method, number), limits=live)
             return _result_answer(result, chosen, numbered(proof, number), live)
 
@@ -173,7 +178,7 @@ def solve(
     _check_extras(method, proof, False)
 
     def job(board: "Board", number: int | None) -> Answer:
-        _note_if_partial(board)
+        _note_if_placed(board, chosen)
         with limits.live() as live:
             result = e2exact.solve(
                 board,
@@ -206,13 +211,13 @@ def count(
         raise InputError("a count is saved as JSON; end the name of -o in .json")
 
     def job(board: "Board", number: int | None) -> Answer:
-        _note_if_partial(board)
+        _note_if_placed(board, chosen)
         with limits.live() as live:
             found = e2exact.count(
                 board, chosen, clues=clues, method=_method(method, number), limits=live
             )
         lines = [sentences.about_count(found, chosen), *_trouble(found.statistics)]
-        return Answer(found.to_json(), lines, None, found.finished, found.interrupted)
+        return Answer(found.to_json(), lines, None, found.decided, found.interrupted)
 
     run_job(puzzles, read, out, job)
 
@@ -228,9 +233,13 @@ def _method(options: MethodOptions, number: int | None) -> "Method":
     return replace(options, checkpoint=numbered(options.checkpoint, number)).build()
 
 
-def _note_if_partial(board: "Board") -> None:
-    if len(board.puzzle.clues) < board.placed < board.puzzle.size:
-        note("note: only pieces and clues are used; to complete the board, use rigidity --perfect")
+def _note_if_placed(board: "Board", region: "Region") -> None:
+    """Say so where the user may expect the placed pieces to stay."""
+    full = board.placed == board.puzzle.size
+    if board.placed > len(board.puzzle.clues) and not (
+        full and len(region.select(board.puzzle)) == board.placed
+    ):
+        note("note: only the pieces and clues are used; to keep the board, use band --perfect")
 
 
 def _trouble(statistics: dict[str, object]) -> list[str]:
@@ -272,6 +281,10 @@ def _result_answer(
     return Answer(document, lines, result.board, decided, result.interrupted)
 
 
+def _estimated(estimate: "Estimate") -> Document:
+    return {"format_version": _ESTIMATE_VERSION, "estimate": estimate.to_json()}
+
+
 def _halo_estimates(board: "Board", scope: "Scope", limits: Limits) -> Answer:
     from e2exact import Estimate, estimate
     from e2exact.cli import sentences
@@ -299,7 +312,7 @@ def _halo_estimates(board: "Board", scope: "Scope", limits: Limits) -> Answer:
         sum(part.seconds for part in parts),
         clock.threads,
     )
-    document = {"estimate": total.to_json(), "scope": scope.to_json(board), "regions": regions}
+    document = {**_estimated(total), "scope": scope.to_json(board), "regions": regions}
     return Answer(
         document, lines if halos else ["The board is perfect: there is nothing to prove."]
     )

@@ -22,6 +22,8 @@ def about_result(result: Result, region: Region) -> str:
 
 def _finding(result: Result, region: Region) -> str:
     problem, board, breaks = result.problem, result.board, result.breaks
+    if not problem.cells:
+        return f"no cell of {region} is free, since clues stay in place"
     if not problem.fillable:
         return f"there are too few corner, side or inner pieces to fill {region}"
     if result.status == "infeasible":
@@ -31,7 +33,9 @@ def _finding(result: Result, region: Region) -> str:
         return f"no filling of {region} {demand}"
     if board is None or breaks is None:
         bound = plural(result.lower_bound, "break")
-        return f"no filling of {region} was found, and any has at least {bound}"
+        demand = "perfect " if problem.max_breaks == 0 else ""
+        known = f", and any has at least {bound}" if result.lower_bound else ""
+        return f"no {demand}filling of {region} was found{known}"
     best = f"the optimal filling of {region} has {plural(breaks, 'break')}"
     if result.status == "bounded":
         best = f"the best filling of {region} has between {result.lower_bound} and {breaks} breaks"
@@ -40,13 +44,17 @@ def _finding(result: Result, region: Region) -> str:
         return f"{best}, down from {result.breaks_before}, and the score rises {rise}"
     if result.breaks_before is not None:
         return f"{best}, and the score stays at {board.score}"
-    return f"{best}, and the board scores {board.score}/{board.max_score}"
+    return (
+        f"{best}, and the board scores {board.score}/{board.max_score}"
+        if board.filled.all()
+        else best
+    )
 
 
 def about_count(count: Count, region: Region) -> str:
     found = f"{plural(count.at_least, 'perfect filling')} of {region}"
     setting = f"{describe_clues(count.problem.board)} ({duration(count.seconds)})"
-    if count.finished:
+    if count.decided:
         return f"Exactly {found}, with {setting}."
     return f"{_stopped(count.interrupted)}: at least {found}, with {setting}."
 
@@ -85,7 +93,7 @@ def about_rigidity(report: RigidityReport) -> list[str]:
 def _table(report: RigidityReport) -> list[str]:
     rows = [("radius", "component", "cells", "before", "bounds", "time", "verdict")]
     for halo, region in zip(report.halos, report.regions, strict=True):
-        verdict = "no-perfect-refill" if report.scope.perfect else "rigid"
+        verdict = "no-perfect-refill" if region.status == "infeasible" else "rigid"
         if improves(region):
             verdict = f"improvable to {region.score}"
         elif not region.decided:

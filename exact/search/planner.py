@@ -81,13 +81,15 @@ class Planner:
         """A plan and its expected nodes, given a rough `guess` of them."""
         if guess < WORTH_PLANNING:
             return self._best.plan(budget + 1, 0.0), guess
+        # With no weights to tune, the gains stop early.
+        max_effort = min(max_effort, _MAX_EFFORT if budget else _MAX_EFFORT / 16)
         started, rounds = self.nodes, _FIRST_ROUNDS
         self._best.costs = []
         self._tune(self._best, budget, 1, keep_going)
         round_nodes = self.nodes - started
 
         def effort_left() -> float:
-            return min(max_effort, _MAX_EFFORT, _SHARE * self._best.cost) - (self.nodes - started)
+            return min(max_effort, _SHARE * self._best.cost) - (self.nodes - started)
 
         while keep_going() and effort_left() > 7 * rounds * round_nodes:
             self._challenge(budget, rounds, round_nodes, keep_going)

@@ -13,7 +13,7 @@ TYPICAL_RATE = 4e7  # nodes a second on one core, for decisions that need only t
 GROWTH = 6.0  # what one more break of budget typically costs
 _TRIAL_NODES = 3e6
 _REPORT_SECONDS = 0.25
-_WORTH_FORECASTING = 2e9
+_WORTH_FORECASTING = 5e8
 _PLANNING_TIME_SHARE = 0.2
 
 
@@ -32,7 +32,7 @@ class Sweeper:
         self._planner = Planner(crew, clock.limits.seed, ceiling, clock.limits.memory_mb)
         self._report_due = 0.0
         self._expected: dict[int, float] = {}
-        self._began = 0.0, 0
+        self._began: tuple[float, int] | None = None  # the time and the nodes, while units run
         self.sweep: Sweep | None = None
         self.guess = 0.0  # the current sweep's nodes, if it had no suffix tables
         self.budgets_ahead = 0
@@ -108,6 +108,7 @@ class Sweeper:
     def _work(self, sweep: Sweep, keep_going: Callable[[], bool]) -> None:
         self._began = self._clock.elapsed, sweep.nodes
         self._crew.work(sweep, self.guess / 8, keep_going)
+        self._began = None
 
     def _forecast(self, task: Task, keep_going: Callable[[], bool]) -> dict[int, float]:
         # A planner of its own, so that watching a run does not change its later plans.
@@ -116,16 +117,15 @@ class Sweeper:
 
     def _with_pace(self, progress: Progress) -> Progress:
         sweep = self.sweep
-        if sweep is None or not sweep.nodes_by_start or not sweep.pending:
+        if sweep is None or self._began is None or not sweep.pending:
             return progress
         since, nodes_then = self._began
         rate = (sweep.nodes - nodes_then) / max(self._clock.elapsed - since, 1e-3)
         unfinished = {unit.start for unit in sweep.pending}
         if not self._expected or rate <= 0:
             starts = len(sweep.task.plan.starts(sweep.task.budget))
-            return replace(
-                progress, nodes_per_second=max(0, rate), fraction=1 - len(unfinished) / starts
-            )
+            fraction = 1 - len(unfinished) / starts if starts > 1 else None
+            return replace(progress, nodes_per_second=rate, fraction=fraction)
         done = [(sweep.nodes_by_start.get(start, 0), self._expected[start]) for start in unfinished]
         left = sum(max(expected - nodes, nodes / 4) for nodes, expected in done)
         # At best a filling ends this budget; at worst every budget below the best board is needed.

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from e2exact.board.board import EMPTY
 from e2exact.board.documents import Document
+from e2exact.board.files import FilePath, write_json
 from e2exact.board.limits import Clock, Progress
 from e2exact.board.problem import Problem
 from e2exact.board.run import Method
@@ -26,14 +27,17 @@ class Count:
 
     problem: Problem
     at_least: int
-    finished: bool
+    decided: bool
     seconds: float
     statistics: Document
     interrupted: bool = False
 
     @property
     def count(self) -> int | None:
-        return self.at_least if self.finished else None
+        return self.at_least if self.decided else None
+
+    def save(self, path: FilePath) -> None:
+        write_json(path, self.to_json())
 
     def to_json(self) -> Document:
         return {
@@ -66,8 +70,8 @@ def count_perfect(problem: Problem, method: Method, clock: Clock) -> Count:
     sweep = tally.sweep
     found = tally.turns * sweep.count if sweep else 0
     statistics = {"nodes": sweep.nodes if sweep else 0, **tally.trouble}
-    finished = sweep is not None and sweep.exhausted
-    return Count(problem, found, finished, clock.elapsed, statistics, clock.interrupted)
+    decided = sweep is not None and sweep.exhausted
+    return Count(problem, found, decided, clock.elapsed, statistics, clock.interrupted)
 
 
 def _without_board_rotations(problem: Problem) -> tuple[Problem, int]:

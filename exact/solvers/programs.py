@@ -62,8 +62,10 @@ def minimise(
         solver.SetTimeLimit(max(1, math.ceil(1000 * seconds)))
     with hearing_sigint() if name == "scip" else nullcontext():
         status = solver.Solve(parameters)
-    # CBC calls a model infeasible when its time runs out in preprocessing.
-    if status == solver.INFEASIBLE and clock.remaining >= 0.1 * seconds > 0:
+    # CBC calls a model infeasible when it gives up in preprocessing, which it may do well before
+    # its time is over. So a refutation that took much of the time is not believed.
+    margin = 0.7 if name == "cbc" else 0.1
+    if status == solver.INFEASIBLE and clock.remaining >= margin * seconds > 0:
         return Outcome(None, len(program.breaks) + 1)
     if status not in (solver.OPTIMAL, solver.FEASIBLE):
         return Outcome(None, 0)

@@ -1,6 +1,7 @@
 """`recombine`: the best board that takes each cell's placement from one of the given boards."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -10,7 +11,9 @@ from e2exact.board.documents import Document
 from e2exact.board.errors import InputError, SoundnessError
 from e2exact.board.files import FilePath, write_json
 from e2exact.board.limits import Clock, Limits, Progress
+from e2exact.board.puzzle import Puzzle
 from e2exact.board.region import plural
+from e2exact.board.result import Result
 from e2exact.encodings.mixture import is_mixture, mixture_model
 from e2exact.instances import Source, load_board, load_boards
 from e2exact.instances.formats.json_files import write_site_board
@@ -74,14 +77,17 @@ class Recombination:
 
 
 def recombine(
-    boards: Iterable[Source], *, solver: str | None = None, limits: Limits | None = None
+    boards: Source | Iterable[Source], *, solver: str | None = None, limits: Limits | None = None
 ) -> Recombination:
     """Mix boards of one puzzle, using each piece once. A source may hold many boards.
 
     The answer is in the first board's colours, and pins the clues that all the boards share.
     `solver` is scip (the default), highs or cbc.
     """
-    loaded = [board for source in boards for board in load_boards(source)]
+    sources = (
+        [boards] if isinstance(boards, str | os.PathLike | Board | Puzzle | Result) else boards
+    )
+    loaded = [board for source in sources for board in load_boards(source)]
     return best_mixture(_on_one_puzzle(loaded), solver, Clock(limits))
 
 

@@ -1,8 +1,10 @@
 """`verify`: recheck what any solving command saved."""
 
 import json
+import os
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Protocol
 
 from e2exact import halos
 from e2exact.board.board import Board
@@ -29,16 +31,27 @@ from e2exact.solvers.recheck import (
 )
 from e2exact.solvers.recombination import Recombination, best_mixture
 
+_CLAIMS = {
+    "result": {"lower_bound", "proved"},
+    "count": {"count", "at_least"},
+    "report": {"verdict", "regions", "radii"},
+    "recombination": {"parents", "upper_bound"},
+}
+
+
+class Answer(Protocol):
+    def to_json(self) -> Document: ...
+
 
 def verify(
-    result: FilePath | Result | Document,
+    result: FilePath | Answer | Document,
     *,
     proof: FilePath | None = None,
     method: str | Method = "auto",
     partial_pool: bool = False,
     limits: Limits | None = None,
 ) -> Verification:
-    """Recheck all that a saved file states, or a result, or the `to_json()` of either.
+    """Recheck all that a saved file states, or an answer, or its `to_json()`.
 
     A lower bound is checked by the DRAT file `proof`, or by the one that the result names. Without
     either the problem is solved again, by `method` if one is named. A pool that lacks available
@@ -71,11 +84,13 @@ def verify(
     return audit.outcome()
 
 
-def _read(source: FilePath | Result | Document) -> tuple[list[Document], Path]:
+def _read(source: FilePath | Answer | Document) -> tuple[list[Document], Path]:
     """The one document, or each line of a batch, and the folder in which to look for proofs."""
-    if isinstance(source, Result | dict):
+    if not isinstance(source, str | os.PathLike):
         document = source if isinstance(source, dict) else source.to_json()
         return [json.loads(json.dumps(document))], Path.cwd()
+    if source in ("official", "cas-437"):
+        raise InputError(f"{source} is not a saved result; save one with -o FILE.json")
     content = open_content(source)
     documents = [_parsed(content.text)]
     if documents == [None]:
@@ -99,16 +114,23 @@ def _parsed(text: str) -> Document | None:
 def _check(document: Document, audit: Audit) -> None:
     if audit.part and document.keys() == {"source", "error"}:
         audit.skip("an error, which claims nothing")
-    elif "count" in document:
+        return
+    kinds = [kind for kind, claims in _CLAIMS.items() if claims & document.keys()]
+    # Only one kind's claims are checked below, so another's must not ride along.
+    if len(kinds) > 1:
+        raise Rejected(f"it mixes the claims of a {kinds[0]} and a {kinds[1]}")
+    if "status" in document and kinds not in (["result"], ["recombination"]):
+        raise Rejected("it states a status without the bound that would support it")
+    if kinds == ["count"]:
         _check_count(document, audit)
-    elif "placements_before" in document or "lower_bound" in document:
+    elif kinds == ["report"]:
+        _check_report(document, audit)
+    elif kinds == ["recombination"]:
+        _check_recombination(document, audit)
+    elif kinds or "placements_before" in document:
         result = check_statements(document, audit)
         check_bound(result, audit)
         _check_proved_regions(document, result, audit)
-    elif "regions" in document or "verdict" in document:
-        _check_report(document, audit)
-    elif "parents" in document or "upper_bound" in document:
-        _check_recombination(document, audit)
     else:
         _check_board(document, audit)
         audit.skip("whether any board is better; band and rigidity save results that prove that")

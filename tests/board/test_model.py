@@ -1,5 +1,7 @@
 import json
 import random
+import signal
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -17,6 +19,7 @@ from e2exact import (
     SoundnessError,
     generate,
     load_board,
+    show,
     solve_problem,
     verify,
 )
@@ -140,3 +143,22 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write(KeyboardInterrupt())
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("kept", "old")]
+
+
+def test_an_interrupt_counts_when_wrapped_or_swallowed():
+    wrapped, swallowed = Clock(), Clock()
+    with wrapped.interruptible():
+        raise SystemError from KeyboardInterrupt()
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with swallowed.interruptible(), suppress(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert (wrapped.interrupted, swallowed.interrupted) == (True, True)
+    with pytest.raises(SystemError), Clock().interruptible():
+        raise SystemError
+
+
+def test_a_result_serves_as_a_board():
+    result = solve_problem(Problem.refill(generate(4, 4, seed=1, damage=1), range(16)))
+    assert load_board(result) == result.board
+    assert show(result).changed

@@ -90,10 +90,10 @@ def test_search_and_mip_give_brute_forces_verdict(seed, perfect):
         assert report.verdict == ("improvable" if better else refuted)
 
 
-def test_a_break_that_no_halo_touches_is_not_a_perfect_refill():
+def test_a_halo_without_a_break_of_its_own_is_not_said_to_lack_a_perfect_refill():
     board = swapped(generate(6, 6, colours=1, frame_colours=9, seed=1), 1, 4)
-    assert board.breaks
-    assert rigidity(board, 1, keep_frame=True, perfect=True).verdict == "no-perfect-refill"
+    report = rigidity(board, 1, keep_frame=True, perfect=True)
+    assert (report.verdict, report.perfect, report.regions[0].breaks) == ("rigid", False, 0)
 
 
 def test_a_partial_board_is_completed_or_refuted():

@@ -10,6 +10,7 @@ from dataclasses import replace
 import pytest
 from hypothesis import given, settings
 
+from e2exact import Region, band
 from e2exact.board.board import Board
 from e2exact.board.errors import SoundnessError
 from e2exact.board.limits import Limits
@@ -328,3 +329,16 @@ def test_the_stored_certificate_holds():
     found = verify(SAMPLES / "certified-v1.json")
     assert found.valid
     assert "accepts" in str(found)
+
+
+@pytest.mark.parametrize(
+    "rider", [{"count": None, "at_least": 0}, {"verdict": "rigid"}, {"upper_bound": 0}]
+)
+def test_the_claims_of_another_kind_cannot_ride_along(rider):
+    result = band("cas-437", Region(rows=(7, 8)), limits=Limits(time_limit=0))
+    assert verify(result).valid
+    assert verify({**result.to_json(), **rider}).valid is False
+    forged = {**result.to_json(), **rider, "status": "optimal"}
+    assert verify(forged).valid is False
+    del forged["lower_bound"]
+    assert verify(forged).valid is False

@@ -50,7 +50,7 @@ def test_threads_units_and_replanning_change_no_count(monkeypatch):
 @pytest.mark.parametrize("nodes", [0, 10**5])
 def test_a_limit_gives_no_count(nodes):
     found = count("official", Region(block=(4, 4, 3, 3)), limits=Limits(node_limit=nodes))
-    assert (found.count, found.to_json()["count"], found.finished) == (None, None, False)
+    assert (found.count, found.to_json()["count"], found.decided) == (None, None, False)
 
 
 def test_a_puzzle_without_a_perfect_board():
