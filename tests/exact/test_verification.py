@@ -340,5 +340,9 @@ def test_the_claims_of_another_kind_cannot_ride_along(rider):
     assert verify({**result.to_json(), **rider}).valid is False
     forged = {**result.to_json(), **rider, "status": "optimal"}
     assert verify(forged).valid is False
+
+
+def test_a_status_needs_its_bound():
+    forged = {**band("cas-437", Region(top=1)).to_json(), "count": None, "at_least": 0}
     del forged["lower_bound"]
-    assert verify(forged).valid is False
+    assert "status" in verify(forged).fault
