@@ -180,11 +180,14 @@ def _step_back(axes: Axes, depth: int, room: Room, placements: Int64s) -> tuple[
     places = np.zeros(keys, np.int64)
     for axis in range(MAX_KEYS):
         seam, stride = axes.seams[depth, axis], axes.strides[depth, axis]
-        target = _stride(axes, depth - 1, seam)
+        if seam == NONE:
+            break
+        # A key that the earlier table lacks has the stride 0 there: all its colours share a place.
+        target, end = _stride(axes, depth - 1, seam), stride * axes.spans[seam]
+        for key in range(stride, end):
+            places[key] = places[key - stride] + target
         if target:
-            kept = stride * axes.spans[seam]
-            for key in range(stride, kept):
-                places[key] = places[key - stride] + target
+            kept = end
     best, worst = np.empty(kept, np.int16), np.empty(kept, np.int16)
     least, most = 2**15, _HOPELESS
     for index in range(len(placements)):

@@ -10,6 +10,7 @@ from e2exact.board.board import EMPTY
 from e2exact.mitm import descent as descent_module
 from e2exact.mitm.catalogue import Catalogue
 from e2exact.mitm.descent import Cursor, Descent
+from e2exact.mitm.orders import odds_of, ranked_orders
 from e2exact.mitm.route import Pruning, build_route
 from support import brute_force
 from support.problems import problems, random_board
@@ -132,3 +133,49 @@ def test_a_cursor_of_another_search_is_refused():
     descent.begin(other.stock, elsewhere)
     with pytest.raises(SoundnessError):
         descent.seek(cursor)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_tables_of_every_size_lose_nothing_where_seams_differ_in_their_colours(seed):
+    """With few frame colours and many inner ones, a table's keys skip seams that do not fit."""
+    rng = random.Random(seed)
+    board = generate(5, 5, colours=rng.randint(4, 7), frame_colours=rng.randint(2, 3), seed=seed)
+    catalogue = Catalogue(Problem.refill(board, range(1, 25)))
+    budget = seed % 2
+    order = rng.choice(ranked_orders(catalogue, odds_of(catalogue), 0))
+    limits = [0] * 18 + [budget] * 6
+    expected = sorted(all_fillings(catalogue, order, limits, Pruning())[0])
+    assert expected
+    for keys in (3, 7, 10, 15, 22, 30, 50, 80, 110, 160, 250, 400, 700, 3000):
+        assert sorted(all_fillings(catalogue, order, limits, Pruning(keys))[0]) == expected
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_tables_of_every_size_keep_a_known_filling_in_any_order(seed):
+    """Limits that the board itself just keeps, on regions too large to search."""
+    rng = random.Random(seed)
+    colours = {"colours": rng.randint(5, 14), "frame_colours": rng.randint(0, 4)}
+    board = generate(7, 6, **colours, seed=seed, damage=rng.randint(0, 4))
+    problem = Problem.refill(board, rng.sample(range(42), rng.randint(25, 42)))
+    catalogue = Catalogue(problem)
+    plain = ranked_orders(catalogue, odds_of(catalogue), 3)
+    order = np.roll(rng.choice([*plain, random_plan(catalogue.size, seed).order]), rng.randrange(9))
+    cells = np.array(problem.cells)[order]
+    limits = np.array(
+        [
+            board.with_placements(cells[end:], [EMPTY] * len(cells[end:])).breaks_touching(cells)
+            for end in range(1, len(cells) + 1)
+        ],
+        np.int32,
+    )
+    looks = catalogue.numbers[board.edges[cells]].view(np.uint32).ravel()
+    descent = Descent()
+    for keys in (4, 12, 40, 100, 300, 900, 2500):
+        route = build_route(catalogue, order.astype(np.int32), limits, Pruning(keys, 3))
+        node = route.root
+        for depth, slot in enumerate(route.steps["slot"]):
+            descent.begin(catalogue.stock, route, goal=depth + 1)
+            descent.stand_on(node[None], depth)
+            assert descent.advance(10**6)
+            children = descent.arrivals()[0]
+            (node,) = children[children[:, slot:].view(np.uint32)[:, 0] == looks[depth]]
