@@ -63,7 +63,7 @@ def report(case, problem, target, holds, method="search", **limits):
     nodes = result.statistics.get("nodes", 0)
     answer = f"{result.breaks} breaks, score {result.score}" if result.board else result.status
     if not result.decided:
-        answer = f"{result.lower_bound} to {result.breaks} breaks"
+        answer = f"{result.lower_bound} to {result.breaks} breaks" if result.board else "unknown"
     verdict = "" if holds is None else met(holds(result, peak))
     row(
         case,
@@ -127,10 +127,10 @@ def mitm():
             problem = band_problem(known["board"], **{known["side"]: 2})
             report(f"{known['board']}, {known['side']} 2", problem, "5 s", holds, "mitm", threads=1)
     report(
-        "prior-460, bottom 4, --memory 600",
-        band_problem("prior-460", bottom=4),
-        "600 MB",
-        lambda _, peak: peak <= 600,
+        "official, an empty 4×6 block, --memory 600",
+        e2exact.band_problem("official", Region(block=(3, 3, 4, 6)), max_breaks=0),
+        "Stops within 600 MB",
+        lambda result, peak: peak <= 600 and "error" in result.statistics,
         "mitm",
         memory_mb=600,
         time_limit=30,
@@ -151,7 +151,7 @@ def bounds():
         ("search", ("mcgavin-469", "top", 4)),
         ("search", ("prior-460", "bottom", 3)),
         ("mitm", ("bandsaw-456", "bottom", 2)),
-        ("mitm", ("blackwood-470", "top", 3)),
+        ("mitm", ("mcgavin-469", "top", 3)),
     ]:
         problem, cells = band_problem(case[0], **{case[1]: case[2]}), []
         for pruning in choices.values():

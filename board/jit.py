@@ -4,6 +4,7 @@ The cache does not notice edits to a kernel in another file that a cached kernel
 an edit, delete the `__pycache__` folders.
 """
 
+import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -35,3 +36,18 @@ class _PauseWhileCompiling(event.Listener):
 
 # Numba holds this lock both to compile a kernel and to load one from its cache.
 event.register("numba:compiler_lock", _PauseWhileCompiling())
+
+
+class _SayOnce(event.Listener):
+    said = False
+
+    def on_start(self, event: event.Event) -> None:
+        if not self.said:
+            self.said = True
+            logging.getLogger("e2exact").info("Compiling kernels; later runs reuse them.")
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _SayOnce())

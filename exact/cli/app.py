@@ -1,5 +1,7 @@
 """The `e2exact` command: its subcommands, and how failures become exit codes."""
 
+import gc
+import logging
 import sys
 from collections.abc import Sequence
 
@@ -59,4 +61,12 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    if sys.stderr.isatty():
+        logger = logging.getLogger("e2exact")
+        logger.addHandler(logging.StreamHandler())
+        logger.setLevel(logging.INFO)
+    # Collecting numba's many objects, during import and at exit, would cost a fifth of a short run.
+    gc.set_threshold(100_000)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
