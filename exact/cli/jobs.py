@@ -38,9 +38,9 @@ class Answer:
 Job = Callable[["Board", int | None], Answer]
 
 
-def numbered(path: Path | None, number: int | None) -> Path | None:
-    """A file of its own for each board of a batch, or each region: `run.ck` becomes `run.2.ck`."""
-    return path and (path if number is None else path.with_suffix(f".{number}{path.suffix}"))
+def numbered(path: Path, number: int) -> Path:
+    """`run.ck` becomes `run.2.ck`."""
+    return path.parent / f"{path.stem}.{number}{path.suffix}"
 
 
 def run_job(sources: Sequence[str], read: ReadOptions, out: OutputOptions, job: Job) -> NoReturn:

@@ -13,7 +13,7 @@ from e2exact.search.planner import WORTH_PLANNING, Planner
 from e2exact.search.sweeper import TYPICAL_RATE
 from e2exact.search.units import Sweep, Task, Worker
 
-_SECONDS = 8.0
+MAX_SECONDS = 8.0
 _PLANNING_NODES = 1e8
 # Samples miss rare heavy subtrees, and the budgets below the last one come on top.
 _ALLOWANCE = 1.5
@@ -53,7 +53,7 @@ class Estimate:
 def estimate(problem: Problem, *, limits: Limits | None = None) -> Estimate:
     """Plan briefly, sample the plan's tree, and time a little of it. Takes some seconds at most."""
     clock = Clock(limits)
-    clock = clock.part(min(_SECONDS, clock.remaining))
+    clock = clock.part(min(MAX_SECONDS, clock.remaining))
     run = Run(problem, Method("search"), clock)
     if run.settled:
         return Estimate(0, 0.0, 0.0, clock.threads)

@@ -37,6 +37,7 @@ class Sweeper:
         self.guess = 0.0  # the current sweep's nodes, if it had no suffix tables
         self.budgets_ahead = 0
         self._planned = False
+        self._hurried: float | None = None  # the seconds that planning had, if they ran out
 
     @property
     def planning_nodes(self) -> int:
@@ -65,17 +66,29 @@ class Sweeper:
         pruning = self._planner.pruning(plan, budget, guess)
         self.sweep, self.guess = Sweep.of(Task(plan, budget, pruning, counting)), guess
         self._expected, self._planned = {}, planned
+        self._hurried = allowed.elapsed if planned and allowed.expired else None
         return self.sweep
 
     def to_json(self) -> Document:
         sweep = self.sweep.to_json(self._crew.catalogue.problem) if self.sweep else None
-        return {"guess": self.guess, "planned": self._planned, "sweep": sweep}
+        return {
+            "guess": self.guess,
+            "planned": self._planned,
+            "hurried": self._hurried,
+            "sweep": sweep,
+        }
 
     def resume(self, saved: Document) -> None:
         with reading_fields("checkpoint"):
             self.guess, self._planned = float(saved["guess"]), bool(saved["planned"])
             if saved["sweep"] is not None:
                 self.sweep = Sweep.from_json(saved["sweep"], self._crew.catalogue.problem)
+            self._hurried = saved["hurried"]
+            # A short first run must not leave a long one with its hurried plan.
+            if self.sweep and self._hurried is not None and self.sweep.nodes < self.guess / 100:
+                seconds = _PLANNING_TIME_SHARE * self._clock.remaining
+                if seconds > 10 * max(1.0, self._hurried):
+                    self.sweep = None
 
     def run(
         self, keep_going: Callable[[str], bool], on_surprise: Callable[[float], None] | None = None

@@ -121,7 +121,7 @@ class _Tally:
             sweeper.resume(saved)
         try:
             if sweeper.sweep is None:
-                sweeper.prepare(0, keep_going, counting=True)
+                sweeper.prepare(0, keep_going, counting=True, guess=sweeper.guess)
             sweeper.run(keep_going)
         except ClusterLostError as error:
             self.trouble["error"] = str(error)

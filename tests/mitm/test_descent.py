@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from e2exact import Problem, SoundnessError, generate
+from e2exact import Problem, Region, SoundnessError, band_problem, generate
 from e2exact.board.board import EMPTY
 from e2exact.mitm import descent as descent_module
 from e2exact.mitm.catalogue import Catalogue
@@ -150,9 +150,27 @@ def test_tables_of_every_size_lose_nothing_where_seams_differ_in_their_colours(s
         assert sorted(all_fillings(catalogue, order, limits, Pruning(keys))[0]) == expected
 
 
+def follow_the_board(catalogue, order, pruning):
+    """Walk the board's own filling down a route whose limits it only just keeps."""
+    board, cells = catalogue.problem.board, np.array(catalogue.problem.cells)[order]
+    limits = [
+        board.with_placements(cells[end:], [EMPTY] * len(cells[end:])).breaks_touching(cells)
+        for end in range(1, len(cells) + 1)
+    ]
+    route = build_route(catalogue, order.astype(np.int32), np.array(limits, np.int32), pruning)
+    looks = catalogue.numbers[board.edges[cells]].view(np.uint32).ravel()
+    descent, node = Descent(), route.root
+    for depth, slot in enumerate(route.steps["slot"]):
+        descent.begin(catalogue.stock, route, goal=depth + 1)
+        descent.stand_on(node[None], depth)
+        assert descent.advance(10**6)
+        children = descent.arrivals()[0]
+        (node,) = children[children[:, slot:].view(np.uint32)[:, 0] == looks[depth]]
+    return int(route.breaks_of(node[None])[0])
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_tables_of_every_size_keep_a_known_filling_in_any_order(seed):
-    """Limits that the board itself just keeps, on regions too large to search."""
     rng = random.Random(seed)
     colours = {"colours": rng.randint(5, 14), "frame_colours": rng.randint(0, 4)}
     board = generate(7, 6, **colours, seed=seed, damage=rng.randint(0, 4))
@@ -160,22 +178,13 @@ def test_tables_of_every_size_keep_a_known_filling_in_any_order(seed):
     catalogue = Catalogue(problem)
     plain = ranked_orders(catalogue, odds_of(catalogue), 3)
     order = np.roll(rng.choice([*plain, random_plan(catalogue.size, seed).order]), rng.randrange(9))
-    cells = np.array(problem.cells)[order]
-    limits = np.array(
-        [
-            board.with_placements(cells[end:], [EMPTY] * len(cells[end:])).breaks_touching(cells)
-            for end in range(1, len(cells) + 1)
-        ],
-        np.int32,
-    )
-    looks = catalogue.numbers[board.edges[cells]].view(np.uint32).ravel()
-    descent = Descent()
     for keys in (4, 12, 40, 100, 300, 900, 2500):
-        route = build_route(catalogue, order.astype(np.int32), limits, Pruning(keys, 3))
-        node = route.root
-        for depth, slot in enumerate(route.steps["slot"]):
-            descent.begin(catalogue.stock, route, goal=depth + 1)
-            descent.stand_on(node[None], depth)
-            assert descent.advance(10**6)
-            children = descent.arrivals()[0]
-            (node,) = children[children[:, slot:].view(np.uint32)[:, 0] == looks[depth]]
+        assert follow_the_board(catalogue, order, Pruning(keys, 3)) == problem.breaks_before
+
+
+@pytest.mark.parametrize("keys", [400, 6000, 90_000])
+def test_the_planners_tables_keep_five_rows_of_a_real_board(keys):
+    problem = band_problem("cas-437", Region(top=5), clues="none")
+    catalogue = Catalogue(problem)
+    order = np.roll(ranked_orders(catalogue, odds_of(catalogue), 8)[0], 23)
+    assert follow_the_board(catalogue, order, Pruning(keys)) == problem.breaks_before

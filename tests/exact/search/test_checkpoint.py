@@ -12,6 +12,7 @@ from e2exact import (
     InputError,
     Limits,
     Method,
+    Problem,
     Region,
     band,
     count,
@@ -19,6 +20,8 @@ from e2exact import (
     rigidity,
     solve_problem,
 )
+from e2exact.board.limits import Clock
+from e2exact.mitm.catalogue import Catalogue
 from e2exact.search import checkpoint, crew, sweeper, units
 from support.searching import noisy_band
 from support.shared import SAMPLES
@@ -188,3 +191,16 @@ def test_stored_checkpoints_of_version_1_resume_in_the_middle_of_their_units(pat
     assert any(taken for _, _, taken, _ in pending)
     result = band("cas-437", Region(rows=(4, 6)), method=Method(checkpoint=path))
     assert (result.status, result.breaks) == ("optimal", 13)
+
+
+@pytest.mark.parametrize(
+    ("hurried", "time_limit", "kept"), [(0.5, None, False), (0.5, 20, True), (None, None, True)]
+)
+def test_a_hurried_plan_is_made_again_only_when_there_is_time(hurried, time_limit, kept):
+    document = json.loads((SAMPLES / "checkpoint-count-v1.json").read_text())
+    catalogue = Catalogue(Problem.from_json(document["problems"][0]))
+    clock = Clock(Limits(time_limit=time_limit))
+    with crew.open_crew(catalogue, clock) as workers:
+        resumed = sweeper.Sweeper(workers, clock, 0, None, None)
+        resumed.resume({**document["states"][0], "guess": 1e12, "hurried": hurried})
+    assert (resumed.sweep is not None) == kept
