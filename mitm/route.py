@@ -11,6 +11,7 @@ A node of the search is one row of bytes, which holds all that the cells ahead n
     surpluses  with the shortfall bound only: an int32 for each colour
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -96,7 +97,13 @@ def limit_rows(catalogue: Catalogue, cells: Ints, limits: Ints, budget: int) -> 
     return rows
 
 
-def build_route(catalogue: Catalogue, order: Ints, limits: Ints, pruning: Pruning) -> Route:
+def build_route(
+    catalogue: Catalogue,
+    order: Ints,
+    limits: Ints,
+    pruning: Pruning,
+    stop: Callable[[], bool] = lambda: False,
+) -> Route:
     """`order` lists indices of free cells. `limits` must not fall, and ends with the budget."""
     budget = int(limits[-1])
     across = depths_of_neighbours(catalogue, order)
@@ -108,7 +115,7 @@ def build_route(catalogue: Catalogue, order: Ints, limits: Ints, pruning: Prunin
         axes = choose_axes(catalogue, order, across, pruning.suffix_keys)
         _set_keys(steps, axes)
         allowed = add_suffix_tables(
-            catalogue, order, across, limits, axes, pruning.suffix_levels, rows
+            catalogue, order, across, limits, axes, pruning.suffix_levels, rows, stop
         )
 
     surplus = colour_bounds.surpluses(catalogue)

@@ -31,6 +31,7 @@ Floats = NDArray[np.float64]
 class Sample(NamedTuple):
     nodes: Floats  # the expected nodes at each depth
     work: int  # the nodes that the sampling itself made
+    complete: bool  # false if that reached its cap, so that deeper nodes are missing
 
 
 class _Landmarks(NamedTuple):
@@ -67,7 +68,9 @@ def sample_tree(
     levels.nodes[0, 0], levels.sizes[0] = route.root, 1
     kept = np.empty_like(levels.nodes[0])
     arrays = catalogue.stock, route, levels, kept, limits, _landmarks(catalogue, order)
-    return Sample(*_sample(*arrays, width, seed, _MAX_WORK // catalogue.planes))
+    max_work = _MAX_WORK // catalogue.planes
+    nodes, work = _sample(*arrays, width, seed, max_work)
+    return Sample(nodes, work, work < max_work)
 
 
 @kernel

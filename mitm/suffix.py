@@ -9,6 +9,7 @@ most favourable colour on the others. That, like repeating pieces, only overstat
 no filling is lost.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +24,14 @@ from e2exact.mitm.lanes import PLANE_BYTES, Bytes, aligned_empty
 MAX_KEYS = 4
 _MAX_LEAVING = 1024  # combinations of the colours that leave one cell
 _HOPELESS = -1
+_SLICE_ENTRIES = 2**26  # about a twentieth of a second
 
 Int64s = NDArray[np.int64]
 Room = NDArray[np.int16]
+
+
+class AbandonedError(Exception):
+    """The tables were not finished, because the caller said stop."""
 
 
 class Axes(NamedTuple):
@@ -73,6 +79,7 @@ def add_suffix_tables(
     axes: Axes,
     levels: int,
     rows: Int64s,
+    stop: Callable[[], bool],
 ) -> Bytes:
     """Return a route's `allowed`, and point its `rows` at the tables there.
 
@@ -84,7 +91,14 @@ def add_suffix_tables(
     allowed[:, : plain.shape[1]] = plain
     along = catalogue.fixed[order], catalogue.kinds[order], limits
     cells = _Cells(across, *along, catalogue.colours, catalogue.fits)
-    _fill(cells, axes, levels, rows, allowed, plain.shape[1])
+    room, end = np.array([limits[-1]], np.int16), plain.shape[1]
+    step = max(1, _SLICE_ENTRIES // (int(axes.keys.max()) * catalogue.fits.shape[1]))
+    for depth in range(len(order), 0, -step):
+        if stop():
+            raise AbandonedError
+        room, end = _fill(
+            cells, axes, levels, rows, allowed, room, end, depth, max(0, depth - step)
+        )
     return allowed
 
 
@@ -125,10 +139,19 @@ def _stride(axes: Axes, depth: int, seam: int) -> int:
 
 
 @kernel
-def _fill(cells: _Cells, axes: Axes, levels: int, rows: Int64s, allowed: Bytes, end: int) -> None:
-    room = np.empty(1, np.int16)
-    room[0] = cells.limits[-1]
-    for depth in range(len(cells.kinds) - 1, -1, -1):
+def _fill(
+    cells: _Cells,
+    axes: Axes,
+    levels: int,
+    rows: Int64s,
+    allowed: Bytes,
+    room: Room,
+    end: int,
+    deepest: int,
+    shallowest: int,
+) -> tuple[Room, int]:
+    """Work back between these depths. Returns the room there, and the first free row."""
+    for depth in range(deepest - 1, shallowest - 1, -1):
         keys, limit = axes.keys[depth], np.int16(cells.limits[depth])
         for index in range(len(room)):
             room[index] = min(room[index], limit)
@@ -147,6 +170,7 @@ def _fill(cells: _Cells, axes: Axes, levels: int, rows: Int64s, allowed: Bytes, 
             rows[depth, breaks, 1] = -1 if axes.strides[depth, 0] else 0
             end += keys
         room = earlier
+    return room, end
 
 
 @kernel

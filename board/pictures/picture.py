@@ -41,7 +41,7 @@ class Picture:
         board = result.board or before
         # By their looks, since two identical pieces that change places change nothing.
         changed = np.flatnonzero((board.edges != before.edges).any(axis=1))
-        return cls(board, result.cells, tuple(changed.tolist()), result.status)
+        return cls(board, result.cells, tuple(changed.tolist()), f"free cells {result.status}")
 
     def svg(self) -> str:
         return to_svg(draw(self._view()))

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import logging
+import signal
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -151,7 +152,13 @@ def open_cluster(address: str, problem: Problem, workers: int) -> Iterator[Clust
                 "or use --scheduler local"
             ) from error
         _check_workers(client)
+        if address == "local":
+            client.run(_leave_ctrl_c_to_the_client)
         yield Cluster(client, problem)
+
+
+def _leave_ctrl_c_to_the_client() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _check_workers(client: Any) -> None:

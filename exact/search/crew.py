@@ -39,16 +39,22 @@ class Crew:
     """The threads or the cluster of one run."""
 
     def __init__(
-        self, catalogue: Catalogue, threads: int, pool: ThreadPoolExecutor, remote: Remote | None
+        self,
+        catalogue: Catalogue,
+        clock: Clock,
+        threads: int,
+        pool: ThreadPoolExecutor,
+        remote: Remote | None,
     ) -> None:
         self.catalogue, self.threads, self._pool, self._remote = catalogue, threads, pool, remote
+        self._clock = clock
 
     def map(self, function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
         return list((map if self.threads == 1 else self._pool.map)(function, items))
 
     def work(self, sweep: Sweep, expected_nodes: float, keep_going: Callable[[], bool]) -> None:
         """Run units until none is left, one finds a filling, or `keep_going` says no."""
-        worker = Worker(self.catalogue, sweep.task, self.threads)
+        worker = Worker(self.catalogue, sweep.task, self.threads, lambda: self._clock.expired)
         largest = max(1, UNIT_NODES // self.catalogue.planes)
 
         def unit_nodes() -> int:
@@ -106,7 +112,7 @@ def open_crew(catalogue: Catalogue, clock: Clock, scheduler: str | None = None) 
         pool = ThreadPoolExecutor(threads)
         stack.callback(pool.shutdown, cancel_futures=True)
         try:
-            yield Crew(catalogue, threads, pool, remote)
+            yield Crew(catalogue, clock, threads, pool, remote)
         except KeyboardInterrupt:
             # Before the pool waits for its threads, which watch the clock.
             clock.interrupt()

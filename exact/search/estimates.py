@@ -1,12 +1,16 @@
 """How long a proof by the search would take, without running it."""
 
+import math
 from dataclasses import asdict, dataclass
+
+import numpy as np
 
 from e2exact.board.documents import Document
 from e2exact.board.limits import Clock, Limits
 from e2exact.board.problem import Problem
 from e2exact.board.run import Method, Run
 from e2exact.mitm.catalogue import Catalogue
+from e2exact.mitm.orders import log_tree_size, odds_of
 from e2exact.search.crew import UNIT_NODES, Crew, open_crew
 from e2exact.search.improver import Improver
 from e2exact.search.planner import WORTH_PLANNING, Planner
@@ -19,6 +23,7 @@ _PLANNING_NODES = 1e8
 _ALLOWANCE = 1.5
 _OVERHEAD = 1.4  # planning, tables and the hunt for better boards
 _SETUP_SECONDS = 0.003, 0.015  # for each start of the climb, without and with suffix tables
+_FORMULA_BUDGET = 200  # past this the formula is slow, and the answer is never anyway
 _SPREAD = 4.0
 
 
@@ -71,10 +76,24 @@ def estimate(problem: Problem, *, limits: Limits | None = None) -> Estimate:
         # The largest tables take longer to build than an estimate may.
         task = Task(plan, budget, planner.pruning(plan, budget, min(guess, 1e9)))
         forecast = planner.forecast(plan, budget, 3000, lambda: not clock.expired, task.pruning)
-        nodes = _ALLOWANCE * forecast.nodes
-        rate = _measured_rate(crew, task, clock) if nodes > 8 * UNIT_NODES else TYPICAL_RATE
+        nodes = _ALLOWANCE * (
+            forecast.nodes if forecast.complete else max(forecast.nodes, _by_formula(crew, task))
+        )
+        rate = (
+            _measured_rate(crew, task, clock)
+            if nodes > 8 * UNIT_NODES and not clock.expired
+            else TYPICAL_RATE
+        )
     setup = (budget + 1) * _SETUP_SECONDS[nodes > 10**5]
     return Estimate(budget, nodes, setup + _OVERHEAD * nodes / rate / crew.threads, crew.threads)
+
+
+def _by_formula(crew: Crew, task: Task) -> float:
+    """For a tree too large to sample in the time."""
+    order = np.array(task.plan.order, np.int32)
+    return math.exp(
+        log_tree_size(odds_of(crew.catalogue), order, min(task.budget, _FORMULA_BUDGET))
+    )
 
 
 def _measured_rate(crew: Crew, task: Task, clock: Clock) -> float:

@@ -16,8 +16,9 @@ import numpy as np
 from e2exact.board.puzzle import Ints
 from e2exact.mitm import orders
 from e2exact.mitm.route import Pruning, build_route
-from e2exact.mitm.sampler import Floats, sample_tree
+from e2exact.mitm.sampler import Floats, Sample, sample_tree
 from e2exact.mitm.spread import Plan, into_parts
+from e2exact.mitm.suffix import AbandonedError
 from e2exact.search.crew import Crew
 
 # Sizes are in nodes of a search without suffix tables, which save about nine in ten.
@@ -30,8 +31,18 @@ _MAX_SAMPLED_STARTS = 32
 _SETUP_NODES = 40_000  # what setting up one sample costs
 _RANKING_BUDGET = 12  # a larger budget ranks orders no differently, only slower
 _NO_TABLES = Pruning()
-# (nodes from one start that repay them, entries of each suffix table, megabytes for each thread)
-_TABLES = ((2e9, 90_000, 400), (1.5e7, 6_000, 40), (0, 400, 0))
+
+
+class _Tier(NamedTuple):
+    """A size of suffix tables. Costs are for 80 cells and one plane, and grow with both."""
+
+    keys: int
+    repaid_at: float  # nodes from one start
+    megabytes: int  # for each thread
+    max_scale: float
+
+
+_TIERS = (_Tier(90_000, 2e9, 400, 1.25), _Tier(6_000, 1.5e7, 40, 6), _Tier(400, 0, 0, 60))
 
 
 class Forecast(NamedTuple):
@@ -40,6 +51,7 @@ class Forecast(NamedTuple):
     nodes: float
     by_start: dict[int, float]
     passing: Floats
+    complete: bool  # false if sampling stopped short of the tree's end
 
 
 @dataclass
@@ -102,10 +114,11 @@ class Planner:
         """The largest suffix tables that a sweep of this many nodes repays, and memory allows."""
         catalogue = self._catalogue
         scale = max(1.0, catalogue.size * catalogue.planes / 80)
-        for least, keys, megabytes in _TABLES:
-            fits = megabytes * scale * self._crew.threads <= self._memory_mb
-            if fits and nodes / len(plan.starts(budget)) >= least * scale and keys * scale < 1e5:
-                return Pruning(suffix_keys=keys)
+        for tier in _TIERS:
+            repaid = nodes / len(plan.starts(budget)) >= tier.repaid_at * scale
+            fits = tier.megabytes * scale * self._crew.threads <= self._memory_mb
+            if repaid and fits and scale <= tier.max_scale:
+                return Pruning(suffix_keys=tier.keys)
         return _NO_TABLES
 
     def forecast(
@@ -120,25 +133,25 @@ class Planner:
         sampled = starts[:: math.ceil(len(starts) / _MAX_SAMPLED_STARTS)]
         seed = int(self._rng.integers(2**30))
 
-        def sample(start: int) -> tuple[Floats, int]:
-            passing = np.zeros(catalogue.size)
+        def sample(start: int) -> Sample | None:
             if start != sampled[0] and not keep_going():
-                return passing, 0
+                return None
             order, limits = plan.from_start(start, budget)
-            route = build_route(catalogue, order, limits, pruning)
-            nodes, work = sample_tree(catalogue, route, order, limits, width, seed + start)
-            passing[order] = np.cumsum(nodes[::-1])[::-1]
-            return passing, work + _SETUP_NODES
+            try:
+                route = build_route(catalogue, order, limits, pruning, lambda: not keep_going())
+            except AbandonedError:
+                return None
+            return sample_tree(catalogue, route, order, limits, width, seed + start)
 
-        samples = self._crew.map(sample, sampled)
-        self.nodes += sum(work for _, work in samples)
-        sizes = [float(passing.max()) for passing, work in samples if work]
-        by_start = dict.fromkeys(starts, statistics.fmean(sizes))
-        by_start.update(
-            {s: float(p.max()) for s, (p, work) in zip(sampled, samples, strict=True) if work}
-        )
-        passing = np.sum([passing for passing, _ in samples], axis=0) / (1 + sum(sizes))
-        return Forecast(1 + sum(by_start.values()), by_start, passing)
+        sizes, passing, complete = {}, np.zeros(catalogue.size), True
+        for start, found in zip(sampled, self._crew.map(sample, sampled), strict=True):
+            if found:
+                self.nodes += found.work + _SETUP_NODES
+                sizes[start], complete = float(found.nodes.sum()), complete and found.complete
+                passing[plan.from_start(start, budget)[0]] += np.cumsum(found.nodes[::-1])[::-1]
+        by_start = dict.fromkeys(starts, statistics.fmean(sizes.values() or [0])) | sizes
+        passing /= 1 + sum(sizes.values())
+        return Forecast(1 + sum(by_start.values()), by_start, passing, complete and bool(sizes))
 
     def _tune(
         self, candidate: _Candidate, budget: int, rounds: int, keep_going: Callable[[], bool]

@@ -8,6 +8,7 @@ new units. So no unit dominates, and the units do not depend on who runs them, o
 import functools
 import math
 import threading
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from e2exact.mitm.catalogue import Catalogue
 from e2exact.mitm.descent import Cursor, Descent, Paths
 from e2exact.mitm.route import Pruning, Route, build_route
 from e2exact.mitm.spread import Plan
+from e2exact.mitm.suffix import AbandonedError
 
 _NODES_A_TABLE = 1500  # what building one depth's suffix table costs
 
@@ -128,10 +130,18 @@ def thread_descent() -> Descent:
 class Worker:
     """Runs the units of one task, from any number of threads."""
 
-    def __init__(self, catalogue: Catalogue, task: Task, threads: int = 1) -> None:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        task: Task,
+        threads: int = 1,
+        stop: Callable[[], bool] = lambda: False,
+    ) -> None:
         self.catalogue, self.task = catalogue, task
         # The cache must not refer to the worker, or its tables would outlive the sweep.
-        self._route = functools.lru_cache(threads + 1)(functools.partial(_route, catalogue, task))
+        self._route = functools.lru_cache(threads + 1)(
+            functools.partial(_route, catalogue, task, stop=stop)
+        )
         self._uniform = not task.counting or _same_multiplicity(catalogue)
 
     def run(self, unit: Unit, max_nodes: int) -> Report:
@@ -145,7 +155,11 @@ class Worker:
             if not attempt.remainder:
                 return attempt
             wasted = attempt.nodes
-        report = self._follow(self._route(unit.start), unit, max_nodes)
+        try:
+            route = self._route(unit.start)
+        except AbandonedError:
+            return Report(wasted, 0, None, [unit])
+        report = self._follow(route, unit, max_nodes)
         return report._replace(nodes=report.nodes + wasted)
 
     def _follow(self, route: Route, unit: Unit, max_nodes: int) -> Report:
@@ -184,5 +198,7 @@ def _same_multiplicity(catalogue: Catalogue) -> bool:
     return catalogue.problem.exact_pool or max(catalogue.multiplicities) == 1
 
 
-def _route(catalogue: Catalogue, task: Task, start: int) -> Route:
-    return build_route(catalogue, *task.plan.from_start(start, task.budget), task.pruning)
+def _route(
+    catalogue: Catalogue, task: Task, start: int, stop: Callable[[], bool] = lambda: False
+) -> Route:
+    return build_route(catalogue, *task.plan.from_start(start, task.budget), task.pruning, stop)

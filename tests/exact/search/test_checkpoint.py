@@ -15,6 +15,7 @@ from e2exact import (
     Problem,
     Region,
     band,
+    band_problem,
     count,
     generate,
     rigidity,
@@ -22,6 +23,8 @@ from e2exact import (
 )
 from e2exact.board.limits import Clock
 from e2exact.mitm.catalogue import Catalogue
+from e2exact.mitm.route import Pruning
+from e2exact.mitm.spread import Plan
 from e2exact.search import checkpoint, crew, sweeper, units
 from support.searching import noisy_band
 from support.shared import SAMPLES
@@ -204,3 +207,12 @@ def test_a_hurried_plan_is_made_again_only_when_there_is_time(hurried, time_limi
         resumed = sweeper.Sweeper(workers, clock, 0, None, None)
         resumed.resume({**document["states"][0], "guess": 1e12, "hurried": hurried})
     assert (resumed.sweep is not None) == kept
+
+
+def test_a_unit_whose_tables_are_abandoned_stays_pending():
+    catalogue = Catalogue(band_problem("cas-437", Region(rows=(5, 8))))
+    plan = Plan(tuple(range(catalogue.size)), (1,) * catalogue.size)
+    sweep = units.Sweep.of(units.Task(plan, 20, Pruning(suffix_keys=400)))
+    before, unit = set(sweep.pending), sweep.pending[-1]
+    sweep.enter(unit, units.Worker(catalogue, sweep.task, stop=lambda: True).run(unit, 10))
+    assert set(sweep.pending) == before

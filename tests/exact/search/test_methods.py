@@ -34,7 +34,7 @@ def full_machinery(monkeypatch):
     monkeypatch.setattr(planner, "WORTH_PLANNING", 1e3)
     monkeypatch.setattr(planner, "_SHARE", 300)
     monkeypatch.setattr(planner, "_MAX_EFFORT", 3e6)
-    monkeypatch.setattr(planner, "_TABLES", ((1, 6000, 0),))
+    monkeypatch.setattr(planner, "_TIERS", (planner._Tier(6000, 0, 0, 9),))
     monkeypatch.setattr(climb, "_WORTH_IMPROVING", 1e4)
     monkeypatch.setattr(crew, "UNIT_NODES", 2000)
     monkeypatch.setattr(crew, "_WORTH_THREADS", 0)
