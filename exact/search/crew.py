@@ -12,7 +12,7 @@ from e2exact.search.units import Report, Sweep, Task, Unit, Worker
 
 # About a tenth of a second, which is how long a limit or Ctrl-C may have to wait.
 UNIT_NODES = 2**22
-_SMALLEST_UNIT = 2**16
+_SMALLEST_UNIT = 2**19  # replaying the way to a unit takes some ten thousand nodes
 _WORTH_THREADS = 10**5
 _POLL_SECONDS = 0.1
 
