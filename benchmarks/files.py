@@ -11,8 +11,8 @@ from pathlib import Path
 
 from common import header, met, row, run_sections
 
-from e2exact.board.errors import InputError
 from e2exact.board.pictures import Picture
+from e2exact.board.runtime.errors import InputError
 from e2exact.instances import generate, iter_boards, load_board, save_board, viewer_link
 
 SMALL, LARGE = 16, 51

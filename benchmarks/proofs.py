@@ -10,8 +10,8 @@ from common import answers, data_file, header, isolated, met, row, run_sections
 import e2exact
 from e2exact import Limits, Method, Region
 from e2exact.board.clues import pin_clues
-from e2exact.board.limits import Clock
 from e2exact.board.run import Run
+from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.route import Pruning
 from e2exact.scope import Scope
 from e2exact.search import bandsaw, planner

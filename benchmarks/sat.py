@@ -14,16 +14,16 @@ from common import data_file, header, isolated, met, row, run_sections
 
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
-from e2exact.board.limits import Limits
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
 from e2exact.board.run import Method
+from e2exact.board.runtime.limits import Limits
+from e2exact.checking.certificate import certify
+from e2exact.checking.verification import verify
 from e2exact.encodings.cnf import ENCODINGS, Encoding
+from e2exact.exporting import encode
 from e2exact.instances import generate, load_board, load_puzzle
 from e2exact.methods import solve_problem
-from e2exact.solvers.certificate import certify
-from e2exact.solvers.exporting import encode
-from e2exact.solvers.verification import verify
 
 # Variables, and clauses when compact, with forbidden colours, with one-to-one, and with both.
 PUBLISHED_SIZES = {

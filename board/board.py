@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.errors import InputError
 from e2exact.board.puzzle import EAST, OUTSIDE, RIM, SIDE_NAMES, SOUTH, Ints, Puzzle
+from e2exact.board.runtime.errors import InputError
 from e2exact.board.scorer import BREAK, MATCH, judge_seams
 
 EMPTY = -1

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from e2exact.board.board import EMPTY, Board
-from e2exact.board.errors import InputError
 from e2exact.board.puzzle import Clue
+from e2exact.board.runtime.errors import InputError
 
 CENTRE_CLUE = Clue(8 * 16 + 7, 138, 0)
 OFFICIAL_CLUES = (

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from e2exact.board.board import EMPTY, Board
-from e2exact.board.documents import Document, integer, integers, reading_fields
-from e2exact.board.errors import InputError
 from e2exact.board.puzzle import OUTSIDE, Clue, Ints, Puzzle, canonical, opposite
+from e2exact.board.runtime.documents import Document, integer, integers, reading_fields
+from e2exact.board.runtime.errors import InputError
 
 NONE = -1
 

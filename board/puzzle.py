@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.errors import InputError
+from e2exact.board.runtime.errors import InputError
 
 NORTH, EAST, SOUTH, WEST = range(4)
 SIDE_NAMES = ("north", "east", "south", "west")

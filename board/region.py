@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, fields
 
-from e2exact.board.errors import InputError
 from e2exact.board.puzzle import Puzzle
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.wording import plural
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +82,3 @@ class Region:
         (side,) = self._given
         unit = "row" if side in ("top", "bottom") else "column"
         return f"the {side} {plural(getattr(self, side), unit)}"
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -4,10 +4,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from e2exact.board.board import Board
-from e2exact.board.documents import Document, check_version, integer, integers, reading_fields
-from e2exact.board.errors import InputError
-from e2exact.board.files import FilePath, write_json
 from e2exact.board.problem import Problem
+from e2exact.board.runtime.documents import (
+    Document,
+    check_version,
+    integer,
+    integers,
+    reading_fields,
+)
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath, write_json
 
 FORMAT_VERSION = 1
 

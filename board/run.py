@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from e2exact.board.board import Board
-from e2exact.board.documents import Document
-from e2exact.board.errors import InputError, SoundnessError
-from e2exact.board.files import FilePath
-from e2exact.board.limits import Clock, Progress
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.result import Result
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError, SoundnessError
+from e2exact.board.runtime.files import FilePath
+from e2exact.board.runtime.limits import Clock, Progress
 
 
 @dataclass(frozen=True)

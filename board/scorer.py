@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.jit import kernel
 from e2exact.board.puzzle import EAST, OUTSIDE, RIM, SOUTH, Ints
+from e2exact.board.runtime.jit import kernel
 
 UNSCORED, MATCH, BREAK = range(3)
 

@@ -9,16 +9,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from e2exact.board.errors import InputError
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.errors import InputError
+from e2exact.encodings.breakable import check_model_size, option_index
+from e2exact.encodings.builder import CnfBuilder
 from e2exact.encodings.cardinality import AT_MOST_ONE, at_most
 from e2exact.encodings.direct import encode_direct
-from e2exact.encodings.draft import Draft
 from e2exact.encodings.formula import Formula, Truth
 from e2exact.encodings.heule import encode_heule
 from e2exact.encodings.seam import encode_seam
-from e2exact.encodings.seams import check_model_size, option_index
 from e2exact.encodings.symmetry import anchor
 
 VERSION = 1
@@ -93,21 +93,21 @@ def build_cnf(
     """Without `max_breaks` any number of breaks is allowed, which is the hard part of MaxSAT."""
     chosen = (Encoding(encoding) if isinstance(encoding, str) else encoding).explicit()
     check_model_size(problem)
-    draft = Draft(problem, AT_MOST_ONE[str(chosen.at_most_one)])
+    builder = CnfBuilder(problem, AT_MOST_ONE[str(chosen.at_most_one)])
     if chosen.name == "heule":
         witnesses = encode_heule(
-            draft, forbidden_colours=chosen.forbidden_colours, one_to_one=chosen.one_to_one
+            builder, forbidden_colours=chosen.forbidden_colours, one_to_one=chosen.one_to_one
         )
     else:
-        witnesses = encode_direct(draft) if chosen.name == "direct" else encode_seam(draft)
+        witnesses = encode_direct(builder) if chosen.name == "direct" else encode_seam(builder)
     if not problem.fillable:
         # Counting the pieces of each kind shows this at once; a solver would face a pigeonhole.
-        draft.formula.add_clause([])
+        builder.formula.add_clause([])
     if break_symmetry:
         homes = [witnesses[index][option, 0] for index, option in anchor(problem)]
-        draft.formula.add_clause(np.unique(homes))
-    draft.end_group("auxiliary")
+        builder.formula.add_clause(np.unique(homes))
+    builder.end_group("auxiliary")
     if problem.max_breaks:
-        at_most(draft.formula, draft.breaks, problem.max_breaks)
-        draft.end_group("the counter of breaks")
-    return Cnf(problem, draft.formula, draft.breaks, witnesses, draft.groups)
+        at_most(builder.formula, builder.breaks, problem.max_breaks)
+        builder.end_group("the counter of breaks")
+    return Cnf(problem, builder.formula, builder.breaks, witnesses, builder.groups)

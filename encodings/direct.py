@@ -8,21 +8,21 @@
 
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints, opposite
-from e2exact.encodings.draft import Draft
+from e2exact.encodings.breakable import shown
+from e2exact.encodings.builder import CnfBuilder
 from e2exact.encodings.formula import Conflicts
-from e2exact.encodings.seams import shown
 
 
-def encode_direct(draft: Draft) -> list[Ints]:
-    problem, formula = draft.problem, draft.formula
-    placed = draft.new_placements()
-    seams = draft.new_breaks()
+def encode_direct(builder: CnfBuilder) -> list[Ints]:
+    problem, formula = builder.problem, builder.formula
+    placed = builder.new_placements()
+    seams = builder.new_breaks()
 
     for in_cell in placed:
         formula.add_clause(in_cell)
-        draft.at_most_one(formula, in_cell)
+        builder.at_most_one(formula, in_cell)
 
-    draft.use_pieces(placed, [options // 4 for options in problem.options])
+    builder.use_pieces(placed, [options // 4 for options in problem.options])
 
     for (near, side, far, colour), broken in seams:
         colours = shown(problem, near, side)

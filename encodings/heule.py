@@ -23,7 +23,7 @@ import numpy as np
 
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import MAX_COLOUR, RIM, Ints, Piece
-from e2exact.encodings.draft import Draft
+from e2exact.encodings.builder import CnfBuilder
 from e2exact.encodings.formula import columns
 
 # (sign, side, colour): the side shows the colour if the sign is 1, and does not if it is −1.
@@ -40,17 +40,17 @@ class _Template(NamedTuple):
     colours: Ints
 
 
-def encode_heule(draft: Draft, *, forbidden_colours: bool, one_to_one: bool) -> list[Ints]:
-    problem, formula = draft.problem, draft.formula
+def encode_heule(builder: CnfBuilder, *, forbidden_colours: bool, one_to_one: bool) -> list[Ints]:
+    problem, formula = builder.problem, builder.formula
     pieces = [np.unique(options // 4) for options in problem.options]
     held = [formula.new(len(fitting)) for fitting in pieces]
-    draft.end_group("pieces that fit, by cell and piece")
-    palettes = draft.new_colours()
+    builder.end_group("pieces that fit, by cell and piece")
+    palettes = builder.new_colours()
 
     for in_cell in held:
         formula.add_clause(in_cell)
-    draft.use_pieces(held, pieces, at_most_once=one_to_one or not problem.exact_pool)
-    draft.separate_identical(held, pieces)
+    builder.use_pieces(held, pieces, at_most_once=one_to_one or not problem.exact_pool)
+    builder.separate_identical(held, pieces)
 
     templates: dict[int, _Template] = {}
     witnesses = []

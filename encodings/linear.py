@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from e2exact.board.problem import NONE, Problem
 from e2exact.board.puzzle import RIM, Ints, opposite
+from e2exact.encodings.breakable import check_model_size, option_index, seams_of, shown
 from e2exact.encodings.formula import grouped, unpadded
-from e2exact.encodings.seams import check_model_size, option_index, seams_of, shown
 
 Values = NDArray[np.float64]
 # For each colour, the variables of the placements that show it on some side.

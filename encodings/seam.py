@@ -13,22 +13,22 @@ identical pieces.
 import numpy as np
 
 from e2exact.board.puzzle import Ints
-from e2exact.encodings.draft import Draft
+from e2exact.encodings.breakable import shown
+from e2exact.encodings.builder import CnfBuilder
 from e2exact.encodings.formula import Formula, grouped
-from e2exact.encodings.seams import shown
 
 
-def encode_seam(draft: Draft) -> list[Ints]:
-    problem, formula = draft.problem, draft.formula
-    placed = draft.new_placements()
+def encode_seam(builder: CnfBuilder) -> list[Ints]:
+    problem, formula = builder.problem, builder.formula
+    placed = builder.new_placements()
     pieces = [np.unique(options // 4) for options in problem.options]
     held = [
         _pieces_in_cell(formula, in_cell, fitting.searchsorted(options // 4).astype(np.int32))
         for in_cell, fitting, options in zip(placed, pieces, problem.options, strict=True)
     ]
-    draft.end_group("pieces, by cell and piece, in cells where a piece can turn")
+    builder.end_group("pieces, by cell and piece, in cells where a piece can turn")
 
-    for index, palettes in enumerate(draft.new_colours()):
+    for index, palettes in enumerate(builder.new_colours()):
         for side, (colours, variables) in palettes.items():
             showing = shown(problem, index, side)
             formula.add_each(-placed[index], variables[showing])
@@ -38,8 +38,8 @@ def encode_seam(draft: Draft) -> list[Ints]:
 
     for in_cell in held:
         formula.add_clause(in_cell)
-    draft.separate_identical(held, pieces)
-    draft.use_pieces(held, pieces)
+    builder.separate_identical(held, pieces)
+    builder.use_pieces(held, pieces)
 
     return [in_cell[:, None] for in_cell in placed]
 

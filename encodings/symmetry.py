@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from e2exact.board.errors import InputError
 from e2exact.board.problem import Problem
+from e2exact.board.runtime.errors import InputError
 
 
 def anchor(problem: Problem) -> list[tuple[int, int]]:

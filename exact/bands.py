@@ -6,15 +6,15 @@ import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
-from e2exact.board.limits import Limits
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.run import Method
+from e2exact.board.runtime.limits import Limits
 from e2exact.instances import Source, load_board
 from e2exact.methods import solve_problem
-from e2exact.mitm.catalogue import Catalogue
-from e2exact.mitm.orders import log_tree_size, odds_of, ranked_orders
+from e2exact.mitm.candidates import Candidates
+from e2exact.mitm.orders import log_tree_size, ranked_orders, tree_size_model
 
 _AFFORDABLE_NODES = 1e9
 
@@ -83,7 +83,7 @@ def _affordable(problem: Problem) -> bool:
         return False
     if not problem.breaks_before:
         return True
-    catalogue, budget = Catalogue(problem), problem.breaks_before - 1
-    odds = odds_of(catalogue)
-    order = ranked_orders(catalogue, odds, budget)[0]
-    return log_tree_size(odds, order, budget) < math.log(_AFFORDABLE_NODES)
+    candidates, budget = Candidates(problem), problem.breaks_before - 1
+    model = tree_size_model(candidates)
+    order = ranked_orders(candidates, model, budget)[0]
+    return log_tree_size(model, order, budget) < math.log(_AFFORDABLE_NODES)

@@ -5,18 +5,18 @@ from typing import Literal
 
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
-from e2exact.board.documents import Document, check_version, reading_fields
-from e2exact.board.errors import InputError
-from e2exact.board.files import FilePath, write_json
-from e2exact.board.limits import Clock, Limits
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
+from e2exact.board.runtime.documents import Document, check_version, reading_fields
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath, write_json
+from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.estimates import estimate
 from e2exact.instances import Source, load_board, viewer_link
 from e2exact.methods import resolve_method, run_method
 from e2exact.scope import Halo, Scope
 from e2exact.search.checkpoint import open_checkpoint
-from e2exact.search.estimates import estimate
 
 FORMAT_VERSION = 1
 _ESTIMATING_SECONDS = 0.4  # past the time limit, for all open regions together

@@ -4,11 +4,11 @@ from dataclasses import fields, replace
 from importlib import import_module
 from typing import NamedTuple
 
-from e2exact.board.errors import InputError
-from e2exact.board.limits import Clock, Limits
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.limits import Clock, Limits
 
 
 class Adapter(NamedTuple):
@@ -22,7 +22,7 @@ class Adapter(NamedTuple):
 
 
 METHODS = {
-    "search": Adapter("e2exact.search.climb", ("checkpoint", "scheduler")),
+    "search": Adapter("e2exact.search.deepening", ("checkpoint", "scheduler")),
     "mitm": Adapter("e2exact.search.bandsaw"),
     "sat": Adapter("e2exact.solvers.sat", ("solver", "encoding")),
     "maxsat": Adapter("e2exact.solvers.maxsat", ("solver", "encoding")),

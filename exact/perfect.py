@@ -2,15 +2,15 @@
 
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
-from e2exact.board.errors import InputError
-from e2exact.board.limits import Clock, Limits
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.run import Method
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.instances import Source, load_board
 from e2exact.methods import solve_problem
-from e2exact.search.tally import Count, count_perfect
+from e2exact.search.counting import Count, count_perfect
 
 
 def solve(

@@ -8,11 +8,11 @@ import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.clues import describe_clues
-from e2exact.board.documents import Document, integer, reading_fields
-from e2exact.board.errors import InputError
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import MAX_SIDE, Ints
-from e2exact.board.region import plural
+from e2exact.board.runtime.documents import Document, integer, reading_fields
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.wording import plural
 
 MAX_RADIUS = 2 * MAX_SIDE
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Unpack
 
-from e2exact.board.documents import Document
 from e2exact.board.puzzle import (
     EAST,
     RIM,
@@ -15,9 +14,10 @@ from e2exact.board.puzzle import (
     canonical,
     opposite,
 )
-from e2exact.board.region import plural
-from e2exact.instances.inference import rim_counts, seam_colours
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.wording import plural, printable
 from e2exact.instances.loading import ReadArguments, Source, load_first
+from e2exact.instances.parsing.inference import rim_counts, seam_colours
 
 _CLASSES = ("inner", "side", "corner", "end", "all-rim")
 
@@ -79,7 +79,7 @@ class Info:
             for clue in puzzle.clues
         ]
         rows = {
-            "Name": "".join(c if c.isprintable() else " " for c in puzzle.name),
+            "Name": printable(puzzle.name),
             "Set": "the official set" if puzzle.official else "not the official set",
             "Size": f"{puzzle.width} wide, {puzzle.height} high, {puzzle.max_score} seams",
             "Pieces": f"{puzzle.size}: {classes}",

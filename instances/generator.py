@@ -5,7 +5,6 @@ from collections import defaultdict
 from math import sqrt
 
 from e2exact.board.board import Board
-from e2exact.board.errors import InputError
 from e2exact.board.puzzle import (
     EAST,
     MAX_COLOUR,
@@ -17,6 +16,7 @@ from e2exact.board.puzzle import (
     opposite,
     rotated,
 )
+from e2exact.board.runtime.errors import InputError
 
 MAX_DAMAGE = 100_000
 

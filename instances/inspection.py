@@ -7,12 +7,12 @@ from typing import Literal, Unpack
 
 from e2exact.board.board import Board
 from e2exact.board.clues import OFFICIAL_CLUES, pin_clues
-from e2exact.board.documents import Document
-from e2exact.board.errors import InputError
-from e2exact.board.files import FilePath, atomic_writer
 from e2exact.board.pictures import Picture
-from e2exact.board.region import Region, plural
-from e2exact.instances.content import file_of
+from e2exact.board.region import Region
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath, atomic_writer
+from e2exact.board.runtime.wording import plural
 from e2exact.instances.loading import (
     ReadArguments,
     Source,
@@ -21,6 +21,7 @@ from e2exact.instances.loading import (
     load_boards,
     load_first,
 )
+from e2exact.instances.parsing.content import file_of
 from e2exact.instances.saving import check_target, render
 
 _CHECKS = {

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypedDict, Unpack
 
 from e2exact.board.board import Board
-from e2exact.board.errors import InputError
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.result import Result
-from e2exact.instances.assembly import assemble, recast
-from e2exact.instances.content import Content, open_content
+from e2exact.board.runtime.errors import InputError
 from e2exact.instances.data import cas_437
-from e2exact.instances.draft import Entry, LineError, Reading
 from e2exact.instances.formats import format_named, recognise_format
-from e2exact.instances.inference import parse_side_order
 from e2exact.instances.official import official_puzzle
+from e2exact.instances.parsing.assembly import assemble, recast
+from e2exact.instances.parsing.content import Content, open_content
+from e2exact.instances.parsing.inference import parse_side_order
+from e2exact.instances.parsing.parsed import Entry, LineError, Reading
 
 Source = str | os.PathLike[str] | Board | Puzzle | Result
 
@@ -144,10 +144,10 @@ class _Loader:
             reading = Reading(self.side_order, self.rim)
             line = entry.line if content.is_file else None
             with _located(label, None if number else line):
-                draft = entry.read(reading)
-                board = assemble(draft, self.given, reading.notes)
+                parsed = entry.read(reading)
+                board = assemble(parsed, self.given, reading.notes)
             self._tell(content.label, reading.notes)
-            return Loaded(board, draft.result)
+            return Loaded(board, parsed.result)
 
         return _Item(label, load)
 

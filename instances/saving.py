@@ -6,15 +6,14 @@ from pathlib import Path
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import pin_clues
-from e2exact.board.errors import InputError
-from e2exact.board.files import FilePath, atomic_writer, check_writable
-from e2exact.board.pictures.picture import KINDS as PICTURES
-from e2exact.board.pictures.picture import Picture
+from e2exact.board.pictures.picture import KINDS as PICTURES, Picture
 from e2exact.board.puzzle import Piece, Puzzle, canonical
-from e2exact.instances.assembly import assemble
-from e2exact.instances.content import Content
-from e2exact.instances.draft import Reading, quoted
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath, atomic_writer, check_writable
 from e2exact.instances.formats import FORMATS, Format, recognise_format
+from e2exact.instances.parsing.assembly import assemble
+from e2exact.instances.parsing.content import Content
+from e2exact.instances.parsing.parsed import Reading, quoted
 
 _WRITABLE = [*(name for name, entry in FORMATS.items() if entry.write), *PICTURES]
 _BY_EXTENSION = {

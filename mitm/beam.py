@@ -5,30 +5,30 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.jit import kernel
 from e2exact.board.puzzle import Ints
-from e2exact.mitm.catalogue import FROZEN_LEVELS, Catalogue, Stock
+from e2exact.board.runtime.jit import kernel
+from e2exact.mitm.candidates import FROZEN_LEVELS, Candidates, Stock
 from e2exact.mitm.expand import MAX_BATCH, Levels, copy_row, make_levels, next_batch, open_level
-from e2exact.mitm.lanes import Bytes, peek
 from e2exact.mitm.route import BREAKS, Pruning, Route, build_route, limit_rows
+from e2exact.mitm.simd import Bytes, peek
 
 _BYTES = 2**25
 _CHILDREN_PER_PLACE = 8
 
 
-def widest_beam(catalogue: Catalogue) -> int:
+def widest_beam(candidates: Candidates) -> int:
     """The width at which a beam's history and nodes reach its memory allowance."""
-    return min(MAX_BATCH, _BYTES // (4 * catalogue.size + 96 * (catalogue.planes + 3)))
+    return min(MAX_BATCH, _BYTES // (4 * candidates.size + 96 * (candidates.planes + 3)))
 
 
 def beam_search(
-    catalogue: Catalogue, order: Ints, width: int, seed: int, stop: Callable[[], bool]
+    candidates: Candidates, order: Ints, width: int, seed: int, stop: Callable[[], bool]
 ) -> tuple[Ints | None, int]:
     """Keep the `width` nodes with fewest breaks, cell by cell; chance breaks ties.
 
     Returns the best filling (None if `stop` said so first) and the nodes made.
     """
-    route = build_route(catalogue, order, np.zeros(len(order), np.int32), Pruning())
+    route = build_route(candidates, order, np.zeros(len(order), np.int32), Pruning())
     levels = make_levels(2, width, len(route.root))
     levels.nodes[0, 0], levels.sizes[0] = route.root, 1
     kept = np.empty_like(levels.nodes[0])
@@ -42,9 +42,9 @@ def beam_search(
         # Raise the limit until the beam is full; a cell can add at most four breaks.
         while size < width and limit < highest + FROZEN_LEVELS:
             here, budget = slice(depth, depth + 1), max(limit, highest)
-            rows = limit_rows(catalogue, order[here], np.array([limit]), budget)
+            rows = limit_rows(candidates, order[here], np.array([limit]), budget)
             step = route._replace(steps=route.steps[here], rows=rows, budget=budget)
-            arrays = catalogue.stock, step, levels, kept, parents[depth], bits[depth]
+            arrays = candidates.stock, step, levels, kept, parents[depth], bits[depth]
             size, made = _add_children(*arrays, size, limit, (seed + nodes) % 2**31)
             nodes, limit = nodes + made, limit + 1
         levels.nodes[0, :size], levels.sizes[0] = kept[:size], size
@@ -52,7 +52,7 @@ def beam_search(
     node, path = int(breaks.argmin()), np.empty(len(order), np.uint16)
     for depth in reversed(range(len(order))):
         path[depth], node = bits[depth, node], parents[depth, node]
-    return catalogue.filling(order, path), nodes
+    return candidates.filling(order, path), nodes
 
 
 @kernel

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from e2exact.board.problem import NONE, Problem
 from e2exact.board.puzzle import OUTSIDE, RIM
-from e2exact.mitm.catalogue import Catalogue
+from e2exact.mitm.candidates import Candidates
 
 PARITY_BITS = 32
 
@@ -27,12 +27,12 @@ def parity_applies(problem: Problem) -> bool:
     return problem.exact_pool and not open_sides.any()
 
 
-def surpluses(catalogue: Catalogue) -> NDArray[np.int64]:
+def surpluses(candidates: Candidates) -> NDArray[np.int64]:
     """Each colour's surplus before any cell is filled."""
-    problem, count = catalogue.problem, catalogue.colour_count
+    problem, count = candidates.problem, candidates.colour_count
     half_edges = problem.puzzle.sides[[4 * piece for piece in problem.pool]]
-    supply = np.bincount(catalogue.numbers[half_edges[half_edges != RIM]], minlength=count)
-    return supply - np.bincount(catalogue.fixed[catalogue.fixed != NONE], minlength=count)
+    supply = np.bincount(candidates.numbers[half_edges[half_edges != RIM]], minlength=count)
+    return supply - np.bincount(candidates.fixed[candidates.fixed != NONE], minlength=count)
 
 
 def parity_word(surplus: NDArray[np.int64]) -> int:
@@ -42,16 +42,16 @@ def parity_word(surplus: NDArray[np.int64]) -> int:
     return word
 
 
-def shortfall_bound(catalogue: Catalogue) -> int:
-    return int(-np.minimum(surpluses(catalogue), 0).sum())
+def shortfall_bound(candidates: Candidates) -> int:
+    return int(-np.minimum(surpluses(candidates), 0).sum())
 
 
-def parity_bound(catalogue: Catalogue) -> int:
-    if not parity_applies(catalogue.problem):
+def parity_bound(candidates: Candidates) -> int:
+    if not parity_applies(candidates.problem):
         return 0
-    return int(np.count_nonzero(surpluses(catalogue) % 2)) // 2
+    return int(np.count_nonzero(surpluses(candidates) % 2)) // 2
 
 
-def colour_bound(catalogue: Catalogue) -> int:
+def colour_bound(candidates: Candidates) -> int:
     """The better of the two. They count the same seams, so they cannot be added."""
-    return max(shortfall_bound(catalogue), parity_bound(catalogue))
+    return max(shortfall_bound(candidates), parity_bound(candidates))

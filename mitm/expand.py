@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.mitm.bits import lowest_bit, popcount
-from e2exact.mitm.catalogue import Stock
+from e2exact.mitm.candidates import Stock
 from e2exact.mitm.colour_bounds import PARITY_BITS
-from e2exact.mitm.lanes import (
+from e2exact.mitm.route import BREAKS, FACING, KEY, ODD, Route
+from e2exact.mitm.simd import (
     PLANE_BITS,
     PLANE_BYTES,
     Bytes,
@@ -22,14 +22,15 @@ from e2exact.mitm.lanes import (
     differing_bytes,
     hot,
     load,
+    lowest_bit,
     occupied_words,
     opaque,
     peek,
     poke,
+    popcount,
     prefetch,
     store,
 )
-from e2exact.mitm.route import BREAKS, FACING, KEY, ODD, Route
 
 MAX_BATCH = 2**14
 # Unlike True and False, these do not make numba compile a callee again for each value.

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.jit import kernel
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints, canonical, opposite, rotated
-from e2exact.mitm.catalogue import Catalogue
-from e2exact.mitm.descent import Paths
+from e2exact.board.runtime.jit import kernel
+from e2exact.mitm.candidates import Candidates
+from e2exact.mitm.depth_first import Paths
 from e2exact.mitm.expand import copy_row
-from e2exact.mitm.lanes import Bytes, peek
 from e2exact.mitm.route import BREAKS, Pruning, build_route, depths_of_neighbours
+from e2exact.mitm.simd import Bytes, peek
 
 # The join only finds fillings early, and proves nothing, so it may stop short.
 _JOIN_ENTRIES = 2**20
@@ -30,16 +30,16 @@ class Cut(NamedTuple):
     first_size: int
     seams: list[tuple[int, int]]
 
-    def mirrored(self, catalogue: Catalogue) -> "Cut":
+    def mirrored(self, candidates: Candidates) -> "Cut":
         """The same cut, with the second half first and each seam seen from there."""
-        links = catalogue.problem.links
+        links = candidates.problem.links
         seams = [(int(links[cell, side]), opposite(side)) for cell, side in self.seams]
         return Cut(self.order[::-1].copy(), len(self.order) - self.first_size, seams)
 
 
-def narrowest_cut(catalogue: Catalogue, order: Ints) -> Cut:
+def narrowest_cut(candidates: Candidates, order: Ints) -> Cut:
     """Of the cuts of `order` near its middle, the one with fewest seams."""
-    across, size = depths_of_neighbours(catalogue, order), len(order)
+    across, size = depths_of_neighbours(candidates, order), len(order)
 
     def cut_at(depth: int) -> Cut:
         crossing = np.argwhere(across[:depth] >= depth).tolist()
@@ -60,7 +60,7 @@ class HalfTable:
 
     def __init__(
         self,
-        catalogue: Catalogue,
+        candidates: Candidates,
         cut: Cut,
         limit: int,
         budget: int,
@@ -68,8 +68,8 @@ class HalfTable:
         max_bytes: int,
     ) -> None:
         self.cut, self.size = cut, 0
-        limits = np.where(np.arange(catalogue.size) < cut.first_size, limit, budget)
-        self.route = build_route(catalogue, cut.order, limits.astype(np.int32), pruning)
+        limits = np.where(np.arange(candidates.size) < cut.first_size, limit, budget)
+        self.route = build_route(candidates, cut.order, limits.astype(np.int32), pruning)
         slots = self.route.steps["slot"][np.argsort(cut.order)]
         self.cut_offsets = np.array([slots[cell] + side for cell, side in cut.seams], np.int64)
         row_bytes = len(self.route.root)
@@ -138,9 +138,9 @@ def _enter(
     return size
 
 
-def join(catalogue: Catalogue, first: HalfTable, second: HalfTable) -> Ints | None:
+def join(candidates: Candidates, first: HalfTable, second: HalfTable) -> Ints | None:
     """The cheapest filling made of one entry from each table, with complementary pieces."""
-    problem = catalogue.problem
+    problem = candidates.problem
     if not (problem.exact_pool and first.size and second.size):
         return None
     # Identical pieces share a random tag, so complementary halves have tags that sum to the pool's.
@@ -148,7 +148,7 @@ def join(catalogue: Catalogue, first: HalfTable, second: HalfTable) -> Ints | No
     rng = np.random.default_rng(0)
     tags = {shape: rng.integers(2**63) for shape in shapes}
     by_piece = np.array([tags[shape] for shape in shapes])
-    by_bit = by_piece[catalogue.placements.max(axis=0) // 4]
+    by_bit = by_piece[candidates.placements.max(axis=0) // 4]
 
     def columns(table: HalfTable) -> tuple[Int64s, Int64s, Bytes]:
         count = min(table.size, _JOIN_ENTRIES, len(table.nodes) // 8 + 256)
@@ -167,7 +167,7 @@ def join(catalogue: Catalogue, first: HalfTable, second: HalfTable) -> Ints | No
     if a == NONE:
         return None
     bits = np.concatenate([first.paths[a], second.paths[b][::-1]])
-    return _with_distinct_copies(catalogue, catalogue.filling(first.cut.order, bits))
+    return _with_distinct_copies(candidates, candidates.filling(first.cut.order, bits))
 
 
 @kernel
@@ -192,10 +192,10 @@ def _cheapest_pair(
     return best
 
 
-def _with_distinct_copies(catalogue: Catalogue, filling: Ints) -> Ints | None:
+def _with_distinct_copies(candidates: Candidates, filling: Ints) -> Ints | None:
     """Both halves took the first copies of identical pieces; deal the copies out again."""
-    puzzle, unused = catalogue.problem.puzzle, defaultdict(list)
-    for piece in catalogue.problem.pool:
+    puzzle, unused = candidates.problem.puzzle, defaultdict(list)
+    for piece in candidates.problem.pool:
         unused[canonical(puzzle.pieces[piece])].append(piece)
     for cell, placement in enumerate(filling.tolist()):
         look = rotated(puzzle.pieces[placement // 4], placement % 4)

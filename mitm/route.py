@@ -18,12 +18,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.jit import kernel
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.jit import kernel
 from e2exact.mitm import colour_bounds
-from e2exact.mitm.catalogue import FROZEN_LEVELS, Catalogue
-from e2exact.mitm.lanes import PLANE_BYTES, Bytes
+from e2exact.mitm.candidates import FROZEN_LEVELS, Candidates
+from e2exact.mitm.simd import PLANE_BYTES, Bytes
 from e2exact.mitm.suffix import MAX_KEYS, Axes, add_suffix_tables, choose_axes
 
 BREAKS, BLANK, ODD, FACING, SLOTS = range(0, 20, 4)
@@ -81,24 +81,24 @@ class Route(NamedTuple):
         return nodes[:, self.header + BREAKS :].view(np.uint32)[:, 0].astype(np.int64)
 
 
-def depths_of_neighbours(catalogue: Catalogue, order: Ints) -> Ints:
+def depths_of_neighbours(candidates: Candidates, order: Ints) -> Ints:
     """`[depth, side]`: the depth at which the free cell across that side is filled, or NONE."""
-    depth_of = np.full(catalogue.size + 1, NONE, np.int32)
-    depth_of[order] = np.arange(catalogue.size)
-    return depth_of[catalogue.problem.links[order]]
+    depth_of = np.full(candidates.size + 1, NONE, np.int32)
+    depth_of[order] = np.arange(candidates.size)
+    return depth_of[candidates.problem.links[order]]
 
 
-def limit_rows(catalogue: Catalogue, cells: Ints, limits: Ints, budget: int) -> NDArray[np.int64]:
+def limit_rows(candidates: Candidates, cells: Ints, limits: Ints, budget: int) -> NDArray[np.int64]:
     """`Route.rows` for these cells when only the limits prune."""
     slack = limits[:, None] - np.arange(budget + FROZEN_LEVELS)
     rows = np.zeros((*slack.shape, 2), np.int64)
-    within = catalogue.frozen_rows[cells, None] + np.minimum(slack, FROZEN_LEVELS - 1)
+    within = candidates.frozen_rows[cells, None] + np.minimum(slack, FROZEN_LEVELS - 1)
     rows[:, :, 0] = np.where(slack < 0, 0, within * PLANE_BYTES)
     return rows
 
 
 def build_route(
-    catalogue: Catalogue,
+    candidates: Candidates,
     order: Ints,
     limits: Ints,
     pruning: Pruning,
@@ -106,42 +106,42 @@ def build_route(
 ) -> Route:
     """`order` lists indices of free cells. `limits` must not fall, and ends with the budget."""
     budget = int(limits[-1])
-    across = depths_of_neighbours(catalogue, order)
-    header = catalogue.planes * PLANE_BYTES
-    steps = _steps(catalogue, order, across, header)
-    rows = limit_rows(catalogue, order, limits, budget)
-    allowed = catalogue.frozen_masks
+    across = depths_of_neighbours(candidates, order)
+    header = candidates.planes * PLANE_BYTES
+    steps = _steps(candidates, order, across, header)
+    rows = limit_rows(candidates, order, limits, budget)
+    allowed = candidates.frozen_masks
     if pruning.suffix_keys:
-        axes = choose_axes(catalogue, order, across, pruning.suffix_keys)
+        axes = choose_axes(candidates, order, across, pruning.suffix_keys)
         _set_keys(steps, axes)
         allowed = add_suffix_tables(
-            catalogue, order, across, limits, axes, pruning.suffix_levels, rows, stop
+            candidates, order, across, limits, axes, pruning.suffix_levels, rows, stop
         )
 
-    surplus = colour_bounds.surpluses(catalogue)
+    surplus = colour_bounds.surpluses(candidates)
     used = int(steps["slot"].max()) + 4
     end = used + 4 * len(surplus) * pruning.shortfall
     root = np.zeros(end + -end % PLANE_BYTES, np.uint8)
-    root[:header] = catalogue.offered
+    root[:header] = candidates.offered
     root[header + ODD :].view(np.uint32)[0] = colour_bounds.parity_word(surplus)
     if pruning.shortfall:
         root[used:end].view(np.int32)[:] = surplus
-    parity = pruning.parity and colour_bounds.parity_applies(catalogue.problem)
+    parity = pruning.parity and colour_bounds.parity_applies(candidates.problem)
     return Route(steps, rows, allowed, root, header, budget, parity, used * pruning.shortfall)
 
 
-def _steps(catalogue: Catalogue, order: Ints, across: Ints, header: int) -> NDArray[np.void]:
+def _steps(candidates: Candidates, order: Ints, across: Ints, header: int) -> NDArray[np.void]:
     depths = np.arange(len(order))[:, None]
-    kinds, fixed = catalogue.kinds[order], catalogue.fixed[order]
+    kinds, fixed = candidates.kinds[order], candidates.fixed[order]
     earlier = (across != NONE) & (across < depths)
     side_bytes = 1 << 8 * np.arange(4)
-    planes = catalogue.fits.reshape(len(catalogue.fits), catalogue.planes, -1).any(axis=2)
-    rims = catalogue.problem.puzzle.cell_rims[list(catalogue.problem.cells)][order]
+    planes = candidates.fits.reshape(len(candidates.fits), candidates.planes, -1).any(axis=2)
+    rims = candidates.problem.puzzle.cell_rims[list(candidates.problem.cells)][order]
 
     steps = np.zeros(len(order), STEP)
     steps["kind"] = kinds
     steps["first_plane"] = planes.argmax(axis=1)[kinds]
-    steps["end_plane"] = catalogue.planes - planes[:, ::-1].argmax(axis=1)[kinds]
+    steps["end_plane"] = candidates.planes - planes[:, ::-1].argmax(axis=1)[kinds]
     steps["slot"] = header + SLOTS + 4 * _assign_slots(across.max(axis=1))
     steps["known"] = (earlier | (fixed != NONE)) @ (255 * side_bytes)
     steps["ahead"] = (across > depths) @ (255 * side_bytes)
@@ -151,7 +151,7 @@ def _steps(catalogue: Catalogue, order: Ints, across: Ints, header: int) -> NDAr
     sides = np.argsort(~earlier, axis=1, kind="stable")
     used = earlier[depths, sides]
     source = steps["slot"][across[depths, sides]] + (sides ^ 2)
-    shows = 1 + (4 * kinds[:, None] + sides) * catalogue.colour_count
+    shows = 1 + (4 * kinds[:, None] + sides) * candidates.colour_count
     steps["face_at"] = np.where(used, source, header + BLANK)
     steps["face_shift"] = 8 * sides
     steps["face_shows"] = used * shows * PLANE_BYTES

@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.jit import kernel
 from e2exact.board.puzzle import Ints
-from e2exact.mitm.bits import popcount
-from e2exact.mitm.catalogue import Catalogue, Stock
+from e2exact.board.runtime.jit import kernel
+from e2exact.mitm.candidates import Candidates, Stock
 from e2exact.mitm.expand import MAX_BATCH, Levels, copy_row, make_levels, next_batch, open_level
-from e2exact.mitm.lanes import Bytes, peek
 from e2exact.mitm.route import BREAKS, Route, depths_of_neighbours
+from e2exact.mitm.simd import Bytes, peek, popcount
 
 _SLACKS = 6
 _DISTANCES = 9
@@ -42,33 +41,33 @@ class _Landmarks(NamedTuple):
     frontiers: NDArray[np.int64]  # [depth]: bit 4n + side: that side, n cells back, is met soon
 
 
-def _landmarks(catalogue: Catalogue, order: Ints) -> _Landmarks:
-    board, depths = catalogue.problem.board, np.arange(len(order))
-    cells = np.array(catalogue.problem.cells)[order]
+def _landmarks(candidates: Candidates, order: Ints) -> _Landmarks:
+    board, depths = candidates.problem.board, np.arange(len(order))
+    cells = np.array(candidates.problem.cells)[order]
     # The spare entry at the end answers for empty cells and unused bits.
     homes = np.full(board.puzzle.size + 1, -1)
     homes[np.array(board.placements)[cells] // 4] = depths
     homes[-1] = -1
     source = depths[:, None] - np.arange(15)
-    ahead = depths_of_neighbours(catalogue, order)[np.maximum(source, 0)] - depths[:, None, None]
+    ahead = depths_of_neighbours(candidates, order)[np.maximum(source, 0)] - depths[:, None, None]
     met = (ahead > 0) & (ahead <= _HORIZON) & (source >= 0)[:, :, None]
     return _Landmarks(
-        catalogue.numbers[board.edges[cells]].view(np.uint32).ravel(),
-        homes[catalogue.placements.max(axis=0) // 4],
+        candidates.numbers[board.edges[cells]].view(np.uint32).ravel(),
+        homes[candidates.placements.max(axis=0) // 4],
         met.reshape(len(order), -1) @ (1 << np.arange(60)),
     )
 
 
 def sample_tree(
-    catalogue: Catalogue, route: Route, order: Ints, limits: Ints, width: int, seed: int
+    candidates: Candidates, route: Route, order: Ints, limits: Ints, width: int, seed: int
 ) -> Sample:
     """`width` is about how many nodes are followed at each depth."""
     width = min(width, MAX_BATCH - _GROUPS)
     levels = make_levels(2, width + _GROUPS, len(route.root))
     levels.nodes[0, 0], levels.sizes[0] = route.root, 1
     kept = np.empty_like(levels.nodes[0])
-    arrays = catalogue.stock, route, levels, kept, limits, _landmarks(catalogue, order)
-    max_work = _MAX_WORK // catalogue.planes
+    arrays = candidates.stock, route, levels, kept, limits, _landmarks(candidates, order)
+    max_work = _MAX_WORK // candidates.planes
     nodes, work = _sample(*arrays, width, seed, max_work)
     return Sample(nodes, work, work < max_work)
 

@@ -15,10 +15,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.documents import Document, integers
-from e2exact.board.errors import InputError
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.documents import Document, integers
+from e2exact.board.runtime.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.jit import kernel
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
-from e2exact.mitm.catalogue import Catalogue
-from e2exact.mitm.lanes import PLANE_BYTES, Bytes, aligned_empty
+from e2exact.board.runtime.jit import kernel
+from e2exact.mitm.candidates import Candidates
+from e2exact.mitm.simd import PLANE_BYTES, Bytes, aligned_empty
 
 MAX_KEYS = 4
 _MAX_LEAVING = 1024  # combinations of the colours that leave one cell
@@ -50,7 +50,7 @@ class Axes(NamedTuple):
 
 
 class _Cells(NamedTuple):
-    """A catalogue along a route."""
+    """The candidates along a route."""
 
     across: Ints  # [depth, side]: the depth of the free cell there, or NONE
     frozen: Int64s  # [depth, side]: the frozen colour there, or NONE
@@ -60,10 +60,12 @@ class _Cells(NamedTuple):
     fits: NDArray[np.bool_]  # [kind, bit]
 
 
-def choose_axes(catalogue: Catalogue, order: Ints, across: Ints, max_keys: int) -> Axes:
-    kinds, facing = catalogue.kinds[order], np.arange(4) ^ 2
-    lowest = np.minimum(catalogue.lowest[kinds], catalogue.lowest[kinds[across], facing]).ravel()
-    highest = np.maximum(catalogue.highest[kinds], catalogue.highest[kinds[across], facing]).ravel()
+def choose_axes(candidates: Candidates, order: Ints, across: Ints, max_keys: int) -> Axes:
+    kinds, facing = candidates.kinds[order], np.arange(4) ^ 2
+    lowest = np.minimum(candidates.lowest[kinds], candidates.lowest[kinds[across], facing]).ravel()
+    highest = np.maximum(
+        candidates.highest[kinds], candidates.highest[kinds[across], facing]
+    ).ravel()
     seams = np.full((len(order), MAX_KEYS + 4), NONE, np.int64)
     ones = np.ones((2, len(order)), np.int64)
     axes = Axes(seams, np.zeros_like(seams), ones[0], ones[1], lowest, highest - lowest + 1)
@@ -72,7 +74,7 @@ def choose_axes(catalogue: Catalogue, order: Ints, across: Ints, max_keys: int) 
 
 
 def add_suffix_tables(
-    catalogue: Catalogue,
+    candidates: Candidates,
     order: Ints,
     across: Ints,
     limits: Ints,
@@ -85,14 +87,14 @@ def add_suffix_tables(
 
     Each depth gets a table for the `levels` highest numbers of breaks that it can have.
     """
-    plain = catalogue.frozen_masks
+    plain = candidates.frozen_masks
     capacity = plain.shape[1] + levels * int(axes.keys.sum())
     allowed = aligned_empty(len(plain) * capacity * PLANE_BYTES).reshape(len(plain), capacity, -1)
     allowed[:, : plain.shape[1]] = plain
-    along = catalogue.fixed[order], catalogue.kinds[order], limits
-    cells = _Cells(across, *along, catalogue.colours, catalogue.fits)
+    along = candidates.fixed[order], candidates.kinds[order], limits
+    cells = _Cells(across, *along, candidates.colours, candidates.fits)
     room, end = np.array([limits[-1]], np.int16), plain.shape[1]
-    step = max(1, _SLICE_ENTRIES // (int(axes.keys.max()) * catalogue.fits.shape[1]))
+    step = max(1, _SLICE_ENTRIES // (int(axes.keys.max()) * candidates.fits.shape[1]))
     for depth in range(len(order), 0, -step):
         if stop():
             raise AbandonedError

@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from e2exact.board.board import Board
-from e2exact.board.documents import Document
-from e2exact.board.errors import InputError
-from e2exact.board.files import FilePath, atomic_writer
 from e2exact.board.pictures.drawing import draw
 from e2exact.board.pictures.svg import to_svg
 from e2exact.board.pictures.terminal import to_text
 from e2exact.board.pictures.view import View, labels_up_to, title_of
 from e2exact.board.puzzle import EAST, SOUTH
-from e2exact.board.region import plural
 from e2exact.board.result import Result
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath, atomic_writer
+from e2exact.board.runtime.wording import plural
 
 KINDS = ("svg", "png")
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from e2exact.board.board import LETTERS
 from e2exact.board.puzzle import RIM
+from e2exact.board.runtime.wording import printable
 
 _MAX_TITLE = 60
 
@@ -37,5 +38,5 @@ def labels_up_to(colour: int) -> list[str]:
 
 def title_of(name: str) -> str:
     """A user's name for a board, short and without control characters."""
-    title = "".join(c if c.isprintable() else " " for c in name[: _MAX_TITLE + 1]).strip()
+    title = printable(name[: _MAX_TITLE + 1]).strip()
     return title if len(title) <= _MAX_TITLE else title[: _MAX_TITLE - 3] + "..."

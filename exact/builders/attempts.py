@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.board import Board
-from e2exact.board.limits import Clock, Progress
+from e2exact.board.runtime.limits import Clock, Progress
 
 _GROWTH = 4
 _POLL_SECONDS = 0.05
@@ -38,7 +38,7 @@ class Attempt:
     exhausted: bool = False
     nodes: int = 0
     seconds: float = 0.0
-    tally: Counter[str] = field(default_factory=Counter)
+    counters: Counter[str] = field(default_factory=Counter)
 
     @property
     def stopped(self) -> bool:
@@ -81,7 +81,7 @@ class Attempts:
         self._yardstick: Attempt | None = None
         self._over = False
         self._best_score = score
-        self.tally: Counter[str] = Counter(attempts=0, nodes=0)
+        self.counters: Counter[str] = Counter(attempts=0, nodes=0)
 
     def boards(self) -> Iterator[Board]:
         """The board of each attempt, those that the clock or Ctrl-C cut short included."""
@@ -103,7 +103,7 @@ class Attempts:
         return self._over or self._clock.expired or self._out_of_nodes()
 
     def _out_of_nodes(self) -> bool:
-        return self._node_limit is not None and self.tally["nodes"] >= self._node_limit
+        return self._node_limit is not None and self.counters["nodes"] >= self._node_limit
 
     def _running(self) -> list[Future[None]]:
         return [future for future in self._pending if not future.done()]
@@ -154,7 +154,9 @@ class Attempts:
                 return
             attempt = self._pending.pop(future)
             future.result()
-            self.tally.update(attempt.tally, attempts=1, nodes=max(attempt.nodes, _LEAST_NODES))
+            self.counters.update(
+                attempt.counters, attempts=1, nodes=max(attempt.nodes, _LEAST_NODES)
+            )
             known = self._yardstick
             if known is None or (self._node_limit is None and attempt.size >= known.size):
                 self._yardstick = attempt

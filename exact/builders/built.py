@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from e2exact.board.board import Board
-from e2exact.board.documents import Document
-from e2exact.board.files import FilePath, write_json
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.instances import viewer_link
 
 

@@ -7,18 +7,18 @@ import numpy as np
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import pin_clues
-from e2exact.board.errors import InputError
-from e2exact.board.limits import Limits
-from e2exact.builders import search_engine
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.limits import Limits
 from e2exact.builders.attempts import Attempt, Builder
-from e2exact.builders.beam import Beam, beam_builder
+from e2exact.builders.backtrack.default_schedules import default_schedule
+from e2exact.builders.backtrack.restarts import restart
+from e2exact.builders.backtrack.schedule import Schedule
 from e2exact.builders.built import Built
-from e2exact.builders.default_schedules import default_schedule
-from e2exact.builders.engines import ENGINES, load_engine
 from e2exact.builders.job import build, starting_board
+from e2exact.builders.mosaic import search_engine
+from e2exact.builders.mosaic.beam import Beam, beam_builder
+from e2exact.builders.mosaic.engines import ENGINES, load_engine
 from e2exact.builders.orders import cut_into_blocks
-from e2exact.builders.restarts import restart
-from e2exact.builders.schedule import Schedule
 from e2exact.instances import Source, load_board
 
 _FIRST_RESTART_NODES, _MOST_RESTART_NODES = 2**21, 2**27

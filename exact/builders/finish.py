@@ -11,20 +11,20 @@ from itertools import islice
 import numpy as np
 
 from e2exact.board.board import EMPTY, Board
-from e2exact.board.limits import Clock, Progress
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
 from e2exact.board.result import Result
+from e2exact.board.runtime.limits import Clock, Progress
 from e2exact.builders.attempts import Attempt, Attempts
-from e2exact.builders.beam import Beam, beam_builder
 from e2exact.builders.built import ProvedRegion
-from e2exact.builders.regions import (
+from e2exact.builders.mosaic.beam import Beam, beam_builder
+from e2exact.methods import run_method
+from e2exact.regions import (
     SMALL_BOARD_CELLS,
     cells_to_sweep,
     defect_regions,
     regions_to_prove,
 )
-from e2exact.methods import run_method
 
 # Nodes for each refill, round by round. Only the first round is spent on more than the best board.
 _EFFORTS = (2_000_000, 30_000_000, 500_000_000)
@@ -71,7 +71,7 @@ class Finish:
     def __init__(self, boards: Sequence[Board], clock: Clock, nodes: int | None) -> None:
         self._finalists = [_Finalist(board) for board in boards]
         self._clock, self._node_limit = clock, nodes
-        self.tally: Counter[str] = Counter(refills=0, finish_nodes=0, sweep_gain=0)
+        self.counters: Counter[str] = Counter(refills=0, finish_nodes=0, sweep_gain=0)
 
     @property
     def board(self) -> Board:
@@ -87,7 +87,7 @@ class Finish:
 
     @property
     def _nodes_left(self) -> int | None:
-        return self._node_limit and max(0, self._node_limit - self.tally["finish_nodes"])
+        return self._node_limit and max(0, self._node_limit - self.counters["finish_nodes"])
 
     @property
     def _spent(self) -> bool:
@@ -125,9 +125,9 @@ class Finish:
         attempts = Attempts(sweeper, self._clock, self._nodes_left, leader.score)
         for board in attempts.boards():
             if board.filled.all() and board.score > self.board.score:
-                self.tally["sweep_gain"] += board.score - self.board.score
+                self.counters["sweep_gain"] += board.score - self.board.score
                 self._finalists[self._leader] = _Finalist(board)
-        self.tally["finish_nodes"] += attempts.tally["nodes"]
+        self.counters["finish_nodes"] += attempts.counters["nodes"]
 
     def _polish(self, index: int, effort: int) -> None:
         """Go through the regions until a whole pass gains nothing."""
@@ -151,4 +151,6 @@ class Finish:
             step = clock.part(nodes=min(effort, self._nodes_left), quiet=True)
         result = run_method(problem, "search", step)
         self._finalists[index] = finalist.after(result, str(region), effort)
-        self.tally.update(refills=1, finish_nodes=result.statistics.get("nodes", 0) + _SETUP_NODES)
+        self.counters.update(
+            refills=1, finish_nodes=result.statistics.get("nodes", 0) + _SETUP_NODES
+        )

@@ -7,15 +7,15 @@ import numpy as np
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import pin_clues
-from e2exact.board.errors import InputError
-from e2exact.board.limits import Clock, Limits
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import OUTSIDE, opposite
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.builders.attempts import Attempts, Builder
 from e2exact.builders.built import Built
 from e2exact.builders.finish import Finish
-from e2exact.builders.regions import SMALL_BOARD_CELLS
 from e2exact.instances import Source, load_board
+from e2exact.regions import SMALL_BOARD_CELLS
 
 DEFAULT_SECONDS = 45.0
 _FINALISTS = 3
@@ -56,10 +56,10 @@ def build(start: Board, builder: Builder, limits: Limits | None, *, finish: bool
             distinct = dict.fromkeys([*finalists, fill_greedily(board)])
             finalists = sorted(distinct, key=lambda board: board.breaks)[:_FINALISTS]
     finalists = finalists or [fill_greedily(start)]
-    statistics = {**attempts.tally, "building_seconds": clock.elapsed}
+    statistics = {**attempts.counters, "building_seconds": clock.elapsed}
 
     # The last attempt may overrun, and must not take the finish's share.
-    left = nodes and nodes - min(attempts.tally["nodes"], math.ceil(builder.share * nodes))
+    left = nodes and nodes - min(attempts.counters["nodes"], math.ceil(builder.share * nodes))
     finisher = Finish(finalists, clock, left)
     if finish:
         with clock.interruptible():
@@ -72,7 +72,7 @@ def build(start: Board, builder: Builder, limits: Limits | None, *, finish: bool
         builder.name,
         clock.elapsed,
         clock.interrupted,
-        {**statistics, **finisher.tally},
+        {**statistics, **finisher.counters},
     )
 
 

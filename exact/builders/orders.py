@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from e2exact.board.board import EMPTY, Board
-from e2exact.board.errors import InputError
+from e2exact.board.runtime.errors import InputError
 
 Block = tuple[int, ...]
 Spot = tuple[int, int]

@@ -5,19 +5,19 @@ from pathlib import Path
 
 import e2exact
 from e2exact.board.board import Board
-from e2exact.board.documents import Document
-from e2exact.board.limits import Clock, Limits
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
 from e2exact.board.result import Result
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.cli import sentences
 from e2exact.cli.jobs import Answer, numbered
 from e2exact.cli.output import note
+from e2exact.estimates import MAX_SECONDS, Estimate, estimate
 from e2exact.halos import RigidityReport
 from e2exact.instances import viewer_link
 from e2exact.scope import Scope
-from e2exact.search.estimates import MAX_SECONDS, Estimate, estimate
-from e2exact.search.tally import Count
+from e2exact.search.counting import Count
 
 _ESTIMATE_VERSION = 1
 

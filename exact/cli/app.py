@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import typer
 
-from e2exact.board.errors import InputError
-from e2exact.board.limits import is_interrupt
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.limits import is_interrupt
 from e2exact.cli import building, inspecting, modelling, proving
 from e2exact.cli.groups import with_option_groups
 from e2exact.cli.output import BAD_INPUT, INTERRUPTED, note

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from e2exact.board.errors import InputError
-from e2exact.board.limits import Limits
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.limits import Limits
+from e2exact.board.runtime.wording import duration
 from e2exact.cli.options import (
     BoardArgument,
     CluesOption,
@@ -18,7 +19,7 @@ from e2exact.cli.options import (
     PuzzleArgument,
     ReadOptions,
 )
-from e2exact.cli.output import answer, duration, finish, note
+from e2exact.cli.output import answer, finish, note
 
 if TYPE_CHECKING:
     from e2exact.builders.built import Built
@@ -102,9 +103,9 @@ def backtrack(
 ) -> None:
     """Build a board with Blackwood's backtracker. Default time: 45 s."""
     from e2exact.builders import commands
-    from e2exact.builders.default_schedules import default_schedule
+    from e2exact.builders.backtrack.default_schedules import default_schedule
+    from e2exact.builders.backtrack.schedule import Schedule
     from e2exact.builders.job import starting_board
-    from e2exact.builders.schedule import Schedule
 
     board = starting_board(read.load(source), clues)
     chosen = Schedule.load(schedule) if schedule else default_schedule(board.puzzle)
@@ -174,7 +175,7 @@ def _deliver(job: Callable[[Limits], "Built"], limits: LimitOptions, out: Output
 
 def _summary(built: "Built") -> list[str]:
     from e2exact.board.clues import describe_clues
-    from e2exact.board.region import plural
+    from e2exact.board.runtime.wording import plural
 
     board = built.board
     before = "at the start" if built.method == "improve" else "before the exact finish"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from e2exact.board.errors import InputError
+from e2exact.board.runtime.errors import InputError
 from e2exact.cli.options import (
     BoardArgument,
     BoardsArgument,

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from e2exact.board.documents import Document
-from e2exact.board.errors import InputError
-from e2exact.board.files import write_json, write_text
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import write_json, write_text
 from e2exact.cli.options import OutputOptions, ReadOptions
 from e2exact.cli.output import BAD_INPUT, INTERRUPTED, LIMIT_REACHED, answer, note
 

@@ -58,9 +58,9 @@ def encode(
     as_json: JsonOption = False,
 ) -> None:
     """Write a puzzle, or the refill of a region, for any SAT, MaxSAT or MIP solver."""
+    from e2exact import exporting
     from e2exact.encodings.cnf import Encoding
     from e2exact.instances.inspection import check_not_input
-    from e2exact.solvers import exporting
 
     chosen = None
     if encoding or at_most_one or not (forbidden_colours and one_to_one):
@@ -90,9 +90,9 @@ def decode(
     out: OutputOptions,
 ) -> None:
     """Turn a solver's output into a checked board."""
+    from e2exact import decoding
     from e2exact.instances import check_target, save_board, viewer_link
     from e2exact.instances.inspection import check_not_input
-    from e2exact.solvers import decoding
 
     if out.output:
         check_target(out.output)
@@ -123,7 +123,7 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Recheck a saved result: rescore its board, and check its proof or solve it again."""
-    from e2exact.solvers import verification
+    from e2exact.checking import verification
 
     with limits.live() as live:
         found = verification.verify(
@@ -145,8 +145,8 @@ def recombine(
     ] = None,
 ) -> None:
     """The best board that takes each cell's placement from one of these boards, with a proof."""
+    from e2exact import recombination
     from e2exact.instances import check_target, load_boards, save_board, viewer_link
-    from e2exact.solvers import recombination
 
     if out.output:
         check_target(out.output)

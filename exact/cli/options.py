@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from e2exact.board.errors import InputError
-from e2exact.board.files import check_writable
-from e2exact.board.limits import Limits
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import check_writable
+from e2exact.board.runtime.limits import Limits
 from e2exact.cli.output import live_progress, note
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NoReturn
 
 import typer
 
-from e2exact.board.documents import Document
-from e2exact.board.limits import Progress
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.limits import Progress
+from e2exact.board.runtime.wording import duration, printable
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -19,11 +20,6 @@ REJECTED, BAD_INPUT, LIMIT_REACHED, INTERRUPTED = 1, 2, 3, 130
 
 _QUIET_SECONDS = 1.0
 _LOG_INTERVAL = 5.0
-
-
-def printable(text: str) -> str:
-    """`text` on one line, without the control characters that a user's file may hold."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def note(text: str) -> None:
@@ -38,14 +34,6 @@ def answer(document: Document, *lines: str | None, as_json: bool) -> None:
 
 def finish(*, decided: bool = True, interrupted: bool = False) -> NoReturn:
     raise typer.Exit(INTERRUPTED if interrupted else 0 if decided else LIMIT_REACHED)
-
-
-def duration(seconds: float) -> str:
-    units = (("years", 31_557_600), ("days", 86_400), ("h", 3600), ("min", 60), ("s", 1))
-    for unit, length in units:
-        if seconds >= 2 * length:
-            return f"{seconds / length:.3g} {unit}"
-    return f"{max(seconds, 0.001):.2g} s"
 
 
 def _describe(progress: Progress) -> str:

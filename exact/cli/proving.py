@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from e2exact.board.errors import InputError
-from e2exact.board.files import check_writable
-from e2exact.board.limits import Clock
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import check_writable
+from e2exact.board.runtime.limits import Clock
 from e2exact.cli.jobs import Answer, numbered, run_job
 from e2exact.cli.options import (
     BoardsArgument,

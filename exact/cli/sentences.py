@@ -1,12 +1,12 @@
 """Says in plain words what was proved, and what was not."""
 
 from e2exact.board.clues import describe_clues
-from e2exact.board.region import Region, plural
+from e2exact.board.region import Region
 from e2exact.board.result import Result
-from e2exact.cli.output import duration
+from e2exact.board.runtime.wording import duration, plural
+from e2exact.estimates import Estimate
 from e2exact.halos import RigidityReport, improves
-from e2exact.search.estimates import Estimate
-from e2exact.search.tally import Count
+from e2exact.search.counting import Count
 
 
 def _stopped(interrupted: bool) -> str:

@@ -13,17 +13,17 @@ from functools import partial
 
 import numpy as np
 
-from e2exact.board.errors import InputError
 from e2exact.board.run import Run
-from e2exact.mitm.catalogue import Catalogue
+from e2exact.board.runtime.errors import InputError
+from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
 from e2exact.mitm.halves import Cut, HalfTable, join, narrowest_cut
-from e2exact.mitm.orders import odds_of, ranked_orders
+from e2exact.mitm.orders import ranked_orders, tree_size_model
 from e2exact.mitm.route import Pruning
-from e2exact.search import climb
-from e2exact.search.crew import UNIT_NODES, Crew, open_crew
+from e2exact.search import deepening
+from e2exact.search.executor import UNIT_NODES, Executor, open_executor
 from e2exact.search.improver import Improver
-from e2exact.search.units import thread_descent
+from e2exact.search.units import thread_search
 
 PRUNING = Pruning(suffix_keys=400, suffix_levels=12)
 _BASELINE_MB = 256  # the interpreter, numba and the search's own arrays
@@ -34,29 +34,31 @@ _ENTRIES_A_JOB = 2**12
 def solve(run: Run, pruning: Pruning = PRUNING) -> None:
     if len(run.problem.cells) == 1:
         # One cell has no halves.
-        climb.solve(run)
+        deepening.solve(run)
         return
-    catalogue = Catalogue(run.problem)
-    run.prove(colour_bound(catalogue))
-    with open_crew(catalogue, run.clock) as crew:
-        _Bandsaw(run, crew, pruning).raise_the_budget()
+    candidates = Candidates(run.problem)
+    run.prove(colour_bound(candidates))
+    with open_executor(candidates, run.clock) as executor:
+        _Bandsaw(run, executor, pruning).raise_the_budget()
 
 
 class _Bandsaw:
-    def __init__(self, run: Run, crew: Crew, pruning: Pruning) -> None:
-        self._run, self._crew, self._catalogue = run, crew, crew.catalogue
-        self._pruning = pruning if crew.catalogue.planes <= 4 else Pruning()
+    def __init__(self, run: Run, executor: Executor, pruning: Pruning) -> None:
+        self._run, self._executor, self._candidates = run, executor, executor.candidates
+        self._pruning = pruning if executor.candidates.planes <= 4 else Pruning()
         self._lock, self._report_due = threading.Lock(), 0.0
-        self._slice = UNIT_NODES // self._catalogue.planes
+        self._slice = UNIT_NODES // self._candidates.planes
         run.statistics.update(nodes=0, table_entries=0)
 
     def raise_the_budget(self) -> None:
-        run, catalogue = self._run, self._catalogue
-        improver = Improver(run, self._crew)
+        run, candidates = self._run, self._candidates
+        improver = Improver(run, self._executor)
         if run.board is None and run.problem.ceiling:
             improver.first_board()
-        order = ranked_orders(catalogue, odds_of(catalogue), min(run.upper_bound - 1, 12))[0]
-        cut = narrowest_cut(catalogue, order)
+        order = ranked_orders(
+            candidates, tree_size_model(candidates), min(run.upper_bound - 1, 12)
+        )[0]
+        cut = narrowest_cut(candidates, order)
         while self._keep_going():
             nodes, budget = run.statistics["nodes"], run.lower_bound
             if self._searched_in_full(cut, budget) and run.upper_bound > budget:
@@ -79,35 +81,35 @@ class _Bandsaw:
         return within and not run.over and "error" not in run.statistics
 
     def _searched_in_full(self, cut: Cut, budget: int) -> bool:
-        sides = [(cut, budget // 2), (cut.mirrored(self._catalogue), (budget - 1) // 2)]
-        built = self._crew.map(partial(self._table, budget), sides if budget else sides[:1])
+        sides = [(cut, budget // 2), (cut.mirrored(self._candidates), (budget - 1) // 2)]
+        built = self._executor.map(partial(self._table, budget), sides if budget else sides[:1])
         tables = [table for table in built if table is not None]
         if len(tables) < len(built):
             return False
         statistics = self._run.statistics
         statistics["table_entries"] = max(statistics["table_entries"], sum(t.size for t in tables))
-        if budget and (filling := join(self._catalogue, *tables)) is not None:
+        if budget and (filling := join(self._candidates, *tables)) is not None:
             self._run.offer(filling)
         jobs = [(t, first) for t in tables for first in range(0, t.size, _ENTRIES_A_JOB)]
-        return all(self._crew.map(self._complete, jobs))
+        return all(self._executor.map(self._complete, jobs))
 
     def _table(self, budget: int, side: tuple[Cut, int]) -> HalfTable | None:
         """All of one half's light fillings, or None if a limit came first."""
         cap = self._run.clock.limits.memory_mb
         max_bytes = max(cap - _BASELINE_MB, cap / 4) * 2**20 * 0.9 / 2
         try:
-            table = HalfTable(self._catalogue, *side, budget, self._pruning, int(max_bytes))
+            table = HalfTable(self._candidates, *side, budget, self._pruning, int(max_bytes))
         except MemoryError as error:
             raise InputError(f"this machine cannot spare {cap} MB; lower --memory") from error
-        descent = thread_descent()
-        descent.begin(self._catalogue.stock, table.route, goal=table.cut.first_size)
-        while not descent.finished:
-            if descent.advance(self._slice) and not table.add(*descent.arrivals()[:2]):
+        dfs = thread_search()
+        dfs.begin(self._candidates.stock, table.route, goal=table.cut.first_size)
+        while not dfs.finished:
+            if dfs.advance(self._slice) and not table.add(*dfs.arrivals()[:2]):
                 self._run.statistics["error"] = (
                     f"the table reached its cap of {cap} MB; raise --memory, or use --method search"
                 )
                 return None
-            nodes, descent.nodes = descent.nodes, 0
+            nodes, dfs.nodes = dfs.nodes, 0
             if not self._keep_going(nodes):
                 return None
         return table
@@ -117,19 +119,17 @@ class _Bandsaw:
         table, first = job
         if not self._keep_going():
             return False
-        descent, end = thread_descent(), min(first + _ENTRIES_A_JOB, table.size)
-        descent.begin(self._catalogue.stock, table.route)
-        for start in range(first, end, descent.batch):
-            descent.stand_on(
-                table.nodes[start : min(start + descent.batch, end)], table.cut.first_size
-            )
-            while not descent.finished:
-                found = descent.advance(self._slice)
+        dfs, end = thread_search(), min(first + _ENTRIES_A_JOB, table.size)
+        dfs.begin(self._candidates.stock, table.route)
+        for start in range(first, end, dfs.batch):
+            dfs.stand_on(table.nodes[start : min(start + dfs.batch, end)], table.cut.first_size)
+            while not dfs.finished:
+                found = dfs.advance(self._slice)
                 if found:
-                    _, paths, origins = descent.arrivals()
+                    _, paths, origins = dfs.arrivals()
                     bits = np.concatenate([table.paths[start + int(origins[0])], paths[0]])
-                    self._run.offer(self._catalogue.filling(table.cut.order, bits))
-                nodes, descent.nodes = descent.nodes, 0
+                    self._run.offer(self._candidates.filling(table.cut.order, bits))
+                nodes, dfs.nodes = dfs.nodes, 0
                 if not self._keep_going(nodes) or found:
                     return False
         return True

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from e2exact.board.documents import Document, check_version, reading_fields
-from e2exact.board.errors import InputError
-from e2exact.board.files import FilePath, check_writable, write_json
 from e2exact.board.problem import Problem
+from e2exact.board.runtime.documents import Document, check_version, reading_fields
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath, check_writable, write_json
 
 FORMAT_VERSION = 1
 SAVE_SECONDS = 3.0

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from e2exact import mitm
-from e2exact.board.errors import InputError, SoundnessError
 from e2exact.board.problem import Problem
-from e2exact.mitm.catalogue import Catalogue
-from e2exact.search.crew import ClusterLostError, Submit
+from e2exact.board.runtime.errors import InputError, SoundnessError
+from e2exact.mitm.candidates import Candidates
+from e2exact.search.executor import ClusterLostError, Submit
 from e2exact.search.units import Report, Task, Unit, Worker
 
 _LOOPBACK = "127.0.0.1"
@@ -47,7 +47,7 @@ def _worker(problem: str, task: Task) -> Worker:
     from distributed import get_worker
 
     threads = get_worker().state.nthreads
-    return Worker(Catalogue(Problem.from_json(json.loads(problem))), task, threads)
+    return Worker(Candidates(Problem.from_json(json.loads(problem))), task, threads)
 
 
 def _run_unit(wanted: str, problem: str, task: Task, unit: Unit, max_nodes: int) -> Report:

@@ -8,12 +8,12 @@ from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.run import Run
 from e2exact.mitm.beam import beam_search, widest_beam
-from e2exact.mitm.catalogue import Catalogue
-from e2exact.mitm.orders import odds_of, ranked_orders
+from e2exact.mitm.candidates import Candidates
+from e2exact.mitm.orders import ranked_orders, tree_size_model
 from e2exact.mitm.route import Pruning, build_route
 from e2exact.mitm.spread import Plan, into_parts
-from e2exact.search.crew import Crew
-from e2exact.search.units import thread_descent
+from e2exact.search.executor import Executor
+from e2exact.search.units import thread_search
 
 _WINDOW_NODES = 2**20
 _SETUP_NODES = 30_000  # what building one route costs, in nodes
@@ -23,8 +23,8 @@ _BEAM_SHARE = 0.3
 class Improver:
     """Alternates beams over all free cells with exact refills of windows in the best board."""
 
-    def __init__(self, run: Run, crew: Crew) -> None:
-        self._run, self._crew, self._catalogue = run, crew, crew.catalogue
+    def __init__(self, run: Run, executor: Executor) -> None:
+        self._run, self._executor, self._candidates = run, executor, executor.candidates
         self._rng = np.random.default_rng([run.clock.limits.seed, 1])
         self._orders: list[Ints] = []
         self._current = run.board
@@ -38,28 +38,28 @@ class Improver:
 
     def first_board(self) -> None:
         """A narrow beam, so that even a short run has a board to show."""
-        self._beams(1 + 4096 // self._catalogue.size, 1)
+        self._beams(1 + 4096 // self._candidates.size, 1)
 
     def improve(self, nodes: float, keep_going: Callable[[], bool]) -> None:
         goal = self.nodes + nodes
         while self.nodes < goal and keep_going():
             if self._run.board is None or self._beam_nodes < _BEAM_SHARE * self._window_nodes:
-                self._beams(self._width, self._crew.threads)
-                self._width = min(2 * self._width, widest_beam(self._catalogue))
+                self._beams(self._width, self._executor.threads)
+                self._width = min(2 * self._width, widest_beam(self._candidates))
             else:
                 self._windows()
 
     def _beams(self, width: int, count: int) -> None:
-        catalogue, run = self._catalogue, self._run
+        candidates, run = self._candidates, self._run
         if not self._orders:
-            self._orders = ranked_orders(catalogue, odds_of(catalogue), 0)[:4]
+            self._orders = ranked_orders(candidates, tree_size_model(candidates), 0)[:4]
 
         def search(seed: int) -> tuple[Ints | None, int]:
             order = self._orders[seed % len(self._orders)]
-            return beam_search(catalogue, order, width, seed, lambda: run.clock.expired)
+            return beam_search(candidates, order, width, seed, lambda: run.clock.expired)
 
-        for filling, nodes in self._crew.map(search, self._seeds(count)):
-            self._beam_nodes += nodes + _SETUP_NODES * catalogue.size // 8
+        for filling, nodes in self._executor.map(search, self._seeds(count)):
+            self._beam_nodes += nodes + _SETUP_NODES * candidates.size // 8
             if filling is not None:
                 self._adopt(filling)
 
@@ -74,8 +74,8 @@ class Improver:
 
     def _windows(self) -> None:
         problem = self._run.problem
-        for filling, nodes, finished in self._crew.map(
-            self._window, self._seeds(self._crew.threads)
+        for filling, nodes, finished in self._executor.map(
+            self._window, self._seeds(self._executor.threads)
         ):
             self._window_nodes += nodes
             self._window_cells *= 1.02 if finished else 0.95
@@ -104,24 +104,24 @@ class Improver:
 
 def _best_refill(window: Problem, rng: np.random.Generator) -> tuple[Ints | None, int, bool]:
     """A random one of the window's best fillings, as far as a few nodes can tell."""
-    catalogue, descent = Catalogue(window), thread_descent()
+    candidates, dfs = Candidates(window), thread_search()
     budget = window.breaks_before or 0
-    odds = odds_of(catalogue)
-    order = ranked_orders(catalogue, odds, budget)[0]
-    plan = Plan(tuple(order.tolist()), into_parts(odds.shares[order], budget + 1, rng.random()))
+    model = tree_size_model(candidates)
+    order = ranked_orders(candidates, model, budget)[0]
+    plan = Plan(tuple(order.tolist()), into_parts(model.shares[order], budget + 1, rng.random()))
     best, least = None, budget + 1.0
-    descent.nodes = 4 * _SETUP_NODES
+    dfs.nodes = 4 * _SETUP_NODES
     for start in rng.permutation(plan.starts(budget)).tolist():
         order, limits = plan.from_start(start, int(min(least, budget)))
-        route = build_route(catalogue, order, limits, Pruning())
-        descent.begin(catalogue.stock, route)
-        while descent.nodes < _WINDOW_NODES and descent.advance(_WINDOW_NODES - descent.nodes):
-            nodes, paths, _ = descent.arrivals()
+        route = build_route(candidates, order, limits, Pruning())
+        dfs.begin(candidates.stock, route)
+        while dfs.nodes < _WINDOW_NODES and dfs.advance(_WINDOW_NODES - dfs.nodes):
+            nodes, paths, _ = dfs.arrivals()
             ranks = route.breaks_of(nodes) + rng.random(len(nodes))
             if ranks.min() < least:
-                best, least = catalogue.filling(order, paths[ranks.argmin()]), ranks.min()
-            descent.nodes += _SETUP_NODES // 4
-        descent.nodes += _SETUP_NODES
-        if not descent.finished:
-            return best, descent.nodes, False
-    return best, descent.nodes, True
+                best, least = candidates.filling(order, paths[ranks.argmin()]), ranks.min()
+            dfs.nodes += _SETUP_NODES // 4
+        dfs.nodes += _SETUP_NODES
+        if not dfs.finished:
+            return best, dfs.nodes, False
+    return best, dfs.nodes, True

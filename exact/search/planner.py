@@ -19,7 +19,7 @@ from e2exact.mitm.route import Pruning, build_route
 from e2exact.mitm.sampler import Floats, Sample, sample_tree
 from e2exact.mitm.spread import Plan, into_parts
 from e2exact.mitm.suffix import AbandonedError
-from e2exact.search.crew import Crew
+from e2exact.search.executor import Executor
 
 # Sizes are in nodes of a search without suffix tables, which save about nine in ten.
 WORTH_PLANNING = 3e7
@@ -73,14 +73,14 @@ class _Candidate:
 class Planner:
     """Plans one budget after another; what it learns on one carries over to the next."""
 
-    def __init__(self, crew: Crew, seed: int, ceiling: int, memory_mb: int) -> None:
-        self._crew, self._catalogue, self._memory_mb = crew, crew.catalogue, memory_mb
+    def __init__(self, executor: Executor, seed: int, ceiling: int, memory_mb: int) -> None:
+        self._executor, self._candidates, self._memory_mb = executor, executor.candidates, memory_mb
         self._rng = np.random.default_rng([seed, 0])
-        self._odds = orders.odds_of(crew.catalogue)
+        self._model = orders.tree_size_model(executor.candidates)
         self._ranked = orders.ranked_orders(
-            crew.catalogue, self._odds, min(ceiling, _RANKING_BUDGET)
+            executor.candidates, self._model, min(ceiling, _RANKING_BUDGET)
         )
-        self._best = _Candidate(self._ranked[0], self._odds.shares)
+        self._best = _Candidate(self._ranked[0], self._model.shares)
         self.nodes = 0
 
     def plan(
@@ -112,11 +112,11 @@ class Planner:
 
     def pruning(self, plan: Plan, budget: int, nodes: float) -> Pruning:
         """The largest suffix tables that a sweep of this many nodes repays, and memory allows."""
-        catalogue = self._catalogue
-        scale = max(1.0, catalogue.size * catalogue.planes / 80)
+        candidates = self._candidates
+        scale = max(1.0, candidates.size * candidates.planes / 80)
         for tier in _TIERS:
             repaid = nodes / len(plan.starts(budget)) >= tier.repaid_at * scale
-            fits = tier.megabytes * scale * self._crew.threads <= self._memory_mb
+            fits = tier.megabytes * scale * self._executor.threads <= self._memory_mb
             if repaid and fits and scale <= tier.max_scale:
                 return Pruning(suffix_keys=tier.keys)
         return _NO_TABLES
@@ -129,7 +129,7 @@ class Planner:
         keep_going: Callable[[], bool],
         pruning: Pruning = _NO_TABLES,
     ) -> Forecast:
-        catalogue, starts = self._catalogue, plan.starts(budget)
+        candidates, starts = self._candidates, plan.starts(budget)
         sampled = starts[:: math.ceil(len(starts) / _MAX_SAMPLED_STARTS)]
         seed = int(self._rng.integers(2**30))
 
@@ -138,13 +138,13 @@ class Planner:
                 return None
             order, limits = plan.from_start(start, budget)
             try:
-                route = build_route(catalogue, order, limits, pruning, lambda: not keep_going())
+                route = build_route(candidates, order, limits, pruning, lambda: not keep_going())
             except AbandonedError:
                 return None
-            return sample_tree(catalogue, route, order, limits, width, seed + start)
+            return sample_tree(candidates, route, order, limits, width, seed + start)
 
-        sizes, passing, complete = {}, np.zeros(catalogue.size), True
-        for start, found in zip(sampled, self._crew.map(sample, sampled), strict=True):
+        sizes, passing, complete = {}, np.zeros(candidates.size), True
+        for start, found in zip(sampled, self._executor.map(sample, sampled), strict=True):
             if found:
                 self.nodes += found.work + _SETUP_NODES
                 sizes[start], complete = float(found.nodes.sum()), complete and found.complete
@@ -172,20 +172,20 @@ class Planner:
         self, budget: int, rounds: int, round_nodes: int, keep_going: Callable[[], bool]
     ) -> None:
         """Try two new orders against the best so far, for about 5 × `rounds` rounds of effort."""
-        rng, odds, size = self._rng, self._odds, self._catalogue.size
+        rng, model, size = self._rng, self._model, self._candidates.size
         plain = self._ranked[rng.integers(len(self._ranked))]
         if budget == 0 and size <= orders.MAX_GREEDY_CELLS:
-            seeds = [orders.greedy_order(odds, int(first)) for first in rng.integers(size, size=8)]
-            plain = min(seeds, key=lambda order: orders.log_tree_size(odds, order, 0))
+            seeds = [orders.greedy_order(model, int(first)) for first in rng.integers(size, size=8)]
+            plain = min(seeds, key=lambda order: orders.log_tree_size(model, order, 0))
         effort, seed = 2 * rounds * round_nodes, int(rng.integers(2**30))
         ranking = min(budget, _RANKING_BUDGET)
         moves = effort // orders.formula_cost(size, ranking)
         origin = self._best.order if rng.random() < 0.5 else plain
         self.nodes += effort
         rivals = [self._best]
-        for order in (orders.annealed(odds, origin, ranking, moves, seed, keep_going), plain):
+        for order in (orders.annealed(model, origin, ranking, moves, seed, keep_going), plain):
             if not any(np.array_equal(order, rival.order) for rival in rivals):
-                shares = np.sqrt(self._best.shares * odds.shares)
+                shares = np.sqrt(self._best.shares * model.shares)
                 rivals.append(_Candidate(order, shares, self._best.rounds // 4))
         for candidate in rivals:
             self._tune(candidate, budget, 1, keep_going)

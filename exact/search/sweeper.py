@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from e2exact.board.documents import Document, reading_fields
-from e2exact.board.limits import Clock, Progress
-from e2exact.search.crew import Crew
+from e2exact.board.runtime.documents import Document, reading_fields
+from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.search.executor import Executor
 from e2exact.search.planner import WORTH_PLANNING, Planner
 from e2exact.search.units import Sweep, Task
 
@@ -22,14 +22,19 @@ class Sweeper:
 
     def __init__(
         self,
-        crew: Crew,
+        executor: Executor,
         clock: Clock,
         ceiling: int,
         describe: Callable[[str], Progress],
         on_tick: Callable[[], None],
     ) -> None:
-        self._crew, self._clock, self._describe, self._on_tick = crew, clock, describe, on_tick
-        self._planner = Planner(crew, clock.limits.seed, ceiling, clock.limits.memory_mb)
+        self._executor, self._clock, self._describe, self._on_tick = (
+            executor,
+            clock,
+            describe,
+            on_tick,
+        )
+        self._planner = Planner(executor, clock.limits.seed, ceiling, clock.limits.memory_mb)
         self._report_due = 0.0
         self._expected: dict[int, float] = {}
         self._began: tuple[float, int] | None = None  # the time and the nodes, while units run
@@ -70,7 +75,7 @@ class Sweeper:
         return self.sweep
 
     def to_json(self) -> Document:
-        sweep = self.sweep.to_json(self._crew.catalogue.problem) if self.sweep else None
+        sweep = self.sweep.to_json(self._executor.candidates.problem) if self.sweep else None
         return {
             "guess": self.guess,
             "planned": self._planned,
@@ -82,7 +87,7 @@ class Sweeper:
         with reading_fields("checkpoint"):
             self.guess, self._planned = float(saved["guess"]), bool(saved["planned"])
             if saved["sweep"] is not None:
-                self.sweep = Sweep.from_json(saved["sweep"], self._crew.catalogue.problem)
+                self.sweep = Sweep.from_json(saved["sweep"], self._executor.candidates.problem)
             self._hurried = saved["hurried"]
             # A short first run must not leave a long one with its hurried plan.
             if self.sweep and self._hurried is not None and self.sweep.nodes < self.guess / 100:
@@ -120,12 +125,12 @@ class Sweeper:
 
     def _work(self, sweep: Sweep, keep_going: Callable[[], bool]) -> None:
         self._began = self._clock.elapsed, sweep.nodes
-        self._crew.work(sweep, self.guess / 8, keep_going)
+        self._executor.work(sweep, self.guess / 8, keep_going)
         self._began = None
 
     def _forecast(self, task: Task, keep_going: Callable[[], bool]) -> dict[int, float]:
         # A planner of its own, so that watching a run does not change its later plans.
-        planner = Planner(self._crew, 0, task.budget, self._clock.limits.memory_mb)
+        planner = Planner(self._executor, 0, task.budget, self._clock.limits.memory_mb)
         return planner.forecast(task.plan, task.budget, 1024, keep_going, task.pruning).by_start
 
     def _with_pace(self, progress: Progress) -> Progress:

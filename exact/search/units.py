@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2exact.board.documents import Document, integer, integers
 from e2exact.board.problem import Problem
-from e2exact.mitm.catalogue import Catalogue
-from e2exact.mitm.descent import Cursor, Descent, Paths
+from e2exact.board.runtime.documents import Document, integer, integers
+from e2exact.mitm.candidates import Candidates
+from e2exact.mitm.depth_first import Cursor, DepthFirstSearch, Paths
 from e2exact.mitm.route import Pruning, Route, build_route
 from e2exact.mitm.spread import Plan
 from e2exact.mitm.suffix import AbandonedError
@@ -118,13 +118,13 @@ class Sweep:
 _per_thread = threading.local()
 
 
-def thread_descent() -> Descent:
+def thread_search() -> DepthFirstSearch:
     """This thread's own search state."""
-    if not hasattr(_per_thread, "descent"):
-        _per_thread.descent = Descent()
-    descent: Descent = _per_thread.descent
-    descent.nodes = 0
-    return descent
+    if not hasattr(_per_thread, "dfs"):
+        _per_thread.dfs = DepthFirstSearch()
+    dfs: DepthFirstSearch = _per_thread.dfs
+    dfs.nodes = 0
+    return dfs
 
 
 class Worker:
@@ -132,25 +132,25 @@ class Worker:
 
     def __init__(
         self,
-        catalogue: Catalogue,
+        candidates: Candidates,
         task: Task,
         threads: int = 1,
         stop: Callable[[], bool] = lambda: False,
     ) -> None:
-        self.catalogue, self.task = catalogue, task
+        self.candidates, self.task = candidates, task
         # The cache must not refer to the worker, or its tables would outlive the sweep.
         self._route = functools.lru_cache(threads + 1)(
-            functools.partial(_route, catalogue, task, stop=stop)
+            functools.partial(_route, candidates, task, stop=stop)
         )
-        self._uniform = not task.counting or _same_multiplicity(catalogue)
+        self._uniform = not task.counting or _same_multiplicity(candidates)
 
     def run(self, unit: Unit, max_nodes: int) -> Report:
         wasted = 0
         if not unit.cursor.taken and self.task.pruning.suffix_keys:
             # Most starts are over sooner than their suffix tables could be built.
-            plain = _route(self.catalogue, replace(self.task, pruning=Pruning()), unit.start)
+            plain = _route(self.candidates, replace(self.task, pruning=Pruning()), unit.start)
             attempt = self._follow(
-                plain, unit, min(4 * max_nodes, _NODES_A_TABLE * self.catalogue.size)
+                plain, unit, min(4 * max_nodes, _NODES_A_TABLE * self.candidates.size)
             )
             if not attempt.remainder:
                 return attempt
@@ -163,42 +163,44 @@ class Worker:
         return report._replace(nodes=report.nodes + wasted)
 
     def _follow(self, route: Route, unit: Unit, max_nodes: int) -> Report:
-        descent = thread_descent()
-        descent.begin(self.catalogue.stock, route)
-        descent.seek(unit.cursor)
+        dfs = thread_search()
+        dfs.begin(self.candidates.stock, route)
+        dfs.seek(unit.cursor)
         count = 0
         if not self.task.counting:
-            if descent.advance(max_nodes):
+            if dfs.advance(max_nodes):
                 order, _ = self.task.plan.from_start(unit.start, self.task.budget)
-                filling = self.catalogue.filling(order, descent.arrivals()[1][0])
-                return Report(descent.nodes, 0, tuple(filling.tolist()), [])
+                filling = self.candidates.filling(order, dfs.arrivals()[1][0])
+                return Report(dfs.nodes, 0, tuple(filling.tolist()), [])
         elif self._uniform:
-            count = descent.advance(max_nodes, stop_at_goal=False) * self._multiplicity()
+            count = dfs.advance(max_nodes, stop_at_goal=False) * self._multiplicity()
         else:
-            while not descent.finished and descent.nodes < max_nodes:
-                if descent.advance(max_nodes - descent.nodes):
-                    count += self._weigh(descent.arrivals()[1])
-        remainder = [Unit(unit.start, cursor) for cursor in descent.remainder()]
-        return Report(descent.nodes, count, None, remainder)
+            while not dfs.finished and dfs.nodes < max_nodes:
+                if dfs.advance(max_nodes - dfs.nodes):
+                    count += self._weigh(dfs.arrivals()[1])
+        remainder = [Unit(unit.start, cursor) for cursor in dfs.remainder()]
+        return Report(dfs.nodes, count, None, remainder)
 
     def _multiplicity(self) -> int:
         """How many fillings by numbered pieces each one found stands for, when all pieces count."""
-        catalogue = self.catalogue
-        pieces = catalogue.placements.max(axis=0)[: len(catalogue.multiplicities)] // 4
-        return math.prod(dict(zip(pieces.tolist(), catalogue.multiplicities, strict=True)).values())
+        candidates = self.candidates
+        pieces = candidates.placements.max(axis=0)[: len(candidates.multiplicities)] // 4
+        return math.prod(
+            dict(zip(pieces.tolist(), candidates.multiplicities, strict=True)).values()
+        )
 
     def _weigh(self, paths: Paths) -> int:
-        factors = np.array(self.catalogue.multiplicities)[paths]
+        factors = np.array(self.candidates.multiplicities)[paths]
         if int(factors.max()) ** paths.shape[1] * len(paths) >= 2**63:
             factors = factors.astype(object)
         return int(factors.prod(axis=1).sum())
 
 
-def _same_multiplicity(catalogue: Catalogue) -> bool:
-    return catalogue.problem.exact_pool or max(catalogue.multiplicities) == 1
+def _same_multiplicity(candidates: Candidates) -> bool:
+    return candidates.problem.exact_pool or max(candidates.multiplicities) == 1
 
 
 def _route(
-    catalogue: Catalogue, task: Task, start: int, stop: Callable[[], bool] = lambda: False
+    candidates: Candidates, task: Task, start: int, stop: Callable[[], bool] = lambda: False
 ) -> Route:
-    return build_route(catalogue, *task.plan.from_start(start, task.budget), task.pruning, stop)
+    return build_route(candidates, *task.plan.from_start(start, task.budget), task.pruning, stop)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pysat.solvers import Solver, SolverNames
 
-from e2exact.board.errors import InputError
+from e2exact.board.runtime.errors import InputError
 from e2exact.encodings.cnf import Cnf
 from e2exact.encodings.formula import Formula, unpadded
 

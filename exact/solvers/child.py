@@ -19,14 +19,14 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
-from e2exact.board.errors import InputError
-from e2exact.board.limits import Clock, Limits
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.limits import Clock, Limits
 
 Send = Callable[[Any], None]
 
 _CAN_FORK = hasattr(os, "fork")
 _POLL_SECONDS = 0.05
-_LAST_WORDS_SECONDS = 0.7
+_GRACE_SECONDS = 0.7
 _PR_SET_PDEATHSIG = 1
 
 
@@ -40,12 +40,12 @@ def listen(
     clock: Clock,
     hear: Callable[[Any], bool | None],
     *,
-    last_words: bool = False,
+    grace_period: bool = False,
 ) -> None:
     """Run `work(send, *arguments)` in a child, until it ends, the clock runs out or Ctrl-C comes.
 
     `hear` gets each message, and None at each quiet moment, and returns True to stop the work. With
-    `last_words`, a child that is out of time is sent SIGINT and has a moment to answer. An
+    `grace_period`, a child that is out of time is sent SIGINT and has a moment to answer. An
     exception of the work is raised here.
     """
     # A fork starts in milliseconds, and needs no `if __name__` guard in the caller's script.
@@ -68,9 +68,9 @@ def listen(
                     process.start()
                 if ended(lambda: clock.expired):
                     return
-            if last_words and _CAN_FORK and process.is_alive():
+            if grace_period and _CAN_FORK and process.is_alive():
                 os.kill(process.pid, signal.SIGINT)
-                deadline = time.monotonic() + _LAST_WORDS_SECONDS
+                deadline = time.monotonic() + _GRACE_SECONDS
                 with clock.interruptible():
                     ended(lambda: time.monotonic() > deadline)
         finally:

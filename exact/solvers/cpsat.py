@@ -5,8 +5,8 @@ import math
 import numpy as np
 from ortools.sat.python import cp_model
 
-from e2exact.board.errors import SoundnessError
 from e2exact.board.run import Run
+from e2exact.board.runtime.errors import SoundnessError
 from e2exact.encodings.cnf import Cnf, Encoding, build_cnf
 from e2exact.encodings.formula import Pairwise, unpadded
 from e2exact.solvers.relay import Relay, solve_in_child
@@ -30,7 +30,7 @@ def _minimise(run: Relay) -> None:
             run.offer(cnf.filling(cnf.formula.truth(true)))
 
     run.announce("finding cores")
-    # One worker is the fastest at short proofs, and repeats exactly. A crew finds better boards.
+    # One worker is the fastest at short proofs, and repeats exactly. Many find better boards.
     threads = run.clock.threads
     turns = [(1, math.inf)] if threads == 1 else [(1, _SECONDS_ALONE), (threads, math.inf)]
     for workers, seconds in turns:

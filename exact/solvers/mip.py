@@ -15,7 +15,7 @@ def check(method: Method) -> None:
 
 
 def solve(run: Run) -> None:
-    solve_in_child(run, _minimise, last_words=True)
+    solve_in_child(run, _minimise, grace_period=True)
     if run.board:
         run.statistics["gap"] = run.upper_bound - run.lower_bound
 

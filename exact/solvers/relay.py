@@ -4,12 +4,12 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from e2exact.board.limits import Clock, Limits
+from e2exact.board.greedy import greedy_filling
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.run import Method, Run
+from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.solvers.child import Send, child_limits, listen
-from e2exact.solvers.greedy import greedy_filling
 
 
 class Relay(Run):
@@ -40,7 +40,7 @@ class Relay(Run):
         self._send(("record", statistics))
 
 
-def solve_in_child(run: Run, work: Callable[[Relay], None], *, last_words: bool = False) -> None:
+def solve_in_child(run: Run, work: Callable[[Relay], None], *, grace_period: bool = False) -> None:
     """Do `work` on a copy of the run, until it ends or the run is over."""
     clock, stage = run.clock, "building the model"
 
@@ -63,7 +63,7 @@ def solve_in_child(run: Run, work: Callable[[Relay], None], *, last_words: bool 
         run.problem.board.breaks_touching(run.problem.cells)
     known = run.problem.filling_of(run.board) if run.board else None
     start = work, run.problem, run.method, child_limits(clock), known, run.lower_bound
-    listen(_relay, start, clock, hear, last_words=last_words)
+    listen(_relay, start, clock, hear, grace_period=grace_period)
 
 
 def _relay(

@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any
 
 from e2exact.board.board import Board
-from e2exact.board.documents import Document
-from e2exact.board.errors import InputError
-from e2exact.instances.content import Content
-from e2exact.instances.draft import Draft, Entry, Reading, quoted
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError
 from e2exact.instances.formats import et2, json_files, links, piece_lists
-from e2exact.instances.table import Table
+from e2exact.instances.parsing.content import Content
+from e2exact.instances.parsing.parsed import Entry, ParsedBoard, Reading, quoted
+from e2exact.instances.parsing.table import Table
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,10 @@ class Format:
 
 
 def _table_format(
-    name: str, read: Callable[[Table, Reading], Draft], write: Callable[[Board], str], **more: Any
+    name: str,
+    read: Callable[[Table, Reading], ParsedBoard],
+    write: Callable[[Board], str],
+    **more: Any,
 ) -> Format:
     def recognises(content: Content) -> bool:
         return not content.is_json and piece_lists.identify(content.table) == name
@@ -44,7 +47,7 @@ def _table_format(
 
 def _json_format(
     name: str,
-    read: Callable[[Document, Reading], Draft],
+    read: Callable[[Document, Reading], ParsedBoard],
     write: Callable[[Board], str] | None,
     **more: Any,
 ) -> Format:
@@ -55,7 +58,7 @@ def _json_format(
                     return kind == name
         return False
 
-    def parse(document: Callable[[], Any], reading: Reading) -> Draft:
+    def parse(document: Callable[[], Any], reading: Reading) -> ParsedBoard:
         value = document()
         if not isinstance(value, dict | str):
             raise InputError(f"{quoted(value)} is not a JSON object; give a board or a puzzle")

@@ -1,4 +1,4 @@
-"""`.et2`: a grid of piece/rotation, whose rotation 0 is half a turn from the catalogue's."""
+"""`.et2`: a grid of piece/rotation, whose rotation 0 is half a turn from the candidates's."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from itertools import islice
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.puzzle import MAX_SIDE, check_size
-from e2exact.instances.content import Content
-from e2exact.instances.draft import Draft, Entry, LineError, Reading, quoted
+from e2exact.instances.parsing.content import Content
+from e2exact.instances.parsing.parsed import Entry, LineError, ParsedBoard, Reading, quoted
 
 _CELL = re.compile(r"([0-9]{1,9})/([0-9])|-+/-")
 _TOKEN = re.compile(r"""[^\s,;|"']+""")
@@ -55,7 +55,7 @@ def _grid(text: str) -> Iterator[Line]:
                 yield number, tokens
 
 
-def _parse(grid: list[Line], reading: Reading) -> Draft:
+def _parse(grid: list[Line], reading: Reading) -> ParsedBoard:
     width = len(grid[0][1])
     check_size(width, len(grid))
     placements = []
@@ -72,4 +72,4 @@ def _parse(grid: list[Line], reading: Reading) -> Draft:
                 )
             placement = 4 * (int(match[1]) - 1) + (int(match[2]) + 2) % 4 if match[1] else EMPTY
             placements.append(placement)
-    return Draft(width=width, height=len(grid), placements=placements)
+    return ParsedBoard(width=width, height=len(grid), placements=placements)

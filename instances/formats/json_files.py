@@ -4,15 +4,15 @@ import json
 from typing import Any
 
 from e2exact.board.board import EMPTY, Board
-from e2exact.board.documents import Document, check_version, integer, reading_fields
-from e2exact.board.errors import InputError
 from e2exact.board.puzzle import Clue, Puzzle, check_size
 from e2exact.board.result import Result
-from e2exact.instances.draft import Draft, Reading, quoted
+from e2exact.board.runtime.documents import Document, check_version, integer, reading_fields
+from e2exact.board.runtime.errors import InputError
 from e2exact.instances.formats import links
 from e2exact.instances.formats.pasted import parameters_of
-from e2exact.instances.inference import CLOCKWISE, Size, check_count, draft_of_pieces
-from e2exact.instances.table import Row, Value, value_of
+from e2exact.instances.parsing.inference import CLOCKWISE, Size, check_count, parse_pieces
+from e2exact.instances.parsing.parsed import ParsedBoard, Reading, quoted
+from e2exact.instances.parsing.table import Row, Value, value_of
 
 # Of what this package adds to the site's boards: `pieces`, `hints`, `width` and `height`.
 FORMAT_VERSION = 1
@@ -34,27 +34,27 @@ def identify(document: Any) -> str | None:
     return None
 
 
-def read_result(document: Document, reading: Reading) -> Draft:
+def read_result(document: Document, reading: Reading) -> ParsedBoard:
     result = Result.from_json(document)
     puzzle = result.problem.puzzle
-    return Draft(width=puzzle.width, height=puzzle.height, result=result)
+    return ParsedBoard(width=puzzle.width, height=puzzle.height, result=result)
 
 
-def read_site_json(document: Document, reading: Reading) -> Draft:
+def read_site_json(document: Document, reading: Reading) -> ParsedBoard:
     with reading_fields("puzzle"):
-        draft = _read_pieces(document["pieces"], _size(document), reading)
-        draft.name = _name(document)
-        draft.clues = _clues(document)
-        return draft
+        parsed = _read_pieces(document["pieces"], _size(document), reading)
+        parsed.name = _name(document)
+        parsed.clues = _clues(document)
+        return parsed
 
 
-def read_pycsp3(document: Document, reading: Reading) -> Draft:
+def read_pycsp3(document: Document, reading: Reading) -> ParsedBoard:
     with reading_fields("puzzle"):
         size = _whole(document["m"]), _whole(document["n"])
         return _read_pieces(document["pieces"], size, reading)
 
 
-def read_site_board(document: Document, reading: Reading) -> Draft:
+def read_site_board(document: Document, reading: Reading) -> ParsedBoard:
     """Its `score` is never read: every board is scored here."""
     with reading_fields("board"):
         size = _size(document)
@@ -69,21 +69,21 @@ def read_site_board(document: Document, reading: Reading) -> Draft:
             version = _whole(document.get("format_version", FORMAT_VERSION))
             check_version({"format_version": version}, FORMAT_VERSION, "board")
             stated = Reading(reading.side_order or CLOCKWISE, reading.rim or "0", reading.notes)
-            draft = read_site_json(document, stated)
+            parsed = read_site_json(document, stated)
             if drawn:
-                draft.tiles, draft.motifs_order = drawn.tiles, drawn.motifs_order
+                parsed.tiles, parsed.motifs_order = drawn.tiles, drawn.motifs_order
         elif drawn:
-            draft = drawn
+            parsed = drawn
         elif size:
-            draft = Draft(width=size[0], height=size[1])
+            parsed = ParsedBoard(width=size[0], height=size[1])
         else:
             raise KeyError("size")
-        draft.name = _name(document) or draft.name
-        draft.hints += [(clue.cell, clue.rotation) for clue in _clues(document)]
+        parsed.name = _name(document) or parsed.name
+        parsed.hints += [(clue.cell, clue.rotation) for clue in _clues(document)]
         if document.get("board") or not drawn:
-            draft.placements = _placements(document["board"], draft)
-            draft.numbers = [placement // 4 for placement in draft.placements]
-        return draft
+            parsed.placements = _placements(document["board"], parsed)
+            parsed.numbers = [placement // 4 for placement in parsed.placements]
+        return parsed
 
 
 def write_site_json(board: Board) -> str:
@@ -157,7 +157,7 @@ def _size(document: Document) -> Size | None:
     return size
 
 
-def _read_pieces(pieces: Any, size: Size | None, reading: Reading) -> Draft:
+def _read_pieces(pieces: Any, size: Size | None, reading: Reading) -> ParsedBoard:
     if not isinstance(pieces, list):
         raise TypeError("pieces is not a list")
     check_count(len(pieces), size)
@@ -165,15 +165,15 @@ def _read_pieces(pieces: Any, size: Size | None, reading: Reading) -> Draft:
         if not isinstance(piece, list | str) or len(piece) != 4:
             raise InputError(f"piece {number} is {quoted(piece)}; give a list of four colours")
     rows = [Row(0, tuple(map(_value, piece))) for piece in pieces]
-    return draft_of_pieces(rows, reading, size, CLOCKWISE)
+    return parse_pieces(rows, reading, size, CLOCKWISE)
 
 
-def _placements(board: Any, draft: Draft) -> list[int]:
+def _placements(board: Any, parsed: ParsedBoard) -> list[int]:
     if all(isinstance(row, list) for row in board):
         board = [cell for row in board for cell in row]
-    if len(board) != draft.width * draft.height:
+    if len(board) != parsed.width * parsed.height:
         raise InputError(
-            f"board has {len(board)} cells, not {draft.width * draft.height}; "
+            f"board has {len(board)} cells, not {parsed.width * parsed.height}; "
             "check the size, and that nothing is cut off"
         )
     return [EMPTY if cell is None else _whole(cell) for cell in board]

@@ -9,11 +9,9 @@ from urllib.parse import quote
 
 from e2exact.board.board import EMPTY, LETTERS, Board
 from e2exact.board.clues import OFFICIAL_CLUES
-from e2exact.board.errors import InputError
 from e2exact.board.puzzle import MAX_SIDE, Clue, Piece, check_size
+from e2exact.board.runtime.errors import InputError
 from e2exact.instances import official
-from e2exact.instances.content import Content
-from e2exact.instances.draft import Draft, Entry, Reading, quoted
 from e2exact.instances.formats.pasted import (
     MAX_LETTERS,
     MAX_LINK,
@@ -25,7 +23,9 @@ from e2exact.instances.formats.pasted import (
     passages,
     size_by_rim,
 )
-from e2exact.instances.inference import Size, reordered
+from e2exact.instances.parsing.content import Content
+from e2exact.instances.parsing.inference import Size, reordered
+from e2exact.instances.parsing.parsed import Entry, ParsedBoard, Reading, quoted
 
 _BARE = re.compile(r"[a-z]{16,}|[A-Z]{16,}")
 _TOO_LARGE = f"it is past the size limit; keep a board within {MAX_SIDE}×{MAX_SIDE}"
@@ -99,7 +99,7 @@ def write(board: Board) -> str:
     return link + "\n"
 
 
-def parse_parameters(fields: dict[str, str], reading: Reading) -> Draft:
+def parse_parameters(fields: dict[str, str], reading: Reading) -> ParsedBoard:
     size = _stated_size(fields)
     letters = fields.get("board_edges")
     if not letters:
@@ -114,7 +114,7 @@ def parse_parameters(fields: dict[str, str], reading: Reading) -> Draft:
         letters = letters.translate(str.maketrans(rim + "a", "a" + rim))
     width, height = size or size_by_rim(letters) or _square_around(letters)
     tiles = reordered(_tiles(letters, width, height), reading.side_order or "NESW")
-    return Draft(
+    return ParsedBoard(
         width=width,
         height=height,
         name=fields.get("puzzle", ""),
@@ -134,7 +134,7 @@ def _can_hint(board: Board, clue: Clue) -> bool:
     return board.placements[clue.cell] == clue.placement
 
 
-def _parse_link(link: str, reading: Reading) -> Draft:
+def _parse_link(link: str, reading: Reading) -> ParsedBoard:
     if len(link) > MAX_LINK:
         raise InputError(_TOO_LARGE)
     return parse_parameters(parameters_of(link), reading)
@@ -158,7 +158,7 @@ def _read_bare(lines: list[Line]) -> Iterator[Entry]:
         yield Entry(lines[0][0], partial(parse_parameters, {"board_edges": joined}))
 
 
-def _parse_stray(line: str, reading: Reading) -> Draft:
+def _parse_stray(line: str, reading: Reading) -> ParsedBoard:
     if not _BARE.match(line):
         raise InputError(f"{quoted(line)} is not a link; remove it, or start it with #")
     return parse_parameters({"board_edges": line}, reading)

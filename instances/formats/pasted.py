@@ -6,8 +6,8 @@ from itertools import accumulate, takewhile
 from urllib.parse import quote, unquote
 
 from e2exact.board.puzzle import MAX_SIDE
-from e2exact.instances.inference import Size
 from e2exact.instances.official import MOTIFS_ORDERS
+from e2exact.instances.parsing.inference import Size
 
 MAX_LETTERS = 4 * MAX_SIDE * MAX_SIDE
 # Room for the letters, the piece numbers and a hint in every cell.

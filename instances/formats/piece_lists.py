@@ -7,19 +7,19 @@ from itertools import islice, pairwise
 from statistics import median_high
 
 from e2exact.board.board import Board
-from e2exact.board.errors import InputError
 from e2exact.board.puzzle import MAX_COLOUR, RIM, Clue, Piece, Puzzle
-from e2exact.instances.draft import Draft, LineError, Reading, quoted
-from e2exact.instances.inference import (
+from e2exact.board.runtime.errors import InputError
+from e2exact.instances.parsing.inference import (
     CLOCKWISE,
     Size,
     counts_as_rim,
-    draft_of_pieces,
     number_colours,
+    parse_pieces,
     reordered,
     size_of,
 )
-from e2exact.instances.table import Row, Table
+from e2exact.instances.parsing.parsed import LineError, ParsedBoard, Reading, quoted
+from e2exact.instances.parsing.table import Row, Table
 
 _COURSE_ORDER = "NSWE"
 _CSV_RIM = 0xFFFF
@@ -57,50 +57,50 @@ def split(table: Table) -> list[Table]:
     ]
 
 
-def read_e2pieces(table: Table, reading: Reading) -> Draft:
+def read_e2pieces(table: Table, reading: Reading) -> ParsedBoard:
     if [row.values for row in table.head] != [(len(table.body),)]:
         _header(table, [], "four colours on each line")
-    return draft_of_pieces(_piece_rows(table.body), reading, None, table.side_order)
+    return parse_pieces(_piece_rows(table.body), reading, None, table.side_order)
 
 
-def read_owen(table: Table, reading: Reading) -> Draft:
+def read_owen(table: Table, reading: Reading) -> ParsedBoard:
     width, height = _header(table, [2], "the width and the height first")
     order = table.side_order or CLOCKWISE
-    return draft_of_pieces(_piece_rows(table.body), reading, (width, height), order)
+    return parse_pieces(_piece_rows(table.body), reading, (width, height), order)
 
 
-def read_heule(table: Table, reading: Reading) -> Draft:
+def read_heule(table: Table, reading: Reading) -> ParsedBoard:
     (count,) = _header(table, [1], "the number of hints first")
     if not 0 <= count < len(table.body):
         raise LineError(table.head[0].line, f"there are not {count} hints; correct the number")
     order = table.side_order or CLOCKWISE
-    draft = draft_of_pieces(_piece_rows(table.body[count:]), reading, None, order)
+    parsed = parse_pieces(_piece_rows(table.body[count:]), reading, None, order)
     for row in table.body[:count]:
         hint = row.numbers("row, column, piece and rotation")
         if len(hint) != 4:
             raise LineError(row.line, "this is no hint; give row, column, piece and rotation")
         rotation = 0 if hint[3] == 4 else hint[3]
-        draft.clues.append(_clue(draft, row, hint[0] - 1, hint[1] - 1, hint[2] - 1, rotation))
-    return draft
+        parsed.clues.append(_clue(parsed, row, hint[0] - 1, hint[1] - 1, hint[2] - 1, rotation))
+    return parsed
 
 
-def read_inf6102(table: Table, reading: Reading) -> Draft:
+def read_inf6102(table: Table, reading: Reading) -> ParsedBoard:
     (side,) = _header(table, [1], "the board's side first")
     order = table.side_order or _COURSE_ORDER
-    draft = draft_of_pieces(_piece_rows(table.body), reading, (side, side), order)
+    parsed = parse_pieces(_piece_rows(table.body), reading, (side, side), order)
     if not reading.side_order and not table.side_order:
         reading.notes.append(f"inferred the side order {order} from the INF6102 header")
-    return draft
+    return parsed
 
 
-def read_inf6102_solution(table: Table, reading: Reading) -> Draft:
+def read_inf6102_solution(table: Table, reading: Reading) -> ParsedBoard:
     _, side = _header(table, [1, 1], "the conflicts and the board's side first")
     listed, _ = number_colours(_piece_rows(table.body), reading, (side, side))
     tiles = reordered(listed, reading.side_order or table.side_order or _COURSE_ORDER)
-    return Draft(width=side, height=side, tiles=_upside_down(tiles, side))
+    return ParsedBoard(width=side, height=side, tiles=_upside_down(tiles, side))
 
 
-def read_site_csv(table: Table, reading: Reading) -> Draft:
+def read_site_csv(table: Table, reading: Reading) -> ParsedBoard:
     (side,) = _header(table, [1], "the board's side first")
     body = _without_numbers(table.body, 4 if _width(table) < 6 else 7)
     rows = [Row(row.line, tuple(_binary(row, word) for word in row.values[:4])) for row in body]
@@ -108,12 +108,12 @@ def read_site_csv(table: Table, reading: Reading) -> Draft:
         reading = replace(reading, rim=str(_CSV_RIM))
     elif reading.rim and re.fullmatch("[01]{16}", reading.rim):
         reading = replace(reading, rim=str(int(reading.rim, 2)))
-    draft = draft_of_pieces(rows, reading, (side, side), table.side_order or CLOCKWISE)
+    parsed = parse_pieces(rows, reading, (side, side), table.side_order or CLOCKWISE)
     for piece, row in enumerate(body):
         hint = Row(row.line, row.values[4:]).numbers("x, y and rotation")
         if any(hint):
-            draft.clues.append(_clue(draft, row, hint[1], hint[0], piece, hint[2]))
-    return draft
+            parsed.clues.append(_clue(parsed, row, hint[1], hint[0], piece, hint[2]))
+    return parsed
 
 
 def write_e2pieces(board: Board) -> str:
@@ -255,9 +255,11 @@ def _binary(row: Row, word: int | str) -> int:
     return int(str(word), 2)
 
 
-def _clue(draft: Draft, source: Row, row: int, column: int, piece: int, rotation: int) -> Clue:
-    if not (0 <= row < draft.height and 0 <= column < draft.width):
+def _clue(
+    parsed: ParsedBoard, source: Row, row: int, column: int, piece: int, rotation: int
+) -> Clue:
+    if not (0 <= row < parsed.height and 0 <= column < parsed.width):
         raise LineError(source.line, "this hint is off the board; correct or remove it")
-    if not (0 <= piece < draft.width * draft.height and 0 <= rotation < 4):
+    if not (0 <= piece < parsed.width * parsed.height and 0 <= rotation < 4):
         raise LineError(source.line, "this hint has no such piece or rotation; correct it")
-    return Clue(row * draft.width + column, piece, rotation)
+    return Clue(row * parsed.width + column, piece, rotation)

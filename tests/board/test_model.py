@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from e2exact import (
     Board,
@@ -25,9 +24,9 @@ from e2exact import (
 )
 from e2exact.board.board import EMPTY
 from e2exact.board.clues import pin_clues
-from e2exact.board.files import atomic_writer
-from e2exact.board.limits import Clock, Limits
 from e2exact.board.run import Run
+from e2exact.board.runtime.files import atomic_writer
+from e2exact.board.runtime.limits import Clock, Limits
 from support import brute_force
 from support.problems import problems, random_board
 from support.shared import SAMPLES

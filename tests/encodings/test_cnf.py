@@ -5,19 +5,18 @@ import random
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from pysat.examples.rc2 import RC2
 from pysat.formula import WCNF
 from pysat.solvers import Solver
 
 from e2exact.board.board import Board
-from e2exact.board.errors import InputError
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Puzzle, rotated
+from e2exact.board.runtime.errors import InputError
 from e2exact.encodings.cardinality import AT_MOST_ONE, at_most
 from e2exact.encodings.cnf import ENCODINGS, Encoding, build_cnf
-from e2exact.encodings.dimacs import Dimacs
+from e2exact.encodings.files.dimacs import Dimacs
 from e2exact.encodings.formula import Formula
 from e2exact.encodings.heule import rotation_clauses
 from e2exact.encodings.maxsat import maxsat_model

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from e2exact.board.errors import InputError
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
+from e2exact.board.runtime.errors import InputError
 from e2exact.instances import check_target, generate, load_board, save_board, viewer_link
 from support.files import looks
 

@@ -12,16 +12,16 @@ import pytest
 from pysat.examples.rc2 import RC2
 from pysat.formula import CNF, WCNF
 
-from e2exact.board.errors import InputError
 from e2exact.board.region import Region
+from e2exact.board.runtime.errors import InputError
+from e2exact.decoding import decode
 from e2exact.encodings.cnf import ENCODINGS, Encoding
-from e2exact.encodings.dimacs import Dimacs
+from e2exact.encodings.files.dimacs import Dimacs
+from e2exact.encodings.files.lp import _import_pulp
+from e2exact.encodings.files.maps import read_map
 from e2exact.encodings.formula import Formula
-from e2exact.encodings.lp_files import _import_pulp
-from e2exact.encodings.maps import read_map
+from e2exact.exporting import encode
 from e2exact.instances import generate, load_board, viewer_link
-from e2exact.solvers.decoding import decode
-from e2exact.solvers.exporting import encode
 from support.shared import SAMPLES, data_file, needs_data
 from support.solving import (
     FLAWED_OPTIMUM,
@@ -295,7 +295,7 @@ def test_a_mishap_leaves_no_file(tmp_path, cli, monkeypatch, name, mishap, code)
 
 def test_pulp_is_imported_without_highspy(tmp_path):
     (tmp_path / "highspy.py").write_text("import os\nos._exit(9)\n")
-    script = "from e2exact.encodings.lp_files import _import_pulp; _import_pulp()"
+    script = "from e2exact.encodings.files.lp import _import_pulp; _import_pulp()"
     path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
     done = subprocess.run([sys.executable, "-c", script], env={**os.environ, "PYTHONPATH": path})
     assert done.returncode == 0

@@ -3,15 +3,14 @@ import json
 import random
 from collections import Counter
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from e2exact.board.board import EMPTY, Board
-from e2exact.board.limits import Limits
 from e2exact.board.puzzle import canonical
+from e2exact.board.runtime.limits import Limits
+from e2exact.checking.verification import verify
 from e2exact.instances import generate, load_board, viewer_link
-from e2exact.solvers.recombination import recombine
-from e2exact.solvers.verification import verify
+from e2exact.recombination import recombine
 from support.brute_force import colours
 from support.problems import random_board
 from support.shared import SAMPLES, data_file, needs_data

@@ -3,8 +3,7 @@ import random
 from itertools import count
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from e2exact import (
     InputError,

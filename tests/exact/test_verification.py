@@ -12,19 +12,19 @@ from hypothesis import given, settings
 
 from e2exact import Region, band
 from e2exact.board.board import Board
-from e2exact.board.errors import SoundnessError
-from e2exact.board.limits import Limits
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.result import Result
+from e2exact.board.runtime.errors import SoundnessError
+from e2exact.board.runtime.limits import Limits
 from e2exact.builders.built import Built, ProvedRegion
+from e2exact.checking.certificate import certify
+from e2exact.checking.drat import dratify_fault
+from e2exact.checking.verification import verify
+from e2exact.exporting import encode
 from e2exact.halos import rigidity
 from e2exact.instances import load_board, save_board, viewer_link
 from e2exact.methods import METHODS, solve_problem
-from e2exact.solvers.certificate import certify
-from e2exact.solvers.drat import dratify_fault
-from e2exact.solvers.exporting import encode
-from e2exact.solvers.verification import verify
 from support import brute_force
 from support.problems import problems, random_board
 from support.shared import SAMPLES

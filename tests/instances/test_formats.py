@@ -5,17 +5,16 @@ import random
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import CENTRE_CLUE, OFFICIAL_CLUES, pin_clues
-from e2exact.board.errors import InputError
 from e2exact.board.puzzle import Clue
+from e2exact.board.runtime.errors import InputError
 from e2exact.instances import generate, load_board, load_boards, load_puzzle, viewer_link
-from e2exact.instances.content import open_content
 from e2exact.instances.formats import FORMATS, recognise_format
 from e2exact.instances.inspection import convert
+from e2exact.instances.parsing.content import open_content
 from support.files import looks, table
 from support.problems import random_board
 from support.shared import SAMPLES

@@ -1,9 +1,8 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from e2exact.board.clues import pin_clues
-from e2exact.board.errors import InputError
+from e2exact.board.runtime.errors import InputError
 from e2exact.instances import generate
 from e2exact.instances.facts import info
 

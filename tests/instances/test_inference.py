@@ -4,10 +4,10 @@ import itertools
 
 import pytest
 
-from e2exact.board.errors import InputError
 from e2exact.board.puzzle import canonical
+from e2exact.board.runtime.errors import InputError
 from e2exact.instances import generate, load_puzzle
-from e2exact.instances.inference import mirrored
+from e2exact.instances.parsing.inference import mirrored
 from support.files import looks, table
 
 APART = generate(5, 5, colours=5, frame_colours=3).puzzle

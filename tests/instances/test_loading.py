@@ -9,11 +9,11 @@ import pytest
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import pin_clues
-from e2exact.board.errors import InputError
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
+from e2exact.board.runtime.errors import InputError
 from e2exact.instances import generate, iter_boards, load_board, load_boards, viewer_link
-from e2exact.instances.content import MAX_FILE_MB
+from e2exact.instances.parsing.content import MAX_FILE_MB
 from support.files import table
 
 BOARD = generate(4, 4, seed=3, damage=2)

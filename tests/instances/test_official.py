@@ -5,17 +5,16 @@ import random
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from e2exact.board.board import EMPTY
 from e2exact.board.clues import CENTRE_CLUE, OFFICIAL_CLUES, pin_clues
-from e2exact.board.errors import InputError
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
+from e2exact.board.runtime.errors import InputError
 from e2exact.instances import generate, load_board, load_puzzle, viewer_link
-from e2exact.instances.inference import mirrored
 from e2exact.instances.official import MOTIFS_ORDERS
+from e2exact.instances.parsing.inference import mirrored
 from support.files import letters, renamed, shuffled, table, tiles_of
 
 CAS = load_board("cas-437")

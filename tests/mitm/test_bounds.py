@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from e2exact import Board, InputError, Problem, Puzzle, load_board
 from e2exact.mitm import colour_bounds
-from e2exact.mitm.catalogue import Catalogue
+from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning, build_route
 from e2exact.mitm.spread import Plan, into_parts
 from support import brute_force
@@ -13,11 +12,11 @@ from support.problems import random_problem
 from support.searching import random_plan
 
 
-def suffix_bound(catalogue, seed):
+def suffix_bound(candidates, seed):
     """What the tables say of the whole route: the budget less the room at its first cell."""
-    order = np.array(random_plan(catalogue.size, seed).order, np.int32)
-    limits = np.full(catalogue.size, 50, np.int32)
-    route = build_route(catalogue, order, limits, Pruning(suffix_keys=400))
+    order = np.array(random_plan(candidates.size, seed).order, np.int32)
+    limits = np.full(candidates.size, 50, np.int32)
+    route = build_route(candidates, order, limits, Pruning(suffix_keys=400))
     return 50 - np.flatnonzero(route.rows[0, :, 0]).max()
 
 
@@ -26,11 +25,11 @@ def test_a_bound_never_exceeds_the_optimum_and_often_meets_it(name):
     tight = 0
     for seed in range(300):
         problem = random_problem(seed, max_cells=6)
-        catalogue, optimum = Catalogue(problem), brute_force.optimum(problem)
+        candidates, optimum = Candidates(problem), brute_force.optimum(problem)
         if name == "suffix":
-            bound = suffix_bound(catalogue, seed)
+            bound = suffix_bound(candidates, seed)
         else:
-            bound = getattr(colour_bounds, f"{name}_bound")(catalogue)
+            bound = getattr(colour_bounds, f"{name}_bound")(candidates)
         assert bound <= optimum
         tight += 0 < bound == optimum
     assert tight >= 15
@@ -40,15 +39,15 @@ def test_parity_is_not_claimed_beside_an_open_side():
     puzzle = Puzzle(3, 1, [(0, 1, 0, 0), (0, 2, 0, 1), (0, 0, 0, 3)])
     problem = Problem(Board.empty(puzzle), (0, 1), (0, 1))
     assert not colour_bounds.parity_applies(problem)
-    assert colour_bounds.colour_bound(Catalogue(problem)) == 0
-    assert colour_bounds.colour_bound(Catalogue(Problem.refill(problem.board, range(3)))) == 1
+    assert colour_bounds.colour_bound(Candidates(problem)) == 0
+    assert colour_bounds.colour_bound(Candidates(Problem.refill(problem.board, range(3)))) == 1
 
 
 def test_the_official_colours_are_all_even():
-    catalogue = Catalogue(
+    candidates = Candidates(
         Problem.refill(load_board("official").with_placements([135], [552]), range(256))
     )
-    assert not (colour_bounds.surpluses(catalogue) % 2).any()
+    assert not (colour_bounds.surpluses(candidates) % 2).any()
 
 
 @settings(max_examples=300)

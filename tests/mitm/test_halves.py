@@ -1,8 +1,8 @@
 import numpy as np
 from hypothesis import assume, given, settings
 
-from e2exact.mitm.catalogue import Catalogue
-from e2exact.mitm.descent import Descent
+from e2exact.mitm.candidates import Candidates
+from e2exact.mitm.depth_first import DepthFirstSearch
 from e2exact.mitm.halves import HalfTable, join, narrowest_cut
 from e2exact.mitm.route import Pruning
 from support import brute_force
@@ -10,14 +10,14 @@ from support.problems import problems
 from support.searching import noisy_band
 
 
-def table_of(catalogue, cut, limit, budget, max_bytes=2**24):
+def table_of(candidates, cut, limit, budget, max_bytes=2**24):
     """The table, and every (key, breaks) that was offered to it; None if it overflowed."""
-    table, descent = HalfTable(catalogue, cut, limit, budget, Pruning(), max_bytes), Descent()
-    descent.begin(catalogue.stock, table.route, goal=cut.first_size)
+    table, dfs = HalfTable(candidates, cut, limit, budget, Pruning(), max_bytes), DepthFirstSearch()
+    dfs.begin(candidates.stock, table.route, goal=cut.first_size)
     offered = []
-    while not descent.finished:
-        if descent.advance(10**9):
-            nodes, paths, _ = descent.arrivals()
+    while not dfs.finished:
+        if dfs.advance(10**9):
+            nodes, paths, _ = dfs.arrivals()
             offered += entries(table, nodes)
             if not table.add(nodes, paths):
                 return None, offered
@@ -33,22 +33,22 @@ def entries(table, nodes):
 @given(problems(max_cells=6))
 def test_joining_full_tables_gives_the_optimum(problem):
     assume(problem.exact_pool and len(problem.cells) > 1)
-    catalogue, optimum = Catalogue(problem), brute_force.optimum(problem)
-    cut = narrowest_cut(catalogue, np.arange(catalogue.size, dtype=np.int32))
-    tables = [table_of(catalogue, c, optimum, optimum)[0] for c in (cut, cut.mirrored(catalogue))]
-    assert problem.apply(join(catalogue, *tables)).breaks_touching(problem.cells) == optimum
+    candidates, optimum = Candidates(problem), brute_force.optimum(problem)
+    cut = narrowest_cut(candidates, np.arange(candidates.size, dtype=np.int32))
+    tables = [table_of(candidates, c, optimum, optimum)[0] for c in (cut, cut.mirrored(candidates))]
+    assert problem.apply(join(candidates, *tables)).breaks_touching(problem.cells) == optimum
 
 
 def band_cut():
-    catalogue = Catalogue(noisy_band(0, width=6, colours=7))
+    candidates = Candidates(noisy_band(0, width=6, colours=7))
     order = np.array(sorted(range(12), key=lambda index: index % 6), np.int32)
-    return catalogue, narrowest_cut(catalogue, order)
+    return candidates, narrowest_cut(candidates, order)
 
 
 def test_a_table_keeps_the_cheapest_of_each_key():
-    catalogue, cut = band_cut()
+    candidates, cut = band_cut()
     assert len(cut.seams) == 2
-    table, offered = table_of(catalogue, cut, 7, 9)
+    table, offered = table_of(candidates, cut, 7, 9)
     cheapest = dict(sorted(offered, key=lambda entry: -entry[1]))
     assert 1024 < table.size == len(cheapest) < len(offered)
     assert dict(entries(table, table.nodes[: table.size])) == cheapest

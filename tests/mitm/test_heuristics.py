@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from e2exact import Problem, load_board
 from e2exact.mitm import orders
 from e2exact.mitm.beam import beam_search
-from e2exact.mitm.catalogue import Catalogue
+from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning, build_route
 from e2exact.mitm.sampler import sample_tree
 from support import brute_force
@@ -18,40 +18,40 @@ from support.searching import all_fillings, noisy_band
 @settings(max_examples=60)
 @given(problems(max_cells=4))
 def test_a_beam_is_legal_when_narrow_and_optimal_when_it_holds_everything(problem):
-    catalogue, order = Catalogue(problem), np.arange(len(problem.cells), dtype=np.int32)
-    narrow, wide = (beam_search(catalogue, order, w, 0, lambda: False)[0] for w in (1, 2**14))
+    candidates, order = Candidates(problem), np.arange(len(problem.cells), dtype=np.int32)
+    narrow, wide = (beam_search(candidates, order, w, 0, lambda: False)[0] for w in (1, 2**14))
     optimum = brute_force.optimum(problem)
     assert problem.apply(narrow).breaks_touching(problem.cells) >= optimum
     assert problem.apply(wide).breaks_touching(problem.cells) == optimum
 
 
 def test_a_stopped_beam_gives_nothing():
-    catalogue = Catalogue(noisy_band(0))
-    assert beam_search(catalogue, np.arange(16, dtype=np.int32), 8, 0, lambda: True)[0] is None
+    candidates = Candidates(noisy_band(0))
+    assert beam_search(candidates, np.arange(16, dtype=np.int32), 8, 0, lambda: True)[0] is None
 
 
 def test_a_band_is_scanned_across_its_short_side():
-    catalogue = Catalogue(Problem.refill(load_board("cas-437"), range(48, 96)))
-    order = orders.ranked_orders(catalogue, orders.odds_of(catalogue), 6)[0]
+    candidates = Candidates(Problem.refill(load_board("cas-437"), range(48, 96)))
+    order = orders.ranked_orders(candidates, orders.tree_size_model(candidates), 6)[0]
     assert len({index % 16 for index in order[:3].tolist()}) == 1
 
 
 def test_annealing_keeps_every_cell_and_mends_a_random_order():
-    odds = orders.odds_of(Catalogue(noisy_band(1, rows=3)))
+    model = orders.tree_size_model(Candidates(noisy_band(1, rows=3)))
     shuffled = np.random.default_rng(0).permutation(24).astype(np.int32)
-    mended, again = (orders.annealed(odds, shuffled, 4, 4000, 5, lambda: True) for _ in range(2))
+    mended, again = (orders.annealed(model, shuffled, 4, 4000, 5, lambda: True) for _ in range(2))
     assert sorted(mended) == list(range(24))
     assert (mended == again).all()
-    assert orders.log_tree_size(odds, mended, 4) < orders.log_tree_size(odds, shuffled, 4) - 3
+    assert orders.log_tree_size(model, mended, 4) < orders.log_tree_size(model, shuffled, 4) - 3
 
 
 @pytest.mark.parametrize("pruning", [Pruning(), Pruning(suffix_keys=400)])
 def test_samples_average_to_the_size_of_the_tree(pruning):
-    catalogue = Catalogue(noisy_band(2, rows=3, colours=9))
+    candidates = Candidates(noisy_band(2, rows=3, colours=9))
     order = np.array(sorted(range(24), key=lambda index: (index % 8, -index)), np.int32)
     limits = np.arange(24, dtype=np.int32) // 3 + 2
-    _, nodes = all_fillings(catalogue, order, limits, pruning)
-    route = build_route(catalogue, order, limits, pruning)
-    samples = [sample_tree(catalogue, route, order, limits, 200, seed) for seed in range(60)]
+    _, nodes = all_fillings(candidates, order, limits, pruning)
+    route = build_route(candidates, order, limits, pruning)
+    samples = [sample_tree(candidates, route, order, limits, 200, seed) for seed in range(60)]
     assert np.mean([sample.nodes.sum() for sample in samples]) == pytest.approx(nodes, rel=0.2)
     assert samples[0].work < nodes

@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from e2exact.board.problem import Problem
-from e2exact.mitm.descent import Descent
+from e2exact.mitm.depth_first import DepthFirstSearch
 from e2exact.mitm.route import Pruning, build_route
 from e2exact.mitm.spread import Plan
 from support.problems import random_board
@@ -29,17 +29,17 @@ def random_plan(size, seed):
     return Plan(tuple(rng.sample(range(size), size)), tuple(weights))
 
 
-def all_fillings(catalogue, order, limits, pruning):
+def all_fillings(candidates, order, limits, pruning):
     """Every (filling, breaks as the kernel counts them) of one route, and the nodes made."""
-    route = build_route(catalogue, np.array(order, np.int32), np.array(limits, np.int32), pruning)
-    descent, found = Descent(), []
-    descent.begin(catalogue.stock, route)
-    while not descent.finished:
-        if descent.advance(10**9):
-            nodes, paths, _ = descent.arrivals()
-            fillings = [tuple(catalogue.filling(np.array(order), p).tolist()) for p in paths]
+    route = build_route(candidates, np.array(order, np.int32), np.array(limits, np.int32), pruning)
+    dfs, found = DepthFirstSearch(), []
+    dfs.begin(candidates.stock, route)
+    while not dfs.finished:
+        if dfs.advance(10**9):
+            nodes, paths, _ = dfs.arrivals()
+            fillings = [tuple(candidates.filling(np.array(order), p).tolist()) for p in paths]
             found += zip(fillings, route.breaks_of(nodes).tolist(), strict=True)
-    return found, descent.nodes
+    return found, dfs.nodes
 
 
 def appearances(problem, fillings):

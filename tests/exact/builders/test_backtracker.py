@@ -4,17 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
-from e2exact.board.limits import Limits
 from e2exact.board.problem import Problem
-from e2exact.builders import scan
+from e2exact.board.runtime.limits import Limits
+from e2exact.builders.backtrack import scan
+from e2exact.builders.backtrack.default_schedules import default_schedule
+from e2exact.builders.backtrack.scan_tables import scan_tables
+from e2exact.builders.backtrack.schedule import Schedule
 from e2exact.builders.commands import backtrack
-from e2exact.builders.default_schedules import default_schedule
 from e2exact.builders.job import starting_board
-from e2exact.builders.scan_tables import scan_tables
-from e2exact.builders.schedule import Schedule
 from e2exact.instances import generate, load_puzzle
 from support import brute_force
 from support.problems import random_board

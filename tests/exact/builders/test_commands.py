@@ -7,15 +7,14 @@ from dataclasses import replace
 from functools import partial
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import OFFICIAL_CLUES
-from e2exact.board.errors import InputError
-from e2exact.board.limits import Limits
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Puzzle
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.limits import Limits
 from e2exact.builders.commands import backtrack, chain, improve, mosaic
 from e2exact.builders.orders import ORDERS
 from e2exact.instances import generate, load_board, save_board

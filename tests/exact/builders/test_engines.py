@@ -4,18 +4,17 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.problem import Problem
-from e2exact.builders import lookahead
 from e2exact.builders.attempts import Attempt
-from e2exact.builders.beam import Beam
-from e2exact.builders.engines import ENGINES, load_engine
 from e2exact.builders.job import starting_board
+from e2exact.builders.mosaic import lookahead
+from e2exact.builders.mosaic.beam import Beam
+from e2exact.builders.mosaic.engines import ENGINES, load_engine
+from e2exact.builders.mosaic.reserve import scarcity, withheld_by_block
 from e2exact.builders.orders import ORDERS, cut_into_blocks
-from e2exact.builders.reserve import scarcity, withheld_by_block
 from support import brute_force
 from support.problems import problems, random_board
 
@@ -80,7 +79,7 @@ def test_a_block_that_is_too_hard_is_split_into_cells():
     attempt = Attempt(size=4)
     beam = Beam(Board.empty(puzzle), attempt)
     beam.fill(tuple(range(36)))
-    assert attempt.tally["blocks_split"] == 1
+    assert attempt.counters["blocks_split"] == 1
     assert beam.best().placed == 36
 
 
@@ -164,5 +163,5 @@ def test_rc2_backtracks_into_its_enumerators():
     greedy, patient = Attempt(size=len(blocks)), Attempt(size=40)
     for attempt in (greedy, patient):
         load_engine("rc2").builder(start, blocks, 0).run(attempt)
-    assert patient.tally["backtracks"] > 0
+    assert patient.counters["backtracks"] > 0
     assert patient.board.score > greedy.board.score

@@ -21,11 +21,11 @@ from e2exact import (
     rigidity,
     solve_problem,
 )
-from e2exact.board.limits import Clock
-from e2exact.mitm.catalogue import Catalogue
+from e2exact.board.runtime.limits import Clock
+from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning
 from e2exact.mitm.spread import Plan
-from e2exact.search import checkpoint, crew, sweeper, units
+from e2exact.search import checkpoint, executor, sweeper, units
 from support.searching import noisy_band
 from support.shared import SAMPLES
 
@@ -42,8 +42,8 @@ def path(tmp_path):
 def run_with_kills(monkeypatch, path, seed, job):
     """Kill `job` after seeded numbers of saves, with no tidying up, until it gets through."""
     monkeypatch.setattr(checkpoint, "SAVE_SECONDS", 0)
-    monkeypatch.setattr(crew, "UNIT_NODES", 4000)
-    monkeypatch.setattr(crew, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(executor, "UNIT_NODES", 4000)
+    monkeypatch.setattr(executor, "_WORTH_THREADS", 0)
     monkeypatch.setattr(sweeper, "_TRIAL_NODES", 20_000)
     rng, write = random.Random(seed), checkpoint.write_json
     kills = 0
@@ -201,18 +201,18 @@ def test_stored_checkpoints_of_version_1_resume_in_the_middle_of_their_units(pat
 )
 def test_a_hurried_plan_is_made_again_only_when_there_is_time(hurried, time_limit, kept):
     document = json.loads((SAMPLES / "checkpoint-count-v1.json").read_text())
-    catalogue = Catalogue(Problem.from_json(document["problems"][0]))
+    candidates = Candidates(Problem.from_json(document["problems"][0]))
     clock = Clock(Limits(time_limit=time_limit))
-    with crew.open_crew(catalogue, clock) as workers:
+    with executor.open_executor(candidates, clock) as workers:
         resumed = sweeper.Sweeper(workers, clock, 0, None, None)
         resumed.resume({**document["states"][0], "guess": 1e12, "hurried": hurried})
     assert (resumed.sweep is not None) == kept
 
 
 def test_a_unit_whose_tables_are_abandoned_stays_pending():
-    catalogue = Catalogue(band_problem("cas-437", Region(rows=(5, 8))))
-    plan = Plan(tuple(range(catalogue.size)), (1,) * catalogue.size)
+    candidates = Candidates(band_problem("cas-437", Region(rows=(5, 8))))
+    plan = Plan(tuple(range(candidates.size)), (1,) * candidates.size)
     sweep = units.Sweep.of(units.Task(plan, 20, Pruning(suffix_keys=400)))
     before, unit = set(sweep.pending), sweep.pending[-1]
-    sweep.enter(unit, units.Worker(catalogue, sweep.task, stop=lambda: True).run(unit, 10))
+    sweep.enter(unit, units.Worker(candidates, sweep.task, stop=lambda: True).run(unit, 10))
     assert set(sweep.pending) == before

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from e2exact import InputError, Limits, Method, Region, band, count
-from e2exact.search import cluster, crew, units
+from e2exact.search import cluster, executor, units
 
 distributed = pytest.importorskip("distributed")
 
@@ -15,7 +15,7 @@ BLOCK = Region(block=(0, 0, 3, 3))
 
 @pytest.fixture
 def small_units(monkeypatch):
-    monkeypatch.setattr(crew, "UNIT_NODES", 20_000)
+    monkeypatch.setattr(executor, "UNIT_NODES", 20_000)
 
 
 def start_cluster(workers, *, processes):

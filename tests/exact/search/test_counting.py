@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 
 from e2exact import Board, Limits, Method, Problem, Puzzle, Region, count, generate, solve
-from e2exact.board.limits import Clock
-from e2exact.search import crew, sweeper
-from e2exact.search.tally import count_perfect
+from e2exact.board.runtime.limits import Clock
+from e2exact.search import executor, sweeper
+from e2exact.search.counting import count_perfect
 from support import brute_force
 from support.problems import problems, random_board
 from support.shared import answers, data_file, needs_data
@@ -41,8 +41,8 @@ def test_counts_past_64_bits():
 def test_threads_units_and_replanning_change_no_count(monkeypatch):
     puzzle = generate(5, 5, colours=3, frame_colours=3, seed=2).puzzle
     expected = count(puzzle, limits=Limits(threads=1)).count
-    monkeypatch.setattr(crew, "UNIT_NODES", 3000)
-    monkeypatch.setattr(crew, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(executor, "UNIT_NODES", 3000)
+    monkeypatch.setattr(executor, "_WORTH_THREADS", 0)
     monkeypatch.setattr(sweeper, "_TRIAL_NODES", 10_000)
     assert count(puzzle, limits=Limits(threads=3)).count == expected
 

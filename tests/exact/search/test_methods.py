@@ -4,8 +4,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from e2exact import (
     Board,
@@ -19,7 +18,7 @@ from e2exact import (
     solve_problem,
 )
 from e2exact.board.board import EMPTY
-from e2exact.search import bandsaw, climb, crew, planner
+from e2exact.search import bandsaw, deepening, executor, planner
 from support import brute_force
 from support.problems import problems, random_board, random_problem
 from support.searching import noisy_band
@@ -35,9 +34,9 @@ def full_machinery(monkeypatch):
     monkeypatch.setattr(planner, "_SHARE", 300)
     monkeypatch.setattr(planner, "_MAX_EFFORT", 3e6)
     monkeypatch.setattr(planner, "_TIERS", (planner._Tier(6000, 0, 0, 9),))
-    monkeypatch.setattr(climb, "_WORTH_IMPROVING", 1e4)
-    monkeypatch.setattr(crew, "UNIT_NODES", 2000)
-    monkeypatch.setattr(crew, "_WORTH_THREADS", 0)
+    monkeypatch.setattr(deepening, "_WORTH_IMPROVING", 1e4)
+    monkeypatch.setattr(executor, "UNIT_NODES", 2000)
+    monkeypatch.setattr(executor, "_WORTH_THREADS", 0)
     monkeypatch.setattr(bandsaw, "_ENTRIES_A_JOB", 300)
 
 

@@ -1,0 +1,58 @@
+"""Atomic writing: a file is either whole or as it was before."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from e2exact.board.runtime.errors import InputError
+
+FilePath = str | os.PathLike[str]
+
+
+def check_writable(path: FilePath) -> None:
+    """Refuse a hopeless path now, rather than after hours of solving."""
+    target = Path(path)
+    if os.path.isdir(target):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
+        raise InputError(f"cannot write {target}: it is a folder; name a file")
+    if not os.path.isdir(target.parent):  # noqa: PTH112
+        raise InputError(f"cannot write {target}: there is no folder {target.parent}; create it")
+    if not os.access(target.parent, os.W_OK):
+        raise InputError(f"cannot write {target}: the folder is read-only; choose another")
+
+
+@contextmanager
+def atomic_writer(path: FilePath) -> Iterator[BinaryIO]:
+    """Write beside `path`, and move the file into place only if the block ends normally."""
+    # Resolved, so that a symbolic link is written through instead of replaced.
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".e2exact-{secrets.token_hex(6)}.part")
+    try:
+        if target.exists() and not target.is_file():
+            # A device or a pipe cannot be replaced, only fed.
+            with target.open("wb") as stream:
+                yield stream
+            return
+        try:
+            with draft.open("xb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(f"cannot write {path}: {cause}; choose another place") from error
+
+
+def write_text(path: FilePath, text: str) -> None:
+    with atomic_writer(path) as stream:
+        stream.write(text.encode(errors="replace"))
+
+
+def write_json(path: FilePath, document: dict[str, Any]) -> None:
+    write_text(path, json.dumps(document) + "\n")

@@ -1,0 +1,53 @@
+"""The decorators that every numba kernel uses.
+
+The cache does not notice edits to a kernel in another file that a cached kernel calls. After such
+an edit, delete the `__pycache__` folders.
+"""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from e2exact.board.runtime.stopwatch import STOPWATCH
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and cache on disk. The kernel releases the GIL."""
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """A helper of kernels, copied into its callers so that passing it arrays costs nothing."""
+    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+class _PauseWhileCompiling(event.Listener):
+    def on_start(self, event: event.Event) -> None:
+        STOPWATCH.pause()
+
+    def on_end(self, event: event.Event) -> None:
+        STOPWATCH.resume()
+
+
+# Numba holds this lock both to compile a kernel and to load one from its cache.
+event.register("numba:compiler_lock", _PauseWhileCompiling())
+
+
+class _SayOnce(event.Listener):
+    said = False
+
+    def on_start(self, event: event.Event) -> None:
+        if not self.said:
+            self.said = True
+            logging.getLogger("e2exact").info("Compiling kernels; later runs reuse them.")
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _SayOnce())

@@ -1,0 +1,158 @@
+"""What a run may spend, and the clock that enforces it."""
+
+import math
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.stopwatch import STOPWATCH
+
+MAX_THREADS = 1024
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    """A snapshot of a running job. A field is None where the job has nothing to say."""
+
+    stage: str
+    lower_bound: int | None = None
+    breaks: int | None = None
+    score: int | None = None
+    nodes_per_second: float | None = None
+    fraction: float | None = None
+    seconds_left: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """`time_limit` is in seconds of solving, and `threads` defaults to all cores.
+
+    `node_limit` caps a search's work instead of its time, so that a run can be repeated exactly.
+    """
+
+    time_limit: float | None = None
+    node_limit: int | None = None
+    threads: int | None = None
+    seed: int = 0
+    memory_mb: int = 2048
+    on_progress: Callable[[Progress], None] | None = None
+
+    def __post_init__(self) -> None:
+        if self.time_limit is not None and not self.time_limit >= 0:
+            raise InputError(f"a time limit of {self.time_limit} is impossible; use 0 or more")
+        if self.node_limit is not None and self.node_limit < 0:
+            raise InputError(f"a node limit of {self.node_limit} is impossible; use 0 or more")
+        if self.threads is not None and not 1 <= self.threads <= MAX_THREADS:
+            raise InputError(f"cannot run on {self.threads} threads; use 1 to {MAX_THREADS}")
+        if not 0 <= self.seed < 2**31:
+            raise InputError(f"the seed {self.seed} is out of range; use 0 to {2**31 - 1}")
+        if self.memory_mb < 1:
+            raise InputError(f"a memory cap of {self.memory_mb} MB is too small; use 1 or more")
+
+
+def is_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C while a kernel returns arrives as the cause of a SystemError."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
+
+
+class Clock:
+    """Limits in force: the time spent so far, and whether Ctrl-C came."""
+
+    def __init__(self, limits: Limits | None = None, parent: "Clock | None" = None) -> None:
+        self.limits = limits or Limits()
+        self._parent = parent
+        self._root: Clock = parent._root if parent else self
+        self._interrupted = False
+        self._started = STOPWATCH.now()
+
+    @property
+    def threads(self) -> int:
+        if self.limits.threads:
+            return self.limits.threads
+        if hasattr(os, "sched_getaffinity"):
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1
+
+    @property
+    def elapsed(self) -> float:
+        return STOPWATCH.now() - self._started
+
+    @property
+    def remaining(self) -> float:
+        """Seconds left: infinite without a limit, 0 after an interrupt."""
+        if self.interrupted:
+            return 0.0
+        limit = math.inf if self.limits.time_limit is None else self.limits.time_limit
+        inherited = self._parent.remaining if self._parent else math.inf
+        return max(0.0, min(limit - self.elapsed, inherited))
+
+    @property
+    def expired(self) -> bool:
+        return self.remaining <= 0
+
+    @property
+    def interrupted(self) -> bool:
+        return self._root._interrupted
+
+    def interrupt(self) -> None:
+        self._root._interrupted = True
+
+    def part(
+        self,
+        seconds: float | None = None,
+        *,
+        nodes: int | None = None,
+        threads: int | None = None,
+        quiet: bool = False,
+    ) -> "Clock":
+        """A clock for one step of the job. It also runs out when this one does."""
+        limits = replace(
+            self.limits,
+            time_limit=seconds,
+            node_limit=self.limits.node_limit if nodes is None else nodes,
+            threads=threads or self.limits.threads,
+            on_progress=None if quiet else self.limits.on_progress,
+        )
+        return Clock(limits, self)
+
+    def report(self, progress: Progress) -> None:
+        if self.limits.on_progress:
+            self.limits.on_progress(progress)
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """Ctrl-C ends the block and expires every clock of the job, so the best so far is kept."""
+
+        def on_sigint(*_: object) -> None:
+            # The flag still stops the job if a library swallows the exception.
+            self.interrupt()
+            raise KeyboardInterrupt
+
+        ours = threading.current_thread() is threading.main_thread()
+        ours = ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        try:
+            if ours:
+                signal.signal(signal.SIGINT, on_sigint)
+            yield
+        except (KeyboardInterrupt, SystemError) as error:
+            if not is_interrupt(error):
+                raise
+            self.interrupt()
+        finally:
+            if ours:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave start-up, such as a solver's import, out of the solving time."""
+        STOPWATCH.pause()
+        try:
+            yield
+        finally:
+            STOPWATCH.resume()

@@ -1,0 +1,18 @@
+"""Numbers, times and users' text, as they stand in a sentence."""
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def duration(seconds: float) -> str:
+    units = (("years", 31_557_600), ("days", 86_400), ("h", 3600), ("min", 60), ("s", 1))
+    for unit, length in units:
+        if seconds >= 2 * length:
+            return f"{seconds / length:.3g} {unit}"
+    return f"{max(seconds, 0.001):.2g} s"
+
+
+def printable(text: str) -> str:
+    """`text` on one line, without the control characters that a user's file may hold."""
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,0 +1,1 @@
+"""Models as files: DIMACS, LP and MPS, their maps, and what solvers print."""

@@ -1,0 +1,58 @@
+"""Files that may be compressed: written by their extension, and read by their content."""
+
+import bz2
+import gzip
+import io
+import lzma
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath, atomic_writer
+
+# The fastest levels: these files are large and repetitive.
+_WRITERS: dict[str, Any] = {
+    ".gz": lambda stream: gzip.GzipFile("", "wb", 1, stream, mtime=0),
+    ".bz2": lambda stream: bz2.BZ2File(stream, "wb", compresslevel=1),
+    ".xz": lambda stream: lzma.LZMAFile(stream, "wb", preset=0),  # noqa: SIM115
+}
+_READERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+
+
+def plain_suffix(path: FilePath) -> str:
+    """The extension in lower case, apart from that of any compression."""
+    name = Path(Path(path).name.lower())
+    return Path(name.stem).suffix if name.suffix in _WRITERS else name.suffix
+
+
+@contextmanager
+def packing_writer(path: FilePath) -> Iterator[BinaryIO]:
+    """An atomic writer that compresses if the name ends in .gz, .bz2 or .xz."""
+    pack = _WRITERS.get(Path(path).suffix.lower())
+    with ExitStack() as stack:
+        stream = stack.enter_context(atomic_writer(path))
+        yield stack.enter_context(pack(stream)) if pack else stream
+
+
+@contextmanager
+def unpacking_reader(path: FilePath) -> Iterator[io.BufferedReader]:
+    """The plain bytes of a file; `-` is standard input. A cut-off archive raises EOFError."""
+    try:
+        with ExitStack() as stack:
+            stream: Any
+            if str(path) == "-":
+                stream = io.BufferedReader(io.BytesIO(sys.stdin.buffer.read()))
+            else:
+                stream = stack.enter_context(Path(path).open("rb"))
+            for magic, unpack in _READERS.items():
+                if stream.peek(len(magic)).startswith(magic):
+                    stream = stack.enter_context(unpack(stream))
+                    break
+            yield stream
+    except (OSError, lzma.LZMAError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {path}: {cause}; name a whole, readable file") from error

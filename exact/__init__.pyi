@@ -1,0 +1,48 @@
+# The public API. `__init__.py` reads this list, and so do type checkers.
+from .bands import band as band, band_problem as band_problem
+from .board.board import Board as Board
+from .board.pictures import Picture as Picture
+from .board.problem import Problem as Problem
+from .board.puzzle import Clue as Clue, Puzzle as Puzzle
+from .board.region import Region as Region
+from .board.result import Result as Result
+from .board.run import Method as Method
+from .board.runtime.errors import InputError as InputError, SoundnessError as SoundnessError
+from .board.runtime.limits import Limits as Limits, Progress as Progress
+from .builders.backtrack.schedule import Schedule as Schedule
+from .builders.built import Built as Built, ProvedRegion as ProvedRegion
+from .builders.commands import (
+    backtrack as backtrack,
+    chain as chain,
+    improve as improve,
+    mosaic as mosaic,
+)
+from .checking.audit import Verification as Verification
+from .checking.certificate import certify as certify
+from .checking.verification import verify as verify
+from .decoding import Decoded as Decoded, decode as decode
+from .encodings.cnf import Encoding as Encoding
+from .estimates import Estimate as Estimate, estimate as estimate
+from .exporting import Encoded as Encoded, encode as encode
+from .halos import RigidityReport as RigidityReport, rigidity as rigidity
+from .instances import (
+    generate as generate,
+    iter_boards as iter_boards,
+    load_board as load_board,
+    load_boards as load_boards,
+    load_puzzle as load_puzzle,
+    save_board as save_board,
+    viewer_link as viewer_link,
+)
+from .instances.facts import Info as Info, info as info
+from .instances.inspection import (
+    Conversion as Conversion,
+    Score as Score,
+    convert as convert,
+    score as score,
+    show as show,
+)
+from .methods import solve_problem as solve_problem
+from .perfect import count as count, solve as solve
+from .recombination import Recombination as Recombination, recombine as recombine
+from .search.counting import Count as Count

@@ -1,0 +1,1 @@
+"""Blackwood's backtracker: its schedules, tables and kernel."""

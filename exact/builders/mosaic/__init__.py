@@ -1,0 +1,1 @@
+"""MOSAIC and the band chain: boards composed of exactly filled blocks."""

@@ -1,0 +1,127 @@
+"""The engine `rc2`, MOSAIC as published: a MaxSAT model per block, and backtracking into it."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+
+from pysat.examples.rc2 import RC2
+from pysat.formula import WCNF
+
+from e2exact.board.board import Board
+from e2exact.board.problem import Problem
+from e2exact.builders.attempts import Attempt, Builder
+from e2exact.builders.mosaic.reserve import withheld_by_block
+from e2exact.builders.orders import Block
+from e2exact.encodings.maxsat import maxsat_model
+
+# Glucose lets other threads run while it solves, and CaDiCaL does not.
+_SOLVER = "glucose4"
+_SLICE_CONFLICTS = 1000
+_NODES_PER_CLAUSE = 4  # what loading one costs
+_FILLINGS_PER_LEVEL = 3
+_BACKTRACKING_SOLVES = 16
+# Each open enumerator holds a solver, and backtracking seldom climbs further.
+_OPEN_LEVELS = 8
+
+
+class _GaveUpError(Exception):
+    """The attempt was stopped, or the cost passed the budget."""
+
+
+class _SlicedRC2(RC2):  # type: ignore[misc]
+    """Solves in slices of conflicts, between which it can stop. A propagation counts as a node."""
+
+    def __init__(self, formula: WCNF, budget: int, attempt: Attempt) -> None:
+        super().__init__(formula, solver=_SOLVER)
+        self._budget, self._attempt = budget, attempt
+        self._propagations = 0
+
+    def _call_oracle(self, assumptions: Sequence[int] = (), expect_interrupt: bool = False) -> bool:
+        satisfiable: bool | None = None
+        while satisfiable is None:
+            if self._attempt.stopped or self.cost > self._budget:
+                raise _GaveUpError
+            self.oracle.conf_budget(_SLICE_CONFLICTS)
+            # Only a call that expects an interrupt releases the GIL.
+            satisfiable = self.oracle.solve_limited(assumptions, expect_interrupt=True)
+            before, self._propagations = (
+                self._propagations,
+                self.oracle.accum_stats()["propagations"],
+            )
+            self._attempt.nodes += self._propagations - before
+        return satisfiable
+
+
+def fillings(problem: Problem, attempt: Attempt) -> Generator[tuple[int, ...]]:
+    """RC2 finds an optimum, a blocking clause rules it out, and RC2 goes on from there."""
+    if attempt.stopped or not problem.fillable:
+        return
+    model = maxsat_model(replace(problem, max_breaks=None))
+    soft = WCNF()
+    soft.nv = model.variables
+    for variable in model.break_variables:
+        soft.append([-variable], weight=1)
+    with _SlicedRC2(soft, problem.ceiling, attempt) as rc2:
+        add_clause = rc2.oracle.solver.add_clause
+        for clause in model.cnf.formula.clauses():
+            add_clause(clause)
+            if attempt.stop[0]:
+                return
+        # Random phases make the attempts differ.
+        signs = attempt.rng.choice([-1, 1], model.variables).tolist()
+        rc2.oracle.set_phases([sign * variable for variable, sign in enumerate(signs, 1)])
+        attempt.nodes += _NODES_PER_CLAUSE * model.cnf.formula.count()
+        try:
+            while (assignment := rc2.compute()) is not None:
+                filling = model.filling(assignment)
+                yield filling
+                rc2.add_clause(model.blocking_clause(filling))
+        except _GaveUpError:
+            return
+
+
+def builder(start: Board, blocks: Sequence[Block], reserve: float) -> Builder:
+    return Builder(
+        name="mosaic",
+        prepare=lambda: None,
+        run=lambda attempt: _compose(start, blocks, reserve, attempt),
+        smallest=len(blocks),
+        largest=len(blocks) + _BACKTRACKING_SOLVES,
+        share=0.7,
+    )
+
+
+def _compose(start: Board, blocks: Sequence[Block], reserve: float, attempt: Attempt) -> None:
+    """Depth first, with an enumerator at each level. The attempt's size caps the fillings tried."""
+    withheld = withheld_by_block(start, blocks, reserve, attempt.rng)
+    best = attempt.board = start
+
+    def extensions(board: Board, level: int) -> Generator[Board]:
+        pool = set(board.unplaced_pieces) - withheld[level]
+        budget = best.breaks - 1 - board.breaks if best.filled.all() else None
+        if budget is not None and budget < 0:
+            return
+        problem = Problem(board, blocks[level], tuple(pool), budget)
+        with closing(fillings(problem, attempt)) as ranked:
+            yield from map(problem.apply, islice(ranked, _FILLINGS_PER_LEVEL))
+
+    levels, tried = [extensions(start, 0)], 0
+    try:
+        while levels and tried < attempt.size and best.score < best.max_score:
+            board = next(levels[-1], None)
+            if board is None or (best.filled.all() and board.breaks >= best.breaks):
+                # This level's later fillings are no better.
+                levels.pop().close()
+                attempt.counters["backtracks"] += not attempt.stopped
+                continue
+            tried += 1
+            if board.placed > best.placed or len(levels) == len(blocks):
+                best = attempt.board = board
+            if len(levels) < len(blocks):
+                levels.append(extensions(board, len(levels)))
+            if len(levels) > _OPEN_LEVELS:
+                levels[-_OPEN_LEVELS - 1].close()
+    finally:
+        for level in levels:
+            level.close()

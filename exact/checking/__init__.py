@@ -1,0 +1,1 @@
+"""Second opinions on saved answers: `verify`, and DRAT certificates."""

@@ -1,0 +1,172 @@
+"""`decode`: from a solver's output to a checked board."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from e2exact.board.board import Board
+from e2exact.board.problem import Problem
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath
+from e2exact.board.runtime.wording import plural
+from e2exact.encodings.files.maps import Map, read_map
+from e2exact.encodings.files.solver_output import (
+    Assignment,
+    Claim,
+    read_mip_answer,
+    read_sat_answer,
+)
+from e2exact.encodings.linear import linear_model
+from e2exact.instances import viewer_link
+
+Status = Literal["satisfiable", "unsatisfiable", "unknown", "cut-off"]
+
+_TOLERANCE = 1e-4
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """A checked `board`, which there is exactly when the status is satisfiable.
+
+    `claim` is the solver's own word. That a formula is unsatisfiable, or a board optimal, is not
+    checked here.
+    """
+
+    problem: Problem
+    status: Status
+    claim: Claim | None
+    board: Board | None = None
+
+    @property
+    def score(self) -> int | None:
+        return self.board.score if self.board else None
+
+    @property
+    def breaks(self) -> int | None:
+        """The breaks on seams that touch a free cell."""
+        return self.board.breaks_touching(self.problem.cells) if self.board else None
+
+    @property
+    def board_edges(self) -> str | None:
+        return self.board.board_edges if self.board else None
+
+    def to_json(self) -> Document:
+        return {
+            "status": self.status,
+            "claim": self.claim,
+            "score": self.score,
+            "max_score": self.problem.puzzle.max_score,
+            "breaks": self.breaks,
+            "max_breaks": self.problem.max_breaks,
+            "width": self.problem.puzzle.width,
+            "height": self.problem.puzzle.height,
+            "board_edges": self.board_edges,
+            "url": viewer_link(self.board) if self.board else None,
+        }
+
+    def __str__(self) -> str:
+        if self.board:
+            breaks = plural(self.board.breaks_touching(self.problem.cells), "break")
+            word = " The solver calls it optimal; that is not checked." * (self.claim == "optimal")
+            return (
+                f"satisfiable: the board is legal and scores {self.score}/{self.board.max_score}, "
+                f"with {breaks} at the free cells.{word}"
+            )
+        if self.status == "unsatisfiable":
+            budget = self.problem.max_breaks
+            within = "" if budget is None else f" with at most {plural(budget, 'break')}"
+            return (
+                f"unsatisfiable: the solver reports UNSAT, that is, no filling{within}. "
+                "That is its word, and is not checked."
+            )
+        if self.status == "unknown":
+            return "unknown: the solver stopped without an answer."
+        lacking = "a whole model" if self.claim else "an answer"
+        return f"cut-off: the output is cut off, or otherwise incomplete; it ends before {lacking}."
+
+
+class _Foreign(Exception):
+    """The output cannot be about this model; the message says how that shows."""
+
+
+def decode(model: FilePath, output: FilePath) -> Decoded:
+    """Read a solver's `output` (`-` is standard input) for the file `model` that encode wrote."""
+    source, counts = read_map(model)
+    try:
+        if source.encoding:
+            return _decode_assignment(source, counts, output)
+        return _decode_values(source, output)
+    except _Foreign as sign:
+        kind = "CNF" if source.encoding else "model"
+        raise InputError(
+            f"{output} belongs to another {kind} than {model}: {sign}; "
+            "name the file that the solver was given"
+        ) from None
+
+
+def _decode_assignment(source: Map, counts: tuple[int, int] | None, output: FilePath) -> Decoded:
+    answer, cnf, problem = read_sat_answer(output), source.cnf(), source.problem
+    # The problem line decides, since users may add clauses and variables of their own.
+    variables, clauses = counts or (cnf.formula.variables, None)
+    if answer.variables not in (None, variables):
+        raise _Foreign(f"the solver read {answer.variables} variables, not {variables}")
+    if clauses is not None and answer.clauses not in (None, clauses):
+        raise _Foreign(f"the solver read {answer.clauses} clauses, not {clauses}")
+    whole = [found for found in answer.assignments if _is_whole(found, variables, source.kind)]
+    if not whole:
+        return _without_board(problem, answer.claim, begun=bool(answer.assignments))
+    if answer.claim == "unsatisfiable":
+        raise InputError(f"{output} says UNSAT and has a model too; keep the output of one run")
+    literals = whole[-1].literals
+    highest = max(map(abs, literals), default=0)
+    truth = cnf.formula.truth(literals)
+    if highest > variables or not cnf.formula.holds(truth):
+        if highest == variables:
+            raise _Foreign("its model does not satisfy the clauses")
+        raise _Foreign(f"its model has {highest} variables, not {variables}")
+    return Decoded(problem, "satisfiable", answer.claim, _checked(problem, cnf.filling(truth)))
+
+
+def _is_whole(assignment: Assignment, variables: int, kind: str) -> bool:
+    # MaxSAT solvers print one line, and no closing 0.
+    one_line = kind != "cnf" and assignment.lines == 1 and assignment.whole_lines
+    return assignment.closed or one_line or len(set(map(abs, assignment.literals))) >= variables
+
+
+def _decode_values(source: Map, output: FilePath) -> Decoded:
+    answer, problem = read_mip_answer(output), source.problem
+    model = linear_model(problem)
+    names = model.program.names
+    if strangers := answer.values.keys() - {source.tag, *names}:
+        raise _Foreign(f"it has the variable {min(strangers)[:30]}")
+    chosen = {name for name, value in answer.values.items() if abs(value - 1) <= _TOLERANCE}
+    in_cells = [
+        [int(p) for p, variable in zip(options, placed, strict=True) if names[variable] in chosen]
+        for options, placed in zip(problem.options, model.placed, strict=True)
+    ]
+    if any(len(placements) > 1 for placements in in_cells):
+        raise _Foreign("it puts two pieces in one cell")
+    if not all(in_cells) or answer.claim == "unsatisfiable":
+        placing = (value for name, value in answer.values.items() if name.startswith("x_"))
+        if any(_TOLERANCE < value < 1 - _TOLERANCE for value in placing):
+            # The solution of a relaxation says nothing about boards.
+            return Decoded(problem, "unknown", answer.claim)
+        return _without_board(problem, answer.claim, begun=any(in_cells))
+    board = _checked(problem, tuple(placements[0] for placements in in_cells))
+    return Decoded(problem, "satisfiable", answer.claim, board)
+
+
+def _without_board(problem: Problem, claim: Claim | None, *, begun: bool) -> Decoded:
+    if claim in ("unsatisfiable", "unknown") and not begun:
+        return Decoded(problem, claim, claim)
+    return Decoded(problem, "cut-off", claim)
+
+
+def _checked(problem: Problem, filling: tuple[int, ...]) -> Board:
+    try:
+        board = problem.apply(filling)
+    except InputError as error:
+        raise _Foreign(str(error).partition(";")[0]) from None
+    if (breaks := board.breaks_touching(problem.cells)) > problem.ceiling:
+        raise _Foreign(f"its board has {breaks} breaks, and the budget is {problem.ceiling}")
+    return board

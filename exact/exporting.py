@@ -1,0 +1,157 @@
+"""`encode`: a problem as a file for any SAT, MaxSAT or MIP solver."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from itertools import chain
+from typing import NamedTuple
+
+from e2exact.board.clues import pin_clues
+from e2exact.board.problem import Problem
+from e2exact.board.region import Region
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath, check_writable
+from e2exact.board.runtime.wording import plural
+from e2exact.encodings.cnf import VERSION, Encoding
+from e2exact.encodings.files.compression import packing_writer, plain_suffix
+from e2exact.encodings.files.dimacs import Dimacs
+from e2exact.encodings.files.lp import program_text
+from e2exact.encodings.files.maps import Map
+from e2exact.encodings.linear import linear_model
+from e2exact.instances import Source, load_board
+
+LARGEST_UNFORCED = 10**9
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The size of a model. For LP and MPS, `clauses` counts rows; `bytes` is before compression.
+
+    `file` is None after a dry run.
+    """
+
+    variables: int
+    clauses: int
+    bytes: int
+    kind: str
+    encoding: str | None
+    max_breaks: int | None
+    cells: tuple[int, ...]
+    pinned: tuple[int, ...]
+    file: str | None
+
+    def to_json(self) -> Document:
+        return {**asdict(self), "cells": list(self.cells), "pinned": list(self.pinned)}
+
+    def __str__(self) -> str:
+        unit = "clauses" if self.encoding else "rows"
+        size = f"{self.variables:,} variables, {self.clauses:,} {unit}, {self.bytes:,} bytes"
+        what = f"{self.encoding or 'linear'}, {_scope(self.cells, self.pinned, self.max_breaks)}"
+        return f"Wrote {self.file} ({what}): {size}." if self.file else f"{size} ({what})."
+
+
+class _Text(NamedTuple):
+    variables: int
+    clauses: int
+    size: int
+    chunks: Iterable[bytes]
+
+
+def encode(
+    puzzle: Source,
+    path: FilePath | None = None,
+    region: Region | None = None,
+    *,
+    clues: str = "keep",
+    encoding: str | Encoding | None = None,
+    max_breaks: int | None = None,
+    break_symmetry: bool = False,
+    legacy_wcnf: bool = False,
+    dry_run: bool = False,
+    force: bool = False,
+) -> Encoded:
+    """Write the refill of a region, or the whole puzzle, in the format of the path's extension.
+
+    That is .cnf, .wcnf, .lp or .mps, and then perhaps .gz, .bz2 or .xz. A CNF allows `max_breaks`
+    breaks, by default none; the others minimise them. The default encoding is seam.
+    """
+    if path is None and not dry_run:
+        raise InputError("there is no file to write; give -o FILE, or --dry-run for the size only")
+    kind = _kind(path, legacy_wcnf)
+    linear = kind in ("lp", "mps")
+    if linear and (encoding or break_symmetry):
+        raise InputError(
+            f"the options of a CNF encoding do not apply to .{kind}; drop them, or write .cnf"
+        )
+    chosen = encoding if isinstance(encoding, Encoding) else Encoding(encoding or "seam")
+    board = pin_clues(load_board(puzzle), clues)
+    budget = 0 if max_breaks is None and kind == "cnf" else max_breaks
+    problem = Problem.refill(board, (region or Region()).select(board.puzzle), budget)
+    source = Map(problem, kind, None if linear else chosen, break_symmetry)
+    text = _linear_text(source) if linear else _dimacs_text(source)
+    file = None if path is None or dry_run else os.fspath(path)
+    if file is not None:
+        check_writable(file)
+        if text.size > LARGEST_UNFORCED and not force:
+            raise InputError(
+                f"{text.clauses:,} clauses would take {text.size / 1e9:.1f} GB as plain text; "
+                "add --force, or choose a smaller encoding or region"
+            )
+        with packing_writer(file) as stream:
+            for chunk in text.chunks:
+                stream.write(chunk)
+    name = None if linear else chosen.name
+    return Encoded(*text[:3], kind, name, budget, problem.cells, problem.pinned, file)
+
+
+def _kind(path: FilePath | None, legacy_wcnf: bool) -> str:
+    unnamed = "wcnf" if legacy_wcnf else "cnf"
+    kind = unnamed if path is None else plain_suffix(path).removeprefix(".")
+    if kind not in ("cnf", "wcnf", "lp", "mps"):
+        raise InputError(
+            f"cannot tell the format of {path}; end its name in .cnf, .wcnf, .lp or .mps, "
+            "and then perhaps .gz, .bz2 or .xz"
+        )
+    if legacy_wcnf and kind != "wcnf":
+        raise InputError(f"--legacy-wcnf does not apply to .{kind}; drop it, or write .wcnf")
+    return "legacy-wcnf" if legacy_wcnf else kind
+
+
+def _dimacs_text(source: Map) -> _Text:
+    assert source.encoding
+    cnf = source.cnf()
+    dimacs = Dimacs(cnf.formula, source.kind, () if source.kind == "cnf" else cnf.breaks)
+    notes = _notes(source, f"the {source.encoding.name} encoding, version {VERSION}")
+    notes.append(f"{dimacs.variables} variables, {dimacs.clauses} clauses")
+    first = 1
+    for meaning, last in cnf.groups:
+        notes.append(f"variables {first}-{last}: {meaning}")
+        first = last + 1
+    comments = source.comments(notes)
+    size = len(comments) + dimacs.size()
+    return _Text(dimacs.variables, dimacs.clauses, size, chain([comments], dimacs.chunks()))
+
+
+def _linear_text(source: Map) -> _Text:
+    program = linear_model(source.problem).program
+    notes = _notes(source, f"the linear model, version {VERSION}")
+    notes.append("x_C_P_R: cell C has piece P, counted from 1, with rotation R")
+    notes.append("b_C_S: side S of cell C is a break; m_C_S_K: it matches in colour K")
+    chunks = source.comments(notes), program_text(program, source.kind, source.tag)
+    return _Text(len(program.names) + 1, len(program.rows) + 1, sum(map(len, chunks)), chunks)
+
+
+def _notes(source: Map, model: str) -> list[str]:
+    problem, puzzle = source.problem, source.problem.puzzle
+    return [
+        f"e2exact: {model}",
+        f"{puzzle.height} rows, {puzzle.width} columns, "
+        + _scope(problem.cells, problem.pinned, problem.max_breaks),
+        "for the board in a solver's output: e2exact decode THIS_FILE OUTPUT",
+    ]
+
+
+def _scope(cells: tuple[int, ...], pinned: tuple[int, ...], max_breaks: int | None) -> str:
+    budget = "fewest breaks" if max_breaks is None else f"at most {plural(max_breaks, 'break')}"
+    return f"{plural(len(cells), 'free cell')}, {len(pinned)} pinned, {budget}"

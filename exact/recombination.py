@@ -1,0 +1,150 @@
+"""`recombine`: the best board that takes each cell's placement from one of the given boards."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from e2exact.board.board import Board
+from e2exact.board.puzzle import Puzzle
+from e2exact.board.result import Result
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError, SoundnessError
+from e2exact.board.runtime.files import FilePath, write_json
+from e2exact.board.runtime.limits import Clock, Limits, Progress
+from e2exact.board.runtime.wording import plural
+from e2exact.encodings.mixture import is_mixture, mixture_model
+from e2exact.instances import Source, load_board, load_boards
+from e2exact.instances.formats.json_files import write_site_board
+from e2exact.solvers.child import Send, child_limits, listen
+
+
+@dataclass(frozen=True)
+class Recombination:
+    """The best mixture found of the `parents`, and a proven bound on any mixture's score."""
+
+    board: Board
+    parents: tuple[Board, ...]
+    upper_bound: int
+    solver: str
+    seconds: float
+    interrupted: bool = False
+
+    @property
+    def status(self) -> Literal["optimal", "bounded"]:
+        return "optimal" if self.score == self.upper_bound else "bounded"
+
+    @property
+    def score(self) -> int:
+        return self.board.score
+
+    @property
+    def score_before(self) -> int:
+        """The score of the best parent."""
+        return max(parent.score for parent in self.parents)
+
+    @property
+    def board_edges(self) -> str | None:
+        return self.board.board_edges
+
+    def to_json(self) -> Document:
+        """A board document with more fields, so that it serves as a board too."""
+        return {
+            **json.loads(write_site_board(self.board)),
+            "status": self.status,
+            "score_before": self.score_before,
+            "upper_bound": self.upper_bound,
+            "method": "mip",
+            "solver": self.solver,
+            "seconds": self.seconds,
+            "interrupted": self.interrupted,
+            "parents": [list(parent.placements) for parent in self.parents],
+        }
+
+    def save(self, path: FilePath) -> None:
+        write_json(path, self.to_json())
+
+    def __str__(self) -> str:
+        boards = plural(len(self.parents), "board")
+        found = f"{self.score}/{self.board.max_score}; the best board given has {self.score_before}"
+        if self.status == "optimal":
+            return f"optimal: the best mixture of {boards} scores {found}."
+        return (
+            f"bounded: the best mixture of {boards} so far scores {found}. "
+            f"No mixture scores over {self.upper_bound}."
+        )
+
+
+def recombine(
+    boards: Source | Iterable[Source], *, solver: str | None = None, limits: Limits | None = None
+) -> Recombination:
+    """Mix boards of one puzzle, using each piece once. A source may hold many boards.
+
+    The answer is in the first board's colours, and pins the clues that all the boards share.
+    `solver` is scip (the default), highs or cbc.
+    """
+    sources = (
+        [boards] if isinstance(boards, str | os.PathLike | Board | Puzzle | Result) else boards
+    )
+    loaded = [board for source in sources for board in load_boards(source)]
+    return best_mixture(_on_one_puzzle(loaded), solver, Clock(limits))
+
+
+def best_mixture(parents: Sequence[Board], solver: str | None, clock: Clock) -> Recombination:
+    with clock.paused():
+        from e2exact.solvers.programs import mip_solver
+
+        name, puzzle = mip_solver(solver), parents[0].puzzle
+        best, upper_bound = max(parents, key=lambda board: board.score), puzzle.max_score
+
+    def hear(message: Any) -> None:
+        nonlocal best, upper_bound
+        if message:
+            placements, unmatched = message
+            board = Board(puzzle, placements) if placements else best
+            if not is_mixture(board, parents):
+                raise SoundnessError(f"{name} gave a board that is no mixture")
+            best = max(best, board, key=lambda board: board.score)
+            upper_bound = puzzle.max_score - unmatched
+        clock.report(Progress(stage="mixing", score=best.score))
+
+    if best.score < upper_bound and not clock.expired:
+        listen(_mix, (parents, best, name, child_limits(clock)), clock, hear, grace_period=True)
+    if best.score > upper_bound:
+        raise SoundnessError(f"{name} claimed {upper_bound} at most, but a board has {best.score}")
+    return Recombination(best, tuple(parents), upper_bound, name, clock.elapsed, clock.interrupted)
+
+
+def _mix(send: Send, parents: Sequence[Board], start: Board, name: str, limits: Limits) -> None:
+    from e2exact.solvers.programs import minimise
+
+    clock = Clock(limits)
+    mixture = mixture_model(parents)
+    outcome = minimise(mixture.program, name, clock, mixture.values(start))
+    found = None if outcome.values is None else mixture.placements(outcome.values)
+    send((found, outcome.lower_bound))
+
+
+def _on_one_puzzle(boards: Sequence[Board]) -> list[Board]:
+    if not boards:
+        raise InputError("there is no board to recombine; name two or more")
+    puzzle = replace(boards[0].puzzle, clues=())
+    recast = []
+    for number, board in enumerate(boards, 1):
+        if not board.placed:
+            raise InputError(f"board {number} is a puzzle with no piece placed; name a board")
+        try:
+            recast.append(load_board(board, puzzle=puzzle))
+        except InputError:
+            raise InputError(
+                f"board {number} is of a different puzzle than board 1; "
+                "recombine boards of one puzzle"
+            ) from None
+    shared = [
+        clue
+        for clue in boards[0].puzzle.clues
+        if all(board.placements[clue.cell] == clue.placement for board in recast)
+    ]
+    puzzle = replace(puzzle, clues=tuple(shared))
+    return [Board(puzzle, board.placements) for board in recast]

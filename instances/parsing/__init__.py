@@ -1,0 +1,1 @@
+"""From text to a checked board: tables, inference and assembly."""

@@ -1,0 +1,260 @@
+"""Checks what was parsed against its set of pieces, and makes a board of it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from e2exact.board.board import EMPTY, Board
+from e2exact.board.clues import CENTRE_CLUE, OFFICIAL_CLUES
+from e2exact.board.puzzle import Clue, Piece, Puzzle, canonical, check_size, rotated
+from e2exact.board.runtime.errors import InputError
+from e2exact.instances import official
+from e2exact.instances.parsing.inference import mirrored
+from e2exact.instances.parsing.parsed import ParsedBoard
+
+_OFFICIAL_SIZE = official.SIDE, official.SIDE
+_OFFICIAL_PIECE_AT = {clue.cell: clue.piece for clue in OFFICIAL_CLUES}
+
+
+def assemble(parsed: ParsedBoard, given: Puzzle | None, notes: list[str]) -> Board:
+    """The parsed board, with the pieces of `given`, of the official set, or else its own."""
+    check_size(parsed.width, parsed.height)
+    if given and (given.width, given.height) != (parsed.width, parsed.height):
+        raise InputError(
+            f"it is {parsed.width} wide and {parsed.height} high, but the puzzle is {given.width} "
+            f"wide and {given.height} high; name its own set with --puzzle"
+        )
+    if parsed.result:
+        board = parsed.result.board or parsed.result.problem.board
+        if board.puzzle.official and not official.in_official_order(board.puzzle.pieces):
+            raise InputError("the result claims the official set but has other pieces; solve again")
+    elif parsed.pieces is not None:
+        board = _from_pieces(parsed, parsed.pieces, notes)
+    elif parsed.tiles is not None:
+        return _from_tiles(parsed, parsed.tiles, given, notes)
+    else:
+        return _from_placements(parsed, given, notes)
+    return recast(board, given, notes) if given else board
+
+
+def recast(board: Board, given: Puzzle, notes: list[str]) -> Board:
+    """`board` in the piece numbers of `given`, which must be the same set."""
+    own = board.puzzle
+    if (own.width, own.height) != (given.width, given.height):
+        raise InputError("the board and the puzzle differ in size; name its own set with --puzzle")
+    if not (own.official and given.official) and own.pieces != given.pieces:
+        if sorted(map(canonical, own.pieces)) != sorted(map(canonical, given.pieces)):
+            raise InputError("its pieces are not the puzzle's; name its own set with --puzzle")
+        board = _renumbered(board, replace(given, name=own.name))
+    return _with_clues(board, board.puzzle.clues, given, notes)
+
+
+def _from_pieces(parsed: ParsedBoard, pieces: list[Piece], notes: list[str]) -> Board:
+    puzzle = Puzzle(parsed.width, parsed.height, tuple(pieces), tuple(parsed.clues), parsed.name)
+    board = Board(puzzle, tuple(parsed.placements)) if parsed.placements else Board.empty(puzzle)
+    _check_agreement(board, parsed)
+    if (parsed.width, parsed.height) != _OFFICIAL_SIZE:
+        return board
+    colouring = official.recognise(pieces, parsed.motifs_order)
+    if colouring and official.is_official(pieces):
+        target = colouring.puzzle(parsed.name)
+        if target.pieces != puzzle.pieces:
+            notes.append("recognised the official set; pieces take its numbers and rotations")
+        return _renumbered(board, target)
+    if colouring:
+        if board.placed:
+            _match(colouring.puzzle(), _tiles_of(board))
+        notes.append("these pieces are nearly the official set, but not quite; check for a typo")
+    elif official.is_official(mirrored(pieces)):
+        notes.append("as read, this is the official set's mirror image; check --side-order")
+    return board
+
+
+def _from_placements(parsed: ParsedBoard, given: Puzzle | None, notes: list[str]) -> Board:
+    if given is None and (parsed.width, parsed.height) != _OFFICIAL_SIZE:
+        raise InputError("it has piece numbers but no colours; name its set with --puzzle")
+    puzzle = replace(given or official.official_puzzle(), clues=(), name=parsed.name)
+    board = Board(puzzle, tuple(parsed.placements or ()))
+    return _with_clues(board, _hinted(board, parsed, given, notes), given, notes)
+
+
+def _from_tiles(
+    parsed: ParsedBoard, tiles: list[Piece], given: Puzzle | None, notes: list[str]
+) -> Board:
+    _check_rim(parsed, tiles)
+    puzzle = _choose_set(parsed, tiles, given, notes)
+    numbers = dict(enumerate(parsed.numbers or ()))
+    # Clues come first, and so have the first choice.
+    wanted = {clue.cell: clue.placement for clue in (given.clues if given else ())}
+    for cell, number in numbers.items():
+        wanted.setdefault(cell, 4 * number)
+    board = Board(puzzle, _match(puzzle, tiles, wanted))
+    _check_numbers(board, numbers, notes)
+    if puzzle.official and parsed.placements:
+        _check_agreement(Board(puzzle, tuple(parsed.placements)), parsed)
+    return _with_clues(board, _hinted(board, parsed, given, notes), given, notes)
+
+
+def _choose_set(
+    parsed: ParsedBoard, tiles: list[Piece], given: Puzzle | None, notes: list[str]
+) -> Puzzle:
+    if given and not given.official:
+        return replace(given, clues=(), name=parsed.name or given.name)
+    placed = [tile for tile in tiles if any(tile)]
+    if (parsed.width, parsed.height) == _OFFICIAL_SIZE:
+        order = parsed.motifs_order if parsed.motifs_order in official.MOTIFS_ORDERS else None
+        colouring = official.recognise(placed, order)
+        if colouring:
+            if colouring.motifs_order != order or colouring != official.Colouring.named(order):
+                notes.append("recognised the official set, in other colours")
+            return colouring.puzzle(parsed.name)
+        if given and not order:
+            return replace(given, clues=(), name=parsed.name)
+        if given or official.names_official(parsed.name):
+            return official.Colouring.named(order).puzzle(parsed.name)
+        if colouring := official.recognise(mirrored(placed)):
+            _match(colouring.puzzle(), mirrored(tiles))
+            notes.append("this board is a mirror image of the official pieces")
+    if len(placed) < len(tiles):
+        raise InputError(
+            "this is a partial board, and not of the official set; name its set with --puzzle"
+        )
+    # Sorted like the official set, so that all boards of one set get the same puzzle.
+    pieces = sorted(map(canonical, tiles))
+    if parsed.numbers and sorted(parsed.numbers) == list(range(len(tiles))):
+        pieces = [canonical(tile) for _, tile in sorted(zip(parsed.numbers, tiles, strict=True))]
+    return Puzzle(parsed.width, parsed.height, tuple(pieces), name=parsed.name)
+
+
+def _check_rim(parsed: ParsedBoard, tiles: list[Piece]) -> None:
+    """Comes first, because a rim in the wrong place also makes a tile that no set has."""
+    placements = tuple(4 * cell if any(tile) else EMPTY for cell, tile in enumerate(tiles))
+    Board(Puzzle(parsed.width, parsed.height, tuple(tiles)), placements)
+
+
+def _match(
+    puzzle: Puzzle, tiles: Sequence[Piece], wanted: dict[int, int] | None = None
+) -> tuple[int, ...]:
+    """A placement for each tile. Among identical pieces, a cell gets the one that it wants."""
+    looks = [tuple(look) for look in puzzle.sides.tolist()]
+    offers = defaultdict(list)
+    for placement in reversed(range(len(looks))):
+        offers[looks[placement]].append(placement)
+    placements = [EMPTY] * len(tiles)
+    homes: dict[int, int] = {}
+    for cell, wish in (wanted or {}).items():
+        if 0 <= wish < len(looks) and wish // 4 not in homes and any(tiles[cell]):
+            for placement in (wish, *range(wish & ~3, (wish | 3) + 1)):
+                if looks[placement] == tiles[cell]:
+                    placements[cell], homes[wish // 4] = placement, cell
+                    break
+    owner = "the official set" if puzzle.official else "the puzzle"
+    for cell, tile in enumerate(tiles):
+        if placements[cell] != EMPTY or not any(tile):
+            continue
+        if tile not in offers:
+            raise InputError(
+                f"the tile at {puzzle.where(cell)} is no piece of {owner}; "
+                "correct it, or name the board's set with --puzzle"
+            )
+        stock = offers[tile]
+        while len(stock) > 1 and stock[-1] // 4 in homes:
+            stock.pop()
+        piece = stock[-1] // 4
+        if homes.setdefault(piece, cell) != cell:
+            raise InputError(
+                f"piece {piece + 1} of {owner} is used twice, at {puzzle.where(homes[piece])} and "
+                f"at {puzzle.where(cell)}; use each piece once"
+            )
+        placements[cell] = stock[-1]
+    return tuple(placements)
+
+
+def _tiles_of(board: Board) -> list[Piece]:
+    return [tuple(tile) for tile in board.edges.tolist()]
+
+
+def _renumbered(board: Board, target: Puzzle) -> Board:
+    """The same board and clues, in the numbers and rotations of a puzzle with the same pieces."""
+    # Among identical pieces, the one that lies on a clue of the target becomes that clue's piece.
+    lying = dict(enumerate(board.placements)) | {c.cell: c.placement for c in board.puzzle.clues}
+    wanted = {
+        lying[clue.cell] // 4: 4 * clue.piece + (clue.rotation - lying[clue.cell]) % 4
+        for clue in target.clues
+        if lying[clue.cell] != EMPTY
+    }
+    moved = _match(target, board.puzzle.pieces, wanted)
+
+    def translate(placement: int) -> int:
+        piece, rotation = divmod(moved[placement // 4], 4)
+        return 4 * piece + (rotation + placement) % 4
+
+    clues = [Clue(c.cell, *divmod(translate(c.placement), 4)) for c in board.puzzle.clues]
+    placements = [EMPTY if p == EMPTY else translate(p) for p in board.placements]
+    return Board(replace(target, clues=tuple(clues)), tuple(placements))
+
+
+def _check_agreement(board: Board, parsed: ParsedBoard) -> None:
+    for cell, (shown, tile) in enumerate(zip(_tiles_of(board), parsed.tiles or (), strict=False)):
+        if shown != tile:
+            raise InputError(
+                f"board and board_edges disagree at {board.puzzle.where(cell)}; "
+                "correct or remove one of them"
+            )
+
+
+def _check_numbers(board: Board, numbers: dict[int, int], notes: list[str]) -> None:
+    """A file's own piece numbers may follow another candidates, but they may not repeat."""
+    homes: dict[int, int] = {}
+    for cell, number in numbers.items():
+        if number != EMPTY and homes.setdefault(number, cell) != cell:
+            where = board.puzzle.where
+            raise InputError(
+                f"piece {number + 1} is used twice, at {where(homes[number])} and at "
+                f"{where(cell)}; use each piece once"
+            )
+    if any(board.placements[cell] // 4 != number for cell, number in numbers.items()):
+        notes.append("its piece numbers are not those of the set, so only its colours were used")
+
+
+def _hinted(
+    board: Board, parsed: ParsedBoard, given: Puzzle | None, notes: list[str]
+) -> list[Clue]:
+    """A hint gives a cell and a rotation. Its piece is the official clue's, or the one there."""
+    puzzle = board.puzzle
+    candidates = set(puzzle.pieces)
+    clues = []
+    for cell, rotation in parsed.hints:
+        if not 0 <= cell < puzzle.size:
+            raise InputError(f"the hint in cell {cell} is off the board; correct or remove it")
+        piece, turned = divmod(board.placements[cell], 4)
+        if puzzle.official:
+            piece = _OFFICIAL_PIECE_AT.get(cell, piece)
+        elif piece != EMPTY:
+            # Another set has no candidates but the given puzzle, or the one that reading makes.
+            tile = rotated(puzzle.pieces[piece], turned)
+            listed = rotated(tile, -rotation)
+            if not given or listed == canonical(tile) or listed in candidates:
+                rotation = turned
+        if piece == EMPTY:
+            notes.append(f"dropped the hint at {puzzle.where(cell)}: the cell is empty")
+        else:
+            clues.append(Clue(cell, piece, rotation))
+    return clues
+
+
+def _with_clues(
+    board: Board, clues: Sequence[Clue], given: Puzzle | None, notes: list[str]
+) -> Board:
+    """`board` with its own clues and those of the given puzzle."""
+    inherited = given.clues if given else ()
+    if given and given.official and inherited == (CENTRE_CLUE,):
+        there = board.placements[CENTRE_CLUE.cell]
+        free = there == EMPTY and CENTRE_CLUE.piece in board.unplaced_pieces
+        if not free and there != CENTRE_CLUE.placement:
+            notes.append("the board does not obey the centre clue")
+            inherited = ()
+    merged = {*inherited, *clues}
+    if merged == set(board.puzzle.clues):
+        return board
+    return Board(replace(board.puzzle, clues=tuple(merged)), board.placements)

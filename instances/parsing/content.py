@@ -1,0 +1,189 @@
+"""Finds the text of a source: a file in any usual encoding, standard input, or pasted text."""
+
+import codecs
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath
+from e2exact.instances.parsing.parsed import LineError
+from e2exact.instances.parsing.table import Table
+
+MAX_FILE_MB = 32
+MAX_DOCUMENT_MB = 4
+MAX_BATCH = 100_000
+MAX_NESTING = 32
+
+_PASTED = re.compile(r"://|%3A%2F%2F|board\\?_|\n|^\W*[a-z\s]{16,}\W*$|^\s*\{", re.IGNORECASE)
+_PICK = re.compile(r"(.+)#([0-9]{1,9})", re.DOTALL)
+# Strings are matched first, so that what they hold is never taken for a comment or a comma.
+_JSON_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_JSON_EXTRAS = re.compile(rf"({_JSON_STRING})|(?://|#)[^\n]*|,(?=\s*+[\]}}])")
+_BLANK = r"\s*+(?:(?://|#)[^\n]*+\s*+)*+"
+_JSON_START = re.compile(_BLANK + r'(?:[\[\s]*+\{|\[\s*+"[^"]*edges=|\[{4})')
+_JSON_LINES = re.compile(_BLANK + r"\{.*\}[ \t]*\n" + _BLANK + r"[^\s,\]}]")
+_FENCE = re.compile(r"^```.*", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Content:
+    """`label` names the source in messages. `pick` is the N of FILE#N."""
+
+    label: str
+    text: str
+    pick: int | None = None
+    is_file: bool = True
+
+    @cached_property
+    def table(self) -> Table:
+        self.check_small()
+        return Table.parse(self.text)
+
+    @cached_property
+    def is_json(self) -> bool:
+        return bool(_JSON_START.match(self.text))
+
+    @cached_property
+    def documents(self) -> list[tuple[int | None, Callable[[], Any]]]:
+        """What gives each JSON value, with its line if there is one value a line."""
+        if _JSON_LINES.match(self.text):
+            self.check_lines()
+            lines = enumerate(map(str.strip, self.text.split("\n")), 1)
+            return [(n, partial(_parse_line, line)) for n, line in lines if line[:1] not in "#/"]
+        value = _parse_json(self.text)
+        values = value if isinstance(value, list) else [value]
+        if len(values) > MAX_BATCH:
+            raise InputError(f"it is past the limit of {MAX_BATCH} boards; split it")
+        return [(None, partial(values.__getitem__, index)) for index in range(len(values))]
+
+    def check_lines(self) -> None:
+        if self.text.count("\n") > MAX_BATCH:
+            raise InputError(f"it is past the limit of {MAX_BATCH} lines; split it")
+
+    def check_small(self) -> None:
+        _check_length(self.text)
+
+
+def open_content(source: FilePath) -> Content:
+    name, pick = _without_pick(os.fspath(source))
+    if isinstance(source, str) and name == "-":
+        return Content("standard input", _read_standard_input(), pick)
+    if isinstance(source, str) and not os.path.lexists(name) and _PASTED.search(name[:10_000]):
+        label = "the text" if re.search(r"[\n{]", name.strip()) else "the link"
+        return Content(label, _tidy(name), is_file=False)
+    try:
+        with Path(name).open("rb") as stream:
+            return Content(name, _read(stream, name, os.fstat(stream.fileno()).st_size), pick)
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(
+            f"cannot read {name[:200]}: {cause}; name a file, a viewer link, official or cas-437"
+        ) from error
+
+
+def file_of(source: FilePath) -> os.stat_result | None:
+    """The file that a source is read from, if there is one."""
+    name, _ = _without_pick(os.fspath(source))
+    try:
+        return os.fstat(sys.stdin.fileno()) if name == "-" else Path(name).stat()
+    except (OSError, ValueError, AttributeError):
+        return None
+
+
+def _without_pick(name: str) -> tuple[str, int | None]:
+    picked = _PICK.fullmatch(name)
+    if picked and not os.path.lexists(name) and (picked[1] == "-" or os.path.lexists(picked[1])):
+        return picked[1], int(picked[2])
+    return name, None
+
+
+def _read_standard_input() -> str:
+    if sys.stdin is None:
+        raise InputError("standard input is closed; name a file")
+    if hasattr(sys.stdin, "buffer"):
+        return _read(sys.stdin.buffer, "standard input")
+    return _tidy(sys.stdin.read())
+
+
+def _read(stream: BinaryIO, label: str, size: int = 0) -> str:
+    limit = MAX_FILE_MB << 20
+    data = bytearray()
+    while size <= limit and (block := stream.read(1 << 16)):
+        data += block
+        size = max(size, len(data))
+    if size > limit:
+        raise InputError(f"{label} is past the limit of {MAX_FILE_MB} MB; split it")
+    text = _decode(data)
+    if "\0" in text or data.startswith((b"\x89PNG", b"\x1f\x8b", b"PK\x03\x04")):
+        raise InputError(f"{label} is not text; unpack it, or save it as plain text or CSV")
+    return _tidy(text)
+
+
+def _decode(data: bytearray) -> str:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32", "replace")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    # UTF-16 without its mark: every other byte of plain characters is zero.
+    for encoding, high in (("utf-16-le", data[1:200:2]), ("utf-16-be", data[:200:2])):
+        if 2 * high.count(0) > len(high):
+            return data.decode(encoding, "replace")
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
+
+
+def _tidy(text: str) -> str:
+    """One kind of line end, and none of the marks that editors and chats add."""
+    for ending in ("\r\r\n", "\r\n", "\r"):
+        text = text.replace(ending, "\n")
+    for mark in "\ufeff\u200b\u00ad\x1a":
+        text = text.replace(mark, "")
+    text = text.replace("\u00a0", " ")
+    return _FENCE.sub("", text) if "```" in text else text
+
+
+def _check_length(text: str) -> None:
+    if len(text) > MAX_DOCUMENT_MB << 20:
+        raise InputError(
+            f"it is past the limit of {MAX_DOCUMENT_MB} MB for one board or puzzle; "
+            "put many boards in a file of links or JSON lines"
+        )
+
+
+def _parse_line(line: str) -> Any:
+    try:
+        return _parse_json(line)
+    except LineError as error:
+        # The board's label has the line in the file; the parser would call it line 1.
+        raise InputError(str(error)) from error
+
+
+def _parse_json(text: str) -> Any:
+    _check_length(text)
+    codes = np.frombuffer(re.sub(_JSON_STRING, "", text).encode(errors="replace"), np.uint8)
+    # Setting bit 5 turns square brackets into braces.
+    steps = ((codes | 32) == ord("{")).astype(np.int8) - ((codes | 32) == ord("}"))
+    if steps[steps != 0].cumsum(dtype=np.int32).max(initial=0) > MAX_NESTING:
+        raise InputError(f"the JSON is nested past the limit of {MAX_NESTING} levels; flatten it")
+    try:
+        try:
+            return json.loads(text)
+        except json.JSONDecodeError:
+            return json.loads(_JSON_EXTRAS.sub(lambda match: match[1] or "", text))
+    except ValueError as error:
+        cause = getattr(error, "msg", "a number is too long").removesuffix(" at")
+        line = getattr(error, "lineno", None)
+        raise LineError(line, f"the JSON is damaged ({cause}); use a whole copy") from error

@@ -1,0 +1,61 @@
+"""What a reader hands over: a file's contents, before they are checked against a set of pieces."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from e2exact.board.puzzle import Clue, Piece
+from e2exact.board.result import Result
+from e2exact.board.runtime.errors import InputError
+
+
+@dataclass(kw_only=True)
+class ParsedBoard:
+    """Colours are numbers, with the rim as 0, and sides run north, east, south, west.
+
+    A puzzle gives `pieces`. A board gives `tiles` (the colours in each cell, all rim if it is
+    empty), or `placements`, or both. `numbers` are the pieces, from 0, that a file claims for its
+    tiles. `hints` are (cell, rotation), and leave the piece unsaid.
+    """
+
+    width: int
+    height: int
+    name: str = ""
+    pieces: list[Piece] | None = None
+    clues: list[Clue] = field(default_factory=list)
+    tiles: list[Piece] | None = None
+    placements: list[int] | None = None
+    numbers: list[int] | None = None
+    hints: list[tuple[int, int]] = field(default_factory=list)
+    motifs_order: str | None = None
+    result: Result | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user said about a file, and what was inferred about it so far."""
+
+    side_order: str | None = None
+    rim: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+class Entry(NamedTuple):
+    """One board or puzzle in a file. Reading is put off, so that a bad one spoils no other."""
+
+    line: int | None
+    read: Callable[[Reading], ParsedBoard]
+
+
+class LineError(InputError):
+    """A fault whose line is known. The loader adds the file's name."""
+
+    def __init__(self, line: int | None, cause: str) -> None:
+        super().__init__(cause)
+        self.line = line
+
+
+def quoted(value: object) -> str:
+    """A short, inert excerpt of a user's text, for a message."""
+    text = str(value)
+    return repr(text if len(text) <= 24 else text[:24] + "...")

@@ -1,0 +1,166 @@
+"""Turns text, as editors and spreadsheets save it, into rows of values."""
+
+import csv
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from e2exact.board.puzzle import MAX_SIDE
+from e2exact.board.runtime.errors import InputError
+from e2exact.instances.parsing.parsed import LineError, quoted
+
+# Room for a clue and a comment beside every piece of the largest board.
+MAX_LINES = 4 * MAX_SIDE * MAX_SIDE
+_MAX_LINE_LENGTH = 4096
+
+# A spreadsheet's #N/A or #REF! is a damaged value, and no comment.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|//|%|^\s*(?:--\s|!|\*\s)")
+_PIECE_WORD = re.compile(r"^\W*(?:(?:piece|tile)[ _#]*|p)(?=[0-9])", re.IGNORECASE)
+_TOKEN = re.compile(r"""[^\s,;:|"'“”‘’()\[\]{}]+""")  # noqa: RUF001
+_WHOLE = re.compile(r"\+?(-?[0-9]{1,18})(?:\.0*)?")
+_SCIENTIFIC = re.compile(r"-?[0-9](\.[0-9]{1,18})?[eE]\+?0*[0-4]")
+_OTHER_COLUMNS = re.compile(
+    r"|#|id|n[or°]\.?|num\w*|index|(piece|tile)[ _]?(id|no|num\w*)?|x|y|row|col|column|(rot|hint).*"
+)
+_SIDE_WORDS = {
+    "N": ("n", "north", "nord", "top", "t", "up", "u"),
+    "E": ("e", "east", "est", "right", "r"),
+    "S": ("s", "south", "sud", "bottom", "b", "down", "d"),
+    "W": ("w", "west", "ouest", "left", "l"),
+}
+_SIDE_OF = {word: side for side, words in _SIDE_WORDS.items() for word in words}
+
+Value = int | str
+
+
+class Row(NamedTuple):
+    line: int
+    values: tuple[Value, ...]
+
+    def numbers(self, what: str) -> tuple[int, ...]:
+        for value in self.values:
+            if isinstance(value, str):
+                raise LineError(self.line, f"{quoted(value)} is not a whole number; give {what}")
+        return tuple(map(int, self.values))
+
+
+@dataclass(frozen=True)
+class Table:
+    """`head` has the opening rows of one or two numbers, and `body` the rest.
+
+    Comments, titles and column names are gone. `side_order` is what the column names said.
+    """
+
+    head: list[Row]
+    body: list[Row]
+    side_order: str | None
+
+    @classmethod
+    def parse(cls, text: str) -> "Table":
+        rows, comments = _split(text)
+        if not rows:
+            return cls([], [], None)
+        width = Counter(len(row.values) for row in rows).most_common(1)[0][0]
+        pieces = [row for row in rows if len(row.values) == width]
+        # Letters with 0 for the rim are at most half numbers.
+        numeric = sum(map(_count_numbers, pieces)) > 0.55 * width * len(pieces)
+        named = [row for row in rows[:8] if side_order_of(row.values)][:1]
+        if not numeric:
+            named = [row for row in named if not any(_is_data(r, width) for r in rows if r < row)]
+        rows = [row for row in rows if row not in named]
+        data = [r for r in rows if _is_data(r, width) and (_count_numbers(r) or not numeric)]
+        if not data:
+            return cls([], [], None)
+        first, last = data[0].line, data[-1].line
+        # Between pieces, a row that starts with a number is a damaged piece and not a title.
+        kept = {row.line for row in data} | {
+            row.line for row in rows if first < row.line < last and isinstance(row.values[0], int)
+        }
+        rows = [row for row in rows if row.line in kept]
+        start = next((i for i, row in enumerate(rows) if len(row.values) > 2), len(rows))
+        opening = rows[min(start, len(rows) - 1)].line
+        orders = (side_order_of(row.values) for row in named + comments if row.line < opening)
+        return cls(rows[:start], rows[start:], next(filter(None, orders), None))
+
+
+def value_of(token: str) -> Value:
+    whole = _WHOLE.fullmatch(token)
+    if whole:
+        return int(whole[1])
+    if _SCIENTIFIC.fullmatch(token) and float(token).is_integer():
+        return int(float(token))
+    return token
+
+
+def side_order_of(values: tuple[Value, ...]) -> str | None:
+    """NESW or the like, if these column names hold each side once."""
+    order = "".join(map(_side_of, values))
+    return order if sorted(order) == sorted("NESW") and len(values) <= 10 else None
+
+
+def _split(text: str) -> tuple[list[Row], list[Row]]:
+    """The rows, and the comments that stand before or among the first few."""
+    if text.count("\n") > MAX_LINES:
+        raise InputError(
+            f"it has more than {MAX_LINES} lines, which is past the size limit; "
+            f"keep a board within {MAX_SIDE}×{MAX_SIDE}"
+        )
+    rows: list[Row] = []
+    comments = []
+    lines = text.split("\n")
+    for number, line in enumerate(lines, 1):
+        if len(line) > _MAX_LINE_LENGTH:
+            raise LineError(number, "this line is too long for a table; put one piece on each line")
+    for number, line in enumerate(_without_unknown_columns(lines), 1):
+        kept, *comment = _COMMENT.split(_PIECE_WORD.sub("", line), maxsplit=1)
+        tokens = _TOKEN.findall(unicodedata.normalize("NFKC", kept).replace("−", "-"))
+        if tokens:
+            rows.append(Row(number, tuple(map(value_of, tokens[:16]))))
+        elif comment and len(rows) < 8:
+            comments.append(Row(number, tuple(_TOKEN.findall(comment[0]))))
+    # A piece may be written as one word of four letters.
+    words = [row for row in rows if re.fullmatch("[a-z]{4}|[A-Z]{4}", str(row.values[-1]))]
+    if 2 * sum(len(row.values) <= 2 for row in words) > len(rows):
+        spelt = {row.line: (*row.values[:-1], *str(row.values[-1])) for row in words}
+        rows = [Row(row.line, spelt.get(row.line, row.values)) for row in rows]
+    return rows, comments
+
+
+def _without_unknown_columns(lines: list[str]) -> list[str]:
+    """Where a row of names tells the columns apart, keep only those that describe the pieces."""
+    for start, line in enumerate(lines[:16]):
+        for delimiter in ",;\t":
+            names = [
+                name.strip().lower() for name in next(csv.reader([line], delimiter=delimiter), [])
+            ]
+            if side_order_of(tuple(names)):
+                kept = [
+                    i for i, n in enumerate(names) if _side_of(n) or _OTHER_COLUMNS.fullmatch(n)
+                ]
+                rows = [next(csv.reader([line], delimiter=delimiter), []) for line in lines[start:]]
+                return lines[:start] + [
+                    " ".join(row[i] for i in kept) if len(row) == len(names) else whole
+                    for row, whole in zip(rows, lines[start:], strict=True)
+                ]
+    return lines
+
+
+def _side_of(name: Value) -> str:
+    return _SIDE_OF.get(re.sub(r"[ _-]?(colou?r|edge|side)[ _-]?", "", str(name).lower()), "")
+
+
+def _count_numbers(row: Row) -> int:
+    return sum(isinstance(value, int) for value in row.values)
+
+
+def _is_data(row: Row, width: int) -> bool:
+    numbers = _count_numbers(row)
+    if numbers == len(row.values):
+        return True
+    if len(row.values) < 4:
+        return False
+    plain = all(isinstance(value, int) or len(value) == 1 for value in row.values)
+    # One stray word does not make a title of a piece: better to name its line.
+    return plain or (len(row.values) == numbers + 1 and numbers in (width - 1, width))

@@ -1,0 +1,136 @@
+"""A problem's pool as bitmasks: one bit for each way in which a piece can fit a cell.
+
+Cells with the same rim sides are of one *kind*. A frame piece fits a cell in one rotation only, so
+it has one bit, whose rotation depends on the kind. Identical pieces get neighbouring bits, and
+only the first unused copy is on offer: exchanging copies changes no seam, so no optimum is lost.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2exact.board.problem import NONE, Problem
+from e2exact.board.puzzle import RIM, Ints, Piece, Puzzle, canonical
+from e2exact.mitm.simd import PLANE_BITS, PLANE_BYTES, Bytes, aligned, pack_planes
+
+# A cell has four sides, so frozen neighbours cost a placement at most four breaks.
+FROZEN_LEVELS = 5
+
+
+class Stock(NamedTuple):
+    """The part of the candidates that kernels read."""
+
+    looks: NDArray[np.uint32]  # [kind, bit]: the four colours, a byte each, north lowest
+    flips: NDArray[np.uint32]  # [bit]: byte offset × 65536 + the offers that using it toggles
+    shows: Bytes  # [plane, 1 + (kind, side, colour)]: who shows that colour; row 0 is everyone
+
+
+class Candidates:
+    """Everything about a problem that does not depend on the order of its cells."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.size = len(problem.cells)
+        rims = problem.puzzle.cell_rims[list(problem.cells)]
+        patterns, self.kinds = np.unique(rims, return_inverse=True)
+        self._assign_bits(patterns.tolist())
+        self._number_colours()
+        self._build_masks()
+
+    def _assign_bits(self, patterns: list[int]) -> None:
+        puzzle = self.problem.puzzle
+        twins: dict[Piece, list[int]] = defaultdict(list)
+        for piece in self.problem.pool:
+            twins[canonical(puzzle.pieces[piece])].append(piece)
+        placements: list[list[int]] = [[] for _ in patterns]
+        flips: list[int] = []
+        offered: list[bool] = []
+        # How many numbered placements a bit stands for, given the copies used before it.
+        self.multiplicities: list[int] = []
+        for shape in sorted(twins):
+            copies = twins[shape]
+            for index, piece in enumerate(copies):
+                ways = _ways_to_fit(puzzle, piece, patterns)
+                first, width = len(flips), max(map(len, ways))
+                for column, fitting in zip(placements, ways, strict=True):
+                    column += fitting or [NONE] * width
+                toggled = width if piece == copies[-1] else 2 * width
+                flips += [first // 8 << 16 | (1 << toggled) - 1 << first % 8] * width
+                offered += [index == 0] * width
+                turns = 4 // puzzle.distinct_rotations(piece)
+                self.multiplicities += [(len(copies) - index) * turns] * width
+        self.planes = len(flips) // PLANE_BITS + bool(len(flips) % PLANE_BITS or not flips)
+        padding = self.planes * PLANE_BITS - len(flips)
+        self.placements: Ints = np.array([row + [NONE] * padding for row in placements], np.int32)
+        self.fits = self.placements != NONE
+        self.offered = np.packbits(offered + [False] * padding, bitorder="little")
+        self._flips = np.array(flips + [0] * padding, np.uint32)
+
+    def _number_colours(self) -> None:
+        """Number the frame's colours last, so that each seam's colours form a short range."""
+        problem, sides = self.problem, self.problem.puzzle.sides
+        pool = sides[[4 * piece for piece in problem.pool]]
+        beside_rim = (np.roll(pool, 1, axis=1) == RIM) | (np.roll(pool, -1, axis=1) == RIM)
+        frame, inner = set(pool[beside_rim].tolist()), set(pool[~beside_rim].tolist())
+        present = (frame | inner | set(problem.fixed.flat)) - {RIM, NONE}
+        ranked = sorted(present, key=lambda c: ((c in frame) - (c in inner), c))
+        self.colour_count = max(1, len(ranked))
+        # The rim never meets a colour, so its number does not matter.
+        self.numbers = np.zeros(int(sides.max()) + 1, np.uint8)
+        self.numbers[ranked] = np.arange(len(ranked))
+        self.colours: Bytes = self.numbers[sides[self.placements]] * self.fits[:, :, None]
+        self.fixed = np.where(problem.fixed == NONE, NONE, self.numbers[problem.fixed].astype(int))
+        self.lowest = np.where(self.fits[:, :, None], self.colours, 255).min(axis=1).astype(int)
+        self.highest = self.colours.max(axis=1).astype(int)
+
+    def _build_masks(self) -> None:
+        palette = np.arange(self.colour_count, dtype=np.uint8)[:, None]
+        everyone = np.full((self.planes, 1, PLANE_BYTES), 255, np.uint8)
+        shows = [
+            pack_planes(kind[:, side] == palette) for kind in self.colours for side in range(4)
+        ]
+        looks = np.ascontiguousarray(self.colours).view(np.uint32)[:, :, 0]
+        self.stock = Stock(
+            np.ascontiguousarray(looks),
+            self._flips,
+            aligned(np.concatenate([everyone, *shows], axis=1)),
+        )
+        # Row 0 is empty. Row `frozen_rows[cell] + n` holds the placements that fit the cell and
+        # break at most n of its seams with frozen pieces.
+        surroundings = np.column_stack([self.kinds, self.fixed])
+        _, examples, groups = np.unique(
+            surroundings, axis=0, return_index=True, return_inverse=True
+        )
+        levels = np.arange(FROZEN_LEVELS)[:, None]
+        masks = [
+            pack_planes((self._frozen_breaks(cell) <= levels) & self.fits[self.kinds[cell]])
+            for cell in examples
+        ]
+        self.frozen_masks = aligned(np.concatenate([0 * everyone, *masks], axis=1))
+        self.frozen_rows = 1 + FROZEN_LEVELS * groups.ravel()
+
+    def _frozen_breaks(self, cell: int) -> NDArray[np.int16]:
+        """For each bit, the breaks between this free cell and frozen pieces."""
+        breaks = np.zeros(self.fits.shape[1], np.int16)
+        for side, colour in enumerate(self.fixed[cell].tolist()):
+            if colour != NONE:
+                breaks += self.colours[self.kinds[cell], :, side] != colour
+        return breaks
+
+    def filling(self, order: Ints, bits: NDArray[np.integer]) -> Ints:
+        """The filling that puts `bits[depth]` in the free cell `order[depth]`."""
+        filling = np.empty(self.size, np.int32)
+        filling[order] = self.placements[self.kinds[order], bits]
+        return filling
+
+
+def _ways_to_fit(puzzle: Puzzle, piece: int, patterns: list[int]) -> list[list[int]]:
+    """For each kind of cell, the piece's placements, in an order that its copies share."""
+    placements = range(4 * piece, 4 * piece + puzzle.distinct_rotations(piece))
+    ranked = sorted(placements, key=lambda placement: puzzle.sides[placement].tolist())
+    rims = puzzle.placement_rims[ranked].tolist()
+    return [
+        [p for p, rim in zip(ranked, rims, strict=True) if rim == wanted] for wanted in patterns
+    ]

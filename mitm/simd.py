@@ -1,0 +1,193 @@
+"""A 256-bit mask that lives in one vector register, bit counts, and unchecked access to memory.
+
+Only kernels can call these. Offsets count bytes from the start of a contiguous array.
+LLVM lowers the vectors to whatever the processor has: AVX2, NEON or plain words.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import NDArray
+
+PLANE_BITS = 256
+PLANE_BYTES = 32
+
+Bytes = NDArray[np.uint8]
+Mask = Any
+
+# Callers leave out an intrinsic's first parameter, which a type checker cannot know.
+typeless_intrinsic: Callable[[Any], Any] = intrinsic
+
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, 4)
+
+
+class _MaskType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="mask256")
+
+
+_MASK = _MaskType()
+register_model(_MaskType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def hot(function: Any) -> Any:
+    """Like `kernel`, without reference counts: the function may not allocate."""
+    options = {"cache": True, "nogil": True, "error_model": "numpy", "forceinline": True}
+    return numba.njit(_nrt=False, no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
+
+
+def aligned_empty(size: int) -> Bytes:
+    """Bytes that start on a cache line, so that no mask straddles two."""
+    spare = np.empty(size + 64, np.uint8)
+    shift = -spare.ctypes.data % 64
+    return spare[shift : shift + size]
+
+
+def aligned(array: Bytes) -> Bytes:
+    copy = aligned_empty(array.size).reshape(array.shape)
+    copy[...] = array
+    return copy
+
+
+def pack_planes(flags: NDArray[np.bool_]) -> Bytes:
+    """`flags[row, bit]` as masks indexed `[plane, row, byte]`."""
+    packed = np.packbits(flags, axis=1, bitorder="little")
+    return packed.reshape(len(flags), -1, PLANE_BYTES).transpose(1, 0, 2)
+
+
+@typeless_intrinsic
+def popcount(_typing: Any, _word: Any) -> Any:
+    """The number of set bits."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), emit
+
+
+@typeless_intrinsic
+def lowest_bit(_typing: Any, _word: Any) -> Any:
+    """The index of the lowest set bit of a word that is not zero."""
+
+    def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
+
+    return types.int64(types.uint64), emit
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, target: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    start = builder.bitcast(data, ir.IntType(8).as_pointer())
+    return builder.bitcast(builder.gep(start, [arguments[1]]), target.as_pointer())
+
+
+@typeless_intrinsic
+def load(_typing: Any, array: Any, _offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments, _VECTOR), align=1)
+
+    return _MASK(array, types.int64), emit
+
+
+@typeless_intrinsic
+def store(_typing: Any, array: Any, _offset: Any, _mask: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments, _VECTOR)
+        builder.store(arguments[2], address, align=1)
+
+    return types.none(array, types.int64, _MASK), emit
+
+
+@typeless_intrinsic
+def peek(_typing: Any, array: Any, _offset: Any, kind: Any) -> Any:
+    """The integer of type `kind` at this offset, widened to int64."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target = context.get_value_type(kind.instance_type)
+        value = builder.load(_address(context, builder, signature, arguments, target), align=1)
+        return context.cast(builder, value, kind.instance_type, types.int64)
+
+    return types.int64(array, types.int64, kind), emit
+
+
+@typeless_intrinsic
+def poke(_typing: Any, array: Any, _offset: Any, kind: Any, _value: Any) -> Any:
+    """Write an int64, cut to type `kind`, at this offset."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value = context.cast(builder, arguments[3], types.int64, kind.instance_type)
+        builder.store(value, _address(context, builder, signature, arguments, value.type), align=1)
+
+    return types.none(array, types.int64, kind, types.int64), emit
+
+
+@typeless_intrinsic
+def occupied_words(_typing: Any, _mask: Any) -> Any:
+    """Four bits: which of the mask's 64-bit words are not zero."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        flags = builder.icmp_unsigned("!=", arguments[0], ir.Constant(_VECTOR, [0] * 4))
+        return builder.zext(builder.bitcast(flags, ir.IntType(4)), _WORD)
+
+    return types.int64(_MASK), emit
+
+
+@typeless_intrinsic
+def differing_bytes(_typing: Any, _left: Any, _right: Any) -> Any:
+    """How many of their eight bytes differ."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        left, right = (builder.bitcast(word, ir.VectorType(ir.IntType(8), 8)) for word in arguments)
+        flags = builder.bitcast(builder.icmp_unsigned("!=", left, right), ir.IntType(8))
+        return builder.ctpop(builder.zext(flags, _WORD))
+
+    return types.int64(types.int64, types.int64), emit
+
+
+@typeless_intrinsic
+def prefetch(_typing: Any, array: Any, _offset: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address, flag = (
+            _address(context, builder, signature, arguments, ir.IntType(8)),
+            ir.IntType(32),
+        )
+        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, flag(0), flag(3), flag(1)])
+
+    return types.none(array, types.int64), emit
+
+
+@typeless_intrinsic
+def opaque(_typing: Any, _value: Any) -> Any:
+    """The same integer. Hiding its origin stops LLVM from keeping a pointer for each use of it."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.asm(ir.FunctionType(_WORD, [_WORD]), "", "=r,0", arguments, False)
+
+    return types.int64(types.int64), emit
+
+
+def _define(symbol: Any, instruction: str) -> None:
+    @typeless_intrinsic
+    def apply(_typing: Any, _left: Any, _right: Any) -> Any:
+        return _MASK(_MASK, _MASK), lambda _c, builder, _s, pair: getattr(builder, instruction)(
+            *pair
+        )
+
+    def choose(left: Any, right: Any) -> Any:
+        return (lambda left, right: apply(left, right)) if left == right == _MASK else None
+
+    overload(symbol, strict=False)(choose)
+
+
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.xor, "xor")
