@@ -8,13 +8,12 @@ import time
 from common import answers, data_file, header, isolated, met, row, run_sections
 
 import e2exact
-from e2exact import Limits, Method, Region
+from e2exact import Limits, Region
 from e2exact.board.clues import pin_clues
-from e2exact.board.run import Run
 from e2exact.board.runtime.limits import Clock
-from e2exact.mitm.route import Pruning
+from e2exact.methods import run_method
 from e2exact.scope import Scope
-from e2exact.search import bandsaw, planner
+from e2exact.search.tuning import SearchTuning
 
 COLUMNS = "Case", "Answer", "Seconds", "Nodes", "M nodes/s", "Peak MB", "Target", ""
 BAND_SECONDS = {
@@ -138,33 +137,20 @@ def mitm():
 
 
 def bounds():
-    """Each lower bound alone, in both methods, on one core."""
-    choices = {
-        "none": Pruning(),
-        "suffix tables": None,
-        "shortfall": Pruning(shortfall=True),
-        "parity": Pruning(parity=True),
-    }
-    header("Method", "Case", *(f"{name}: s (nodes)" for name in choices))
-    chosen = planner.Planner.pruning
-    for method, case in [
-        ("search", ("mcgavin-469", "top", 4)),
-        ("search", ("prior-460", "bottom", 3)),
-        ("mitm", ("bandsaw-456", "bottom", 2)),
-        ("mitm", ("mcgavin-469", "top", 3)),
+    """Both methods with and without suffix tables, on one core."""
+    header("Method", "Case", "Without tables: s (nodes)", "With tables: s (nodes)")
+    e2exact.band("cas-437", Region(rows=(7, 8)), method="mitm")
+    e2exact.band("cas-437", Region(rows=(4, 6)))
+    for method, name, side, rows in [
+        ("search", "mcgavin-469", "top", 4),
+        ("search", "prior-460", "bottom", 3),
+        ("mitm", "bandsaw-456", "bottom", 2),
     ]:
-        problem, cells = band_problem(case[0], **{case[1]: case[2]}), []
-        for pruning in choices.values():
-            if method == "search":
-                planner.Planner.pruning = (lambda *_, fixed=pruning: fixed) if pruning else chosen
-                result = solve_warm(problem, method, Limits(threads=1))
-            else:
-                run = Run(problem, Method(method), Clock(Limits(threads=1)))
-                bandsaw.solve(run, pruning or bandsaw.PRUNING)
-                result = run.result()
+        problem, cells = band_problem(name, **{side: rows}), []
+        for tuning in (SearchTuning(tiers=(), half_keys=0), SearchTuning()):
+            result = run_method(problem, method, Clock(Limits(threads=1)), tuning=tuning)
             cells.append(f"{result.seconds:.2g} ({result.statistics['nodes']:.1e})")
-        planner.Planner.pruning = chosen
-        row(method, "{}, {} {}".format(*case), *cells)
+        row(method, f"{name}, {side} {rows}", *cells)
 
 
 def whole_command():

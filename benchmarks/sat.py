@@ -135,7 +135,12 @@ def heule_times():
             cells += [shown(seconds, limit), met(seconds <= reference)]
         mixed = replace(puzzle, pieces=random.Random(0).sample(puzzle.pieces, puzzle.size))
         shuffled = seconds_to_solve(mixed, "sat", SHUFFLED_SECONDS)
-        row(name, reference, *cells, shown(shuffled, SHUFFLED_SECONDS))
+        row(
+            name,
+            "over 25" if reference == 25 else reference,
+            *cells,
+            shown(shuffled, SHUFFLED_SECONDS),
+        )
 
 
 def report_proof(case, problem, method, target):

@@ -30,10 +30,11 @@ class Method:
 
 
 class Run:
-    """A method `offer`s fillings and `prove`s bounds until the run is `over`. Thread-safe.
+    """A method `offer`s fillings and `prove`s bounds until the run's `clock` has expired.
 
     The run starts from the board as it stands. Whenever the method stops, for whatever reason,
-    `result()` is valid. With `stop_when_improved` the run ends at the first better filling.
+    `result()` is valid. The clock is a part of the job's, with a node limit of its own, and stops
+    when the bounds meet; with `stop_when_improved`, at the first better filling. Thread-safe.
     """
 
     def __init__(
@@ -41,14 +42,15 @@ class Run:
     ) -> None:
         self.problem = problem
         self.method = method
-        self.clock = clock
+        self.clock = clock.part(nodes=clock.limits.node_limit)
         self.statistics: Document = {}
         self.plan: Document | None = None
-        self.lower_bound = 0 if problem.fillable else problem.seam_count + 1
+        self.lower_bound = 0
         self._good_enough = (problem.breaks_before or 0) - 1 if stop_when_improved else -1
         self._lock = threading.Lock()
         # One attribute, so that Ctrl-C cannot part a board from its breaks.
         self._best: tuple[Board | None, int] = (None, problem.ceiling + 1)
+        self.prove(0 if problem.fillable else problem.seam_count + 1)
         if problem.standing is not None:
             self.offer(problem.standing)
 
@@ -66,10 +68,6 @@ class Run:
         board, breaks = self._best
         return breaks <= self.lower_bound or (board is not None and breaks <= self._good_enough)
 
-    @property
-    def over(self) -> bool:
-        return self.settled or self.clock.expired
-
     def offer(self, filling: Sequence[int] | Ints) -> int:
         """Check and rescore a filling, keep it if it is the best so far, and return its breaks."""
         try:
@@ -81,6 +79,8 @@ class Run:
             if breaks < self.upper_bound:
                 self._check(self.lower_bound, breaks)
                 self._best = board, breaks
+        if self.settled:
+            self.clock.stop()
         return breaks
 
     def prove(self, lower_bound: int) -> None:
@@ -90,6 +90,8 @@ class Run:
                 self._check(lower_bound, self.upper_bound)
             # A method that assumes the ceiling has proved nothing beyond it.
             self.lower_bound = max(self.lower_bound, min(lower_bound, self.problem.ceiling + 1))
+        if self.settled:
+            self.clock.stop()
 
     def _check(self, lower_bound: int, breaks: int) -> None:
         if lower_bound > breaks:

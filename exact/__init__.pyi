@@ -22,9 +22,17 @@ from .checking.certificate import certify as certify
 from .checking.verification import verify as verify
 from .decoding import Decoded as Decoded, decode as decode
 from .encodings.cnf import Encoding as Encoding
-from .estimates import Estimate as Estimate, estimate as estimate
+from .estimates import (
+    Estimate as Estimate,
+    RigidityEstimate as RigidityEstimate,
+    estimate as estimate,
+)
 from .exporting import Encoded as Encoded, encode as encode
-from .halos import RigidityReport as RigidityReport, rigidity as rigidity
+from .halos import (
+    RigidityReport as RigidityReport,
+    estimate_rigidity as estimate_rigidity,
+    rigidity as rigidity,
+)
 from .instances import (
     generate as generate,
     iter_boards as iter_boards,

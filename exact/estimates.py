@@ -5,24 +5,27 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from e2exact.board.board import Board
 from e2exact.board.problem import Problem
 from e2exact.board.run import Method, Run
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.orders import log_tree_size, tree_size_model
-from e2exact.search.executor import UNIT_NODES, Executor, open_executor
+from e2exact.scope import Halo, Scope
+from e2exact.search.executor import Executor, open_executor
 from e2exact.search.improver import Improver
-from e2exact.search.planner import WORTH_PLANNING, Planner
-from e2exact.search.sweeper import TYPICAL_RATE
+from e2exact.search.planner import Planner
+from e2exact.search.tuning import TUNING
 from e2exact.search.units import Sweep, Task, Worker
 
+FORMAT_VERSION = 1
 MAX_SECONDS = 8.0
 _PLANNING_NODES = 1e8
 # Samples miss rare heavy subtrees, and the budgets below the last one come on top.
 _ALLOWANCE = 1.5
 _OVERHEAD = 1.4  # planning, tables and the hunt for better boards
-_SETUP_SECONDS = 0.003, 0.015  # for each start of the deepening, without and with suffix tables
+_SETUP_SECONDS = 0.003, 0.015  # for each budget, without and with suffix tables
 _FORMULA_BUDGET = 200  # past this the formula is slow, and the answer is never anyway
 _SPREAD = 4.0
 
@@ -55,27 +58,53 @@ class Estimate:
         }
 
 
+@dataclass(frozen=True)
+class RigidityEstimate:
+    """An `Estimate` for each halo of a scope, in `regions`, and their `total`."""
+
+    board: Board
+    scope: Scope
+    halos: tuple[Halo, ...]
+    regions: tuple[Estimate, ...]
+    threads: int
+
+    @property
+    def total(self) -> Estimate:
+        budget = max((part.budget for part in self.regions), default=0)
+        nodes, seconds = sum(p.nodes for p in self.regions), sum(p.seconds for p in self.regions)
+        return Estimate(budget, nodes, seconds, self.threads)
+
+    def to_json(self) -> Document:
+        regions = [
+            {"radius": r, "component": c, "cells": problem.cells, "estimate": part.to_json()}
+            for (r, c, problem), part in zip(self.halos, self.regions, strict=True)
+        ]
+        return {
+            "format_version": FORMAT_VERSION,
+            "estimate": self.total.to_json(),
+            "scope": self.scope.to_json(self.board),
+            "regions": regions,
+        }
+
+
 def estimate(problem: Problem, *, limits: Limits | None = None) -> Estimate:
     """Plan briefly, sample the plan's tree, and time a little of it. Takes some seconds at most."""
     clock = Clock(limits)
-    clock = clock.part(min(MAX_SECONDS, clock.remaining))
+    clock = clock.part(MAX_SECONDS).unmetered()
     run = Run(problem, Method("search"), clock)
     if run.settled:
         return Estimate(0, 0.0, 0.0, clock.threads)
-    with open_executor(Candidates(problem), clock) as executor:
-        if run.board is None and problem.ceiling:
-            Improver(run, executor).first_board()
+    with open_executor(Candidates(problem), clock, TUNING) as executor:
+        Improver(run, executor).first_board(clock)
         if run.settled:
             return Estimate(0, 0.0, 0.0, clock.threads)
         budget = run.upper_bound - 1
-        planner = Planner(executor, clock.limits.seed, budget, clock.limits.memory_mb)
+        planner = Planner(executor, clock.limits, budget)
         planning = clock.part(clock.remaining / 2)
-        plan, guess = planner.plan(
-            budget, WORTH_PLANNING, lambda: not planning.expired, _PLANNING_NODES
-        )
+        plan, guess = planner.plan(budget, TUNING.worth_planning, planning, _PLANNING_NODES)
         # The largest tables take longer to build than an estimate may.
         task = Task(plan, budget, planner.pruning(plan, budget, min(guess, 1e9)))
-        forecast = planner.forecast(plan, budget, 3000, lambda: not clock.expired, task.pruning)
+        forecast = planner.forecast(plan, budget, 3000, clock, task.pruning)
         nodes = _ALLOWANCE * (
             forecast.nodes
             if forecast.complete
@@ -83,8 +112,8 @@ def estimate(problem: Problem, *, limits: Limits | None = None) -> Estimate:
         )
         rate = (
             _measured_rate(executor, task, clock)
-            if nodes > 8 * UNIT_NODES and not clock.expired
-            else TYPICAL_RATE
+            if nodes > 8 * TUNING.unit_nodes and not clock.expired
+            else TUNING.typical_rate
         )
     setup = (budget + 1) * _SETUP_SECONDS[nodes > 10**5]
     return Estimate(
@@ -108,8 +137,8 @@ def _measured_rate(executor: Executor, task: Task, clock: Clock) -> float:
         # The first unit builds the tables, and what it leaves is timed.
         for rest in worker.run(unit, 1).remainder:
             started = clock.elapsed
-            nodes += worker.run(rest, UNIT_NODES // executor.candidates.planes // 2).nodes
+            nodes += worker.run(rest, TUNING.unit_nodes // executor.candidates.planes // 2).nodes
             seconds += clock.elapsed - started
         if clock.expired:
             break
-    return nodes / seconds if nodes > 10**4 else TYPICAL_RATE
+    return nodes / seconds if nodes > 10**4 else TUNING.typical_rate

@@ -12,7 +12,7 @@ from e2exact.board.runtime.documents import Document, check_version, reading_fie
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.board.runtime.limits import Clock, Limits
-from e2exact.estimates import estimate
+from e2exact.estimates import MAX_SECONDS, RigidityEstimate, estimate
 from e2exact.instances import Source, load_board, viewer_link
 from e2exact.methods import resolve_method, run_method
 from e2exact.scope import Halo, Scope
@@ -125,7 +125,7 @@ def improves(region: Result) -> bool:
 
 def rigidity(
     board: Source,
-    radius: int | tuple[int, int],
+    radius: int | tuple[int, int] | None = None,
     *,
     metric: str = "manhattan",
     per_component: bool = False,
@@ -136,28 +136,48 @@ def rigidity(
     method: str | Method = "auto",
     limits: Limits | None = None,
 ) -> RigidityReport:
-    """Decide the halos of one radius, or of each in (first, last).
+    """Decide the halos of one radius, or of each in (first, last); by default 1, or 0 if cells
+    are empty.
 
     With `perfect`, ask only whether a halo has a refill without a break. The empty cells of a
     partial board then count as defect cells. Components are numbered from 0, in reading order.
     """
-    scope = Scope(
-        radii=(radius[0], radius[1]) if isinstance(radius, tuple | list) else (radius, radius),
-        metric=metric,
-        per_component=per_component,
-        component=component,
-        keep_frame=keep_frame,
-        perfect=perfect,
-    )
-    return decide(pin_clues(load_board(board), clues), scope, method, Clock(limits))
+    pinned = pin_clues(load_board(board), clues)
+    scope = Scope(_radii(pinned, radius), metric, per_component, component, keep_frame, perfect)
+    return _decide(pinned, scope, resolve_method(method), Clock(limits))
 
 
-def decide(board: Board, scope: Scope, method: str | Method, clock: Clock) -> RigidityReport:
-    """`rigidity` for a board whose clues are pinned."""
+def estimate_rigidity(
+    board: Source,
+    radius: int | tuple[int, int] | None = None,
+    *,
+    metric: str = "manhattan",
+    per_component: bool = False,
+    component: int | None = None,
+    keep_frame: bool = False,
+    perfect: bool = False,
+    clues: str = "keep",
+    limits: Limits | None = None,
+) -> RigidityEstimate:
+    """What `rigidity` would cost with the search. The halos share a few seconds."""
+    pinned = pin_clues(load_board(board), clues)
+    scope = Scope(_radii(pinned, radius), metric, per_component, component, keep_frame, perfect)
+    halos, clock = scope.halos(pinned), Clock(limits).part(MAX_SECONDS)
+    parts = []
+    for done, halo in enumerate(halos):
+        share = replace(clock.limits, time_limit=clock.remaining / (len(halos) - done))
+        parts.append(estimate(halo.problem, limits=share))
+    return RigidityEstimate(pinned, scope, tuple(halos), tuple(parts), clock.threads)
+
+
+def _radii(board: Board, radius: int | tuple[int, int] | None) -> tuple[int, int]:
+    radius = int(board.filled.all()) if radius is None else radius
+    return (radius[0], radius[1]) if isinstance(radius, tuple | list) else (radius, radius)
+
+
+def _decide(board: Board, scope: Scope, chosen: Method, clock: Clock) -> RigidityReport:
     with clock.paused():
         halos = scope.halos(board)
-    chosen = Method(method) if isinstance(method, str) else method
-    resolve_method(Problem(board, (), ()), chosen)
     problems = list(dict.fromkeys(halo.problem for halo in halos))
     results: dict[Problem, Result] = {}
     with open_checkpoint(chosen.checkpoint, "optimum", problems) as checkpoint:

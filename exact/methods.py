@@ -2,7 +2,7 @@
 
 from dataclasses import fields, replace
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
@@ -39,28 +39,34 @@ def solve_problem(
 
 
 def run_method(
-    problem: Problem, method: str | Method, clock: Clock, *, stop_when_improved: bool = False
+    problem: Problem,
+    method: str | Method,
+    clock: Clock,
+    *,
+    stop_when_improved: bool = False,
+    **tuning: Any,
 ) -> Result:
-    """`solve_problem` as one step of a longer job, on that job's clock."""
-    chosen = resolve_method(problem, Method(method) if isinstance(method, str) else method)
+    """`solve_problem` as one step of a longer job, on its clock. `tuning` goes to the adapter."""
+    chosen = resolve_method(method)
     with clock.paused():
-        run = Run(problem, chosen, clock.part(), stop_when_improved=stop_when_improved)
+        run = Run(problem, chosen, clock, stop_when_improved=stop_when_improved)
     with clock.interruptible():
         with clock.paused():
             adapter = import_module(METHODS[chosen.name].module)
             if chosen.solver or chosen.encoding:
                 adapter.check(chosen)
         # A checkpoint may hold better bounds, and must be written, even if there is no work.
-        if not run.over or chosen.checkpoint:
-            adapter.solve(run)
+        if not run.clock.expired or chosen.checkpoint:
+            adapter.solve(run, **tuning)
     return run.result()
 
 
-def resolve_method(problem: Problem, method: Method) -> Method:
+def resolve_method(method: str | Method) -> Method:
     """Settle `auto`, and refuse settings that the method does not take."""
+    method = Method(method) if isinstance(method, str) else method
     given = [f.name for f in fields(method) if f.name != "name" and getattr(method, f.name)]
     if method.name == "auto":
-        method = replace(method, name=_fastest(problem, given))
+        method = replace(method, name="sat" if method.encoding else "search")
     if method.name not in METHODS:
         raise InputError(f"unknown method {method.name!r}; use auto, {', '.join(METHODS)}")
     for setting in given:
@@ -70,7 +76,3 @@ def resolve_method(problem: Problem, method: Method) -> Method:
                 f"--{setting} does not apply to the method {method.name}; use --method {takers}"
             )
     return method
-
-
-def _fastest(problem: Problem, settings: list[str]) -> str:
-    return "sat" if "encoding" in settings else "search"

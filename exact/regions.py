@@ -1,21 +1,97 @@
-"""The regions of a full board that are worth refilling."""
+"""Chooses the cells to refill: bands, halos and windows, all around a board's defects."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from e2exact.board.board import Board
-from e2exact.board.puzzle import OUTSIDE
+from e2exact.board.problem import Problem
+from e2exact.board.puzzle import Puzzle
 from e2exact.board.region import Region
-from e2exact.builders.orders import corner_order
+from e2exact.mitm.candidates import Candidates
+from e2exact.mitm.orders import log_tree_size, ranked_orders, tree_size_model
 
 SMALL_BOARD_CELLS = 64
 _BAND_DEPTHS = (2, 3, 4, 5)
 _WINDOW_SIDES = (4, 5, 6)
 _MOST_DEFECT_CELLS = 100
-_SWEEP_DEPTHS = (4, 5, 5, 6)
+_AFFORDABLE_NODES = 1e9
+
+
+def defect_cells(board: Board) -> list[int]:
+    """The cells that touch a break, or are empty."""
+    return [int(cell) for cell in np.flatnonzero(board.broken.any(axis=1) | ~board.filled)]
+
+
+def components(puzzle: Puzzle, cells: Sequence[int]) -> list[list[int]]:
+    """The groups of these cells that are joined side to side, in reading order."""
+    import networkx as nx
+
+    chosen = set(cells)
+    around: dict[int, Iterable[int]] = {
+        cell: chosen.intersection(puzzle.neighbours[cell].tolist()) for cell in cells
+    }
+    return sorted(map(sorted, nx.connected_components(nx.from_dict_of_lists(around))))
+
+
+def halo_cells(
+    puzzle: Puzzle, cells: Sequence[int], radius: int, metric: str = "manhattan"
+) -> list[int]:
+    """Every cell within the radius of one of these. The cost grows with the halo alone."""
+    rows, columns = np.divmod(cells, puzzle.width)
+    top, left = max(0, rows.min() - radius), max(0, columns.min() - radius)
+    bottom = min(puzzle.height, rows.max() + radius + 1)
+    near = np.zeros((bottom - top, min(puzzle.width, columns.max() + radius + 1) - left), np.bool_)
+    near[rows - top, columns - left] = True
+    for _ in range(radius):
+        taller = near.copy()
+        taller[1:] |= near[:-1]
+        taller[:-1] |= near[1:]
+        widened = near if metric == "manhattan" else taller.copy()
+        taller[:, 1:] |= widened[:, :-1]
+        taller[:, :-1] |= widened[:, 1:]
+        near = taller
+    return [int((top + row) * puzzle.width + left + column) for row, column in np.argwhere(near)]
+
+
+def choose_band(board: Board) -> Region:
+    """The thinnest band that holds every empty cell; on a full board, the one that touches most
+    breaks among those that look provable in seconds."""
+    puzzle = board.puzzle
+    defects = np.flatnonzero(~board.filled).tolist() or defect_cells(board)
+    if not defects:
+        return Region(top=1)
+    rows, columns = (axis.tolist() for axis in np.divmod(defects, puzzle.width))
+    families = [
+        [Region(top=depth) for depth in range(1, max(rows) + 2)],
+        [Region(bottom=depth) for depth in range(1, puzzle.height - min(rows) + 1)],
+        [Region(left=depth) for depth in range(1, max(columns) + 2)],
+        [Region(right=depth) for depth in range(1, puzzle.width - min(columns) + 1)],
+        [Region(rows=(min(rows), last)) for last in range(min(rows), max(rows) + 1)],
+    ]
+    if board.placed < puzzle.size:
+        return min((family[-1] for family in families), key=lambda r: len(r.select(puzzle)))
+    choices = []
+    for family in families:
+        for region in family:
+            problem = Problem.refill(board, region.select(puzzle))
+            if region != family[0] and not _affordable(problem):
+                break
+            choices.append((-board.breaks_touching(problem.cells), len(problem.cells), region))
+    return min(choices, key=lambda choice: choice[:2])[2]
+
+
+def _affordable(problem: Problem) -> bool:
+    if len(problem.cells) > 256:
+        return False
+    if not problem.breaks_before:
+        return True
+    candidates, budget = Candidates(problem), problem.breaks_before - 1
+    model = tree_size_model(candidates)
+    order = ranked_orders(candidates, model, budget)[0]
+    return log_tree_size(model, order, budget) < math.log(_AFFORDABLE_NODES)
 
 
 def regions_to_prove(board: Board) -> Iterator[Region]:
@@ -31,29 +107,30 @@ def regions_to_prove(board: Board) -> Iterator[Region]:
 
 def defect_regions(board: Board) -> Iterator[Region]:
     """The defect cells together, which undoes exchanges between far parts; then their halo."""
-    defects = np.flatnonzero(board.broken.any(axis=1))
-    halo = np.union1d(defects, board.puzzle.neighbours[defects])
-    for cells in (defects, halo[halo != OUTSIDE]):
-        if 0 < len(cells) <= _MOST_DEFECT_CELLS:
-            yield Region(cells=tuple(cells.tolist()))
+    defects = defect_cells(board)
+    if 0 < len(defects) <= _MOST_DEFECT_CELLS:
+        for radius in (0, 1):
+            if len(cells := halo_cells(board.puzzle, defects, radius)) <= _MOST_DEFECT_CELLS:
+                yield Region(cells=tuple(cells))
 
 
-def cells_to_sweep(board: Board, rng: np.random.Generator) -> list[int]:
-    """The band, or the square as large, with most breaks, in an order that suits a beam."""
-    puzzle = board.puzzle
-    depth = int(rng.choice(_SWEEP_DEPTHS))
-    side = math.isqrt(depth * max(puzzle.height, puzzle.width))
-    cells = _heaviest(board, [*_bands(board, depth), _heaviest_square(board, side)]).select(puzzle)
-    grid = np.reshape(cells, (-1, cells[-1] % puzzle.width - cells[0] % puzzle.width + 1))
-    if len(grid) > grid.shape[1]:
-        grid = grid.T
-    # From either end, and across from the frozen side to the rim.
-    if puzzle.cell_rims[grid[0]].all():
-        grid = grid[::-1]
-    grid = grid[:, :: rng.choice([1, -1])]
-    pinned = {clue.cell for clue in puzzle.clues}
-    order = (int(grid[spot]) for spot in corner_order(len(grid), grid.shape[1], len(grid)))
-    return [cell for cell in order if cell not in pinned]
+def heaviest_rectangle(board: Board, depth: int) -> Region:
+    """The band of this depth, or the square as large, that has most breaks."""
+    side = math.isqrt(depth * max(board.puzzle.height, board.puzzle.width))
+    return _heaviest(board, [*_bands(board, depth), _heaviest_square(board, side)])
+
+
+def cells_near_some_breaks(
+    board: Board, among: Sequence[int], count: int, rng: np.random.Generator
+) -> list[int]:
+    """The `count` cells nearest to a few breaks, in a randomly stretched distance."""
+    cells = np.array(among)
+    places = np.column_stack(np.divmod(cells, board.puzzle.width))
+    defects = places[board.broken[cells].any(axis=1)]
+    centres = rng.choice(defects, rng.choice([1, 1, 2, 3])) + rng.normal(size=2)
+    offsets = np.abs(places[:, None] - centres) * rng.uniform(0.4, 1, 2)
+    nearest = np.argsort(offsets.max(axis=2).min(axis=1), kind="stable")
+    return [int(cell) for cell in cells[nearest[:count]]]
 
 
 def _heaviest(board: Board, regions: list[Region]) -> Region:

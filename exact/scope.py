@@ -1,18 +1,16 @@
 """Halos: the cells near a board's breaks, and what a proof about them covers."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
-
-import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.clues import describe_clues
 from e2exact.board.problem import Problem
-from e2exact.board.puzzle import MAX_SIDE, Ints
+from e2exact.board.puzzle import MAX_SIDE
 from e2exact.board.runtime.documents import Document, integer, reading_fields
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.wording import plural
+from e2exact.regions import components, defect_cells, halo_cells
 
 MAX_RADIUS = 2 * MAX_SIDE
 
@@ -23,7 +21,7 @@ class Halo(NamedTuple):
     problem: Problem
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Scope:
     """Which halos a verdict is about. `radii` is (first, last), inclusive."""
 
@@ -53,48 +51,28 @@ class Scope:
             raise InputError(
                 "rigidity is about full boards; for this partial one use --perfect, or band"
             )
-        defects = np.flatnonzero(board.broken.any(axis=1) | ~board.filled).tolist()
+        defects = defect_cells(board)
         if not defects:
             return []
         kept = (puzzle.cell_rims != 0) & board.filled & self.keep_frame
         seeds = {None: defects} if self.joint else self._components(board, defects)
-        distances = {number: self._distances(board, cells) for number, cells in seeds.items()}
-        budget = 0 if self.perfect else None
-        return [
-            Halo(
-                radius,
-                number,
-                Problem.refill(board, np.flatnonzero((away <= radius) & ~kept).tolist(), budget),
-            )
-            for radius in range(self.radii[0], self.radii[1] + 1)
-            for number, away in distances.items()
-        ]
+        budget, halos = 0 if self.perfect else None, []
+        for radius in range(self.radii[0], self.radii[1] + 1):
+            for number, cells in seeds.items():
+                free = (c for c in halo_cells(puzzle, cells, radius, self.metric) if not kept[c])
+                halos.append(Halo(radius, number, Problem.refill(board, free, budget)))
+        return halos
 
     def _components(self, board: Board, defects: list[int]) -> dict[int | None, list[int]]:
-        import networkx as nx
-
-        chosen = set(defects)
-        around: dict[int, Iterable[int]] = {
-            cell: chosen & set(board.puzzle.neighbours[cell].tolist()) for cell in defects
-        }
-        components = sorted(map(sorted, nx.connected_components(nx.from_dict_of_lists(around))))
+        groups = components(board.puzzle, defects)
         if self.component is None:
-            return dict(enumerate(components))
-        if not 0 <= self.component < len(components):
+            return dict(enumerate(groups))
+        if not 0 <= self.component < len(groups):
             raise InputError(
                 f"there is no component {self.component}: the board has "
-                f"{plural(len(components), 'component')}; use 0 to {len(components) - 1}"
+                f"{plural(len(groups), 'component')}; use 0 to {len(groups) - 1}"
             )
-        return {self.component: components[self.component]}
-
-    def _distances(self, board: Board, cells: list[int]) -> Ints:
-        rows, columns = np.divmod(np.arange(board.puzzle.size), board.puzzle.width)
-        combine = np.add if self.metric == "manhattan" else np.maximum
-        nearest = np.full(board.puzzle.size, MAX_RADIUS, np.int32)
-        for cell in cells:
-            away = combine(np.abs(rows - rows[cell]), np.abs(columns - columns[cell]))
-            np.minimum(nearest, away, out=nearest)
-        return nearest
+        return {self.component: groups[self.component]}
 
     def describe(self, board: Board) -> str:
         first, last = self.radii

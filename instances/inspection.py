@@ -1,7 +1,5 @@
 """Scoring, showing and converting whatever a user hands over."""
 
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, Unpack
 
@@ -16,13 +14,11 @@ from e2exact.board.runtime.wording import plural
 from e2exact.instances.loading import (
     ReadArguments,
     Source,
-    iter_boards,
     load_board,
     load_boards,
     load_first,
 )
-from e2exact.instances.parsing.content import file_of
-from e2exact.instances.saving import check_target, render
+from e2exact.instances.saving import check_not_input, check_target, render
 
 _CHECKS = {
     "official": "pieces of the official set",
@@ -104,18 +100,14 @@ class Conversion:
 
 def score(board: Source, *, clues: str = "keep", **how: Unpack[ReadArguments]) -> Score:
     """Check a board's pieces, rim and clues, and score it."""
-    return _checked(load_board(board, **how), clues, how)
+    return score_loaded(load_board(board, **how), clues, given=how.get("puzzle") is not None)
 
 
-def score_all(
-    boards: Source, *, clues: str = "keep", **how: Unpack[ReadArguments]
-) -> Iterator[tuple[str, Score | InputError]]:
-    """A label and the score, or the error, for each board in a source."""
-    for label, board in iter_boards(boards, **how):
-        try:
-            yield label, board if isinstance(board, InputError) else _checked(board, clues, how)
-        except InputError as error:
-            yield label, InputError(f"{label}: {error}")
+def score_loaded(board: Board, clues: str, *, given: bool) -> Score:
+    """`given` says that the board was read against a puzzle that the user named."""
+    # Pinning refuses a clue that the board contradicts. What it adds is not the user's board.
+    pin_clues(board, clues)
+    return Score(board, "official" if board.puzzle.official else "puzzle" if given else "own")
 
 
 def show(board: Source, region: Region | None = None, **how: Unpack[ReadArguments]) -> Picture:
@@ -153,19 +145,3 @@ def convert(
         with atomic_writer(target) as stream:
             stream.write(data)
     return Conversion(name, len(boards), tuple(notes), data)
-
-
-def check_not_input(target: FilePath, *sources: Source | None) -> None:
-    for source in sources:
-        if isinstance(source, str | os.PathLike) and os.path.isfile(target):  # noqa: PTH113
-            found = file_of(source)
-            if found and os.path.samestat(found, os.stat(target)):  # noqa: PTH116
-                raise InputError(f"{target} is also the input; write to another file")
-
-
-def _checked(board: Board, clues: str, how: ReadArguments) -> Score:
-    # Pinning refuses a clue that the board contradicts. What it adds is not the user's board.
-    pin_clues(board, clues)
-    if board.puzzle.official:
-        return Score(board, "official")
-    return Score(board, "own" if how.get("puzzle") is None else "puzzle")

@@ -1,5 +1,6 @@
 """Writes boards in any format, and finds out what was lost by reading them back."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, atomic_writer, check_writable
 from e2exact.instances.formats import FORMATS, Format, recognise_format
 from e2exact.instances.parsing.assembly import assemble
-from e2exact.instances.parsing.content import Content
+from e2exact.instances.parsing.content import Content, file_of
 from e2exact.instances.parsing.parsed import Reading, quoted
 
 _WRITABLE = [*(name for name, entry in FORMATS.items() if entry.write), *PICTURES]
@@ -37,6 +38,14 @@ def check_target(
         target = FORMATS.get(_format_name(board, path, format))
         if target and target.write:
             target.write(board)
+
+
+def check_not_input(target: FilePath, *sources: object) -> None:
+    for source in sources:
+        if isinstance(source, str | os.PathLike) and os.path.isfile(target):  # noqa: PTH113
+            found = file_of(source)
+            if found and os.path.samestat(found, os.stat(target)):  # noqa: PTH116
+                raise InputError(f"{target} is also the input; write to another file")
 
 
 def save_board(board: Board, path: FilePath, format: str | None = None) -> list[str]:

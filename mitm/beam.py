@@ -1,12 +1,11 @@
 """A beam search: good fillings fast, with no proof."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import kernel
+from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import FROZEN_LEVELS, Candidates, Stock
 from e2exact.mitm.expand import MAX_BATCH, Levels, copy_row, make_levels, next_batch, open_level
 from e2exact.mitm.route import BREAKS, Pruning, Route, build_route, limit_rows
@@ -22,11 +21,11 @@ def widest_beam(candidates: Candidates) -> int:
 
 
 def beam_search(
-    candidates: Candidates, order: Ints, width: int, seed: int, stop: Callable[[], bool]
+    candidates: Candidates, order: Ints, width: int, seed: int, clock: Clock
 ) -> tuple[Ints | None, int]:
     """Keep the `width` nodes with fewest breaks, cell by cell; chance breaks ties.
 
-    Returns the best filling (None if `stop` said so first) and the nodes made.
+    Returns the best filling (None if the clock ran out first) and the nodes made.
     """
     route = build_route(candidates, order, np.zeros(len(order), np.int32), Pruning())
     levels = make_levels(2, width, len(route.root))
@@ -36,7 +35,7 @@ def beam_search(
     bits = np.empty((len(order), width), np.uint16)
     breaks, nodes = np.zeros(1, np.int64), 0
     for depth in range(len(order)):
-        if stop():
+        if clock.expired:
             return None, nodes
         size, limit, highest = 0, int(breaks.min()), int(breaks.max())
         # Raise the limit until the beam is full; a cell can add at most four breaks.

@@ -1,14 +1,14 @@
-"""Two lower bounds that count colours.
+"""Two lower bounds that count colours, for use before the search.
 
-A colour's *surplus* is the number of its half-edges on unused pieces, less the number of sides of
-that colour that face an unfilled free cell.
+A colour's *surplus* is the number of its half-edges in the pool, less the number of frozen sides of
+that colour that face a free cell.
 
-Shortfall: each such side that no unused half-edge can answer is a break of its own, so at least
-the sum of the negative surpluses is still to come.
+Shortfall: each such side that no half-edge can answer is a break of its own, so there are at least
+as many breaks as the negative surpluses sum to.
 
 Parity: if every piece must be used and no side is open, all those half-edges and sides pair up.
-A match keeps every surplus's parity and a break changes two, so at least half the number of odd
-surpluses is still to come. Colours may share a parity bit: a break still changes at most two bits.
+A match keeps every surplus's parity and a break changes two, so there are at least half as many
+breaks as odd surpluses.
 """
 
 import numpy as np
@@ -17,8 +17,6 @@ from numpy.typing import NDArray
 from e2exact.board.problem import NONE, Problem
 from e2exact.board.puzzle import OUTSIDE, RIM
 from e2exact.mitm.candidates import Candidates
-
-PARITY_BITS = 32
 
 
 def parity_applies(problem: Problem) -> bool:
@@ -33,13 +31,6 @@ def surpluses(candidates: Candidates) -> NDArray[np.int64]:
     half_edges = problem.puzzle.sides[[4 * piece for piece in problem.pool]]
     supply = np.bincount(candidates.numbers[half_edges[half_edges != RIM]], minlength=count)
     return supply - np.bincount(candidates.fixed[candidates.fixed != NONE], minlength=count)
-
-
-def parity_word(surplus: NDArray[np.int64]) -> int:
-    word = 0
-    for colour in np.flatnonzero(surplus % 2).tolist():
-        word ^= 1 << colour % PARITY_BITS
-    return word
 
 
 def shortfall_bound(candidates: Candidates) -> int:

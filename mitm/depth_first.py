@@ -70,7 +70,8 @@ def _advance(
 class DepthFirstSearch:
     """The state of one search. It can be reused for any route, which saves its allocation."""
 
-    def __init__(self) -> None:
+    def __init__(self, batch: int = _BATCH) -> None:
+        self._largest_batch = batch
         self._levels = make_levels(0, 0, 0)
         self.nodes = 0
 
@@ -79,7 +80,7 @@ class DepthFirstSearch:
         self._stock, self._route = stock, route
         self._goal = goal or len(route.steps)
         count, row_bytes = len(route.steps) + 1, len(route.root)
-        self.batch = max(1, min(_BATCH, _STACK_BYTES // (count * row_bytes)))
+        self.batch = max(1, min(self._largest_batch, _STACK_BYTES // (count * row_bytes)))
         if self._levels.nodes.shape != (count, self.batch, row_bytes):
             self._levels = make_levels(count, self.batch, row_bytes)
         self._taken = np.zeros(count, np.int64)

@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.mitm.candidates import Stock
-from e2exact.mitm.colour_bounds import PARITY_BITS
-from e2exact.mitm.route import BREAKS, FACING, KEY, ODD, Route
+from e2exact.mitm.route import BREAKS, FACING, KEY, Route
 from e2exact.mitm.simd import (
     PLANE_BITS,
     PLANE_BYTES,
@@ -236,64 +235,6 @@ def _spawn(
 
 
 @hot
-def _parity_to_come(nodes: Bytes, header: int, look: int, facing: int) -> int:
-    """Update a new node's odd colours, and return the breaks that they will cost."""
-    odd = peek(nodes, header + ODD, np.uint32)
-    for shift in range(0, 32, 8):
-        # The two colours of a match cancel, and so do the zeros of a side that is not known.
-        odd ^= 1 << (look >> shift & PARITY_BITS - 1) ^ 1 << (facing >> shift & PARITY_BITS - 1)
-    poke(nodes, header + ODD, np.uint32, odd)
-    return int(popcount(np.uint64(odd))) // 2
-
-
-@hot
-def _shortfall_to_come(
-    nodes: Bytes, start: int, end: int, step: Any, look: int, facing: int
-) -> int:
-    """Update a new node's surpluses, between these offsets, and return their shortfall."""
-    for shift in range(0, 32, 8):
-        if not step.outward >> shift & 1:
-            # The half-edge is used up; towards an unfilled cell it also wants an answer.
-            at = start + 4 * (look >> shift & 255)
-            poke(nodes, at, np.int32, peek(nodes, at, np.int32) - 1 - (step.ahead >> shift & 1))
-        if step.known >> shift & 1:
-            at = start + 4 * (facing >> shift & 255)
-            poke(nodes, at, np.int32, peek(nodes, at, np.int32) + 1)
-    shortfall = 0
-    for at in range(start, end, 4):
-        shortfall -= min(0, peek(nodes, at, np.int32))
-    return shortfall
-
-
-@hot
-def _apply_colour_bounds(
-    route: Route, levels: Levels, depth: int, level: int, start: int, end: int
-) -> int:
-    """Drop those of these new nodes that `colour_bounds.py` puts over the whole budget."""
-    step: Any = route.steps[depth]
-    nodes = levels.nodes[level]
-    row_bytes, kept = nodes.shape[1], start
-    for node in range(start, end):
-        row = node * row_bytes
-        header = row + route.header
-        look = peek(nodes, row + step.slot, np.uint32)
-        facing = peek(nodes, header + FACING, np.uint32)
-        parity = shortfall = 0
-        if route.parity:
-            parity = _parity_to_come(nodes, header, look & step.known, facing)
-        if route.surpluses:
-            shortfall = _shortfall_to_come(
-                nodes, row + route.surpluses, row + row_bytes, step, look, facing
-            )
-        within = peek(nodes, header + BREAKS, np.uint32) + max(parity, shortfall) <= route.budget
-        copy_row(nodes, row, nodes, kept * row_bytes, row_bytes)
-        levels.parents[level, kept] = levels.parents[level, node]
-        levels.bits[level, kept] = levels.bits[level, node]
-        kept += within
-    return kept
-
-
-@hot
 def open_level(route: Route, levels: Levels, depth: int, level: int) -> None:
     """Start on the children of the batch in `level`, whose nodes have `depth` cells filled."""
     step: Any = route.steps[depth]
@@ -306,8 +247,7 @@ def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: in
     """Fill the next level with more children of this one. Returns how many; 0 when none is left."""
     step: Any = route.steps[depth]
     _, batch, row_bytes = levels.nodes.shape
-    colour_bounds = route.parity or route.surpluses > 0
-    perfect = route.budget == 0 and not colour_bounds
+    perfect = route.budget == 0
     made = 0
     # Each call with constant flags is compiled into a loop of its own, without the unused parts.
     while made < batch:
@@ -322,14 +262,11 @@ def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: in
                 _gather(stock, route, levels, depth, level, YES, NO)
             else:
                 _gather(stock, route, levels, depth, level, NO, NO)
-        start = made
         if row_bytes != 3 * PLANE_BYTES:
             made = _spawn(stock, route, levels, depth, level, made, perfect, row_bytes)
         elif perfect:
             made = _spawn(stock, route, levels, depth, level, made, YES, np.int64(3 * PLANE_BYTES))
         else:
             made = _spawn(stock, route, levels, depth, level, made, NO, np.int64(3 * PLANE_BYTES))
-        if colour_bounds:
-            made = _apply_colour_bounds(route, levels, depth, level + 1, start, made)
     levels.sizes[level + 1] = made
     return made

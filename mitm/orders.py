@@ -7,7 +7,6 @@ Any order is sound.
 
 import itertools
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from numpy.typing import NDArray
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import kernel
+from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
 
 _MAX_STARTS = 80
@@ -160,13 +160,14 @@ def annealed(
     budget: int,
     moves: int,
     seed: int,
-    keep_going: Callable[[], bool],
+    clock: Clock,
 ) -> Ints:
     """`order` after simulated annealing that moves and reverses runs of cells."""
     order, best = order.copy(), order.copy()
     stages = max(8, moves * formula_cost(len(order), budget) // _STAGE_NODES)
     for stage in range(stages):
-        if len(order) < 3 or not keep_going():
+        clock.tick()
+        if len(order) < 3 or clock.expired:
             break
         temperature = (0.04 if budget else 0.01) * (1 - stage / stages)
         order, best = _anneal(

@@ -5,13 +5,11 @@ A node of the search is one row of bytes, which holds all that the cells ahead n
     offers     a mask of the placements still on offer, in planes of 256 bits
     BREAKS     the breaks on seams whose two colours are known
     BLANK      always zero; a side that a step does not use points here
-    ODD        the parity of each colour's surplus
+    (spare)    four bytes, since the places that checkpoints name depend on a row's length
     FACING     scratch: the KEY of the next cell's suffix table, then the colours that face it
     slots      the four colours of each filled cell that still has an unfilled neighbour
-    surpluses  with the shortfall bound only: an int32 for each colour
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,12 +19,12 @@ from numpy.typing import NDArray
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import kernel
-from e2exact.mitm import colour_bounds
+from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import FROZEN_LEVELS, Candidates
 from e2exact.mitm.simd import PLANE_BYTES, Bytes
 from e2exact.mitm.suffix import MAX_KEYS, Axes, add_suffix_tables, choose_axes
 
-BREAKS, BLANK, ODD, FACING, SLOTS = range(0, 20, 4)
+BREAKS, BLANK, FACING, SLOTS = 0, 4, 12, 16
 KEY = FACING
 
 STEP = np.dtype(
@@ -36,8 +34,6 @@ STEP = np.dtype(
         ("end_plane", "i8"),
         ("slot", "i8"),  # where the cell's colours go in a row
         ("known", "i8"),  # 255 in the byte of each side whose facing colour is known
-        ("ahead", "i8"),  # 255 in the byte of each side that faces an unfilled free cell
-        ("outward", "i8"),  # 255 in the byte of each side that shows the rim
         ("frozen", "i8"),  # the colours of frozen neighbours, a byte a side
         ("faces", "i8"),  # how many neighbours were filled earlier; for each of them:
         ("face_at", "i8", 4),  # where its colour is in a row,
@@ -52,12 +48,10 @@ STEP = np.dtype(
 
 @dataclass(frozen=True)
 class Pruning:
-    """Which lower bounds a route applies. None of them changes the fillings that it finds."""
+    """The size of a route's suffix tables, which never changes the fillings that it finds."""
 
     suffix_keys: int = 0  # the most entries in one depth's suffix table; 0 is off
     suffix_levels: int = 2  # for how many numbers of breaks, from the highest down
-    parity: bool = False
-    shortfall: bool = False
 
 
 class Route(NamedTuple):
@@ -74,8 +68,6 @@ class Route(NamedTuple):
     root: Bytes  # the node with no cell filled
     header: int  # where BREAKS is in a row
     budget: int
-    parity: bool
-    surpluses: int  # where they are in a row, or 0 without the shortfall bound
 
     def breaks_of(self, nodes: Bytes) -> NDArray[np.int64]:
         return nodes[:, self.header + BREAKS :].view(np.uint32)[:, 0].astype(np.int64)
@@ -102,7 +94,7 @@ def build_route(
     order: Ints,
     limits: Ints,
     pruning: Pruning,
-    stop: Callable[[], bool] = lambda: False,
+    clock: Clock | None = None,
 ) -> Route:
     """`order` lists indices of free cells. `limits` must not fall, and ends with the budget."""
     budget = int(limits[-1])
@@ -115,19 +107,12 @@ def build_route(
         axes = choose_axes(candidates, order, across, pruning.suffix_keys)
         _set_keys(steps, axes)
         allowed = add_suffix_tables(
-            candidates, order, across, limits, axes, pruning.suffix_levels, rows, stop
+            candidates, order, across, limits, axes, pruning.suffix_levels, rows, clock
         )
-
-    surplus = colour_bounds.surpluses(candidates)
-    used = int(steps["slot"].max()) + 4
-    end = used + 4 * len(surplus) * pruning.shortfall
+    end = int(steps["slot"].max()) + 4
     root = np.zeros(end + -end % PLANE_BYTES, np.uint8)
     root[:header] = candidates.offered
-    root[header + ODD :].view(np.uint32)[0] = colour_bounds.parity_word(surplus)
-    if pruning.shortfall:
-        root[used:end].view(np.int32)[:] = surplus
-    parity = pruning.parity and colour_bounds.parity_applies(candidates.problem)
-    return Route(steps, rows, allowed, root, header, budget, parity, used * pruning.shortfall)
+    return Route(steps, rows, allowed, root, header, budget)
 
 
 def _steps(candidates: Candidates, order: Ints, across: Ints, header: int) -> NDArray[np.void]:
@@ -136,7 +121,6 @@ def _steps(candidates: Candidates, order: Ints, across: Ints, header: int) -> ND
     earlier = (across != NONE) & (across < depths)
     side_bytes = 1 << 8 * np.arange(4)
     planes = candidates.fits.reshape(len(candidates.fits), candidates.planes, -1).any(axis=2)
-    rims = candidates.problem.puzzle.cell_rims[list(candidates.problem.cells)][order]
 
     steps = np.zeros(len(order), STEP)
     steps["kind"] = kinds
@@ -144,8 +128,6 @@ def _steps(candidates: Candidates, order: Ints, across: Ints, header: int) -> ND
     steps["end_plane"] = candidates.planes - planes[:, ::-1].argmax(axis=1)[kinds]
     steps["slot"] = header + SLOTS + 4 * _assign_slots(across.max(axis=1))
     steps["known"] = (earlier | (fixed != NONE)) @ (255 * side_bytes)
-    steps["ahead"] = (across > depths) @ (255 * side_bytes)
-    steps["outward"] = (rims[:, None] >> np.arange(4) & 1) @ (255 * side_bytes)
     steps["frozen"] = np.maximum(fixed, 0) @ side_bytes
     steps["faces"] = earlier.sum(axis=1)
     sides = np.argsort(~earlier, axis=1, kind="stable")

@@ -9,7 +9,6 @@ most favourable colour on the others. That, like repeating pieces, only overstat
 no filling is lost.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from numpy.typing import NDArray
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import kernel
+from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.simd import PLANE_BYTES, Bytes, aligned_empty
 
@@ -31,7 +31,7 @@ Room = NDArray[np.int16]
 
 
 class AbandonedError(Exception):
-    """The tables were not finished, because the caller said stop."""
+    """The tables were not finished, because the clock ran out."""
 
 
 class Axes(NamedTuple):
@@ -81,7 +81,7 @@ def add_suffix_tables(
     axes: Axes,
     levels: int,
     rows: Int64s,
-    stop: Callable[[], bool],
+    clock: Clock | None,
 ) -> Bytes:
     """Return a route's `allowed`, and point its `rows` at the tables there.
 
@@ -96,7 +96,7 @@ def add_suffix_tables(
     room, end = np.array([limits[-1]], np.int16), plain.shape[1]
     step = max(1, _SLICE_ENTRIES // (int(axes.keys.max()) * candidates.fits.shape[1]))
     for depth in range(len(order), 0, -step):
-        if stop():
+        if clock and clock.expired:
             raise AbandonedError
         room, end = _fill(
             cells, axes, levels, rows, allowed, room, end, depth, max(0, depth - step)

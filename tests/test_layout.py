@@ -3,32 +3,53 @@ import subprocess
 import sys
 import tomllib
 
-import pytest
+import networkx as nx
 
 import e2exact
 from support.shared import ROOT
 
 # Each layer may import only those after it.
 LAYERS = ["exact", "encodings", "mitm", "instances", "board"]
+# The same within exact/. The modules that are not named here, one for each question, are "*".
+EXACT_LAYERS = ["cli", "checking", "*", "builders", "methods", "search", "solvers", "regions"]
 
 
-def layers_imported(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+def module_of(path):
+    parts = path.relative_to(ROOT).with_suffix("").parts
+    return ".".join(part for part in ("e2exact", *parts) if part not in ("exact", "__init__"))
+
+
+MODULES = {module_of(path): path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")}
+
+
+def imports_of(module):
+    """Wherever they stand: inside functions too."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
         if isinstance(node, ast.ImportFrom):
             assert node.level == 0
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        for parts in (name.split(".") for name in names):
-            if parts[0] == "e2exact":
-                yield parts[1] if parts[1:] and parts[1] in LAYERS else "exact"
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_point_down(layer):
-    allowed = set(LAYERS[LAYERS.index(layer) :])
-    for path in (ROOT / layer).rglob("*.py"):
-        assert set(layers_imported(path)) <= allowed, path
+def level(module):
+    name = f"{module}.__main__".split(".")[1].replace("__main__", "cli")
+    levels = EXACT_LAYERS + LAYERS[1:]
+    return levels.index(name if name in levels else "*")
+
+
+IMPORTS = [(a, b) for a in MODULES for b in imports_of(a) if b in MODULES and a != b]
+
+
+def test_imports_point_down():
+    assert len(IMPORTS) > 500
+    assert [(a, b) for a, b in IMPORTS if level(b) < level(a)] == []
+
+
+def test_no_modules_of_exact_import_each_other():
+    within = nx.DiGraph([(a, b) for a, b in IMPORTS if level(b) < len(EXACT_LAYERS)])
+    assert list(nx.simple_cycles(within)) == []
 
 
 def test_the_encodings_folder_does_not_shadow_the_standard_library():

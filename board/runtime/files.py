@@ -56,3 +56,8 @@ def write_text(path: FilePath, text: str) -> None:
 
 def write_json(path: FilePath, document: dict[str, Any]) -> None:
     write_text(path, json.dumps(document) + "\n")
+
+
+def numbered(path: FilePath, number: int) -> Path:
+    """`run.ck` becomes `run.2.ck`."""
+    return Path(path).with_stem(f"{Path(path).stem}.{number}")

@@ -6,12 +6,15 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.stopwatch import STOPWATCH
 
 MAX_THREADS = 1024
+UNLIMITED = 2**62
+_REPORT_SECONDS = 0.25
+_SPENDING = threading.Lock()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,15 +64,61 @@ def is_interrupt(error: BaseException | None) -> bool:
     return isinstance(error, KeyboardInterrupt)
 
 
-class Clock:
-    """Limits in force: the time spent so far, and whether Ctrl-C came."""
+@dataclass
+class _Watcher:
+    describe: Callable[[str], Progress]
+    save: Callable[[], None]
+    report_due: float = -math.inf
+    busy: threading.Lock = field(default_factory=threading.Lock)
 
-    def __init__(self, limits: Limits | None = None, parent: "Clock | None" = None) -> None:
-        self.limits = limits or Limits()
-        self._parent = parent
-        self._root: Clock = parent._root if parent else self
+
+class Clock:
+    """The one way to stop. A job `spend`s its nodes here, and ends when its clock has `expired`.
+
+    That is so at the time limit, at the node limit, after a signal and after `stop`. A kernel,
+    which cannot ask, polls `flag[0]`, and only `stop` sets that.
+    """
+
+    def __init__(self, limits: Limits | None = None) -> None:
+        limits = limits or Limits()
+        # A job that counts no nodes, such as a SAT solver's, must not find itself out of them.
+        self.limits = replace(limits, node_limit=1) if limits.node_limit == 0 else limits
+        self.stage = "starting"
+        self.flag = bytearray(1)
+        self._parent: Clock | None = None
+        self._root = self._payer = self
+        self._watcher: _Watcher | None = None
         self._interrupted = False
+        self._nodes = 0
         self._started = STOPWATCH.now()
+
+    def part(
+        self,
+        seconds: float | None = None,
+        *,
+        nodes: int | None = None,
+        stage: str | None = None,
+        quiet: bool = False,
+    ) -> "Clock":
+        """A clock for one step of the job. It also runs out when this one does.
+
+        With `nodes`, the step has that many of its own, and spends none of this clock's.
+        """
+        part = Clock()
+        part.limits = replace(
+            self.limits,
+            time_limit=seconds,
+            node_limit=self.limits.node_limit if nodes is None else nodes,
+            on_progress=None if quiet else self.limits.on_progress,
+        )
+        part.stage, part._watcher = stage or self.stage, self._watcher
+        part._parent, part._root = self, self._root
+        part._payer = self._payer if nodes is None else part
+        return part
+
+    def unmetered(self) -> "Clock":
+        """A part whose nodes count against no limit."""
+        return self.part(nodes=self.limits.node_limit and UNLIMITED)
 
     @property
     def threads(self) -> int:
@@ -85,41 +134,64 @@ class Clock:
 
     @property
     def remaining(self) -> float:
-        """Seconds left: infinite without a limit, 0 after an interrupt."""
-        if self.interrupted:
+        """Seconds left: infinite without a limit, 0 after a signal or `stop`."""
+        if self.flag[0] or self.interrupted:
             return 0.0
         limit = math.inf if self.limits.time_limit is None else self.limits.time_limit
         inherited = self._parent.remaining if self._parent else math.inf
         return max(0.0, min(limit - self.elapsed, inherited))
 
     @property
+    def nodes(self) -> int:
+        return self._payer._nodes
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether there is a node limit, so that nothing may depend on time or on threads."""
+        return self.limits.node_limit is not None
+
+    @property
+    def nodes_left(self) -> int:
+        limit = self.limits.node_limit
+        return UNLIMITED if limit is None else max(0, limit - self.nodes)
+
+    @property
     def expired(self) -> bool:
-        return self.remaining <= 0
+        return self.nodes_left == 0 or self.remaining <= 0
 
     @property
     def interrupted(self) -> bool:
         return self._root._interrupted
 
     def interrupt(self) -> None:
+        """End the whole job, as a signal does."""
         self._root._interrupted = True
 
-    def part(
-        self,
-        seconds: float | None = None,
-        *,
-        nodes: int | None = None,
-        threads: int | None = None,
-        quiet: bool = False,
-    ) -> "Clock":
-        """A clock for one step of the job. It also runs out when this one does."""
-        limits = replace(
-            self.limits,
-            time_limit=seconds,
-            node_limit=self.limits.node_limit if nodes is None else nodes,
-            threads=threads or self.limits.threads,
-            on_progress=None if quiet else self.limits.on_progress,
-        )
-        return Clock(limits, self)
+    def stop(self) -> None:
+        """End this step and its parts."""
+        self.flag[0] = 1
+
+    def spend(self, nodes: int) -> None:
+        with _SPENDING:
+            self._payer._nodes += nodes
+        self.tick()
+
+    def watch(
+        self, describe: Callable[[str], Progress], save: Callable[[], None] = lambda: None
+    ) -> None:
+        """From now on a tick, here or in a new part, may report progress and may `save`."""
+        self._watcher = _Watcher(describe, save)
+
+    def tick(self) -> None:
+        """Any thread may call this, and should a few times a second."""
+        watcher = self._watcher
+        if watcher is None or watcher.busy.locked():
+            return
+        with watcher.busy:
+            if (now := STOPWATCH.now()) >= watcher.report_due:
+                watcher.report_due = now + _REPORT_SECONDS
+                self.report(watcher.describe(self.stage))
+            watcher.save()
 
     def report(self, progress: Progress) -> None:
         if self.limits.on_progress:

@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 
-import numpy as np
-
-from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import pin_clues
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Limits
@@ -16,13 +14,14 @@ from e2exact.builders.backtrack.schedule import Schedule
 from e2exact.builders.built import Built
 from e2exact.builders.job import build, starting_board
 from e2exact.builders.mosaic import search_engine
-from e2exact.builders.mosaic.beam import Beam, beam_builder
-from e2exact.builders.mosaic.engines import ENGINES, load_engine
+from e2exact.builders.mosaic.beam import beam_builder
+from e2exact.builders.mosaic.chain import chain_bands
 from e2exact.builders.orders import cut_into_blocks
+from e2exact.builders.tuning import TUNING
 from e2exact.instances import Source, load_board
 
-_FIRST_RESTART_NODES, _MOST_RESTART_NODES = 2**21, 2**27
-_COMPLETION_WIDTH = 1024
+# Each of MOSAIC's engines, with its default block. It is a module with `builder`.
+ENGINES = {"search": (1, 1), "rc2": (4, 4)}
 
 
 def mosaic(
@@ -41,7 +40,8 @@ def mosaic(
     `block` is (height, width): by default 1×1 for the engine search, and 4×4 for rc2. `reserve` is
     the per cent of inner pieces that early blocks may not use.
     """
-    composer = load_engine(engine)
+    if engine not in ENGINES:
+        raise InputError(f"unknown engine {engine!r}; use {' or '.join(ENGINES)}")
     if not 0 <= reserve <= 100:
         raise InputError(f"a reserve of {reserve:g}% is impossible; use 0 to 100")
     start = starting_board(puzzle, clues)
@@ -49,7 +49,8 @@ def mosaic(
         height, width = ENGINES[engine]
         block = min(height, start.puzzle.height), min(width, start.puzzle.width)
     blocks = cut_into_blocks(start, block, order)
-    built = build(start, composer.builder(start, blocks, reserve), limits, finish=finish)
+    composer = import_module(f"e2exact.builders.mosaic.{engine}_engine")
+    built = build(start, composer.builder(start, blocks, reserve, TUNING), limits, finish=finish)
     settings = {"engine": engine, "block": list(block), "order": order, "reserve": reserve}
     return replace(built, statistics={**settings, **built.statistics})
 
@@ -59,24 +60,8 @@ def chain(
 ) -> Built:
     """Build a board from overlapping two-row bands, each by a beam over its columns."""
     start = starting_board(puzzle, clues)
-    builder = beam_builder("chain", start, partial(_chain_bands, start), share=0.7)
+    builder = beam_builder("chain", start, partial(chain_bands, start), 0.7, TUNING)
     return build(start, builder, limits, finish=finish)
-
-
-def _chain_bands(start: Board, attempt: Attempt) -> None:
-    puzzle, board = start.puzzle, start
-    grid = np.arange(puzzle.size).reshape(puzzle.height, puzzle.width)
-    for row in range(max(1, puzzle.height - 1)):
-        if attempt.stopped:
-            break
-        # The last band's lower row is solved again, as this band's upper row.
-        lifted = grid[row][~start.filled[grid[row]]].tolist()
-        beam = Beam(board.with_placements(lifted, [EMPTY] * len(lifted)), attempt)
-        for column in grid[row : row + 2].T:
-            if cells := column[~start.filled[column]].tolist():
-                beam.fill(tuple(cells))
-        board = beam.best()
-    attempt.board = board
 
 
 def backtrack(
@@ -93,10 +78,10 @@ def backtrack(
     schedule.check(start.puzzle)
     builder = Builder(
         name="backtrack",
-        prepare=lambda: restart(start, schedule, Attempt(node_cap=1)),
+        prepare=lambda: restart(start, schedule, Attempt()),
         run=partial(restart, start, schedule),
-        smallest=_FIRST_RESTART_NODES,
-        largest=_MOST_RESTART_NODES,
+        smallest=TUNING.first_restart,
+        largest=TUNING.longest_restart,
         share=0.9,
     )
     return build(start, builder, limits, finish=finish)
@@ -106,9 +91,9 @@ def improve(board: Source, *, clues: str = "keep", limits: Limits | None = None)
     """Fill any empty cells, then refill bands and windows exactly until none helps."""
     start = pin_clues(load_board(board), clues)
     completion = replace(
-        search_engine.builder(start, cut_into_blocks(start, (1, 1), "corner"), 0),
+        search_engine.builder(start, cut_into_blocks(start, (1, 1), "corner"), 0, TUNING),
         name="improve",
-        smallest=_COMPLETION_WIDTH,
+        smallest=TUNING.completion_width,
         most_attempts=1,
     )
     return replace(build(start, completion, limits), score_before=start.score)

@@ -1,6 +1,6 @@
 """The exact finish: the prover refills the last rows, then windows around the remaining breaks.
 
-A band with twenty breaks is beyond proof, so beams sweep it first for a better filling.
+A band with twenty breaks is beyond proof, so beams refill it first, without one.
 """
 
 from collections import Counter
@@ -18,20 +18,15 @@ from e2exact.board.runtime.limits import Clock, Progress
 from e2exact.builders.attempts import Attempt, Attempts
 from e2exact.builders.built import ProvedRegion
 from e2exact.builders.mosaic.beam import Beam, beam_builder
+from e2exact.builders.orders import order_for_a_beam
+from e2exact.builders.tuning import BuilderTuning
 from e2exact.methods import run_method
 from e2exact.regions import (
     SMALL_BOARD_CELLS,
-    cells_to_sweep,
     defect_regions,
+    heaviest_rectangle,
     regions_to_prove,
 )
-
-# Nodes for each refill, round by round. Only the first round is spent on more than the best board.
-_EFFORTS = (2_000_000, 30_000_000, 500_000_000)
-# Without a node limit, a refill gets the time that its nodes are taken to need.
-_NODES_PER_SECOND = 20_000_000
-_SETUP_NODES = 100_000
-_SWEEP_SHARE, _MOST_SWEEPS, _WIDEST_SWEEP = 0.6, 24, 2**14
 
 
 @dataclass(frozen=True)
@@ -66,11 +61,11 @@ class _Finalist:
 
 
 class Finish:
-    """Refills full boards until no refill helps, or the clock or the `nodes` run out."""
+    """Refills full boards until no refill helps, or the clock runs out."""
 
-    def __init__(self, boards: Sequence[Board], clock: Clock, nodes: int | None) -> None:
+    def __init__(self, boards: Sequence[Board], clock: Clock, tuning: BuilderTuning) -> None:
         self._finalists = [_Finalist(board) for board in boards]
-        self._clock, self._node_limit = clock, nodes
+        self._clock, self._tuning = clock, tuning
         self.counters: Counter[str] = Counter(refills=0, finish_nodes=0, sweep_gain=0)
 
     @property
@@ -85,72 +80,72 @@ class Finish:
     def _leader(self) -> int:
         return int(np.argmin([finalist.board.breaks for finalist in self._finalists]))
 
-    @property
-    def _nodes_left(self) -> int | None:
-        return self._node_limit and max(0, self._node_limit - self.counters["finish_nodes"])
-
-    @property
-    def _spent(self) -> bool:
-        return self._clock.expired or self._nodes_left == 0
-
     def run(self) -> None:
-        # First, since a sweep would scramble a board that is only a few exchanges from perfect.
+        # First, since a beam would scramble a board that is only a few exchanges from perfect.
         for region in islice(defect_regions(self.board), 1):
-            self._refill(self._leader, region, _EFFORTS[0])
-        swept = None
-        for effort in _EFFORTS:
-            if self.board != swept:
-                self._sweep()
-                swept = self.board
+            self._refill(self._leader, region, self._tuning.efforts[0])
+        beamed = None
+        for effort in self._tuning.efforts:
+            if self.board != beamed:
+                self._refill_by_beams()
+                beamed = self.board
             self._finalists = sorted(self._finalists, key=lambda finalist: finalist.board.breaks)
             for index in range(len(self._finalists)):
                 self._polish(index, effort)
             self._finalists = [self._finalists[self._leader]]
 
-    def _sweep(self) -> None:
+    def _refill_by_beams(self) -> None:
         boards, leader = [finalist.board for finalist in self._finalists], self.board
-        if not leader.breaks or leader.puzzle.size <= SMALL_BOARD_CELLS or self._spent:
+        if not leader.breaks or leader.puzzle.size <= SMALL_BOARD_CELLS or self._clock.expired:
             return
+
+        tuning = self._tuning
 
         def refill(attempt: Attempt) -> None:
             board = boards[attempt.rng.integers(len(boards))]
-            cells = cells_to_sweep(board, attempt.rng)
+            depth = int(attempt.rng.choice(tuning.beam_depths))
+            cells = order_for_a_beam(board.puzzle, heaviest_rectangle(board, depth), attempt.rng)
             beam = Beam(board.with_placements(cells, [EMPTY] * len(cells)), attempt)
             for cell in cells:
                 beam.fill((cell,))
             attempt.board = beam.best()
 
-        sweeper = beam_builder("sweeping the breaks", leader, refill, _SWEEP_SHARE)
-        sweeper = replace(sweeper, largest=_WIDEST_SWEEP, most_attempts=_MOST_SWEEPS)
-        attempts = Attempts(sweeper, self._clock, self._nodes_left, leader.score)
+        beams = beam_builder("refilling by beams", leader, refill, tuning.beam_share, tuning)
+        beams = replace(beams, largest=tuning.widest_refill, most_attempts=tuning.most_beams)
+        attempts = Attempts(beams, self._clock, tuning, leader.score)
         for board in attempts.boards():
             if board.filled.all() and board.score > self.board.score:
                 self.counters["sweep_gain"] += board.score - self.board.score
                 self._finalists[self._leader] = _Finalist(board)
-        self.counters["finish_nodes"] += attempts.counters["nodes"]
+        self._spend(attempts.counters["nodes"])
+
+    def _spend(self, nodes: int) -> None:
+        self.counters["finish_nodes"] += nodes
+        self._clock.spend(nodes)
 
     def _polish(self, index: int, effort: int) -> None:
         """Go through the regions until a whole pass gains nothing."""
         before = None
-        while before != self._finalists[index].board and self.board.breaks and not self._spent:
+        while (
+            before != self._finalists[index].board and self.board.breaks and not self._clock.expired
+        ):
             before = self._finalists[index].board
             for region in regions_to_prove(before):
                 self._refill(index, region, effort)
 
     def _refill(self, index: int, region: Region, effort: int) -> None:
-        if self._spent:
+        if self._clock.expired:
             return
         finalist, clock = self._finalists[index], self._clock
         problem = Problem.refill(finalist.board, region.select(finalist.board.puzzle))
         if not problem.breaks_before or finalist.settled(frozenset(problem.cells), effort):
             return
         clock.report(Progress(stage=f"refilling {region}", score=self.board.score))
-        if self._nodes_left is None:
-            step = clock.part(effort / _NODES_PER_SECOND, quiet=True)
+        if clock.repeatable:
+            step = clock.part(nodes=min(effort, clock.nodes_left), quiet=True)
         else:
-            step = clock.part(nodes=min(effort, self._nodes_left), quiet=True)
+            step = clock.part(effort / self._tuning.nodes_per_second, quiet=True)
         result = run_method(problem, "search", step)
         self._finalists[index] = finalist.after(result, str(region), effort)
-        self.counters.update(
-            refills=1, finish_nodes=result.statistics.get("nodes", 0) + _SETUP_NODES
-        )
+        self.counters["refills"] += 1
+        self._spend(result.statistics.get("nodes", 0) + self._tuning.refill_setup)

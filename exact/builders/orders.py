@@ -2,7 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from e2exact.board.board import EMPTY, Board
+from e2exact.board.puzzle import Puzzle
+from e2exact.board.region import Region
 from e2exact.board.runtime.errors import InputError
 
 Block = tuple[int, ...]
@@ -76,3 +80,18 @@ def cut_into_blocks(board: Board, shape: tuple[int, int], order: str) -> list[Bl
         )
         blocks.append(tuple(cell for cell in cells if board.placements[cell] == EMPTY))
     return [block for block in blocks if block]
+
+
+def order_for_a_beam(puzzle: Puzzle, rectangle: Region, rng: np.random.Generator) -> list[int]:
+    """The cells of a rectangle that are not clues, from a random end."""
+    cells = rectangle.select(puzzle)
+    grid = np.reshape(cells, (-1, cells[-1] % puzzle.width - cells[0] % puzzle.width + 1))
+    if len(grid) > grid.shape[1]:
+        grid = grid.T
+    # From either end, and across from the frozen side to the rim.
+    if puzzle.cell_rims[grid[0]].all():
+        grid = grid[::-1]
+    grid = grid[:, :: rng.choice([1, -1])]
+    pinned = {clue.cell for clue in puzzle.clues}
+    order = (int(grid[spot]) for spot in corner_order(len(grid), grid.shape[1], len(grid)))
+    return [cell for cell in order if cell not in pinned]

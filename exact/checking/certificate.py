@@ -8,16 +8,17 @@ import hashlib
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
 from e2exact.board.runtime.errors import SoundnessError
-from e2exact.board.runtime.files import FilePath, check_writable
+from e2exact.board.runtime.files import FilePath, check_writable, numbered
 from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.encodings.cnf import Encoding, build_cnf
 from e2exact.encodings.files.compression import packing_writer
 from e2exact.encodings.files.maps import encoding_to_json
+from e2exact.halos import RigidityReport
 from e2exact.solvers.backends import loaded_solver
 from e2exact.solvers.child import Send, listen
 
@@ -27,20 +28,33 @@ _ENCODING = Encoding("seam")
 _SOLVER = "cadical195"
 _LINES_AT_ONCE = 10_000
 
+Proved = TypeVar("Proved", Result, RigidityReport)
+
 
 class _Unfinished(Exception):
     """Leaves the writer, so that no file appears."""
 
 
-def certify(result: Result, path: FilePath, *, limits: Limits | None = None) -> Result:
+def certify(result: Proved, path: FilePath, *, limits: Limits | None = None) -> Proved:
     """Write a proof of the result's lower bound, and return the result with its `proof` filled in.
 
     A name that ends in .gz, .bz2 or .xz is compressed. A bound of 0 needs no proof. Then, and at a
-    limit or Ctrl-C, no file is written and `proof` stays as it was.
+    limit or Ctrl-C, no file is written and `proof` stays as it was. The regions of a rigidity
+    report each get a file, numbered from 1 if there are several.
     """
     check_writable(path)
-    budget = min(result.lower_bound - 1, result.problem.seam_count)
     clock = Clock(limits)
+    if isinstance(result, Result):
+        return _certify(result, path, clock)
+    regions = tuple(
+        _certify(region, numbered(path, number) if result.regions[1:] else path, clock.part())
+        for number, region in enumerate(result.regions, 1)
+    )
+    return replace(result, regions=regions)
+
+
+def _certify(result: Result, path: FilePath, clock: Clock) -> Result:
+    budget = min(result.lower_bound - 1, result.problem.seam_count)
     if budget < 0 or clock.expired:
         return result
     problem = replace(result.problem, max_breaks=budget)
@@ -48,8 +62,9 @@ def certify(result: Result, path: FilePath, *, limits: Limits | None = None) -> 
         with packing_writer(path) as stream:
             digest = _write_refutation(problem, stream, clock)
     except (_Unfinished, KeyboardInterrupt) as stop:
-        interrupted = clock.interrupted or isinstance(stop, KeyboardInterrupt)
-        return replace(result, interrupted=result.interrupted or interrupted)
+        if isinstance(stop, KeyboardInterrupt):
+            clock.interrupt()
+        return replace(result, interrupted=result.interrupted or clock.interrupted)
     proof = {
         "format_version": FORMAT_VERSION,
         "format": "drat",

@@ -3,14 +3,15 @@
 import json
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+import e2exact
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.limits import Limits
-from e2exact.board.runtime.wording import duration
+from e2exact.cli.jobs import Answer, Job
 from e2exact.cli.options import (
     BoardArgument,
     CluesOption,
@@ -19,13 +20,11 @@ from e2exact.cli.options import (
     PuzzleArgument,
     ReadOptions,
 )
-from e2exact.cli.output import answer, finish, note
 
 if TYPE_CHECKING:
     from e2exact.builders.built import Built
 
 NoFinishOption = Annotated[bool, Option("--no-finish", help="Leave out the exact finish.")]
-_REGIONS_SHOWN = 12
 
 
 def mosaic(
@@ -49,22 +48,9 @@ def mosaic(
     no_finish: NoFinishOption = False,
 ) -> None:
     """Build a board from blocks that are each filled exactly. Default time: 45 s."""
-    from e2exact.builders import commands
-
-    _deliver(
-        lambda live: commands.mosaic(
-            read.load(source),
-            engine=engine,
-            block=None if block is None else _parse_shape(block),
-            order=order,
-            reserve=_parse_percent(reserve),
-            clues=clues,
-            finish=not no_finish,
-            limits=live,
-        ),
-        limits,
-        out,
-    )
+    shape, percent = None if block is None else _parse_shape(block), _parse_percent(reserve)
+    builder = partial(e2exact.mosaic, engine=engine, block=shape, order=order, reserve=percent)
+    _build(partial(builder, clues=clues, finish=not no_finish), source, read, limits, out)
 
 
 def chain(
@@ -76,15 +62,7 @@ def chain(
     no_finish: NoFinishOption = False,
 ) -> None:
     """Build a board from overlapping two-row bands. Default time: 45 s."""
-    from e2exact.builders import commands
-
-    _deliver(
-        lambda live: commands.chain(
-            read.load(source), clues=clues, finish=not no_finish, limits=live
-        ),
-        limits,
-        out,
-    )
+    _build(partial(e2exact.chain, clues=clues, finish=not no_finish), source, read, limits, out)
 
 
 def backtrack(
@@ -102,27 +80,24 @@ def backtrack(
     no_finish: NoFinishOption = False,
 ) -> None:
     """Build a board with Blackwood's backtracker. Default time: 45 s."""
-    from e2exact.builders import commands
     from e2exact.builders.backtrack.default_schedules import default_schedule
-    from e2exact.builders.backtrack.schedule import Schedule
     from e2exact.builders.job import starting_board
 
-    board = starting_board(read.load(source), clues)
-    chosen = Schedule.load(schedule) if schedule else default_schedule(board.puzzle)
-    if print_schedule:
-        chosen.check(board.puzzle)
-        fields = (f'  "{name}": {json.dumps(value)}' for name, value in chosen.to_json().items())
-        print("{", ",\n".join(fields), "}", sep="\n")
+    given = e2exact.Schedule.load(schedule) if schedule else None
+
+    def printed() -> Answer:
+        puzzle = starting_board(read.load(source), clues).puzzle
+        chosen = given or default_schedule(puzzle)
+        chosen.check(puzzle)
         if out.output:
             chosen.save(out.output)
-        return
-    _deliver(
-        lambda live: commands.backtrack(
-            board, schedule=chosen, clues=clues, finish=not no_finish, limits=live
-        ),
-        limits,
-        out,
-    )
+        fields = (f'  "{name}": {json.dumps(value)}' for name, value in chosen.to_json().items())
+        return Answer({}, raw=("{\n" + ",\n".join(fields) + "\n}\n").encode())
+
+    if print_schedule:
+        Job(out, [source, read.puzzle, schedule], "itself").run(printed)
+    builder = partial(e2exact.backtrack, schedule=given, clues=clues, finish=not no_finish)
+    _build(builder, source, read, limits, out, schedule)
 
 
 def improve(
@@ -133,11 +108,7 @@ def improve(
     clues: CluesOption = "keep",
 ) -> None:
     """Complete a board, and refill it exactly until no refill helps. Default time: 45 s."""
-    from e2exact.builders import commands
-
-    _deliver(
-        lambda live: commands.improve(read.load(source), clues=clues, limits=live), limits, out
-    )
+    _build(partial(e2exact.improve, clues=clues), source, read, limits, out)
 
 
 def _parse_shape(text: str) -> tuple[int, int]:
@@ -154,46 +125,23 @@ def _parse_percent(text: str) -> float:
         raise InputError(f"cannot read --reserve {text!r}; give 0 to 100, like 8") from None
 
 
-def _deliver(job: Callable[[Limits], "Built"], limits: LimitOptions, out: OutputOptions) -> None:
-    from e2exact.instances import check_target, save_board
+def _build(
+    builder: Callable[..., "Built"],
+    source: str,
+    read: ReadOptions,
+    limits: LimitOptions,
+    out: OutputOptions,
+    *also_reads: Path | None,
+) -> None:
+    from e2exact.cli import answers
 
-    if out.output:
-        check_target(out.output)
-    with limits.live() as live:
-        built = job(live)
-    document = built.to_json()
-    try:
-        if out.output and out.output.suffix.lower() == ".json":
-            built.save(out.output)
-        elif out.output:
-            for loss in save_board(built.board, out.output):
-                note(loss)
-    finally:
-        answer(document, *_summary(built), document["url"], as_json=out.as_json)
-    finish(interrupted=built.interrupted)
+    job, board = Job(out, [source, read.puzzle, *also_reads]), read.load(source)
 
+    def work() -> Answer:
+        with limits.live() as live:
+            return answers.of_built(builder(board, limits=live))
 
-def _summary(built: "Built") -> list[str]:
-    from e2exact.board.clues import describe_clues
-    from e2exact.board.runtime.wording import plural
-
-    board = built.board
-    before = "at the start" if built.method == "improve" else "before the exact finish"
-    lines = [
-        f"Score {built.score}/{board.max_score} ({built.score_before} {before}) "
-        f"in {duration(built.seconds)}, with {describe_clues(board)}."
-        + " Interrupted."
-        * built.interrupted
-    ]
-    if built.proved:
-        lines.append("Proved optimal, each while the other cells stay as they are:")
-    largest = sorted(built.proved, key=lambda region: -len(region.cells))
-    lines += [f"  {r.name}: {plural(r.breaks, 'break')}" for r in largest[:_REGIONS_SHOWN]]
-    if len(largest) > _REGIONS_SHOWN:
-        lines.append(f"  and {len(largest) - _REGIONS_SHOWN} more, which --json lists")
-    elif board.breaks and not largest:
-        lines.append("No region was proved optimal.")
-    return lines
+    job.run(work, board.puzzle)
 
 
 COMMANDS = (mosaic, chain, backtrack, improve)

@@ -1,16 +1,16 @@
 """Commands that solve nothing: score, show, info, convert and generate."""
 
-import itertools
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
+import e2exact
 from e2exact.board.runtime.errors import InputError
+from e2exact.cli.jobs import Answer, Job
 from e2exact.cli.options import (
     BoardArgument,
     BoardsArgument,
@@ -21,10 +21,10 @@ from e2exact.cli.options import (
     ReadOptions,
     RegionOptions,
 )
-from e2exact.cli.output import BAD_INPUT, answer, note
+from e2exact.cli.output import note
 
 if TYPE_CHECKING:
-    from e2exact.instances.inspection import Score
+    from e2exact.board.board import Board
 
 ToOption = Annotated[
     str | None,
@@ -43,50 +43,41 @@ def score(
     as_json: JsonOption = False,
 ) -> None:
     """Check and score boards. Many boards give one line each."""
-    scores = _scores(boards, clues, read)
-    opening = list(itertools.islice(scores, 2))
-    if len(opening) == 1:
-        only = opening[0][1]
-        if isinstance(only, InputError):
-            raise only
-        answer(only.to_json(), str(only), as_json=as_json)
-        return
-    failed = False
-    for label, outcome in itertools.chain(opening, scores):
-        if isinstance(outcome, InputError):
-            failed = True
-            answer({"source": label, "error": str(outcome)}, f"error: {outcome}", as_json=as_json)
-        else:
-            answer({"source": label, **outcome.to_json()}, f"{label}: {outcome}", as_json=as_json)
-    raise Exit(BAD_INPUT if failed else 0)
+    from e2exact.instances.inspection import score_loaded
+
+    def work(board: "Board", _: int | None) -> Answer:
+        found = score_loaded(board, clues, given=read.puzzle is not None)
+        return Answer(found.to_json(), [str(found)])
+
+    Job(OutputOptions(as_json=as_json)).run_each(boards, read, work)
 
 
 def show(
     board: BoardArgument, region: RegionOptions, read: ReadOptions, out: OutputOptions
 ) -> None:
     """Draw a board, a puzzle or a saved result: as text, or with -o as SVG or PNG."""
-    from e2exact.instances import inspection, viewer_link
 
-    if out.output:
-        inspection.check_not_input(out.output, board, read.puzzle)
-    picture = inspection.show(board, region.build(), **read.arguments)
-    link = viewer_link(picture.board) if picture.board.placed else None
-    if out.output:
-        picture.save(out.output)
-    if out.output or out.as_json:
-        answer({**picture.to_json(), "url": link}, f"Wrote {out.output}.", as_json=out.as_json)
-    else:
-        print(picture.text(ansi=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
-        if link:
-            print(link)
+    def work() -> Answer:
+        picture = e2exact.show(board, region.build(), **read.arguments)
+        link = e2exact.viewer_link(picture.board) if picture.board.placed else None
+        if out.output:
+            picture.save(out.output)
+        if out.output or out.as_json:
+            return Answer({**picture.to_json(), "url": link}, [f"Wrote {out.output}."])
+        text = picture.text(ansi=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
+        return Answer({}, raw="".join(f"{part}\n" for part in (text, link) if part).encode())
+
+    Job(out, [board, read.puzzle], "itself").run(work)
 
 
 def info(source: PuzzleArgument, read: ReadOptions, as_json: JsonOption = False) -> None:
     """Facts about a puzzle, and any simple reason why it has no perfect board."""
-    from e2exact.instances import facts
 
-    found = facts.info(source, **read.arguments)
-    answer(found.to_json(), *str(found).split("\n"), as_json=as_json)
+    def work() -> Answer:
+        found = e2exact.info(source, **read.arguments)
+        return Answer(found.to_json(), str(found).split("\n"))
+
+    Job(OutputOptions(as_json=as_json)).run(work)
 
 
 def convert(
@@ -97,20 +88,19 @@ def convert(
     to: ToOption = None,
 ) -> None:
     """Write a board or puzzle in another format, and say what that cannot hold."""
-    from e2exact.instances import inspection
-
     if target and out.output:
         raise InputError("there are two targets; give only one, with -o")
     target = target or out.output
     target = None if target == Path("-") else target
-    done = inspection.convert(source, target, to=to, **read.arguments)
-    _tell(done.notes)
-    if target:
-        answer(done.to_json(), f"Wrote {target} as {done.format}.", as_json=out.as_json)
-    elif out.as_json:
-        answer({**done.to_json(), "text": done.data.decode(errors="replace")}, as_json=True)
-    else:
-        sys.stdout.buffer.write(done.data)
+
+    def work() -> Answer:
+        done = _noted(e2exact.convert(source, target, to=to, **read.arguments))
+        if target:
+            return Answer(done.to_json(), [f"Wrote {target} as {done.format}."])
+        document = {**done.to_json(), "text": done.data.decode(errors="replace")}
+        return Answer(document, raw=None if out.as_json else done.data)
+
+    Job(OutputOptions(target, out.as_json), [source, read.puzzle], "itself").run(work)
 
 
 def generate(
@@ -133,15 +123,12 @@ def generate(
     to: ToOption = None,
 ) -> None:
     """Make a puzzle that has a perfect board, or that board, whole or damaged."""
-    from e2exact import instances
-    from e2exact.board.board import Board
-    from e2exact.instances.inspection import convert
     from e2exact.instances.saving import choose_format
 
     match = re.fullmatch(r"([0-9]{1,9})(?:[x×X]([0-9]{1,9}))?", size.strip())
     if not match:
         raise InputError(f"cannot read the size {size!r}; write it like 8 or 6x8")
-    planted = instances.generate(
+    planted = e2exact.generate(
         int(match[2] or match[1]),
         int(match[1]),
         colours=colours,
@@ -150,33 +137,24 @@ def generate(
         damage=damage,
         clues=clues,
     )
-    made = planted if board or damage else Board.empty(planted.puzzle)
-    if out.output or not out.as_json:
-        done = convert(made, out.output, to=to or (None if out.output else choose_format(made)))
-        _tell(done.notes)
-    if out.as_json:
-        sys.stdout.buffer.write(convert(made, None, to=choose_format(made, ".json")).data)
-    elif out.output:
-        answer({}, f"Wrote {out.output} as {done.format}.", as_json=False)
-    else:
-        sys.stdout.buffer.write(done.data)
+    made = planted if board or damage else e2exact.Board.empty(planted.puzzle)
+
+    def work() -> Answer:
+        if out.output or not out.as_json:
+            name = to or (None if out.output else choose_format(made))
+            done = _noted(e2exact.convert(made, out.output, to=name))
+        if out.as_json:
+            return Answer({}, raw=e2exact.convert(made, to=choose_format(made, ".json")).data)
+        lines = [f"Wrote {out.output} as {done.format}."]
+        return Answer({}, lines, raw=None if out.output else done.data)
+
+    Job(out, saves="itself").run(work)
 
 
-def _tell(notes: Sequence[str]) -> None:
-    for text in notes:
+def _noted(done: "e2exact.Conversion") -> "e2exact.Conversion":
+    for text in done.notes:
         note(f"note: {text}")
-
-
-def _scores(
-    sources: list[str], clues: str, read: ReadOptions
-) -> Iterator[tuple[str, "Score | InputError"]]:
-    from e2exact.instances.inspection import score_all
-
-    for source in sources:
-        try:
-            yield from score_all(source, clues=clues, **read.arguments)
-        except InputError as error:
-            yield source[:200], error
+    return done
 
 
 COMMANDS = (score, show, info, convert, generate)

@@ -1,112 +1,157 @@
-"""Runs a solving command on one board or on a batch, and delivers its answers."""
+"""The one path of every command: check the output, work, save, and then print."""
 
 import itertools
 import json
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Literal, NoReturn
 
 import typer
 
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.files import write_json, write_text
+from e2exact.board.runtime.files import FilePath, check_writable, write_json, write_text
+from e2exact.board.runtime.wording import printable
 from e2exact.cli.options import OutputOptions, ReadOptions
-from e2exact.cli.output import BAD_INPUT, INTERRUPTED, LIMIT_REACHED, answer, note
+from e2exact.cli.output import BAD_INPUT, INTERRUPTED, LIMIT_REACHED, note
 
 if TYPE_CHECKING:
     from e2exact.board.board import Board
+    from e2exact.board.puzzle import Puzzle
 
 
 @dataclass
 class Answer:
-    """`board` is the one to link to, and to save in a format other than JSON."""
+    """`document` is for --json and `lines` for people, unless `raw` is to be printed as it is.
+
+    `board` is the one to link to, and to save in a format other than JSON.
+    """
 
     document: Document
-    lines: Sequence[str]
+    lines: Sequence[str] = ()
     board: "Board | None" = None
-    decided: bool = True
-    interrupted: bool = False
+    code: int = 0
+    raw: bytes | None = None
+
+
+def exit_code(*, decided: bool = True, interrupted: bool = False) -> int:
+    return INTERRUPTED if interrupted else 0 if decided else LIMIT_REACHED
+
+
+@dataclass
+class Job:
+    """`saves` is what -o gets. For an `answer` that is the document, or its board if the name does
+    not end in .json or .jsonl. With `itself`, the work writes the file.
+    """
+
+    out: OutputOptions
+    reads: Sequence[FilePath | None] = ()
+    saves: Literal["answer", "document", "board", "itself"] = "answer"
+    also_writes: Sequence[Path | None] = field(default=(), kw_only=True)
+
+    def __post_init__(self) -> None:
+        self.check(self.out.output, *self.also_writes)
+        if self.out.output and self.saves == "document" and not self._saves_document:
+            raise InputError("this answer is saved as JSON; end the name of -o in .json")
+
+    def check(self, *paths: Path | None) -> None:
+        """Refuse files that cannot be written, that are inputs, or that are one and the same."""
+        from e2exact.instances.saving import check_not_input
+
+        named = [path for path in paths if path]
+        for index, path in enumerate(named):
+            check_writable(path)
+            check_not_input(path, *self.reads)
+            if path.resolve() in (other.resolve() for other in named[:index]):
+                raise InputError(f"{path} is named for two outputs; give each its own file")
+
+    def run(self, work: Callable[[], Answer], puzzle: "Puzzle | None" = None) -> NoReturn:
+        """`puzzle` is that of the board to come, which the format of -o must be able to hold."""
+        from e2exact.instances import check_target
+
+        if self.out.output and self.saves != "itself" and not self._saves_document:
+            check_target(self.out.output, puzzle=puzzle)
+        found = work()
+        try:
+            if self.out.output and self.saves != "itself":
+                self._save(found, self.out.output)
+        finally:
+            self._print(found)
+        raise typer.Exit(found.code)
+
+    def run_each(
+        self,
+        sources: Iterable[str],
+        read: ReadOptions,
+        work: Callable[["Board", int | None], Answer],
+    ) -> NoReturn:
+        """`work` gets each board, with its number from 1 if there are several."""
+        boards = read.each(sources)
+        opening = list(itertools.islice(boards, 2))
+        if len(opening) > 1:
+            raise typer.Exit(self._run_batch(itertools.chain(opening, boards), work))
+        ((_, board),) = opening
+        if isinstance(board, InputError):
+            raise board
+        self.run(lambda: work(board, None), board.puzzle)
+
+    def _run_batch(
+        self,
+        boards: "Iterator[tuple[str, Board | InputError]]",
+        work: Callable[["Board", int], Answer],
+    ) -> int:
+        """One answer for each board. The exit code is the gravest of theirs."""
+        if self.out.output and not self._saves_document:
+            raise InputError("a batch is saved as JSON lines; end the name of -o in .jsonl")
+        codes, saved = {0}, []
+        for number, (label, board) in enumerate(boards, 1):
+            try:
+                if isinstance(board, InputError):
+                    raise board
+                found = work(board, number)
+                lines = [f"{label}: {found.lines[0]}", *found.lines[1:]]
+            except InputError as error:
+                found = Answer({"error": str(error)}, code=BAD_INPUT)
+                lines = [f"error: {error}" if label in str(error) else f"error: {label}: {error}"]
+            found = replace(found, document={"source": label, **found.document}, lines=lines)
+            codes.add(found.code)
+            try:
+                if self.out.output:
+                    saved.append(json.dumps(found.document) + "\n")
+                    write_text(self.out.output, "".join(saved))
+            finally:
+                self._print(found)
+            if found.code == INTERRUPTED:
+                break
+        return max(codes, key=(0, LIMIT_REACHED, BAD_INPUT, INTERRUPTED).index)
 
     @property
-    def code(self) -> int:
-        return INTERRUPTED if self.interrupted else 0 if self.decided else LIMIT_REACHED
+    def _saves_document(self) -> bool:
+        suffix = self.out.output.suffix.lower() if self.out.output else ""
+        return self.saves in ("answer", "document") and suffix in (".json", ".jsonl")
 
+    def _save(self, found: Answer, path: Path) -> None:
+        from e2exact.instances import save_board
 
-# The second argument is the board's number in a batch, from 1, or None outside one.
-Job = Callable[["Board", int | None], Answer]
+        if self._saves_document:
+            write_json(path, found.document)
+        elif found.board:
+            for loss in save_board(found.board, path):
+                note(f"note: {loss}")
+        else:
+            cure = "; use .json instead" if self.saves == "answer" else ""
+            note(f"note: there is no board, so {path} was not written{cure}")
 
+    def _print(self, found: Answer) -> None:
+        from e2exact.instances import viewer_link
 
-def numbered(path: Path, number: int) -> Path:
-    """`run.ck` becomes `run.2.ck`."""
-    return path.parent / f"{path.stem}.{number}{path.suffix}"
-
-
-def run_job(sources: Sequence[str], read: ReadOptions, out: OutputOptions, job: Job) -> NoReturn:
-    boards = read.each(sources)
-    opening = list(itertools.islice(boards, 2))
-    if len(opening) > 1:
-        raise typer.Exit(_run_batch(itertools.chain(opening, boards), out, job))
-    ((_, board),) = opening
-    if isinstance(board, InputError):
-        raise board
-    out.check(board)
-    found = job(board, None)
-    try:
-        _save(found, out)
-    finally:
-        _print(found, out)
-    raise typer.Exit(found.code)
-
-
-def _save(found: Answer, out: OutputOptions) -> None:
-    from e2exact.instances import save_board
-
-    if out.output and out.wants_document:
-        write_json(out.output, found.document)
-    elif out.output and found.board:
-        for loss in save_board(found.board, out.output):
-            note(f"note: {loss}")
-    elif out.output:
-        note(f"note: there is no board, so {out.output} was not written; use .json instead")
-
-
-def _print(found: Answer, out: OutputOptions) -> None:
-    from e2exact.instances import viewer_link
-
-    answer(
-        found.document,
-        *found.lines,
-        viewer_link(found.board) if found.board else None,
-        as_json=out.as_json,
-    )
-
-
-def _run_batch(
-    boards: "Iterator[tuple[str, Board | InputError]]", out: OutputOptions, job: Job
-) -> int:
-    """One answer for each board. The exit code is the gravest of theirs."""
-    if out.output and not out.wants_document:
-        raise InputError("a batch is saved as JSON lines; end the name of -o in .jsonl")
-    codes, saved = {0}, []
-    for number, (label, board) in enumerate(boards, 1):
-        try:
-            if isinstance(board, InputError):
-                raise board
-            found = job(board, number)
-            codes.add(found.code)
-        except InputError as error:
-            found = Answer({"error": str(error)}, [f"error: {error}"])
-            codes.add(BAD_INPUT)
-        found.document, found.lines = (
-            {"source": label, **found.document},
-            [f"{label}:", *found.lines],
-        )
-        _print(found, out)
-        if out.output:
-            saved.append(json.dumps(found.document) + "\n")
-            write_text(out.output, "".join(saved))
-        if found.interrupted:
-            break
-    return max(codes, key=(0, LIMIT_REACHED, BAD_INPUT, INTERRUPTED).index)
+        if found.raw is not None:
+            sys.stdout.buffer.write(found.raw)
+        elif self.out.as_json:
+            print(json.dumps(found.document))
+        else:
+            link = viewer_link(found.board) if found.board else None
+            print("\n".join(map(printable, filter(None, [*found.lines, link]))))
+        sys.stdout.flush()

@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
+import e2exact
+from e2exact.cli.jobs import Answer, Job, exit_code
 from e2exact.cli.options import (
     BoardsArgument,
     CluesOption,
@@ -16,7 +18,7 @@ from e2exact.cli.options import (
     ReadOptions,
     RegionOptions,
 )
-from e2exact.cli.output import REJECTED, answer, finish, note
+from e2exact.cli.output import REJECTED
 
 
 def encode(
@@ -58,28 +60,27 @@ def encode(
     as_json: JsonOption = False,
 ) -> None:
     """Write a puzzle, or the refill of a region, for any SAT, MaxSAT or MIP solver."""
-    from e2exact import exporting
-    from e2exact.encodings.cnf import Encoding
-    from e2exact.instances.inspection import check_not_input
-
     chosen = None
     if encoding or at_most_one or not (forbidden_colours and one_to_one):
-        chosen = Encoding(encoding or "seam", at_most_one, forbidden_colours, one_to_one)
-    if output:
-        check_not_input(output, source, read.puzzle)
-    encoded = exporting.encode(
-        read.load(source),
-        output,
-        region.build(),
-        clues=clues,
-        encoding=chosen,
-        max_breaks=max_breaks,
-        break_symmetry=break_symmetry,
-        legacy_wcnf=legacy_wcnf,
-        dry_run=dry_run,
-        force=force,
-    )
-    answer(encoded.to_json(), str(encoded), as_json=as_json)
+        chosen = e2exact.Encoding(encoding or "seam", at_most_one, forbidden_colours, one_to_one)
+
+    def work() -> Answer:
+        encoded = e2exact.encode(
+            read.load(source),
+            output,
+            region.build(),
+            clues=clues,
+            encoding=chosen,
+            max_breaks=max_breaks,
+            break_symmetry=break_symmetry,
+            legacy_wcnf=legacy_wcnf,
+            dry_run=dry_run,
+            force=force,
+        )
+        return Answer(encoded.to_json(), [str(encoded)])
+
+    out = OutputOptions(None if dry_run else output, as_json)
+    Job(out, [source, read.puzzle], "itself").run(work)
 
 
 def decode(
@@ -90,22 +91,13 @@ def decode(
     out: OutputOptions,
 ) -> None:
     """Turn a solver's output into a checked board."""
-    from e2exact import decoding
-    from e2exact.instances import check_target, save_board, viewer_link
-    from e2exact.instances.inspection import check_not_input
 
-    if out.output:
-        check_target(out.output)
-        check_not_input(out.output, model, solver_output)
-    decoded = decoding.decode(model, solver_output)
-    link = viewer_link(decoded.board) if decoded.board else None
-    answer(decoded.to_json(), str(decoded), link, as_json=out.as_json)
-    if out.output and decoded.board:
-        for loss in save_board(decoded.board, out.output):
-            note(loss)
-    elif out.output:
-        note(f"There is no board, so {out.output} was not written.")
-    finish(decided=decoded.status in ("satisfiable", "unsatisfiable"))
+    def work() -> Answer:
+        decoded = e2exact.decode(model, solver_output)
+        code = exit_code(decided=decoded.status in ("satisfiable", "unsatisfiable"))
+        return Answer(decoded.to_json(), [str(decoded)], decoded.board, code)
+
+    Job(out, [model, solver_output], "board").run(work)
 
 
 def verify(
@@ -123,16 +115,17 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Recheck a saved result: rescore its board, and check its proof or solve it again."""
-    from e2exact.checking import verification
 
-    with limits.live() as live:
-        found = verification.verify(
-            result, proof=proof, method=method.build(), partial_pool=partial_pool, limits=live
-        )
-    answer(found.to_json(), *str(found).split("\n"), as_json=as_json)
-    if found.valid is False:
-        raise Exit(REJECTED)
-    finish(decided=found.valid is True, interrupted=found.interrupted)
+    def work() -> Answer:
+        with limits.live() as live:
+            found = e2exact.verify(
+                result, proof=proof, method=method.build(), partial_pool=partial_pool, limits=live
+            )
+        code = exit_code(decided=found.valid is True, interrupted=found.interrupted)
+        lines = str(found).split("\n")
+        return Answer(found.to_json(), lines, code=REJECTED if found.valid is False else code)
+
+    Job(OutputOptions(as_json=as_json), [result, proof], also_writes=[method.checkpoint]).run(work)
 
 
 def recombine(
@@ -145,21 +138,16 @@ def recombine(
     ] = None,
 ) -> None:
     """The best board that takes each cell's placement from one of these boards, with a proof."""
-    from e2exact import recombination
-    from e2exact.instances import check_target, load_boards, save_board, viewer_link
+    job = Job(out, [*boards, read.puzzle])
+    parents = [b for source in boards for b in e2exact.load_boards(source, **read.arguments)]
 
-    if out.output:
-        check_target(out.output)
-    parents = [b for source in boards for b in load_boards(source, **vars(read), on_note=note)]
-    with limits.live() as live:
-        mixed = recombination.recombine(parents, solver=solver, limits=live)
-    answer(mixed.to_json(), str(mixed), viewer_link(mixed.board), as_json=out.as_json)
-    if out.output and out.output.suffix.lower() == ".json":
-        mixed.save(out.output)
-    elif out.output:
-        for loss in save_board(mixed.board, out.output):
-            note(loss)
-    finish(decided=mixed.status == "optimal", interrupted=mixed.interrupted)
+    def work() -> Answer:
+        with limits.live() as live:
+            mixed = e2exact.recombine(parents, solver=solver, limits=live)
+        code = exit_code(decided=mixed.status == "optimal", interrupted=mixed.interrupted)
+        return Answer(mixed.to_json(), [str(mixed)], mixed.board, code)
+
+    job.run(work, parents[0].puzzle)
 
 
 COMMANDS = (encode, decode, verify, recombine)

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.files import check_writable
 from e2exact.board.runtime.limits import Limits
 from e2exact.cli.output import live_progress, note
 
@@ -182,19 +181,3 @@ class OutputOptions:
         Option("--output", "-o", metavar="FILE", help="Save, in the format of FILE's extension."),
     ] = None
     as_json: JsonOption = False
-
-    def __post_init__(self) -> None:
-        if self.output:
-            check_writable(self.output)
-
-    @property
-    def wants_document(self) -> bool:
-        """Whether `-o` is to hold the whole answer, not only its board."""
-        return self.output is not None and self.output.suffix.lower() in (".json", ".jsonl")
-
-    def check(self, board: "Board") -> None:
-        """Refuse now a format that could not hold the answer."""
-        from e2exact.instances import check_target
-
-        if self.output and not self.wants_document:
-            check_target(self.output, puzzle=board.puzzle)

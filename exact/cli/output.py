@@ -1,15 +1,11 @@
 """Answers go to standard output; notes and progress go to standard error."""
 
-import json
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING
 
-import typer
-
-from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.limits import Progress
 from e2exact.board.runtime.wording import duration, printable
 
@@ -24,16 +20,6 @@ _LOG_INTERVAL = 5.0
 
 def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
-
-
-def answer(document: Document, *lines: str | None, as_json: bool) -> None:
-    """Print the JSON object, or else those lines that are not None."""
-    text = "\n".join(printable(line) for line in lines if line is not None)
-    print(json.dumps(document) if as_json else text, flush=True)
-
-
-def finish(*, decided: bool = True, interrupted: bool = False) -> NoReturn:
-    raise typer.Exit(INTERRUPTED if interrupted else 0 if decided else LIMIT_REACHED)
 
 
 def _describe(progress: Progress) -> str:

@@ -1,15 +1,17 @@
 """Commands that prove: band, rigidity, solve and count."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
+import e2exact
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.files import check_writable
-from e2exact.board.runtime.limits import Clock
-from e2exact.cli.jobs import Answer, numbered, run_job
+from e2exact.board.runtime.files import numbered
+from e2exact.board.runtime.limits import Limits
+from e2exact.cli.jobs import Answer, Job
 from e2exact.cli.options import (
     BoardsArgument,
     CluesOption,
@@ -56,29 +58,25 @@ def band(
     proof: ProofOption = None,
 ) -> None:
     """Find the best refill of a band or any region, and prove it."""
-    import e2exact
-    from e2exact.bands import choose_band
     from e2exact.board.clues import pin_clues
     from e2exact.cli import answers
+    from e2exact.regions import choose_band
 
     named, budget = region.build(), 0 if perfect else max_breaks
     if perfect and max_breaks:
         raise InputError("--perfect means --max-breaks 0; give only one of them")
-    _check_extras(method, proof, estimate)
 
-    def job(board: "Board", number: int | None) -> Answer:
+    def work(board: "Board", method: "Method", proof: Path | None, live: Limits) -> Answer:
         chosen = named or choose_band(pin_clues(board, clues))
         if named is None:
             note(f"No region was named, so this takes {chosen}.")
         problem = e2exact.band_problem(board, chosen, clues=clues, max_breaks=budget)
-        with limits.live() as live:
-            if estimate:
-                return answers.band_estimate(problem, chosen, live)
-            clock = Clock(live)
-            result = e2exact.solve_problem(problem, method=_method(method, number), limits=live)
-            return answers.of_result(result, chosen, _own(proof, number), clock)
+        if estimate:
+            return answers.of_estimate(e2exact.estimate(problem, limits=live), problem, chosen)
+        result = e2exact.solve_problem(problem, method=method, limits=live)
+        return answers.of_result(result, chosen, proof, live)
 
-    run_job(boards, read, out, job)
+    _prove(work, boards, read, method, limits, out, proof, estimate=estimate)
 
 
 def rigidity(
@@ -111,33 +109,26 @@ def rigidity(
     proof: ProofOption = None,
 ) -> None:
     """Prove that no rearrangement near the breaks scores higher."""
-    from e2exact.board.clues import pin_clues
-    from e2exact.cli import answers
-    from e2exact.halos import decide
-    from e2exact.scope import Scope
+    from e2exact.cli import answers, sentences
 
-    radii = None if radius is None else parse_range(radius, "--radius")
-    _check_extras(method, proof, estimate)
+    scope: dict[str, Any] = {
+        "radius": None if radius is None else parse_range(radius, "--radius"),
+        "metric": metric,
+        "per_component": per_component,
+        "component": component,
+        "keep_frame": keep_frame,
+        "perfect": perfect,
+        "clues": clues,
+    }
 
-    def job(board: "Board", number: int | None) -> Answer:
-        default = int(board.placed == board.puzzle.size)
-        scope = Scope(
-            radii=radii or (default, default),
-            metric=metric,
-            per_component=per_component,
-            component=component,
-            keep_frame=keep_frame,
-            perfect=perfect,
-        )
-        board = pin_clues(board, clues)
-        with limits.live() as live:
-            if estimate:
-                return answers.halo_estimates(board, scope, live)
-            clock = Clock(live)
-            report = decide(board, scope, _method(method, number), clock)
-            return answers.of_report(report, _own(proof, number), clock)
+    def work(board: "Board", method: "Method", proof: Path | None, live: Limits) -> Answer:
+        if estimate:
+            found = e2exact.estimate_rigidity(board, **scope, limits=live)
+            return Answer(found.to_json(), sentences.about_rigidity_estimate(found))
+        report = e2exact.rigidity(board, **scope, method=method, limits=live)
+        return answers.of_report(report, proof, live)
 
-    run_job(boards, read, out, job)
+    _prove(work, boards, read, method, limits, out, proof, estimate=estimate)
 
 
 def solve(
@@ -152,27 +143,18 @@ def solve(
     proof: ProofOption = None,
 ) -> None:
     """Find a perfect board or block, or prove that there is none."""
-    import e2exact
     from e2exact.cli import answers
 
     chosen = region.build() or e2exact.Region()
-    _check_extras(method, proof, False)
 
-    def job(board: "Board", number: int | None) -> Answer:
+    def work(board: "Board", method: "Method", proof: Path | None, live: Limits) -> Answer:
         _note_if_placed(board, chosen)
-        with limits.live() as live:
-            clock = Clock(live)
-            result = e2exact.solve(
-                board,
-                chosen,
-                clues=clues,
-                max_breaks=max_breaks or 0,
-                method=_method(method, number),
-                limits=live,
-            )
-            return answers.of_result(result, chosen, _own(proof, number), clock)
+        result = e2exact.solve(
+            board, chosen, clues=clues, max_breaks=max_breaks or 0, method=method, limits=live
+        )
+        return answers.of_result(result, chosen, proof, live)
 
-    run_job(puzzles, read, out, job)
+    _prove(work, puzzles, read, method, limits, out, proof)
 
 
 def count(
@@ -185,38 +167,44 @@ def count(
     clues: CluesOption = "keep",
 ) -> None:
     """Count the perfect fillings of a puzzle or a block."""
-    import e2exact
     from e2exact.cli import answers
 
     chosen = region.build() or e2exact.Region()
-    if out.output and not out.wants_document:
-        raise InputError("a count is saved as JSON; end the name of -o in .json")
 
-    def job(board: "Board", number: int | None) -> Answer:
+    def work(board: "Board", method: "Method", _: Path | None, live: Limits) -> Answer:
         _note_if_placed(board, chosen)
-        with limits.live() as live:
-            found = e2exact.count(
-                board, chosen, clues=clues, method=_method(method, number), limits=live
-            )
+        found = e2exact.count(board, chosen, clues=clues, method=method, limits=live)
         return answers.of_count(found, chosen)
 
-    run_job(puzzles, read, out, job)
+    _prove(work, puzzles, read, method, limits, out, saves="document")
 
 
-def _check_extras(method: MethodOptions, proof: Path | None, estimate: bool) -> None:
-    if proof:
-        check_writable(proof)
+def _prove(
+    work: Callable[["Board", "Method", Path | None, Limits], Answer],
+    sources: list[str],
+    read: ReadOptions,
+    method: MethodOptions,
+    limits: LimitOptions,
+    out: OutputOptions,
+    proof: Path | None = None,
+    *,
+    estimate: bool = False,
+    saves: Literal["answer", "document"] = "answer",
+) -> None:
     if estimate and method.method not in ("auto", "search"):
         raise InputError("--estimate is for the search; leave out --method")
+    job = Job(out, [*sources, read.puzzle], saves, also_writes=[method.checkpoint, proof])
 
+    def on_board(board: "Board", number: int | None) -> Answer:
+        # In a batch, each board has files of its own.
+        checkpoint, own_proof = (
+            numbered(path, number) if path and number else path for path in job.also_writes
+        )
+        job.check(checkpoint, own_proof)
+        with limits.live() as live:
+            return work(board, replace(method, checkpoint=checkpoint).build(), own_proof, live)
 
-def _own(path: Path | None, number: int | None) -> Path | None:
-    """In a batch, each board has a file of its own."""
-    return numbered(path, number) if path and number else path
-
-
-def _method(options: MethodOptions, number: int | None) -> "Method":
-    return replace(options, checkpoint=_own(options.checkpoint, number)).build()
+    job.run_each(sources, read, on_board)
 
 
 def _note_if_placed(board: "Board", region: "Region") -> None:

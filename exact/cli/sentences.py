@@ -4,9 +4,12 @@ from e2exact.board.clues import describe_clues
 from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.runtime.wording import duration, plural
-from e2exact.estimates import Estimate
+from e2exact.builders.built import Built
+from e2exact.estimates import Estimate, RigidityEstimate
 from e2exact.halos import RigidityReport, improves
 from e2exact.search.counting import Count
+
+_REGIONS_SHOWN = 12
 
 
 def _stopped(interrupted: bool) -> str:
@@ -57,6 +60,36 @@ def about_count(count: Count, region: Region) -> str:
     if count.decided:
         return f"Exactly {found}, with {setting}."
     return f"{_stopped(count.interrupted)}: at least {found}, with {setting}."
+
+
+def about_built(built: Built) -> list[str]:
+    board = built.board
+    before = "at the start" if built.method == "improve" else "before the exact finish"
+    lines = [
+        f"Score {built.score}/{board.max_score} ({built.score_before} {before}) "
+        f"in {duration(built.seconds)}, with {describe_clues(board)}."
+        + " Interrupted."
+        * built.interrupted
+    ]
+    if built.proved:
+        lines.append("Proved optimal, each while the other cells stay as they are:")
+    largest = sorted(built.proved, key=lambda region: -len(region.cells))
+    lines += [f"  {r.name}: {plural(r.breaks, 'break')}" for r in largest[:_REGIONS_SHOWN]]
+    if len(largest) > _REGIONS_SHOWN:
+        lines.append(f"  and {len(largest) - _REGIONS_SHOWN} more, which --json lists")
+    elif board.breaks and not largest:
+        lines.append("No region was proved optimal.")
+    return lines
+
+
+def about_rigidity_estimate(found: RigidityEstimate) -> list[str]:
+    if not found.halos:
+        return ["The board is perfect."]
+    lines = [f"Estimate ({found.scope.describe(found.board)}):"]
+    for (radius, component, problem), part in zip(found.halos, found.regions, strict=True):
+        name = f"radius {radius}" + ("" if component is None else f", component {component}")
+        lines.append(f"  {name}, {len(problem.cells)} cells: {about_estimate(part)}.")
+    return lines
 
 
 def about_estimate(estimate: Estimate) -> str:

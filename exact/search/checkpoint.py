@@ -14,7 +14,6 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, check_writable, write_json
 
 FORMAT_VERSION = 1
-SAVE_SECONDS = 3.0
 _CURE = "name another file for --checkpoint"
 # A board may come back under another name, or through another format.
 _LABELS = ("name", "official", "motifs_order")
@@ -38,8 +37,9 @@ class Checkpoint(os.PathLike[str]):
         return str(self._path)
 
     @property
-    def due(self) -> bool:
-        return time.monotonic() - self._saved_at >= SAVE_SECONDS
+    def age(self) -> float:
+        """The seconds since the last save."""
+        return time.monotonic() - self._saved_at
 
     def state(self, problem: Problem) -> Document | None:
         return self._states[self._problems.index(problem)]

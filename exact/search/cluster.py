@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +16,21 @@ from e2exact import mitm
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.errors import InputError, SoundnessError
 from e2exact.mitm.candidates import Candidates
-from e2exact.search.executor import ClusterLostError, Submit
 from e2exact.search.units import Report, Task, Unit, Worker
 
 _LOOPBACK = "127.0.0.1"
-_CONNECT_SECONDS = 4
 _RECOUNT_SECONDS = 5
-# A round trip to a worker takes milliseconds, so its units are larger than a thread's.
-_UNIT_SCALE = 8
+
+
+class ClusterLostError(RuntimeError):
+    """The cluster went away. The units that it held are still pending."""
 
 
 @functools.cache
 def release() -> str:
     """The package's version, with a checksum of the kernels: checkouts share a version number."""
+    from importlib.metadata import version
+
     digest = hashlib.sha256()
     for source in sorted(Path(mitm.__file__).parent.glob("*.py")):
         digest.update(source.read_text(encoding="utf-8").encode())
@@ -68,6 +69,7 @@ class Cluster:
 
     @property
     def slots(self) -> int:
+        """How many units to keep in flight."""
         if self._client.status != "running":
             raise ClusterLostError("the connection to the scheduler was lost")
         if time.monotonic() >= self._recount_at:
@@ -78,21 +80,16 @@ class Cluster:
             self._recount_at = time.monotonic() + _RECOUNT_SECONDS
         return 2 * max(1, self._threads)
 
-    def submitter(self, task: Task) -> Submit:
-        run_unit = functools.partial(_run_unit, release(), self._problem, task)
-
-        def submit(unit: Unit, max_nodes: int) -> Future[Report]:
-            local: Future[Report] = Future()
-            try:
-                work = functools.partial(run_unit, unit, max_nodes * _UNIT_SCALE)
-                remote = self._client.submit(work, pure=False)
-            except Exception as error:
-                raise ClusterLostError("the connection to the scheduler was lost") from error
-            self._held.add(remote)
-            remote.add_done_callback(functools.partial(self._relay, local))
-            return local
-
-        return submit
+    def submit(self, task: Task, unit: Unit, max_nodes: int) -> Future[Report]:
+        local: Future[Report] = Future()
+        work = functools.partial(_run_unit, release(), self._problem, task, unit, max_nodes)
+        try:
+            remote = self._client.submit(work, pure=False)
+        except Exception as error:
+            raise ClusterLostError("the connection to the scheduler was lost") from error
+        self._held.add(remote)
+        remote.add_done_callback(functools.partial(self._relay, local))
+        return local
 
     def _relay(self, local: Future[Report], remote: Any) -> None:
         self._held.discard(remote)
@@ -109,7 +106,7 @@ class Cluster:
 
 
 @contextmanager
-def open_cluster(address: str, problem: Problem, workers: int) -> Iterator[Cluster]:
+def open_cluster(address: str, problem: Problem, workers: int, timeout: float) -> Iterator[Cluster]:
     """Connect to a scheduler; for "local", start one here with this many workers."""
     try:
         import dask.config
@@ -143,9 +140,7 @@ def open_cluster(address: str, problem: Problem, workers: int) -> Iterator[Clust
                 )
             )
         try:
-            client = stack.enter_context(
-                Client(target, timeout=_CONNECT_SECONDS, set_as_default=False)
-            )
+            client = stack.enter_context(Client(target, timeout=timeout, set_as_default=False))
         except (OSError, ValueError, TypeError) as error:
             raise InputError(
                 f"cannot reach a Dask scheduler at {address}; start one with `dask scheduler`, "

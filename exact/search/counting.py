@@ -10,10 +10,11 @@ from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.board.runtime.limits import Clock, Progress
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
-from e2exact.search.checkpoint import Checkpoint, open_checkpoint
-from e2exact.search.executor import ClusterLostError, Executor, open_executor
+from e2exact.search.checkpoint import open_checkpoint
+from e2exact.search.cluster import ClusterLostError
+from e2exact.search.executor import open_executor
 from e2exact.search.sweeper import Sweeper
-from e2exact.search.units import Sweep
+from e2exact.search.tuning import TUNING, SearchTuning
 
 FORMAT_VERSION = 1
 
@@ -51,9 +52,11 @@ class Count:
         }
 
 
-def count_perfect(problem: Problem, method: Method, clock: Clock) -> Count:
+def count_perfect(
+    problem: Problem, method: Method, clock: Clock, tuning: SearchTuning = TUNING
+) -> Count:
     """A budget of 0 has one start, so the search meets each filling once."""
-    counting = _Tally(clock)
+    clock, sweeper, turns, trouble = clock.part(nodes=clock.limits.node_limit), None, 1, {}
     with (
         clock.interruptible(),
         open_checkpoint(method.checkpoint, "count", [problem]) as checkpoint,
@@ -64,13 +67,31 @@ def count_perfect(problem: Problem, method: Method, clock: Clock) -> Count:
         candidates = Candidates(reduced)
         if colour_bound(candidates):
             return Count(problem, 0, True, clock.elapsed, {"nodes": 0})
-        counting.turns = turns
-        with open_executor(candidates, clock, method.scheduler) as executor:
-            counting.run(executor, problem, checkpoint)
-    sweep = counting.sweep
-    found = counting.turns * sweep.count if sweep else 0
-    statistics = {"nodes": sweep.nodes if sweep else 0, **counting.trouble}
-    decided = sweep is not None and sweep.exhausted
+
+        def describe(stage: str) -> Progress:
+            assert sweeper is not None
+            found = turns * sweeper.sweep.count if sweeper.sweep else 0
+            return sweeper.with_pace(Progress(stage=f"{found} found, {stage}"))
+
+        def save(after: float = tuning.save_seconds) -> None:
+            if checkpoint and sweeper and sweeper.sweep and checkpoint.age >= after:
+                checkpoint.save(problem, sweeper.to_json())
+
+        with open_executor(candidates, clock, tuning, method.scheduler) as executor:
+            sweeper = Sweeper(executor, clock, 0, checkpoint.state(problem) if checkpoint else None)
+            clock.watch(describe, save)
+            try:
+                if sweeper.sweep is None:
+                    sweeper.prepare(0, sweeper.guess, counting=True)
+                while not sweeper.run():
+                    pass
+            except ClusterLostError as error:
+                trouble["error"] = str(error)
+            finally:
+                save(0)
+    sweep = sweeper.sweep if sweeper else None
+    found, nodes = (turns * sweep.count, sweep.nodes) if sweep else (0, 0)
+    decided, statistics = sweep is not None and sweep.exhausted, {"nodes": nodes, **trouble}
     return Count(problem, found, decided, clock.elapsed, statistics, clock.interrupted)
 
 
@@ -86,44 +107,3 @@ def _without_board_rotations(problem: Problem) -> tuple[Problem, int]:
     corner = problem.board.with_placements(problem.cells, [EMPTY] * puzzle.size)
     corner = corner.with_placements([0], [int(problem.options[0][0])])
     return replace(Problem.refill(corner, problem.cells[1:]), max_breaks=0), 4
-
-
-class _Tally:
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
-        self._sweeper: Sweeper | None = None
-        self.turns = 1
-        self.trouble: Document = {}
-
-    @property
-    def sweep(self) -> Sweep | None:
-        return self._sweeper.sweep if self._sweeper else None
-
-    def run(self, executor: Executor, asked: Problem, checkpoint: Checkpoint | None) -> None:
-        clock = self._clock
-
-        def describe(stage: str) -> Progress:
-            return Progress(
-                stage=f"{self.turns * self.sweep.count if self.sweep else 0} found, {stage}"
-            )
-
-        def save(*, now: bool = False) -> None:
-            if checkpoint and self.sweep and (now or checkpoint.due):
-                checkpoint.save(asked, sweeper.to_json())
-
-        def keep_going(stage: str) -> bool:
-            sweeper.tick(stage)
-            limit, nodes = clock.limits.node_limit, self.sweep.nodes if self.sweep else 0
-            return not clock.expired and (limit is None or nodes < limit)
-
-        sweeper = self._sweeper = Sweeper(executor, clock, 0, describe, save)
-        if saved := checkpoint.state(asked) if checkpoint else None:
-            sweeper.resume(saved)
-        try:
-            if sweeper.sweep is None:
-                sweeper.prepare(0, keep_going, counting=True, guess=sweeper.guess)
-            sweeper.run(keep_going)
-        except ClusterLostError as error:
-            self.trouble["error"] = str(error)
-        finally:
-            save(now=True)

@@ -1,4 +1,4 @@
-"""The method `search`: raise the budget until a filling fits it.
+"""The method `search`: iterative deepening, which raises the budget until a filling fits it.
 
 Each budget that is searched in vain is a proven lower bound, and a filling that meets the lower
 bound is optimal.
@@ -9,29 +9,24 @@ from e2exact.board.runtime.documents import Document, integer, integers, reading
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
 from e2exact.search.checkpoint import Checkpoint, open_checkpoint
-from e2exact.search.executor import ClusterLostError, Executor, open_executor
+from e2exact.search.cluster import ClusterLostError
+from e2exact.search.executor import Executor, open_executor
 from e2exact.search.improver import Improver
-from e2exact.search.sweeper import GROWTH, TYPICAL_RATE, Sweeper
-
-_TRIVIAL_NODES = 5_000  # after so small a sweep, skip a budget
-_NEEDS_TABLES = 2e6
-_WORTH_IMPROVING = 1e8
-_IMPROVING_SHARE = 0.04
-_MAX_IMPROVING = 1e9
-_HOPELESS = 100  # times the nodes that the time left allows; suffix tables win back ten
+from e2exact.search.sweeper import Sweeper
+from e2exact.search.tuning import TUNING, SearchTuning
 
 
-def solve(run: Run) -> None:
+def solve(run: Run, tuning: SearchTuning = TUNING) -> None:
     with open_checkpoint(run.method.checkpoint, "optimum", [run.problem]) as checkpoint:
         saved = checkpoint.state(run.problem) if checkpoint else None
         if saved:
             _restore_bounds(run, saved)
-        if run.over:
+        if run.clock.expired:
             return
         candidates = Candidates(run.problem)
         run.prove(colour_bound(candidates))
-        with open_executor(candidates, run.clock, run.method.scheduler) as executor:
-            _Climb(run, executor, checkpoint, saved).to_the_top()
+        with open_executor(candidates, run.clock, tuning, run.method.scheduler) as executor:
+            _Deepening(run, executor, checkpoint, saved).run()
 
 
 def _restore_bounds(run: Run, saved: Document) -> None:
@@ -43,33 +38,30 @@ def _restore_bounds(run: Run, saved: Document) -> None:
         run.statistics.update(saved["statistics"])
 
 
-class _Climb:
+class _Deepening:
     def __init__(
         self, run: Run, executor: Executor, checkpoint: Checkpoint | None, saved: Document | None
     ) -> None:
         self._run, self._executor, self._checkpoint = run, executor, checkpoint
-        self._sweeper = Sweeper(
-            executor, run.clock, run.upper_bound - 1, run.progress, self._save_if_due
-        )
+        self._tuning = executor.tuning
+        self._sweeper = Sweeper(executor, run.clock, run.upper_bound - 1, saved)
         self._improver = Improver(run, executor)
-        self._improving_share = _IMPROVING_SHARE
+        self._improving_share = self._tuning.improving_share
         self._earlier = dict(run.statistics)
-        self._swept = 0  # nodes of this run's finished sweeps
-        if saved:
-            self._sweeper.resume(saved)
-            self._swept -= self._sweeper.sweep.nodes if self._sweeper.sweep else 0
 
-    def to_the_top(self) -> None:
+    def run(self) -> None:
         run, sweeper = self._run, self._sweeper
+        run.clock.watch(lambda stage: sweeper.with_pace(run.progress(stage)), self._save_if_due)
         try:
-            if run.board is None and run.problem.ceiling:
-                self._improver.first_board()
-            while self._keep_going("starting"):
+            self._improver.first_board(run.clock)
+            while not run.clock.expired:
                 if sweeper.sweep is None:
                     self._prepare()
+                elif sweeper.run():
+                    self._conclude()
                 else:
-                    self._sweep()
-                if self._checkpoint and sweeper.guess > _WORTH_IMPROVING:
+                    self._improve()
+                if self._checkpoint and sweeper.guess > self._tuning.worth_improving:
                     self._save()
         except ClusterLostError as error:
             run.statistics["error"] = str(error)
@@ -77,36 +69,36 @@ class _Climb:
             self._save()
 
     def _prepare(self) -> None:
-        run, sweeper = self._run, self._sweeper
-        self._improve(sweeper.guess)
-        if not run.over:
-            step = 0 < sweeper.guess < GROWTH * _TRIVIAL_NODES
-            budget = min(run.lower_bound + step, run.upper_bound - 1)
-            sweeper.prepare(budget, self._keep_going, guess=sweeper.guess * GROWTH**step)
+        run, guess, growth = self._run, self._sweeper.guess, self._tuning.growth
+        self._improve()
+        if not run.clock.expired:
+            skipped = 0 < guess < growth * self._tuning.trivial_nodes
+            budget = min(run.lower_bound + skipped, run.upper_bound - 1)
+            self._sweeper.prepare(budget, guess * growth**skipped)
 
-    def _improve(self, guess: float) -> None:
+    def _improve(self) -> None:
         """Spend a share of the next sweep's cost on better boards; all, if it cannot finish."""
-        run, clock = self._run, self._run.clock
-        nodes = min(_MAX_IMPROVING, self._improving_share * guess)
+        run, clock, tuning, guess = self._run, self._run.clock, self._tuning, self._sweeper.guess
+        nodes = min(tuning.max_improving, self._improving_share * guess)
         seconds = clock.remaining / 4
-        within_reach = clock.remaining * TYPICAL_RATE * self._executor.threads
+        within_reach = clock.remaining * tuning.typical_rate * self._executor.threads
         if clock.limits.node_limit is not None:
             within_reach = min(within_reach, clock.limits.node_limit)
             nodes = min(nodes, within_reach / 4)
-        if guess < min(_WORTH_IMPROVING, max(within_reach / 2, 1e6)) or run.problem.ceiling == 0:
+        if guess < min(tuning.worth_improving, max(within_reach / 2, 1e6)):
             return
-        if guess > _HOPELESS * within_reach and not (self._checkpoint or run.method.scheduler):
+        if guess > tuning.hopeless * within_reach and not (
+            self._checkpoint or run.method.scheduler
+        ):
             nodes, seconds = within_reach, 0.9 * clock.remaining
-        allowed, before = clock.part(seconds), run.upper_bound
-        self._improver.improve(nodes, lambda: self._keep_going("improving") and not allowed.expired)
+        before = run.upper_bound
+        self._improver.improve(nodes, clock.part(seconds, stage="improving"))
         if run.upper_bound == before:
-            self._improving_share = max(self._improving_share / 3, _IMPROVING_SHARE / 20)
+            self._improving_share = max(self._improving_share / 3, tuning.improving_share / 20)
 
-    def _sweep(self) -> None:
-        run, sweeper = self._run, self._sweeper
-        assert sweeper.sweep is not None
-        sweeper.budgets_ahead = max(0, run.upper_bound - 1 - sweeper.sweep.task.budget)
-        sweep = sweeper.run(self._keep_going, self._improve)
+    def _conclude(self) -> None:
+        run, sweep = self._run, self._sweeper.sweep
+        assert sweep is not None
         task = sweep.task
         run.plan = {**task.plan.to_json(run.problem), "budget": task.budget}
         if sweep.filling is not None:
@@ -115,36 +107,22 @@ class _Climb:
             run.prove(task.budget + 1)
         else:
             return
-        run.statistics["largest_unit"] = max(
-            run.statistics.get("largest_unit", 0), sweep.largest_unit
-        )
-        self._swept += sweep.nodes
-        saved_by_tables = 4 if sweep.nodes > _NEEDS_TABLES else 1
-        sweeper.guess = GROWTH * max(1, sweep.nodes * saved_by_tables, sweeper.guess / 2)
-        if sweep.filling is not None:
-            sweeper.guess /= GROWTH**2
-        sweeper.sweep = None
-
-    def _work(self) -> Document:
-        sweep = self._sweeper.sweep
-        return {
-            "nodes": self._swept + (sweep.nodes if sweep else 0),
-            "planning_nodes": self._sweeper.planning_nodes,
-            "improving_nodes": self._improver.nodes,
-        }
-
-    def _keep_going(self, stage: str) -> bool:
-        self._sweeper.tick(stage)
-        limit = self._run.clock.limits.node_limit
-        return not self._run.over and (limit is None or sum(self._work().values()) < limit)
+        largest = max(run.statistics.get("largest_unit", 0), sweep.largest_unit)
+        run.statistics["largest_unit"] = largest
+        self._sweeper.retire()
 
     def _save_if_due(self) -> None:
-        if self._checkpoint and self._checkpoint.due:
+        if self._checkpoint and self._checkpoint.age >= self._tuning.save_seconds:
             self._save()
 
     def _save(self) -> None:
         run = self._run
-        run.statistics.update({k: v + self._earlier.get(k, 0) for k, v in self._work().items()})
+        work = {
+            "nodes": self._executor.nodes,
+            "planning_nodes": self._sweeper.planning_nodes,
+            "improving_nodes": self._improver.nodes,
+        }
+        run.statistics.update({k: v + self._earlier.get(k, 0) for k, v in work.items()})
         if self._checkpoint:
             run.statistics["checkpoint_seconds"] = self._checkpoint.seconds_saving
             state = {

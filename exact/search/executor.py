@@ -1,96 +1,85 @@
 """Runs a sweep's units: in this thread, on a pool of threads, or on a cluster."""
 
+import math
 import queue
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Protocol, TypeVar
+from dataclasses import dataclass
+from typing import TypeVar
 
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
-from e2exact.search.units import Report, Sweep, Task, Unit, Worker
+from e2exact.search.cluster import Cluster, open_cluster
+from e2exact.search.tuning import SearchTuning
+from e2exact.search.units import Report, Sweep, Unit, Worker
 
-# About a tenth of a second, which is how long a limit or Ctrl-C may have to wait.
-UNIT_NODES = 2**22
-_SMALLEST_UNIT = 2**19  # replaying the way to a unit takes some ten thousand nodes
-_WORTH_THREADS = 10**5
 _POLL_SECONDS = 0.1
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
-Submit = Callable[[Unit, int], "Future[Report]"]
 
 
-class ClusterLostError(RuntimeError):
-    """The cluster went away. The units that it held are still pending."""
-
-
-class Remote(Protocol):
-    """Somewhere else to run units."""
-
-    @property
-    def slots(self) -> int:
-        """How many units to keep in flight."""
-
-    def submitter(self, task: Task) -> Submit: ...
-
-
+@dataclass
 class Executor:
-    """The threads or the cluster of one run."""
+    """The threads or the cluster of one run. `nodes` counts those of the units that reported."""
 
-    def __init__(
-        self,
-        candidates: Candidates,
-        clock: Clock,
-        threads: int,
-        pool: ThreadPoolExecutor,
-        remote: Remote | None,
-    ) -> None:
-        self.candidates, self.threads, self._pool, self._remote = candidates, threads, pool, remote
-        self._clock = clock
+    candidates: Candidates
+    tuning: SearchTuning
+    threads: int
+    _pool: ThreadPoolExecutor
+    _cluster: Cluster | None
+    nodes: int = 0
 
     def map(self, function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
         return list((map if self.threads == 1 else self._pool.map)(function, items))
 
-    def work(self, sweep: Sweep, expected_nodes: float, keep_going: Callable[[], bool]) -> None:
-        """Run units until none is left, one finds a filling, or `keep_going` says no."""
-        worker = Worker(self.candidates, sweep.task, self.threads, lambda: self._clock.expired)
-        largest = max(1, UNIT_NODES // self.candidates.planes)
+    def work(
+        self, sweep: Sweep, expected_nodes: float, clock: Clock, until: float = math.inf
+    ) -> None:
+        """Run units until none is left, one finds a filling, or the sweep has `until` nodes."""
+        tuning, cluster = self.tuning, self._cluster
+        worker = Worker(self.candidates, sweep.task, self.threads, clock)
+        largest = max(1, tuning.unit_nodes // self.candidates.planes)
 
         def unit_nodes() -> int:
-            return int(min(largest, max(_SMALLEST_UNIT, max(expected_nodes, sweep.nodes) / 64)))
+            size = max(expected_nodes, sweep.nodes) / 64
+            return int(min(largest, max(tuning.smallest_unit, size)))
 
         def wanted() -> bool:
-            return keep_going() and bool(sweep.pending) and sweep.filling is None
+            clock.tick()
+            return not (sweep.finished or sweep.nodes >= until or clock.expired)
+
+        def enter(unit: Unit, report: Report) -> None:
+            sweep.enter(unit, report)
+            self.nodes += report.nodes
+            clock.spend(report.nodes)
 
         def alone() -> bool:
-            small = max(expected_nodes, sweep.nodes) < _WORTH_THREADS
-            return self._remote is None and (self.threads == 1 or small)
+            small = max(expected_nodes, sweep.nodes) < tuning.worth_threads
+            return cluster is None and (self.threads == 1 or small)
+
+        def submit(unit: Unit) -> Future[Report]:
+            if cluster:
+                return cluster.submit(sweep.task, unit, unit_nodes() * tuning.remote_unit_scale)
+            return self._pool.submit(worker.run, unit, unit_nodes())
 
         while alone() and wanted():
-            unit = sweep.pending[-1]
-            sweep.enter(unit, worker.run(unit, unit_nodes()))
-        if alone():
-            return
-
-        def to_thread(unit: Unit, max_nodes: int) -> Future[Report]:
-            return self._pool.submit(worker.run, unit, max_nodes)
-
-        submit = self._remote.submitter(sweep.task) if self._remote else to_thread
+            enter(sweep.pending[-1], worker.run(sweep.pending[-1], unit_nodes()))
         running: dict[Future[Report], Unit] = {}
         done: queue.SimpleQueue[Future[Report]] = queue.SimpleQueue()
         try:
             while wanted():
                 # One spare unit hides the time that this thread takes to hand out the next.
-                room = (self._remote.slots if self._remote else self.threads + 1) - len(running)
+                room = (cluster.slots if cluster else self.threads + 1) - len(running)
                 busy = set(running.values())
                 for unit in [u for u in reversed(sweep.pending) if u not in busy][: max(0, room)]:
-                    future = submit(unit, unit_nodes())
+                    future = submit(unit)
                     running[future] = unit
                     future.add_done_callback(done.put)
                 with suppress(queue.Empty):
                     future = done.get(timeout=_POLL_SECONDS)
-                    sweep.enter(running.pop(future), future.result())
+                    enter(running.pop(future), future.result())
         finally:
             for future in running:
                 future.cancel()
@@ -98,23 +87,23 @@ class Executor:
 
 @contextmanager
 def open_executor(
-    candidates: Candidates, clock: Clock, scheduler: str | None = None
+    candidates: Candidates, clock: Clock, tuning: SearchTuning, scheduler: str | None = None
 ) -> Iterator[Executor]:
     # Under a node limit, where the run stops must not depend on a race between threads.
-    threads = clock.threads if clock.limits.node_limit is None else 1
+    threads = 1 if clock.repeatable else clock.threads
     with ExitStack() as stack:
-        remote = None
+        cluster = None
         if scheduler:
             with clock.paused():
-                from e2exact.search.cluster import open_cluster
-
-                remote = stack.enter_context(
-                    open_cluster(scheduler, candidates.problem, clock.threads)
+                cluster = stack.enter_context(
+                    open_cluster(
+                        scheduler, candidates.problem, clock.threads, tuning.connect_seconds
+                    )
                 )
         pool = ThreadPoolExecutor(threads)
         stack.callback(pool.shutdown, cancel_futures=True)
         try:
-            yield Executor(candidates, clock, threads, pool, remote)
+            yield Executor(candidates, tuning, threads, pool, cluster)
         except KeyboardInterrupt:
             # Before the pool waits for its threads, which watch the clock.
             clock.interrupt()

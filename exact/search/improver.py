@@ -1,23 +1,20 @@
 """Lowers the upper bound before and between the steps of a proof."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.run import Run
+from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.beam import beam_search, widest_beam
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.orders import ranked_orders, tree_size_model
 from e2exact.mitm.route import Pruning, build_route
 from e2exact.mitm.spread import Plan, into_parts
+from e2exact.regions import cells_near_some_breaks
 from e2exact.search.executor import Executor
+from e2exact.search.tuning import SearchTuning
 from e2exact.search.units import thread_search
-
-_WINDOW_NODES = 2**20
-_SETUP_NODES = 30_000  # what building one route costs, in nodes
-_BEAM_SHARE = 0.3
 
 
 class Improver:
@@ -36,18 +33,22 @@ class Improver:
     def nodes(self) -> int:
         return self._beam_nodes + self._window_nodes
 
-    def first_board(self) -> None:
-        """A narrow beam, so that even a short run has a board to show."""
-        self._beams(1 + 4096 // self._candidates.size, 1)
+    def first_board(self, clock: Clock) -> None:
+        """A narrow beam if there is no board, so that even a short run has one to show."""
+        if self._run.board is None and self._run.problem.ceiling:
+            self._beams(1 + 4096 // self._candidates.size, 1)
+        clock.spend(self.nodes)
 
-    def improve(self, nodes: float, keep_going: Callable[[], bool]) -> None:
-        goal = self.nodes + nodes
-        while self.nodes < goal and keep_going():
-            if self._run.board is None or self._beam_nodes < _BEAM_SHARE * self._window_nodes:
+    def improve(self, nodes: float, clock: Clock) -> None:
+        goal, beam_share = self.nodes + nodes, self._executor.tuning.beam_share
+        while self._run.problem.ceiling and self.nodes < goal and not clock.expired:
+            before = self.nodes
+            if self._run.board is None or self._beam_nodes < beam_share * self._window_nodes:
                 self._beams(self._width, self._executor.threads)
                 self._width = min(2 * self._width, widest_beam(self._candidates))
             else:
                 self._windows()
+            clock.spend(self.nodes - before)
 
     def _beams(self, width: int, count: int) -> None:
         candidates, run = self._candidates, self._run
@@ -56,10 +57,10 @@ class Improver:
 
         def search(seed: int) -> tuple[Ints | None, int]:
             order = self._orders[seed % len(self._orders)]
-            return beam_search(candidates, order, width, seed, lambda: run.clock.expired)
+            return beam_search(candidates, order, width, seed, run.clock)
 
         for filling, nodes in self._executor.map(search, self._seeds(count)):
-            self._beam_nodes += nodes + _SETUP_NODES * candidates.size // 8
+            self._beam_nodes += nodes + self._executor.tuning.route_setup * candidates.size // 8
             if filling is not None:
                 self._adopt(filling)
 
@@ -90,19 +91,16 @@ class Improver:
         if board is None or board.breaks_touching(whole.cells) > self._run.upper_bound:
             board = self._run.board
         assert board is not None
-        cells = np.array(whole.cells)
-        places = np.column_stack(np.divmod(cells, whole.puzzle.width))
-        defects = places[board.broken[cells].any(axis=1)]
-        centres = rng.choice(defects, rng.choice([1, 1, 2, 3])) + rng.normal(size=2)
-        offsets = np.abs(places[:, None] - centres) * rng.uniform(0.4, 1, 2)
-        nearest = np.argsort(offsets.max(axis=2).min(axis=1), kind="stable")
-        window = Problem.refill(board, cells[nearest[: round(self._window_cells)]].tolist())
+        cells = cells_near_some_breaks(board, whole.cells, round(self._window_cells), rng)
+        window = Problem.refill(board, cells)
         window = Problem(board, window.cells, tuple(set(window.pool) & set(whole.pool)))
-        refill, nodes, finished = _best_refill(window, rng)
+        refill, nodes, finished = _best_refill(window, rng, self._executor.tuning)
         return None if refill is None else whole.filling_of(window.apply(refill)), nodes, finished
 
 
-def _best_refill(window: Problem, rng: np.random.Generator) -> tuple[Ints | None, int, bool]:
+def _best_refill(
+    window: Problem, rng: np.random.Generator, tuning: SearchTuning
+) -> tuple[Ints | None, int, bool]:
     """A random one of the window's best fillings, as far as a few nodes can tell."""
     candidates, dfs = Candidates(window), thread_search()
     budget = window.breaks_before or 0
@@ -110,18 +108,18 @@ def _best_refill(window: Problem, rng: np.random.Generator) -> tuple[Ints | None
     order = ranked_orders(candidates, model, budget)[0]
     plan = Plan(tuple(order.tolist()), into_parts(model.shares[order], budget + 1, rng.random()))
     best, least = None, budget + 1.0
-    dfs.nodes = 4 * _SETUP_NODES
+    dfs.nodes = 4 * tuning.route_setup
     for start in rng.permutation(plan.starts(budget)).tolist():
         order, limits = plan.from_start(start, int(min(least, budget)))
         route = build_route(candidates, order, limits, Pruning())
         dfs.begin(candidates.stock, route)
-        while dfs.nodes < _WINDOW_NODES and dfs.advance(_WINDOW_NODES - dfs.nodes):
+        while dfs.nodes < tuning.window_nodes and dfs.advance(tuning.window_nodes - dfs.nodes):
             nodes, paths, _ = dfs.arrivals()
             ranks = route.breaks_of(nodes) + rng.random(len(nodes))
             if ranks.min() < least:
                 best, least = candidates.filling(order, paths[ranks.argmin()]), ranks.min()
-            dfs.nodes += _SETUP_NODES // 4
-        dfs.nodes += _SETUP_NODES
+            dfs.nodes += tuning.route_setup // 4
+        dfs.nodes += tuning.route_setup
         if not dfs.finished:
             return best, dfs.nodes, False
     return best, dfs.nodes, True

@@ -7,13 +7,13 @@ the seed decides the plan. Any plan is sound.
 
 import math
 import statistics
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.mitm import orders
 from e2exact.mitm.route import Pruning, build_route
 from e2exact.mitm.sampler import Floats, Sample, sample_tree
@@ -21,28 +21,7 @@ from e2exact.mitm.spread import Plan, into_parts
 from e2exact.mitm.suffix import AbandonedError
 from e2exact.search.executor import Executor
 
-# Sizes are in nodes of a search without suffix tables, which save about nine in ten.
-WORTH_PLANNING = 3e7
-_SHARE = 0.04
-_MAX_EFFORT = 4e9
-_FIRST_ROUNDS = 2
-_WIDTH = 128  # of a round's sample
-_MAX_SAMPLED_STARTS = 32
-_SETUP_NODES = 40_000  # what setting up one sample costs
-_RANKING_BUDGET = 12  # a larger budget ranks orders no differently, only slower
 _NO_TABLES = Pruning()
-
-
-class _Tier(NamedTuple):
-    """A size of suffix tables. Costs are for 80 cells and one plane, and grow with both."""
-
-    keys: int
-    repaid_at: float  # nodes from one start
-    megabytes: int  # for each thread
-    max_scale: float
-
-
-_TIERS = (_Tier(90_000, 2e9, 400, 1.25), _Tier(6_000, 1.5e7, 40, 6), _Tier(400, 0, 0, 60))
 
 
 class Forecast(NamedTuple):
@@ -73,12 +52,13 @@ class _Candidate:
 class Planner:
     """Plans one budget after another; what it learns on one carries over to the next."""
 
-    def __init__(self, executor: Executor, seed: int, ceiling: int, memory_mb: int) -> None:
-        self._executor, self._candidates, self._memory_mb = executor, executor.candidates, memory_mb
-        self._rng = np.random.default_rng([seed, 0])
+    def __init__(self, executor: Executor, limits: Limits, ceiling: int) -> None:
+        self._executor, self._candidates = executor, executor.candidates
+        self._tuning, self._memory_mb = executor.tuning, limits.memory_mb
+        self._rng = np.random.default_rng([limits.seed, 0])
         self._model = orders.tree_size_model(executor.candidates)
         self._ranked = orders.ranked_orders(
-            executor.candidates, self._model, min(ceiling, _RANKING_BUDGET)
+            executor.candidates, self._model, min(ceiling, self._tuning.ranking_budget)
         )
         self._best = _Candidate(self._ranked[0], self._model.shares)
         self.nodes = 0
@@ -87,34 +67,35 @@ class Planner:
         self,
         budget: int,
         guess: float,
-        keep_going: Callable[[], bool],
+        clock: Clock,
         max_effort: float = math.inf,
     ) -> tuple[Plan, float]:
         """A plan and its expected nodes, given a rough `guess` of them."""
-        if guess < WORTH_PLANNING:
+        if guess < self._tuning.worth_planning:
             return self._best.plan(budget + 1, 0.0), guess
         # With no weights to tune, the gains stop early.
-        max_effort = min(max_effort, _MAX_EFFORT if budget else _MAX_EFFORT / 16)
-        started, rounds = self.nodes, _FIRST_ROUNDS
+        max_effort = min(max_effort, self._tuning.max_planning / (1 if budget else 16))
+        started, rounds = self.nodes, 2
         self._best.costs = []
-        self._tune(self._best, budget, 1, keep_going)
+        self._tune(self._best, budget, 1, clock)
         round_nodes = self.nodes - started
 
         def effort_left() -> float:
-            return min(max_effort, _SHARE * self._best.cost) - (self.nodes - started)
+            effort = min(max_effort, self._tuning.planning_share * self._best.cost)
+            return effort - (self.nodes - started)
 
-        while keep_going() and effort_left() > 7 * rounds * round_nodes:
-            self._challenge(budget, rounds, round_nodes, keep_going)
+        while not clock.expired and effort_left() > 7 * rounds * round_nodes:
+            self._challenge(budget, rounds, round_nodes, clock)
             rounds = min(2 * rounds, 32)
         if budget and effort_left() > 4 * round_nodes:
-            return self._best_cuts(budget, effort_left() / round_nodes, keep_going)
+            return self._best_cuts(budget, effort_left() / round_nodes, clock)
         return self._best.plan(budget + 1, 0.0), self._best.cost
 
     def pruning(self, plan: Plan, budget: int, nodes: float) -> Pruning:
         """The largest suffix tables that a sweep of this many nodes repays, and memory allows."""
         candidates = self._candidates
         scale = max(1.0, candidates.size * candidates.planes / 80)
-        for tier in _TIERS:
+        for tier in self._tuning.tiers:
             repaid = nodes / len(plan.starts(budget)) >= tier.repaid_at * scale
             fits = tier.megabytes * scale * self._executor.threads <= self._memory_mb
             if repaid and fits and scale <= tier.max_scale:
@@ -126,19 +107,20 @@ class Planner:
         plan: Plan,
         budget: int,
         width: int,
-        keep_going: Callable[[], bool],
+        clock: Clock,
         pruning: Pruning = _NO_TABLES,
     ) -> Forecast:
         candidates, starts = self._candidates, plan.starts(budget)
-        sampled = starts[:: math.ceil(len(starts) / _MAX_SAMPLED_STARTS)]
+        sampled = starts[:: math.ceil(len(starts) / self._tuning.max_sampled_starts)]
         seed = int(self._rng.integers(2**30))
 
         def sample(start: int) -> Sample | None:
-            if start != sampled[0] and not keep_going():
+            clock.tick()
+            if start != sampled[0] and clock.expired:
                 return None
             order, limits = plan.from_start(start, budget)
             try:
-                route = build_route(candidates, order, limits, pruning, lambda: not keep_going())
+                route = build_route(candidates, order, limits, pruning, clock)
             except AbandonedError:
                 return None
             return sample_tree(candidates, route, order, limits, width, seed + start)
@@ -146,31 +128,31 @@ class Planner:
         sizes, passing, complete = {}, np.zeros(candidates.size), True
         for start, found in zip(sampled, self._executor.map(sample, sampled), strict=True):
             if found:
-                self.nodes += found.work + _SETUP_NODES
+                self._spend(clock, found.work + self._tuning.sample_setup)
                 sizes[start], complete = float(found.nodes.sum()), complete and found.complete
                 passing[plan.from_start(start, budget)[0]] += np.cumsum(found.nodes[::-1])[::-1]
         by_start = dict.fromkeys(starts, statistics.fmean(sizes.values() or [0])) | sizes
         passing /= 1 + sum(sizes.values())
         return Forecast(1 + sum(by_start.values()), by_start, passing, complete and bool(sizes))
 
-    def _tune(
-        self, candidate: _Candidate, budget: int, rounds: int, keep_going: Callable[[], bool]
-    ) -> None:
+    def _spend(self, clock: Clock, nodes: int) -> None:
+        self.nodes += nodes
+        clock.spend(nodes)
+
+    def _tune(self, candidate: _Candidate, budget: int, rounds: int, clock: Clock) -> None:
         for _ in range(rounds):
-            if candidate.costs and not keep_going():
+            if candidate.costs and clock.expired:
                 return
             plan = candidate.plan(budget + 1, self._rng.random())
-            width = _WIDTH * (1 + rounds // 16 if budget else 8)
-            forecast = self.forecast(plan, budget, width, keep_going)
+            width = self._tuning.sample_width * (1 + rounds // 16 if budget else 8)
+            forecast = self.forecast(plan, budget, width, clock)
             candidate.costs.append(forecast.nodes)
             if budget:
                 step = 0.3 / math.sqrt(1 + candidate.rounds / 8)
                 shares = candidate.shares * np.exp(-step * forecast.passing)
                 candidate.shares, candidate.rounds = shares / shares.mean(), candidate.rounds + 1
 
-    def _challenge(
-        self, budget: int, rounds: int, round_nodes: int, keep_going: Callable[[], bool]
-    ) -> None:
+    def _challenge(self, budget: int, rounds: int, round_nodes: int, clock: Clock) -> None:
         """Try two new orders against the best so far, for about 5 × `rounds` rounds of effort."""
         rng, model, size = self._rng, self._model, self._candidates.size
         plain = self._ranked[rng.integers(len(self._ranked))]
@@ -178,25 +160,23 @@ class Planner:
             seeds = [orders.greedy_order(model, int(first)) for first in rng.integers(size, size=8)]
             plain = min(seeds, key=lambda order: orders.log_tree_size(model, order, 0))
         effort, seed = 2 * rounds * round_nodes, int(rng.integers(2**30))
-        ranking = min(budget, _RANKING_BUDGET)
+        ranking = min(budget, self._tuning.ranking_budget)
         moves = effort // orders.formula_cost(size, ranking)
         origin = self._best.order if rng.random() < 0.5 else plain
-        self.nodes += effort
+        self._spend(clock, effort)
         rivals = [self._best]
-        for order in (orders.annealed(model, origin, ranking, moves, seed, keep_going), plain):
+        for order in (orders.annealed(model, origin, ranking, moves, seed, clock), plain):
             if not any(np.array_equal(order, rival.order) for rival in rivals):
                 shares = np.sqrt(self._best.shares * model.shares)
                 rivals.append(_Candidate(order, shares, self._best.rounds // 4))
         for candidate in rivals:
-            self._tune(candidate, budget, 1, keep_going)
+            self._tune(candidate, budget, 1, clock)
             if candidate.cost < 30 * self._best.cost:
-                self._tune(candidate, budget, rounds - 1, keep_going)
-        if keep_going():
+                self._tune(candidate, budget, rounds - 1, clock)
+        if not clock.expired:
             self._best = min(rivals, key=lambda candidate: candidate.cost)
 
-    def _best_cuts(
-        self, budget: int, rounds: float, keep_going: Callable[[], bool]
-    ) -> tuple[Plan, float]:
+    def _best_cuts(self, budget: int, rounds: float, clock: Clock) -> tuple[Plan, float]:
         """Where the parts begin matters severalfold: race some choices, halving the field."""
         count = int(min(16, max(2, math.sqrt(rounds))))
         plans = [self._best.plan((1 + i % 4 // 3) * budget + 1, i / count) for i in range(count)]
@@ -206,9 +186,9 @@ class Planner:
             repeats = max(1.0, rounds / heats / len(racing))
             samples = math.ceil(repeats / 16)
             for plan in racing * samples:
-                size = round(_WIDTH * repeats / samples)
-                costs[plan].append(self.forecast(plan, budget, size, keep_going).nodes)
-                if not keep_going():
+                size = round(self._tuning.sample_width * repeats / samples)
+                costs[plan].append(self.forecast(plan, budget, size, clock).nodes)
+                if clock.expired:
                     return racing[0], self._best.cost
             racing.sort(key=lambda plan: statistics.fmean(costs[plan]))
             racing = racing[: (len(racing) + 1) // 2]

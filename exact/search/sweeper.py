@@ -1,140 +1,121 @@
-"""Plans and runs the sweeps of one problem, with progress reports and checkpoints on the way."""
+"""The owner of a search's state: the current sweep, and the guess at the next one's size."""
 
-from collections.abc import Callable
+import math
 from dataclasses import replace
 
 from e2exact.board.runtime.documents import Document, reading_fields
 from e2exact.board.runtime.limits import Clock, Progress
 from e2exact.search.executor import Executor
-from e2exact.search.planner import WORTH_PLANNING, Planner
+from e2exact.search.planner import Planner
 from e2exact.search.units import Sweep, Task
-
-TYPICAL_RATE = 4e7  # nodes a second on one core, for decisions that need only the magnitude
-GROWTH = 6.0  # what one more break of budget typically costs
-_TRIAL_NODES = 3e6
-_REPORT_SECONDS = 0.25
-_WORTH_FORECASTING = 5e8
-_PLANNING_TIME_SHARE = 0.2
 
 
 class Sweeper:
-    """`describe` gives the caller's bounds for a report, and `on_tick` lets it save."""
+    """`prepare` a sweep, `run` it until it is finished, and `retire` it. Others only read."""
 
     def __init__(
-        self,
-        executor: Executor,
-        clock: Clock,
-        ceiling: int,
-        describe: Callable[[str], Progress],
-        on_tick: Callable[[], None],
+        self, executor: Executor, clock: Clock, ceiling: int, saved: Document | None = None
     ) -> None:
-        self._executor, self._clock, self._describe, self._on_tick = (
-            executor,
-            clock,
-            describe,
-            on_tick,
-        )
-        self._planner = Planner(executor, clock.limits.seed, ceiling, clock.limits.memory_mb)
-        self._report_due = 0.0
+        self._executor, self._clock, self._tuning = executor, clock, executor.tuning
+        self._planner = Planner(executor, clock.limits, ceiling)
         self._expected: dict[int, float] = {}
         self._began: tuple[float, int] | None = None  # the time and the nodes, while units run
-        self.sweep: Sweep | None = None
-        self.guess = 0.0  # the current sweep's nodes, if it had no suffix tables
-        self.budgets_ahead = 0
+        self._sweep: Sweep | None = None
+        self._guess = 0.0
         self._planned = False
         self._hurried: float | None = None  # the seconds that planning had, if they ran out
+        if saved:
+            self._resume(saved)
+
+    @property
+    def sweep(self) -> Sweep | None:
+        return self._sweep
+
+    @property
+    def guess(self) -> float:
+        """The nodes of the current sweep, or else of the next, if it had no suffix tables."""
+        return self._guess
 
     @property
     def planning_nodes(self) -> int:
         return self._planner.nodes
 
-    def tick(self, stage: str) -> None:
-        if self._clock.elapsed >= self._report_due:
-            self._report_due = self._clock.elapsed + _REPORT_SECONDS
-            self._clock.report(self._with_pace(self._describe(stage)))
-        self._on_tick()
-
-    def prepare(
-        self,
-        budget: int,
-        keep_going: Callable[[str], bool],
-        *,
-        counting: bool = False,
-        guess: float = 0,
-    ) -> Sweep:
+    def prepare(self, budget: int, guess: float, *, counting: bool = False) -> None:
         """Plan a new sweep, which is thought to take about `guess` nodes."""
-        allowed = self._clock.part(_PLANNING_TIME_SHARE * self._clock.remaining)
-        planned = guess >= WORTH_PLANNING
-        plan, guess = self._planner.plan(
-            budget, guess, lambda: keep_going(f"planning budget {budget}") and not allowed.expired
-        )
+        # A count's node limit is on the nodes that it reports, which are its sweep's.
+        clock = self._clock.unmetered() if counting else self._clock
+        seconds = self._tuning.planning_time_share * clock.remaining
+        allowed = clock.part(seconds, stage=f"planning budget {budget}")
+        planned = guess >= self._tuning.worth_planning
+        plan, guess = self._planner.plan(budget, guess, allowed)
         pruning = self._planner.pruning(plan, budget, guess)
-        self.sweep, self.guess = Sweep.of(Task(plan, budget, pruning, counting)), guess
+        self._sweep, self._guess = Sweep.of(Task(plan, budget, pruning, counting)), guess
         self._expected, self._planned = {}, planned
-        self._hurried = allowed.elapsed if planned and allowed.expired else None
-        return self.sweep
+        self._hurried = allowed.elapsed if planned and not allowed.remaining else None
+
+    def run(self) -> bool:
+        """Work on the sweep until it is finished or the clock runs out. False if it was replaced.
+
+        A sweep that looked too small to plan is on trial: if it proves large, a planned one takes
+        its place, and has not been run yet.
+        """
+        sweep, tuning = self._sweep, self._tuning
+        assert sweep is not None
+        task = sweep.task
+        clock = self._clock.part(stage="counting" if task.counting else f"budget {task.budget}")
+        watched = clock.limits.on_progress and self._guess > tuning.worth_forecasting
+        if watched and self._planned and sweep.pending:
+            # A planner of its own, so that watching a run does not change its later plans.
+            planner = Planner(self._executor, replace(clock.limits, seed=0), task.budget)
+            forecast = planner.forecast(
+                task.plan, task.budget, 1024, clock.unmetered(), task.pruning
+            )
+            self._expected = forecast.by_start
+        self._began = self._clock.elapsed, sweep.nodes
+        allowance = math.inf if self._planned else max(tuning.trial_nodes, self._guess)
+        self._executor.work(sweep, self._guess / 8, clock, allowance)
+        self._began = None
+        if sweep.finished or clock.expired:
+            return True
+        self.prepare(task.budget, tuning.worth_planning, counting=task.counting)
+        assert self._sweep is not None
+        self._sweep.nodes = sweep.nodes
+        return False
+
+    def retire(self) -> None:
+        """Drop the finished sweep, and guess the next one's size from it."""
+        sweep, growth = self._sweep, self._tuning.growth
+        assert sweep is not None
+        saved_by_tables = 4 if sweep.nodes > self._tuning.needs_tables else 1
+        self._guess = growth * max(1, sweep.nodes * saved_by_tables, self._guess / 2)
+        if sweep.filling is not None:
+            self._guess /= growth**2
+        self._sweep = None
 
     def to_json(self) -> Document:
-        sweep = self.sweep.to_json(self._executor.candidates.problem) if self.sweep else None
+        problem = self._executor.candidates.problem
         return {
-            "guess": self.guess,
+            "guess": self._guess,
             "planned": self._planned,
             "hurried": self._hurried,
-            "sweep": sweep,
+            "sweep": self._sweep.to_json(problem) if self._sweep else None,
         }
 
-    def resume(self, saved: Document) -> None:
+    def _resume(self, saved: Document) -> None:
         with reading_fields("checkpoint"):
-            self.guess, self._planned = float(saved["guess"]), bool(saved["planned"])
+            self._guess, self._planned = float(saved["guess"]), bool(saved["planned"])
             if saved["sweep"] is not None:
-                self.sweep = Sweep.from_json(saved["sweep"], self._executor.candidates.problem)
+                self._sweep = Sweep.from_json(saved["sweep"], self._executor.candidates.problem)
             self._hurried = saved["hurried"]
             # A short first run must not leave a long one with its hurried plan.
-            if self.sweep and self._hurried is not None and self.sweep.nodes < self.guess / 100:
-                seconds = _PLANNING_TIME_SHARE * self._clock.remaining
+            if self._sweep and self._hurried is not None and self._sweep.nodes < self._guess / 100:
+                seconds = self._tuning.planning_time_share * self._clock.remaining
                 if seconds > 10 * max(1.0, self._hurried):
-                    self.sweep = None
+                    self._sweep = None
 
-    def run(
-        self, keep_going: Callable[[str], bool], on_surprise: Callable[[float], None] | None = None
-    ) -> Sweep:
-        """Work on the current sweep until it ends or `keep_going` says no.
-
-        A sweep that looked too small to plan is on trial: if it proves large, it begins again
-        with a plan, and `on_surprise` hears its new size.
-        """
-        assert self.sweep is not None
-        sweep = trial = self.sweep
-        task = trial.task
-        stage = "counting" if task.counting else f"budget {task.budget}"
-        if not self._planned:
-            allowance = max(_TRIAL_NODES, self.guess)
-            self._work(trial, lambda: keep_going(stage) and trial.nodes < allowance)
-            if not trial.pending or trial.filling is not None or not keep_going(stage):
-                return trial
-            sweep = self.prepare(
-                task.budget, keep_going, counting=task.counting, guess=WORTH_PLANNING
-            )
-            sweep.nodes = trial.nodes
-            if on_surprise:
-                on_surprise(self.guess)
-        if self.guess > _WORTH_FORECASTING and self._clock.limits.on_progress and sweep.pending:
-            self._expected = self._forecast(sweep.task, lambda: keep_going(stage))
-        self._work(sweep, lambda: keep_going(stage))
-        return sweep
-
-    def _work(self, sweep: Sweep, keep_going: Callable[[], bool]) -> None:
-        self._began = self._clock.elapsed, sweep.nodes
-        self._executor.work(sweep, self.guess / 8, keep_going)
-        self._began = None
-
-    def _forecast(self, task: Task, keep_going: Callable[[], bool]) -> dict[int, float]:
-        # A planner of its own, so that watching a run does not change its later plans.
-        planner = Planner(self._executor, 0, task.budget, self._clock.limits.memory_mb)
-        return planner.forecast(task.plan, task.budget, 1024, keep_going, task.pruning).by_start
-
-    def _with_pace(self, progress: Progress) -> Progress:
-        sweep = self.sweep
+    def with_pace(self, progress: Progress) -> Progress:
+        """`progress` with the speed, the share that is done and the time left, where known."""
+        sweep = self._sweep
         if sweep is None or self._began is None or not sweep.pending:
             return progress
         since, nodes_then = self._began
@@ -147,7 +128,10 @@ class Sweeper:
         done = [(sweep.nodes_by_start.get(start, 0), self._expected[start]) for start in unfinished]
         left = sum(max(expected - nodes, nodes / 4) for nodes, expected in done)
         # At best a filling ends this budget; at worst every budget below the best board is needed.
-        later = (sweep.nodes + left) * (GROWTH ** min(self.budgets_ahead, 100) - 1)
+        ceiling = self._executor.candidates.problem.ceiling
+        last = ceiling if progress.breaks is None else progress.breaks - 1
+        ahead = min(max(0, last - sweep.task.budget), 100)
+        later = (sweep.nodes + left) * (self._tuning.growth**ahead - 1)
         return replace(
             progress,
             nodes_per_second=rate,

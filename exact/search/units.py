@@ -8,7 +8,6 @@ new units. So no unit dominates, and the units do not depend on who runs them, o
 import functools
 import math
 import threading
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ import numpy as np
 
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.documents import Document, integer, integers
+from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.depth_first import Cursor, DepthFirstSearch, Paths
 from e2exact.mitm.route import Pruning, Route, build_route
@@ -66,6 +66,10 @@ class Sweep:
         return cls(task, [Unit(start) for start in reversed(task.plan.starts(task.budget))])
 
     @property
+    def finished(self) -> bool:
+        return not self.pending or self.filling is not None
+
+    @property
     def exhausted(self) -> bool:
         """Whether every unit has reported, and none stopped at a filling."""
         return not self.pending and self.filling is None
@@ -101,7 +105,7 @@ class Sweep:
         task = Task(
             Plan.from_json(document["plan"], problem),
             integer(document["budget"]),
-            Pruning(**document["pruning"]),
+            Pruning(*(integer(document["pruning"][name]) for name in Pruning.__annotations__)),
             document["counting"],
         )
         pending = [
@@ -135,12 +139,12 @@ class Worker:
         candidates: Candidates,
         task: Task,
         threads: int = 1,
-        stop: Callable[[], bool] = lambda: False,
+        clock: Clock | None = None,
     ) -> None:
         self.candidates, self.task = candidates, task
         # The cache must not refer to the worker, or its tables would outlive the sweep.
         self._route = functools.lru_cache(threads + 1)(
-            functools.partial(_route, candidates, task, stop=stop)
+            functools.partial(_route, candidates, task, clock=clock)
         )
         self._uniform = not task.counting or _same_multiplicity(candidates)
 
@@ -200,7 +204,5 @@ def _same_multiplicity(candidates: Candidates) -> bool:
     return candidates.problem.exact_pool or max(candidates.multiplicities) == 1
 
 
-def _route(
-    candidates: Candidates, task: Task, start: int, stop: Callable[[], bool] = lambda: False
-) -> Route:
-    return build_route(candidates, *task.plan.from_start(start, task.budget), task.pruning, stop)
+def _route(candidates: Candidates, task: Task, start: int, clock: Clock | None = None) -> Route:
+    return build_route(candidates, *task.plan.from_start(start, task.budget), task.pruning, clock)

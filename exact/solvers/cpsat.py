@@ -1,6 +1,7 @@
 """The method `cpsat`: OR-Tools' CP-SAT on the seam encoding, with its own at-most-one."""
 
 import math
+from functools import partial
 
 import numpy as np
 from ortools.sat.python import cp_model
@@ -12,14 +13,12 @@ from e2exact.encodings.formula import Pairwise, unpadded
 from e2exact.solvers.relay import Relay, solve_in_child
 from e2exact.solvers.rounding import whole_bound
 
-_SECONDS_ALONE = 3.0
+
+def solve(run: Run, seconds_alone: float = 3.0) -> None:
+    solve_in_child(run, partial(_minimise, seconds_alone=seconds_alone))
 
 
-def solve(run: Run) -> None:
-    solve_in_child(run, _minimise)
-
-
-def _minimise(run: Relay) -> None:
+def _minimise(run: Relay, seconds_alone: float) -> None:
     cnf = build_cnf(run.problem, Encoding("seam", at_most_one="pairwise"))
     model = _model(cnf)
     run.record(variables=cnf.formula.variables, constraints=len(model.proto.constraints))
@@ -32,7 +31,7 @@ def _minimise(run: Relay) -> None:
     run.announce("finding cores")
     # One worker is the fastest at short proofs, and repeats exactly. Many find better boards.
     threads = run.clock.threads
-    turns = [(1, math.inf)] if threads == 1 else [(1, _SECONDS_ALONE), (threads, math.inf)]
+    turns = [(1, math.inf)] if threads == 1 else [(1, seconds_alone), (threads, math.inf)]
     for workers, seconds in turns:
         solver = _solver(workers, seconds, run.clock.limits.seed)
         solver.best_bound_callback = lambda bound: run.prove(whole_bound(bound))

@@ -30,7 +30,7 @@ def _minimise(run: Relay) -> None:
         _branch(run, model, name, enough=before - 1)
         if run.upper_bound == before:
             return
-    if not run.over:
+    if not run.clock.expired:
         _branch(run, model, name)
 
 

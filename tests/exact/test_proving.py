@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from e2exact import Region, generate, load_board, viewer_link
-from e2exact.bands import choose_band
 from e2exact.board.board import EMPTY
+from e2exact.regions import choose_band
 from support.shared import SAMPLES
 
 RESULT_FIELDS = {

@@ -13,6 +13,7 @@ from e2exact import (
     RigidityReport,
     band_problem,
     estimate,
+    estimate_rigidity,
     generate,
     load_board,
     rigidity,
@@ -22,6 +23,7 @@ from e2exact import (
 from e2exact.board.board import EMPTY
 from e2exact.board.clues import pin_clues
 from e2exact.methods import METHODS
+from e2exact.regions import halo_cells
 from e2exact.scope import Scope
 from support import brute_force
 from support.problems import random_board
@@ -141,3 +143,20 @@ def test_the_stored_report_of_version_1_opens_whole():
     assert verify(path).valid
     document["scope"]["keep_frame"] = True
     assert not verify(document).valid
+
+
+def test_the_default_radius_and_the_estimates_are_in_the_api(far_swap):
+    assert rigidity(far_swap).scope.radii == (1, 1)
+    found = estimate_rigidity(far_swap, (0, 1), per_component=True)
+    assert len(found.regions) == 4
+    assert found.total.nodes == sum(region.nodes for region in found.regions)
+
+
+@given(st.sets(st.integers(0, 62), min_size=1), st.integers(0, 9), st.sampled_from([sum, max]))
+def test_a_halo_is_every_cell_within_the_radius(cells, radius, combine):
+    def away(a, b):
+        return combine((abs(a // 9 - b // 9), abs(a % 9 - b % 9)))
+
+    expected = [a for a in range(63) if any(away(a, b) <= radius for b in cells)]
+    metric = "manhattan" if combine is sum else "chebyshev"
+    assert halo_cells(generate(9, 7).puzzle, sorted(cells), radius, metric) == expected

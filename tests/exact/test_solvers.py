@@ -118,9 +118,8 @@ def test_an_empty_region_has_a_board_from_the_start(method):
     assert run_method(problem, method, clock).status == "bounded"
 
 
-def test_cpsat_hands_over_to_several_workers(monkeypatch):
-    monkeypatch.setattr("e2exact.solvers.cpsat._SECONDS_ALONE", 0.0)
-    result = solve_problem(flawed_problem(), method="cpsat", limits=Limits(threads=2))
+def test_cpsat_hands_over_to_several_workers():
+    result = run_method(flawed_problem(), "cpsat", Clock(Limits(threads=2)), seconds_alone=0)
     assert (result.status, result.breaks) == ("optimal", FLAWED_OPTIMUM)
 
 

@@ -6,7 +6,6 @@ from hypothesis import given, settings, strategies as st
 
 from e2exact import Problem, Region, SoundnessError, band_problem, generate
 from e2exact.board.board import EMPTY
-from e2exact.mitm import depth_first as descent_module
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.depth_first import Cursor, DepthFirstSearch
 from e2exact.mitm.orders import ranked_orders, tree_size_model
@@ -102,13 +101,12 @@ def route_with_many_fillings():
 
 
 @pytest.mark.parametrize(("batch", "max_nodes"), [(256, 300), (7, 40), (1, 25)])
-def test_cursors_cover_the_search_once_wherever_it_is_cut(monkeypatch, batch, max_nodes):
-    monkeypatch.setattr(descent_module, "_BATCH", batch)
+def test_cursors_cover_the_search_once_wherever_it_is_cut(batch, max_nodes):
     candidates, route = route_with_many_fillings()
-    whole = DepthFirstSearch()
+    whole = DepthFirstSearch(batch)
     whole.begin(candidates.stock, route)
     expected = whole.advance(10**9, stop_at_goal=False)
-    pending, arrivals, units, dfs = [Cursor()], 0, 0, DepthFirstSearch()
+    pending, arrivals, units, dfs = [Cursor()], 0, 0, DepthFirstSearch(batch)
     while pending:
         dfs.begin(candidates.stock, route)
         dfs.seek(pending.pop(units % len(pending)))

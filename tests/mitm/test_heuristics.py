@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 
 from e2exact import Problem, load_board
+from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.mitm import orders
 from e2exact.mitm.beam import beam_search
 from e2exact.mitm.candidates import Candidates
@@ -19,7 +20,7 @@ from support.searching import all_fillings, noisy_band
 @given(problems(max_cells=4))
 def test_a_beam_is_legal_when_narrow_and_optimal_when_it_holds_everything(problem):
     candidates, order = Candidates(problem), np.arange(len(problem.cells), dtype=np.int32)
-    narrow, wide = (beam_search(candidates, order, w, 0, lambda: False)[0] for w in (1, 2**14))
+    narrow, wide = (beam_search(candidates, order, w, 0, Clock())[0] for w in (1, 2**14))
     optimum = brute_force.optimum(problem)
     assert problem.apply(narrow).breaks_touching(problem.cells) >= optimum
     assert problem.apply(wide).breaks_touching(problem.cells) == optimum
@@ -27,7 +28,10 @@ def test_a_beam_is_legal_when_narrow_and_optimal_when_it_holds_everything(proble
 
 def test_a_stopped_beam_gives_nothing():
     candidates = Candidates(noisy_band(0))
-    assert beam_search(candidates, np.arange(16, dtype=np.int32), 8, 0, lambda: True)[0] is None
+    assert (
+        beam_search(candidates, np.arange(16, dtype=np.int32), 8, 0, Clock(Limits(time_limit=0)))[0]
+        is None
+    )
 
 
 def test_a_band_is_scanned_across_its_short_side():
@@ -39,7 +43,7 @@ def test_a_band_is_scanned_across_its_short_side():
 def test_annealing_keeps_every_cell_and_mends_a_random_order():
     model = orders.tree_size_model(Candidates(noisy_band(1, rows=3)))
     shuffled = np.random.default_rng(0).permutation(24).astype(np.int32)
-    mended, again = (orders.annealed(model, shuffled, 4, 4000, 5, lambda: True) for _ in range(2))
+    mended, again = (orders.annealed(model, shuffled, 4, 4000, 5, Clock()) for _ in range(2))
     assert sorted(mended) == list(range(24))
     assert (mended == again).all()
     assert orders.log_tree_size(model, mended, 4) < orders.log_tree_size(model, shuffled, 4) - 3

@@ -13,12 +13,10 @@ from support.problems import random_board
 
 PRUNINGS = [
     Pruning(),
-    Pruning(parity=True),
-    Pruning(shortfall=True),
     Pruning(suffix_keys=1),
     Pruning(suffix_keys=8, suffix_levels=1),
     Pruning(suffix_keys=90_000, suffix_levels=3),
-    Pruning(suffix_keys=400, suffix_levels=12, parity=True, shortfall=True),
+    Pruning(suffix_keys=400, suffix_levels=12),
 ]
 
 

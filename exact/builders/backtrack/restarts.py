@@ -11,8 +11,6 @@ from e2exact.builders.backtrack import scan
 from e2exact.builders.backtrack.scan_tables import scan_tables
 from e2exact.builders.backtrack.schedule import Schedule
 
-_OPENINGS, _OPENING_SHARE = 12, 0.06
-
 
 def restart(start: Board, schedule: Schedule, attempt: Attempt) -> None:
     """Try several shuffles briefly, then give the deepest the rest of the attempt's size in nodes.
@@ -21,31 +19,32 @@ def restart(start: Board, schedule: Schedule, attempt: Attempt) -> None:
     can doom all that follows.
     """
     cells = [cell for cell in schedule.order(start.puzzle) if not start.filled[cell]]
-    node_cap = min(attempt.size, attempt.node_cap)
+    clock, tuning = attempt.clock, attempt.tuning
+    node_cap = min(attempt.size, clock.nodes_left)
 
     def descend(tables: scan.Scan, nodes: int) -> tuple[int, int]:
         best = np.zeros(len(cells), np.uint64)
-        depth, used = scan.search(tables, nodes, attempt.stop, best)
-        attempt.nodes += used
-        attempt.exhausted = used < nodes and not attempt.stopped
+        depth, used = scan.search(tables, nodes, clock.flag, best)
+        clock.spend(used)
+        attempt.exhausted = used < nodes and not clock.expired
         board = start.with_placements(cells[:depth], scan.placements_of(best[:depth]))
         attempt.board = max(board, attempt.board or start, key=_progress)
         return _progress(board)
 
     def openings() -> Iterator[scan.Scan]:
-        for _ in range(_OPENINGS):
+        for _ in range(tuning.openings):
             yield scan_tables(start, schedule, attempt.rng)
-            if attempt.exhausted or attempt.stopped:
+            if attempt.exhausted or clock.expired:
                 return
 
-    probe_nodes = int(_OPENING_SHARE * node_cap / _OPENINGS)
+    probe_nodes = int(tuning.opening_share * node_cap / tuning.openings)
     # An easy puzzle is solved at once without breaks, but drowns among them.
     descend(scan_tables(start, replace(schedule, breaks=()), attempt.rng), probe_nodes)
     if attempt.board and attempt.board.filled.all():
         return
     deepest = max(openings(), key=lambda tables: descend(tables, probe_nodes))
-    if not (attempt.exhausted or attempt.stopped):
-        descend(deepest, node_cap - attempt.nodes)
+    if not (attempt.exhausted or clock.expired):
+        descend(deepest, node_cap - clock.nodes)
 
 
 def _progress(board: Board) -> tuple[int, int]:

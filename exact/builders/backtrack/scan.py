@@ -60,7 +60,7 @@ def placements_of(candidates: Words) -> Words:
 
 
 @kernel
-def search(scan: Scan, node_cap: int, stop: NDArray[np.bool_], best: Words) -> tuple[int, int]:
+def search(scan: Scan, node_cap: int, stop: bytearray, best: Words) -> tuple[int, int]:
     """Leave in `best` the deepest filling, or the full one with fewest breaks.
 
     Returns its depth and the number of nodes. A node is one piece placed.

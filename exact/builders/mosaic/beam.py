@@ -1,7 +1,7 @@
 """A beam over partial boards, which all have the same blocks filled."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,7 @@ from e2exact.builders.attempts import Attempt, Builder
 from e2exact.builders.mosaic import block_kernel as kernel, lookahead
 from e2exact.builders.mosaic.block_kernel import Boards, Demand, Fillings, Step, Words
 from e2exact.builders.orders import Block
-
-_FILLINGS_EACH = 64
-_JITTER = 0.02
-_NARROWEST, _WIDEST = 64, 2**16
-# A block that yields nothing within these nodes is split into cells.
-_BLOCK_NODES, _NODES_PER_CELL_AND_BOARD = 1_000_000, 200
+from e2exact.builders.tuning import BuilderTuning
 
 
 class Beam:
@@ -58,7 +53,7 @@ class Beam:
 
     def fill(self, block: Block, withheld: Collection[int] = ()) -> None:
         """Extend the boards by their best fillings of `block`, without the `withheld` pieces."""
-        if self._attempt.stopped:
+        if self._attempt.clock.expired:
             return
         step = self._step(block, withheld)
         chosen = self._best_fillings(step)
@@ -66,7 +61,7 @@ class Beam:
             kernel.extend(self._pieces, step, self._boards, chosen, self._next)
             self._boards, self._next, self._count = self._next, self._boards, len(chosen.value)
             self._filled[list(block)] = True
-        elif len(block) > 1 and not self._attempt.stopped:
+        elif len(block) > 1 and not self._attempt.clock.expired:
             self._attempt.counters["blocks_split"] += 1
             for cell in block:
                 self.fill((cell,), withheld)
@@ -77,24 +72,6 @@ class Beam:
         return Board(
             self._start.puzzle, tuple(np.where(self._filled, self._placement_of[row], EMPTY))
         )
-
-    def fillings(
-        self, block: Block, withheld: Collection[int], budget: int
-    ) -> Iterator[tuple[int, ...]]:
-        """Every filling of `block` on the first board within `budget`, fewest breaks first."""
-        step = self._step(block, withheld)
-        for breaks in range(budget + 1):
-            given, each = 0, _FILLINGS_EACH
-            while True:
-                found = _room_for(each, step)
-                demand = Demand(np.array([0]), np.array([breaks]), each, 0.0, -math.inf, 2**62)
-                count, _, _ = self._search(step, demand, found, 0)
-                if self._attempt.stopped:
-                    return
-                yield from map(tuple, self._placement_of[found.placements[given:count]].tolist())
-                if count < each:
-                    break
-                given, each = count, 4 * each
 
     def _step(self, block: Block, withheld: Collection[int]) -> Step:
         puzzle = self._start.puzzle
@@ -109,57 +86,57 @@ class Beam:
             fitting &= ~_words(np.isin(self._piece_of, list(withheld))).repeat(4)
         return Step(cells, across, fitting)
 
-    def _search(
-        self, step: Step, demand: Demand, found: Fillings, count: int
-    ) -> tuple[int, int, float]:
-        count, done, nodes, gain = kernel.fill_block(
-            self._pieces, step, self._boards, demand, found, count, self._attempt.stop
-        )
-        self._attempt.nodes += nodes
-        return count, done, gain
-
     def _best_fillings(self, step: Step) -> Fillings:
         """Each board gives its fillings fewest breaks first, and a worse board starts later."""
-        width, attempt, cost = self._attempt.size, self._attempt, lookahead.BREAK_COST
+        attempt, clock, tuning = self._attempt, self._attempt.clock, self._attempt.tuning
+        width, cost = attempt.size, tuning.break_cost
         values = self._boards.value[: self._count]
         values -= values.max()
         behind = (-values / cost).astype(np.int64)
-        each = max(_FILLINGS_EACH, 4 * width // self._count)
-        found = _room_for(2 * width + each, step)
+        each = max(tuning.fillings_each, 4 * width // self._count)
+        rows = 2 * width + each
+        placements = np.empty((rows, len(step.cells)), np.uint16)
+        found = Fillings(placements, np.empty(rows, np.int32), np.empty(rows, np.float32))
         count, least, best_gain = 0, -math.inf, -math.inf
-        last_node = (
-            attempt.nodes + _BLOCK_NODES + _NODES_PER_CELL_AND_BOARD * len(step.cells) * width
-        )
+        last_node = clock.nodes + tuning.block_nodes
+        last_node += tuning.nodes_per_cell_and_board * len(step.cells) * width
         most_breaks = int((step.across >= 0).sum())
         for turn in range(int(behind.max()) + most_breaks + 1):
             breaks = turn - behind
             hopeful = values - cost * breaks + best_gain >= least if count else True
             parents = np.flatnonzero((breaks >= 0) & (breaks <= most_breaks) & hopeful)
-            while len(parents) and attempt.nodes < last_node and not attempt.stopped:
+            while len(parents) and clock.nodes < last_node and not clock.expired:
                 demand = Demand(
                     parents,
                     breaks[parents],
                     each,
                     cost,
                     least,
-                    min(last_node, attempt.node_cap) - attempt.nodes,
+                    min(last_node - clock.nodes, clock.nodes_left),
                 )
-                count, done, gain = self._search(step, demand, found, count)
+                count, done, nodes, gain = kernel.fill_block(
+                    self._pieces, step, self._boards, demand, found, count, clock.flag
+                )
+                clock.spend(nodes)
                 parents, best_gain = parents[done:], max(best_gain, gain)
                 if count > width:
-                    ranks = found.value[:count] + _JITTER * attempt.rng.random(count, np.float32)
+                    ranks = found.value[:count] + tuning.jitter * attempt.rng.random(
+                        count, np.float32
+                    )
                     least = float(np.partition(ranks, -width)[-width])
                     kept = np.flatnonzero(ranks >= least)[:width]
-                    for rows in found:
-                        rows[:width] = rows[kept]
+                    for column in found:
+                        column[:width] = column[kept]
                     count = width
                     parents = parents[values[parents] - cost * breaks[parents] + best_gain >= least]
             if count and best_gain - cost * turn < least:
                 break
-        return Fillings._make(rows[:count] for rows in found)
+        return Fillings._make(column[:count] for column in found)
 
 
-def beam_builder(name: str, start: Board, run: Callable[[Attempt], None], share: float) -> Builder:
+def beam_builder(
+    name: str, start: Board, run: Callable[[Attempt], None], share: float, tuning: BuilderTuning
+) -> Builder:
     """A builder whose attempts are beams, so that their size is a width."""
     puzzle = start.puzzle
     # Two boards, two rows of fillings, and the ranks.
@@ -168,8 +145,8 @@ def beam_builder(name: str, start: Board, run: Callable[[Attempt], None], share:
         name=name,
         prepare=_compile,
         run=run,
-        smallest=_NARROWEST,
-        largest=_WIDEST,
+        smallest=tuning.narrowest,
+        largest=tuning.widest,
         share=share,
         bytes_per_size=row_bytes,
     )
@@ -177,11 +154,6 @@ def beam_builder(name: str, start: Board, run: Callable[[Attempt], None], share:
 
 def _compile() -> None:
     Beam(Board.empty(Puzzle(2, 1, ((0, 1, 0, 0),) * 2)), Attempt()).fill((0, 1))
-
-
-def _room_for(rows: int, step: Step) -> Fillings:
-    placements = np.empty((rows, len(step.cells)), np.uint16)
-    return Fillings(placements, np.empty(rows, np.int32), np.empty(rows, np.float32))
 
 
 def _words(flags: NDArray[np.bool_]) -> Words:

@@ -106,7 +106,7 @@ def fill_block(
     demand: Demand,
     found: Fillings,
     count: int,
-    stop: NDArray[np.bool_],
+    stop: bytearray,
 ) -> tuple[int, int, int, float]:
     """Append to the `count` fillings in `found`, until it is full or the nodes run out.
 

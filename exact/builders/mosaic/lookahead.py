@@ -16,8 +16,7 @@ from e2exact.board.puzzle import OUTSIDE, RIM, Ints
 
 OFFERED, WANTED = range(2)
 MOST_WANTED = 63
-# What a break costs, and what an unmatched half-edge weighs. Both were tuned on the official set.
-BREAK_COST = 4.0
+# What an unmatched half-edge weighs, which is part of the look-ahead's definition.
 UNMATCHED = 0.7
 
 

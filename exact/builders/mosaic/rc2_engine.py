@@ -13,16 +13,13 @@ from e2exact.board.problem import Problem
 from e2exact.builders.attempts import Attempt, Builder
 from e2exact.builders.mosaic.reserve import withheld_by_block
 from e2exact.builders.orders import Block
+from e2exact.builders.tuning import BuilderTuning
 from e2exact.encodings.maxsat import maxsat_model
 
 # Glucose lets other threads run while it solves, and CaDiCaL does not.
 _SOLVER = "glucose4"
 _SLICE_CONFLICTS = 1000
 _NODES_PER_CLAUSE = 4  # what loading one costs
-_FILLINGS_PER_LEVEL = 3
-_BACKTRACKING_SOLVES = 16
-# Each open enumerator holds a solver, and backtracking seldom climbs further.
-_OPEN_LEVELS = 8
 
 
 class _GaveUpError(Exception):
@@ -40,7 +37,7 @@ class _SlicedRC2(RC2):  # type: ignore[misc]
     def _call_oracle(self, assumptions: Sequence[int] = (), expect_interrupt: bool = False) -> bool:
         satisfiable: bool | None = None
         while satisfiable is None:
-            if self._attempt.stopped or self.cost > self._budget:
+            if self._attempt.clock.expired or self.cost > self._budget:
                 raise _GaveUpError
             self.oracle.conf_budget(_SLICE_CONFLICTS)
             # Only a call that expects an interrupt releases the GIL.
@@ -49,13 +46,13 @@ class _SlicedRC2(RC2):  # type: ignore[misc]
                 self._propagations,
                 self.oracle.accum_stats()["propagations"],
             )
-            self._attempt.nodes += self._propagations - before
+            self._attempt.clock.spend(self._propagations - before)
         return satisfiable
 
 
 def fillings(problem: Problem, attempt: Attempt) -> Generator[tuple[int, ...]]:
     """RC2 finds an optimum, a blocking clause rules it out, and RC2 goes on from there."""
-    if attempt.stopped or not problem.fillable:
+    if attempt.clock.expired or not problem.fillable:
         return
     model = maxsat_model(replace(problem, max_breaks=None))
     soft = WCNF()
@@ -66,12 +63,12 @@ def fillings(problem: Problem, attempt: Attempt) -> Generator[tuple[int, ...]]:
         add_clause = rc2.oracle.solver.add_clause
         for clause in model.cnf.formula.clauses():
             add_clause(clause)
-            if attempt.stop[0]:
+            if attempt.clock.flag[0]:
                 return
         # Random phases make the attempts differ.
         signs = attempt.rng.choice([-1, 1], model.variables).tolist()
         rc2.oracle.set_phases([sign * variable for variable, sign in enumerate(signs, 1)])
-        attempt.nodes += _NODES_PER_CLAUSE * model.cnf.formula.count()
+        attempt.clock.spend(_NODES_PER_CLAUSE * model.cnf.formula.count())
         try:
             while (assignment := rc2.compute()) is not None:
                 filling = model.filling(assignment)
@@ -81,20 +78,22 @@ def fillings(problem: Problem, attempt: Attempt) -> Generator[tuple[int, ...]]:
             return
 
 
-def builder(start: Board, blocks: Sequence[Block], reserve: float) -> Builder:
+def builder(
+    start: Board, blocks: Sequence[Block], reserve: float, tuning: BuilderTuning
+) -> Builder:
     return Builder(
         name="mosaic",
         prepare=lambda: None,
         run=lambda attempt: _compose(start, blocks, reserve, attempt),
         smallest=len(blocks),
-        largest=len(blocks) + _BACKTRACKING_SOLVES,
+        largest=len(blocks) + tuning.backtracking_solves,
         share=0.7,
     )
 
 
 def _compose(start: Board, blocks: Sequence[Block], reserve: float, attempt: Attempt) -> None:
     """Depth first, with an enumerator at each level. The attempt's size caps the fillings tried."""
-    withheld = withheld_by_block(start, blocks, reserve, attempt.rng)
+    withheld = withheld_by_block(start, blocks, reserve, attempt)
     best = attempt.board = start
 
     def extensions(board: Board, level: int) -> Generator[Board]:
@@ -104,7 +103,7 @@ def _compose(start: Board, blocks: Sequence[Block], reserve: float, attempt: Att
             return
         problem = Problem(board, blocks[level], tuple(pool), budget)
         with closing(fillings(problem, attempt)) as ranked:
-            yield from map(problem.apply, islice(ranked, _FILLINGS_PER_LEVEL))
+            yield from map(problem.apply, islice(ranked, attempt.tuning.fillings_per_level))
 
     levels, tried = [extensions(start, 0)], 0
     try:
@@ -113,15 +112,15 @@ def _compose(start: Board, blocks: Sequence[Block], reserve: float, attempt: Att
             if board is None or (best.filled.all() and board.breaks >= best.breaks):
                 # This level's later fillings are no better.
                 levels.pop().close()
-                attempt.counters["backtracks"] += not attempt.stopped
+                attempt.counters["backtracks"] += not attempt.clock.expired
                 continue
             tried += 1
             if board.placed > best.placed or len(levels) == len(blocks):
                 best = attempt.board = board
             if len(levels) < len(blocks):
                 levels.append(extensions(board, len(levels)))
-            if len(levels) > _OPEN_LEVELS:
-                levels[-_OPEN_LEVELS - 1].close()
+            if len(levels) > attempt.tuning.open_levels:
+                levels[-attempt.tuning.open_levels - 1].close()
     finally:
         for level in levels:
             level.close()

@@ -7,10 +7,8 @@ import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.puzzle import RIM, Puzzle
+from e2exact.builders.attempts import Attempt
 from e2exact.builders.orders import Block
-
-# The reserve is released once this share of the other inner pieces is placed.
-_RELEASE = 0.75
 
 
 def scarcity(puzzle: Puzzle) -> list[int]:
@@ -21,13 +19,13 @@ def scarcity(puzzle: Puzzle) -> list[int]:
 
 
 def withheld_by_block(
-    start: Board, blocks: Sequence[Block], percent: float, rng: np.random.Generator
+    start: Board, blocks: Sequence[Block], percent: float, attempt: Attempt
 ) -> list[frozenset[int]]:
-    """The pieces that each block may not use. `rng` breaks ties in scarcity."""
+    """The pieces that each block may not use. The attempt's seed breaks ties in scarcity."""
     puzzle = start.puzzle
     inner = [piece for piece in start.unplaced_pieces if RIM not in puzzle.pieces[piece]]
-    ranked = sorted(rng.permutation(inner).tolist(), key=scarcity(puzzle).__getitem__)
+    ranked = sorted(attempt.rng.permutation(inner).tolist(), key=scarcity(puzzle).__getitem__)
     reserve = frozenset(ranked[: round(percent / 100 * len(inner))])
     placed = np.cumsum([np.count_nonzero(puzzle.cell_rims[list(b)] == 0) for b in blocks])
-    release = _RELEASE * (len(inner) - len(reserve))
+    release = attempt.tuning.release * (len(inner) - len(reserve))
     return [reserve if count <= release else frozenset() for count in placed]

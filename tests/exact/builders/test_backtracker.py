@@ -58,7 +58,7 @@ def test_the_scan_finds_the_best_board_that_obeys_the_schedule(seed):
     cells = [cell for cell in schedule.order(start.puzzle) if not start.filled[cell]]
     best = np.zeros(len(cells), np.uint64)
     tables = scan_tables(start, schedule, np.random.default_rng(seed))
-    depth, _ = scan.search(tables, 10**9, np.zeros(1, bool), best)
+    depth, _ = scan.search(tables, 10**9, bytearray(1), best)
     found = start.with_placements(cells[:depth], scan.placements_of(best[:depth]))
     assert (found.breaks if depth == len(cells) else None) == expected
     assert expected is None or obeys(found, start, schedule)

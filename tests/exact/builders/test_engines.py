@@ -8,57 +8,48 @@ from hypothesis import given, settings, strategies as st
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.problem import Problem
+from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.builders.attempts import Attempt
 from e2exact.builders.job import starting_board
-from e2exact.builders.mosaic import lookahead
+from e2exact.builders.mosaic import lookahead, rc2_engine, search_engine
 from e2exact.builders.mosaic.beam import Beam
-from e2exact.builders.mosaic.engines import ENGINES, load_engine
 from e2exact.builders.mosaic.reserve import scarcity, withheld_by_block
 from e2exact.builders.orders import ORDERS, cut_into_blocks
+from e2exact.builders.tuning import TUNING
 from support import brute_force
 from support.problems import problems, random_board
 
-each_engine = pytest.mark.parametrize("engine", ENGINES)
 
-
-def ranked(engine, problem, most=None):
-    fillings = islice(load_engine(engine).fillings(problem, Attempt()), most)
+def ranked(problem, most=None):
+    fillings = islice(rc2_engine.fillings(problem, Attempt()), most)
     return [(f, problem.apply(f).breaks_touching(problem.cells)) for f in fillings]
 
 
 @settings(max_examples=60)
 @given(problems(max_cells=6))
-def test_both_engines_find_the_optimum_of_brute_force(problem):
-    optimum = brute_force.optimum(problem)
-    assert [ranked(engine, problem, 1)[0][1] for engine in ENGINES] == [optimum, optimum]
+def test_rc2_finds_the_optimum_of_brute_force_first(problem):
+    assert ranked(problem, 1)[0][1] == brute_force.optimum(problem)
 
 
-@each_engine
 @settings(max_examples=30)
 @given(problems(max_cells=3, max_side=4), st.sampled_from([None, 0, 2]), st.booleans())
-def test_an_enumerator_gives_each_filling_once_in_order_of_cost(engine, problem, budget, withhold):
+def test_rc2_gives_each_filling_once_in_order_of_cost(problem, budget, withhold):
     problem = replace(problem, max_breaks=budget, pool=problem.pool[withhold:])
-    found = ranked(engine, problem)
+    found = ranked(problem)
     assert sorted(found) == sorted(brute_force.fillings(problem, problem.ceiling))
     costs = [breaks for _, breaks in found]
     assert costs == sorted(costs)
 
 
-def test_the_engines_agree_on_a_block_of_the_official_set():
-    start = starting_board("official", "centre")
-    problem = Problem.refill(start, [8 * 16 + 8])
-    by_search, by_rc2 = (ranked(engine, replace(problem, max_breaks=0)) for engine in ENGINES)
-    assert len(by_search) > 40
-    assert sorted(by_search) == sorted(by_rc2)
-    many = ranked("search", Problem.refill(start, [17, 18, 33, 34]), 500)
-    assert len(set(many)) == 500
-    assert {breaks for _, breaks in many} == {0}
+def test_rc2_lists_a_cell_of_the_official_set():
+    problem = Problem.refill(starting_board("official", "centre"), [8 * 16 + 8], 0)
+    assert len(ranked(problem)) > 40
+    assert sorted(ranked(problem)) == sorted(brute_force.fillings(problem, 0))
 
 
-@each_engine
-def test_a_stopped_enumerator_gives_nothing(engine):
+def test_a_stopped_enumerator_gives_nothing():
     problem = Problem.refill(starting_board("official", "none"), [0, 1])
-    assert not list(load_engine(engine).fillings(problem, Attempt(stop=np.ones(1, bool))))
+    assert not list(rc2_engine.fillings(problem, Attempt(clock=Clock(Limits(time_limit=0)))))
 
 
 @settings(max_examples=40)
@@ -131,26 +122,28 @@ def test_the_reserve_is_scarce_inner_pieces_and_is_released():
     scarce = scarcity(start.puzzle)
     assert scarce.count(min(scarce)) == 92
     blocks = cut_into_blocks(start, (4, 4), "rows")
-    first, second = (withheld_by_block(start, blocks, 8, np.random.default_rng(s)) for s in (1, 2))
+    first, second = (
+        withheld_by_block(start, blocks, 8, Attempt(rng=np.random.default_rng(s))) for s in (1, 2)
+    )
     assert len(first[0]) == round(0.08 * 191)
     assert all(scarce[piece] == min(scarce) and piece >= 60 for piece in first[0])
     assert first[0] != second[0]
     assert not first[-1]
 
 
-@each_engine
+@pytest.mark.parametrize("engine", [search_engine, rc2_engine])
 def test_early_blocks_use_no_reserved_piece(engine):
     start = Board.empty(random_board(random.Random(3), 6, 6, 3).puzzle)
     blocks = cut_into_blocks(start, (2, 2), "rows")
     attempt = Attempt(size=len(blocks))
-    load_engine(engine).builder(start, blocks, 25).run(attempt)
+    engine.builder(start, blocks, 25, TUNING).run(attempt)
     scarce = scarcity(start.puzzle)
     assert attempt.board.placed == 36
     # The attempt draws its reserve from the same seed, after any shuffle of the pieces.
     rng = np.random.default_rng(0)
-    if engine == "search":
+    if engine is search_engine:
         rng.permutation(36)
-    withheld = withheld_by_block(start, blocks, 25, rng)
+    withheld = withheld_by_block(start, blocks, 25, Attempt(rng=rng))
     assert len(withheld[0]) == 4
     assert max(scarce[piece] for piece in withheld[0]) < max(scarce)
     for block, pieces in zip(blocks, withheld, strict=True):
@@ -162,6 +155,6 @@ def test_rc2_backtracks_into_its_enumerators():
     blocks = cut_into_blocks(start, (2, 2), "rows")
     greedy, patient = Attempt(size=len(blocks)), Attempt(size=40)
     for attempt in (greedy, patient):
-        load_engine("rc2").builder(start, blocks, 0).run(attempt)
+        rc2_engine.builder(start, blocks, 0, TUNING).run(attempt)
     assert patient.counters["backtracks"] > 0
     assert patient.board.score > greedy.board.score

@@ -1,3 +1,5 @@
+import contextlib
+import itertools
 import json
 import random
 import shutil
@@ -22,10 +24,14 @@ from e2exact import (
     solve_problem,
 )
 from e2exact.board.runtime.limits import Clock
+from e2exact.methods import run_method
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning
 from e2exact.mitm.spread import Plan
-from e2exact.search import checkpoint, executor, sweeper, units
+from e2exact.search import executor, sweeper, units
+from e2exact.search.checkpoint import Checkpoint
+from e2exact.search.counting import count_perfect
+from e2exact.search.tuning import TUNING, SearchTuning
 from support.searching import noisy_band
 from support.shared import SAMPLES
 
@@ -39,72 +45,61 @@ def path(tmp_path):
     return tmp_path / "run.ck"
 
 
-def run_with_kills(monkeypatch, path, seed, job):
+SMALL_STEPS = SearchTuning(save_seconds=0, unit_nodes=4000, worth_threads=0, trial_nodes=20_000)
+
+
+class Mortal(Checkpoint):
+    saves_left = 0
+
+    def save(self, problem, state):
+        self.saves_left -= 1
+        if self.saves_left < 0:
+            raise Killed
+        super().save(problem, state)
+
+
+def run_with_kills(path, question, problem, seed, job):
     """Kill `job` after seeded numbers of saves, with no tidying up, until it gets through."""
-    monkeypatch.setattr(checkpoint, "SAVE_SECONDS", 0)
-    monkeypatch.setattr(executor, "UNIT_NODES", 4000)
-    monkeypatch.setattr(executor, "_WORTH_THREADS", 0)
-    monkeypatch.setattr(sweeper, "_TRIAL_NODES", 20_000)
-    rng, write = random.Random(seed), checkpoint.write_json
-    kills = 0
-    while True:
-        saves = iter(range(rng.randint(3, 6 + 10 * kills)))
-
-        def mortal_write(*arguments, saves=saves):
-            if next(saves, None) is None:
-                raise Killed
-            write(*arguments)
-
-        monkeypatch.setattr(checkpoint, "write_json", mortal_write)
-        try:
-            return job(Method(checkpoint=path), Limits(threads=rng.randint(1, 3))), kills
-        except Killed:
-            kills += 1
+    rng = random.Random(seed)
+    for kills in itertools.count():
+        checkpoint = Mortal(path, question, [problem])
+        checkpoint.saves_left = rng.randint(3, 6 + 10 * kills)
+        clock = Clock(Limits(threads=rng.randint(1, 3)))
+        with contextlib.suppress(Killed):
+            return job(problem, Method(checkpoint=checkpoint), clock, tuning=SMALL_STEPS), kills
+    return None
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_killed_count_resumes_to_the_same_count(monkeypatch, path, seed):
-    puzzle = generate(6, 6, colours=7, frame_colours=3, seed=seed).puzzle
-    expected = count(puzzle, Region(top=2)).count
-    found, kills = run_with_kills(
-        monkeypatch,
-        path,
-        seed,
-        lambda m, limits: count(puzzle, Region(top=2), method=m, limits=limits),
-    )
-    assert found.count == expected
+def test_a_killed_count_resumes_to_the_same_count(path, seed):
+    expected = count(generate(6, 6, colours=7, frame_colours=3, seed=seed).puzzle, Region(top=2))
+    found, kills = run_with_kills(path, "count", expected.problem, seed, count_perfect)
+    assert found.count == expected.count
     assert kills > 0
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_killed_proof_resumes_to_the_same_answer(monkeypatch, path, seed):
+def test_a_killed_proof_resumes_to_the_same_answer(path, seed):
     problem = noisy_band(seed, rows=3, width=7, colours=9, swaps=2)
-    expected = solve_problem(problem).breaks
-    result, kills = run_with_kills(
-        monkeypatch, path, seed, lambda m, limits: solve_problem(problem, method=m, limits=limits)
-    )
-    assert (result.status, result.breaks) == ("optimal", expected)
+    result, kills = run_with_kills(path, "optimum", problem, seed, run_method)
+    assert (result.status, result.breaks) == ("optimal", solve_problem(problem).breaks)
     assert kills > 1
 
 
+COUNT_AND_SAVE_OFTEN = """
+import sys
+from e2exact import Method, Region, band_problem
+from e2exact.board.runtime.limits import Clock
+from e2exact.search.counting import count_perfect
+from e2exact.search.tuning import SearchTuning
+problem = band_problem("official", Region(block=(0, 0, 4, 4)), clues="all", max_breaks=0)
+count_perfect(problem, Method(checkpoint=sys.argv[1]), Clock(), SearchTuning(save_seconds=0))
+"""
+
+
 def test_a_real_kill_and_a_rival_run(cli, path):
-    command = [
-        "count",
-        "official",
-        "--block",
-        "0,0,4,4",
-        "--clues",
-        "all",
-        "--checkpoint",
-        str(path),
-    ]
-    script = (
-        "from e2exact.search import checkpoint; checkpoint.SAVE_SECONDS = 0;"
-        "from e2exact.cli.app import main; main()"
-    )
-    with subprocess.Popen(
-        [sys.executable, "-c", script, *command], stderr=subprocess.DEVNULL
-    ) as run:
+    command = "count", "official", "--block", "0,0,4,4", "--clues", "all", "--checkpoint", path
+    with subprocess.Popen([sys.executable, "-c", COUNT_AND_SAVE_OFTEN, path]) as run:
         while run.poll() is None and not (path.exists() and '"pending"' in path.read_text()):
             time.sleep(0.01)
         run.send_signal(signal.SIGSTOP)
@@ -203,9 +198,9 @@ def test_a_hurried_plan_is_made_again_only_when_there_is_time(hurried, time_limi
     document = json.loads((SAMPLES / "checkpoint-count-v1.json").read_text())
     candidates = Candidates(Problem.from_json(document["problems"][0]))
     clock = Clock(Limits(time_limit=time_limit))
-    with executor.open_executor(candidates, clock) as workers:
-        resumed = sweeper.Sweeper(workers, clock, 0, None, None)
-        resumed.resume({**document["states"][0], "guess": 1e12, "hurried": hurried})
+    with executor.open_executor(candidates, clock, TUNING) as workers:
+        saved = {**document["states"][0], "guess": 1e12, "hurried": hurried}
+        resumed = sweeper.Sweeper(workers, clock, 0, saved)
     assert (resumed.sweep is not None) == kept
 
 
@@ -214,5 +209,7 @@ def test_a_unit_whose_tables_are_abandoned_stays_pending():
     plan = Plan(tuple(range(candidates.size)), (1,) * candidates.size)
     sweep = units.Sweep.of(units.Task(plan, 20, Pruning(suffix_keys=400)))
     before, unit = set(sweep.pending), sweep.pending[-1]
-    sweep.enter(unit, units.Worker(candidates, sweep.task, stop=lambda: True).run(unit, 10))
+    sweep.enter(
+        unit, units.Worker(candidates, sweep.task, clock=Clock(Limits(time_limit=0))).run(unit, 10)
+    )
     assert set(sweep.pending) == before

@@ -5,17 +5,18 @@ import threading
 
 import pytest
 
-from e2exact import InputError, Limits, Method, Region, band, count
-from e2exact.search import cluster, executor, units
+from e2exact import InputError, Limits, Method, Region, band, band_problem
+from e2exact.board.runtime.limits import Clock
+from e2exact.methods import run_method
+from e2exact.search import cluster, units
+from e2exact.search.counting import count_perfect
+from e2exact.search.tuning import SearchTuning
 
 distributed = pytest.importorskip("distributed")
 
-BLOCK = Region(block=(0, 0, 3, 3))
-
-
-@pytest.fixture
-def small_units(monkeypatch):
-    monkeypatch.setattr(executor, "UNIT_NODES", 20_000)
+BLOCK = band_problem("official", Region(block=(0, 0, 3, 3)), clues="none", max_breaks=0)
+BAND = band_problem("cas-437", Region(rows=(2, 4)))
+QUICK = SearchTuning(unit_nodes=20_000, connect_seconds=1)
 
 
 def start_cluster(workers, *, processes):
@@ -45,21 +46,20 @@ def after_reports(monkeypatch, number, action):
     return done
 
 
-def test_a_killed_worker_changes_no_count_and_no_proof(monkeypatch, small_units):
+def test_a_killed_worker_changes_no_count_and_no_proof(monkeypatch):
     with start_cluster(2, processes=True) as local:
         method = Method(scheduler=local.scheduler_address)
         done = after_reports(monkeypatch, 6, lambda: os.kill(local.workers[0].pid, signal.SIGKILL))
-        assert count("official", BLOCK, clues="none", method=method).count == 2633221
+        assert count_perfect(BLOCK, method, Clock(), QUICK).count == 2633221
         assert done
-        result = band("cas-437", Region(rows=(2, 4)), method=method)
+        result = run_method(BAND, method, Clock(), tuning=QUICK)
         assert (result.status, result.breaks) == ("optimal", 5)
 
 
-def test_a_lost_scheduler_gives_no_count(monkeypatch, small_units):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 1)
+def test_a_lost_scheduler_gives_no_count(monkeypatch):
     with start_cluster(1, processes=False) as local:
         after_reports(monkeypatch, 2, local.close)
-        found = count("official", BLOCK, method=Method(scheduler=local.scheduler_address))
+        found = count_perfect(BLOCK, Method(scheduler=local.scheduler_address), Clock(), QUICK)
     assert found.count is None
     assert "error" in found.statistics
 
@@ -95,11 +95,10 @@ def test_a_local_cluster_listens_on_the_loopback_only(monkeypatch):
     assert listening == [{"127.0.0.1"}]
 
 
-def test_an_unreachable_scheduler_is_bad_input(cli, monkeypatch):
-    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.5)
+def test_an_unreachable_scheduler_is_bad_input(cli):
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
-        for address in (f"tcp://127.0.0.1:{ours.getsockname()[1]}", "nonsense://"):
-            assert cli("band", "cas-437", "--bottom", 3, "--scheduler", address).refused(
-                "scheduler"
-            )
+        method = Method(scheduler=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+        with pytest.raises(InputError, match="cannot reach"):
+            run_method(BAND, method, Clock(), tuning=QUICK)
+    assert cli("band", "cas-437", "--bottom", 3, "--scheduler", "nonsense://").refused("scheduler")

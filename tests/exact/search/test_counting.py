@@ -6,8 +6,8 @@ from hypothesis import given, settings
 
 from e2exact import Board, Limits, Method, Problem, Puzzle, Region, count, generate, solve
 from e2exact.board.runtime.limits import Clock
-from e2exact.search import executor, sweeper
 from e2exact.search.counting import count_perfect
+from e2exact.search.tuning import SearchTuning
 from support import brute_force
 from support.problems import problems, random_board
 from support.shared import answers, data_file, needs_data
@@ -38,13 +38,12 @@ def test_counts_past_64_bits():
     assert count(puzzle, Region(block=(1, 1, 4, 4))).count == math.perm(25, 16) * 4**16
 
 
-def test_threads_units_and_replanning_change_no_count(monkeypatch):
+def test_threads_units_and_replanning_change_no_count():
     puzzle = generate(5, 5, colours=3, frame_colours=3, seed=2).puzzle
-    expected = count(puzzle, limits=Limits(threads=1)).count
-    monkeypatch.setattr(executor, "UNIT_NODES", 3000)
-    monkeypatch.setattr(executor, "_WORTH_THREADS", 0)
-    monkeypatch.setattr(sweeper, "_TRIAL_NODES", 10_000)
-    assert count(puzzle, limits=Limits(threads=3)).count == expected
+    expected = count(puzzle, limits=Limits(threads=1))
+    tuning = SearchTuning(unit_nodes=3000, worth_threads=0, trial_nodes=10_000)
+    found = count_perfect(expected.problem, Method(), Clock(Limits(threads=3)), tuning)
+    assert found.count == expected.count
 
 
 @pytest.mark.parametrize("nodes", [0, 10**5])

@@ -18,7 +18,9 @@ from e2exact import (
     solve_problem,
 )
 from e2exact.board.board import EMPTY
-from e2exact.search import bandsaw, deepening, executor, planner
+from e2exact.board.runtime.limits import Clock
+from e2exact.methods import run_method
+from e2exact.search.tuning import SearchTuning, Tier
 from support import brute_force
 from support.problems import problems, random_board, random_problem
 from support.searching import noisy_band
@@ -27,17 +29,17 @@ from support.shared import answers, data_file, needs_data
 both_methods = pytest.mark.parametrize("method", ["search", "mitm"])
 
 
-@pytest.fixture
-def full_machinery(monkeypatch):
-    """Make small problems take the road of large ones: plans, tables, threads and many units."""
-    monkeypatch.setattr(planner, "WORTH_PLANNING", 1e3)
-    monkeypatch.setattr(planner, "_SHARE", 300)
-    monkeypatch.setattr(planner, "_MAX_EFFORT", 3e6)
-    monkeypatch.setattr(planner, "_TIERS", (planner._Tier(6000, 0, 0, 9),))
-    monkeypatch.setattr(deepening, "_WORTH_IMPROVING", 1e4)
-    monkeypatch.setattr(executor, "UNIT_NODES", 2000)
-    monkeypatch.setattr(executor, "_WORTH_THREADS", 0)
-    monkeypatch.setattr(bandsaw, "_ENTRIES_A_JOB", 300)
+# Makes small problems take the road of large ones: plans, tables, threads and many units.
+FULL_MACHINERY = SearchTuning(
+    worth_planning=1e3,
+    planning_share=300,
+    max_planning=3e6,
+    tiers=(Tier(6000, 0, 0, 9),),
+    worth_improving=1e4,
+    unit_nodes=2000,
+    worth_threads=0,
+    entries_a_job=300,
+)
 
 
 @both_methods
@@ -63,19 +65,23 @@ def test_a_budget_is_infeasible_below_the_optimum_and_met_at_it(method, problem)
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_three_methods_agree_past_the_reach_of_brute_force(seed, full_machinery):
+def test_three_methods_agree_past_the_reach_of_brute_force(seed):
     problem = noisy_band(seed, rows=2 + seed % 2, width=7 - 2 * (seed % 2), swaps=seed // 2)
     limits = Limits(threads=3, seed=seed)
     results = [
-        solve_problem(problem, method=m, limits=limits) for m in ("search", "mitm", "maxsat")
+        *(run_method(problem, m, Clock(limits), tuning=FULL_MACHINERY) for m in ("search", "mitm")),
+        solve_problem(problem, method="maxsat", limits=limits),
     ]
     assert {result.status for result in results} == {"optimal"}
     assert len({result.breaks for result in results}) == 1
 
 
-def test_the_plan_is_seeded_and_saved(full_machinery):
+def test_the_plan_is_seeded_and_saved():
     problem = noisy_band(1, rows=3, colours=9)
-    first, second = (solve_problem(problem, limits=Limits(seed=4, threads=t)) for t in (1, 1))
+    first, second = (
+        run_method(problem, "search", Clock(Limits(seed=4, threads=1)), tuning=FULL_MACHINERY)
+        for _ in range(2)
+    )
     assert first.statistics["planning_nodes"] > 0
     assert first.plan == second.plan == first.to_json()["plan"]
     assert sorted(first.plan["order"]) == list(problem.cells)

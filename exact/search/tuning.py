@@ -1,0 +1,71 @@
+"""What the search's speed depends on. No value here can change an answer.
+
+Sizes are in nodes. A *guess* is the size of a sweep without suffix tables, which save about nine
+nodes in ten.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Tier(NamedTuple):
+    """A size of suffix tables. Costs are for 80 cells and one plane, and grow with both."""
+
+    keys: int
+    repaid_at: float  # nodes from one start
+    megabytes: int  # for each thread
+    max_scale: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchTuning:
+    typical_rate: float = 4e7  # nodes a second on one core, where only the magnitude matters
+    growth: float = 6.0  # what one more break of budget typically costs
+
+    # Deepening
+    trivial_nodes: int = 5_000  # a sweep this small is mostly set-up, so a budget is skipped
+    trial_nodes: float = 3e6  # a sweep without a plan may run this long: about a plan's cost
+    needs_tables: float = 2e6  # a larger sweep had tables, so its guess is more than its nodes
+    worth_forecasting: float = 5e8  # below this, the time left is not worth a sample
+
+    # Planning
+    worth_planning: float = 3e7  # below this, the first samples cost more than they save
+    planning_share: float = 0.04  # of the sweep's expected nodes
+    planning_time_share: float = 0.2  # of the time left, so that a short run also searches
+    max_planning: float = 4e9  # plans have stopped improving by then
+    sample_width: int = 128  # enough to rank plans, in a geometric mean of rounds
+    sample_setup: int = 40_000  # what setting up one sample costs
+    max_sampled_starts: int = 32  # the others are taken to be average
+    ranking_budget: int = 12  # a larger budget ranks orders no differently, only slower
+    tiers: tuple[Tier, ...] = (
+        Tier(90_000, 2e9, 400, 1.25),
+        Tier(6_000, 1.5e7, 40, 6),
+        Tier(400, 0, 0, 60),
+    )
+
+    # Better boards, between sweeps
+    worth_improving: float = 1e8  # a smaller sweep finds a better board as fast itself
+    improving_share: float = 0.04  # of the next sweep; it falls while nothing is found
+    max_improving: float = 1e9  # beams and windows have stalled by then
+    hopeless: float = 100  # times the nodes that the time left allows; suffix tables win back ten
+    beam_share: float = 0.3  # of the windows' nodes, since windows gain more on a good board
+    window_nodes: int = 2**20  # windows shrink or grow until most finish within this
+    route_setup: int = 30_000  # what building one route costs
+
+    # Work units
+    unit_nodes: int = 2**22  # about a tenth of a second, which a limit or a signal may have to wait
+    smallest_unit: int = 2**19  # replaying the way to a unit takes some ten thousand nodes
+    worth_threads: int = 10**5  # handing out a unit takes as long as this many
+    remote_unit_scale: int = 8  # a round trip to a Dask worker takes milliseconds
+    connect_seconds: float = 4  # a mistyped address should fail soon
+    save_seconds: float = 3  # checkpoints then cost a five-hundredth of the time
+
+    # Meet in the middle
+    half_keys: int = 400  # suffix tables are built for each budget, so they stay small,
+    half_levels: int = 12  # but cover all the breaks that an entry may have
+    half_worth_improving: float = 5e6  # lower than the search's, since tables fill the memory
+    entries_a_job: int = 2**12  # enough to hide the hand-over to a thread
+    baseline_mb: int = 256  # the interpreter, numba and the search's own arrays
+
+
+TUNING = SearchTuning()
