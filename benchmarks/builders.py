@@ -45,7 +45,7 @@ def full_runs(name, builder, published, target):
         "Published",
         "Before the finish",
         "After",
-        "Gain of all five: sweeps + prover",
+        "Gain of all five: beams + prover",
         "Peak MB",
         "Target",
         "",
