@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.puzzle import EAST, OUTSIDE, RIM, SIDE_NAMES, SOUTH, Ints, Puzzle
+from e2exact.board.puzzle import OUTSIDE, RIM, SIDE_NAMES, Ints, Puzzle
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.scorer import BREAK, MATCH, judge_seams
 
@@ -95,7 +95,7 @@ class Board:
         flags: NDArray[np.bool_] = self._seam_states == BREAK
         return flags
 
-    @property
+    @cached_property
     def score(self) -> int:
         return int(np.count_nonzero(self._seam_states == MATCH)) // 2
 
@@ -109,19 +109,31 @@ class Board:
 
     def breaks_touching(self, cells: Iterable[int]) -> int:
         """The breaks on seams that touch at least one of `cells`."""
-        chosen = np.zeros(self.puzzle.size, np.bool_)
-        chosen[list(cells)] = True
-        touching = chosen[:, None] | chosen[self.puzzle.neighbours]
-        return int(np.count_nonzero((self.broken & touching)[:, [EAST, SOUTH]]))
+        listed = list(chosen := set(cells))
+        across = self.puzzle.neighbours[listed][self.broken[listed]].tolist()
+        # A break between two of the cells shows in both.
+        return len(across) - sum(cell in chosen for cell in across) // 2
 
-    @property
+    @cached_property
     def placed(self) -> int:
         return int(np.count_nonzero(self.filled))
 
-    @property
+    @cached_property
     def unplaced_pieces(self) -> tuple[int, ...]:
         used = {placement // 4 for placement in self.placements}
         return tuple(piece for piece in range(self.puzzle.size) if piece not in used)
+
+    def drop_arrays(self) -> None:
+        """Free what was cached cell by cell, for a board that is one of many."""
+        for name in ("filled", "edges", "_seam_states", "broken"):
+            vars(self).pop(name, None)
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.placements)
+
+    def __hash__(self) -> int:
+        return self._hash
 
     @property
     def board_edges(self) -> str | None:

@@ -129,18 +129,22 @@ class Problem:
         for cell, placement in zip(self.cells, filling, strict=True):
             if placement // 4 not in pool:
                 raise InputError(f"{self.puzzle.where(cell)} holds no piece of the pool")
+        if tuple(filling) == self.filling_of(self.board):
+            return self.board
         return self.board.with_placements(self.cells, filling)
 
     def filling_of(self, board: Board) -> tuple[int, ...]:
         return tuple(board.placements[cell] for cell in self.cells)
 
+    def own_fields(self) -> Document:
+        """What tells this problem from others on the same board."""
+        return {"cells": list(self.cells), "pool": list(self.pool), "max_breaks": self.max_breaks}
+
     def to_json(self) -> Document:
         puzzle = self.puzzle
         return {
-            "cells": list(self.cells),
+            **self.own_fields(),
             "pinned": list(self.pinned),
-            "pool": list(self.pool),
-            "max_breaks": self.max_breaks,
             "name": puzzle.name,
             "official": puzzle.official,
             "motifs_order": puzzle.motifs_order,
@@ -170,6 +174,11 @@ class Problem:
                 integers(document["pool"]),
                 None if max_breaks is None else integer(max_breaks),
             )
+
+
+def too_many_copies(board: Board, problems: int) -> bool:
+    """Whether a file should state the board once, and not with each of so many problems."""
+    return board.puzzle.size > 256 and board.puzzle.size * problems > 2**16
 
 
 # Two patterns of rim sides are in one class when a rotation turns one into the other.

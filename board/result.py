@@ -1,6 +1,7 @@
 """What every method returns, and its saved form."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from e2exact.board.board import Board
@@ -60,7 +61,7 @@ class Result:
     def breaks_before(self) -> int | None:
         return self.problem.breaks_before
 
-    @property
+    @cached_property
     def breaks(self) -> int | None:
         return self.board.breaks_touching(self.cells) if self.board else None
 

@@ -12,6 +12,7 @@ from e2exact.board.puzzle import Piece, Puzzle, canonical
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, atomic_writer, check_writable
 from e2exact.instances.formats import FORMATS, Format, recognise_format
+from e2exact.instances.formats.links import link_notes
 from e2exact.instances.parsing.assembly import assemble
 from e2exact.instances.parsing.content import Content, file_of
 from e2exact.instances.parsing.parsed import Reading, quoted
@@ -110,6 +111,7 @@ def _write(board: Board, target: Format) -> tuple[str, list[str]]:
             raise InputError("these pieces cannot all lie on the board; use a format for puzzles")
         notes.append(f"the format {target.name} holds boards, so the pieces are laid out unsolved")
     text = target.write(board)
+    notes += link_notes(board) if target.name == "link" else []
     return text, notes + _losses(board, text, target)
 
 

@@ -15,6 +15,8 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
 
+from e2exact.board.runtime.jit import cached
+
 PLANE_BITS = 256
 PLANE_BYTES = 32
 
@@ -39,8 +41,8 @@ register_model(_MaskType)(lambda manager, kind: models.PrimitiveModel(manager, k
 
 def hot(function: Any) -> Any:
     """Like `kernel`, without reference counts: the function may not allocate."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy", "forceinline": True}
-    return numba.njit(_nrt=False, no_cfunc_wrapper=True, **options)(function)  # type: ignore[call-overload]
+    options = {"nogil": True, "error_model": "numpy", "forceinline": True}
+    return cached(numba.njit(_nrt=False, no_cfunc_wrapper=True, **options)(function))  # type: ignore[call-overload]
 
 
 def aligned_empty(size: int) -> Bytes:

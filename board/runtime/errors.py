@@ -1,4 +1,6 @@
-"""The two ways in which the package refuses to answer."""
+"""The two ways in which the package refuses to answer, and the way in which it warns."""
+
+import logging
 
 
 class InputError(ValueError):
@@ -7,3 +9,8 @@ class InputError(ValueError):
 
 class SoundnessError(RuntimeError):
     """A method's answer failed the independent check. This is a bug, never the user's fault."""
+
+
+def warn(text: str) -> None:
+    """Tell of a side failure, after which the work goes on."""
+    logging.getLogger("e2exact").warning("warning: %s", text)

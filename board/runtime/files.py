@@ -3,8 +3,9 @@
 import json
 import os
 import secrets
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -29,7 +30,7 @@ def atomic_writer(path: FilePath) -> Iterator[BinaryIO]:
     """Write beside `path`, and move the file into place only if the block ends normally."""
     # Resolved, so that a symbolic link is written through instead of replaced.
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".e2exact-{secrets.token_hex(6)}.part")
+    draft = target.with_name(_draft_name(target, secrets.token_hex(4)))
     try:
         if target.exists() and not target.is_file():
             # A device or a pipe cannot be replaced, only fed.
@@ -47,6 +48,18 @@ def atomic_writer(path: FilePath) -> Iterator[BinaryIO]:
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"cannot write {path}: {cause}; choose another place") from error
+
+
+def _draft_name(target: Path, mark: str) -> str:
+    return f".e2exact-{zlib.crc32(os.fsencode(target.name)):08x}-{mark}.part"
+
+
+def remove_drafts(path: FilePath) -> None:
+    """Delete what killed saves of this file left. Nobody else may be writing it."""
+    target = Path(os.path.realpath(path))
+    with suppress(OSError):
+        for draft in target.parent.glob(_draft_name(target, "*")):
+            draft.unlink()
 
 
 def write_text(path: FilePath, text: str) -> None:

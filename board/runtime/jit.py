@@ -4,6 +4,7 @@ The cache does not notice edits to a kernel in another file that a cached kernel
 an edit, delete the `__pycache__` folders.
 """
 
+import functools
 import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -11,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from e2exact.board.runtime.errors import warn
 from e2exact.board.runtime.stopwatch import STOPWATCH
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -18,7 +20,33 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. The kernel releases the GIL."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, cached(numba.njit(nogil=True, error_model="numpy")(function)))
+
+
+def cached(dispatcher: Any) -> Any:
+    """Keep the compiled code on disk if that can be written, and else do without."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return dispatcher
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:
+        _warn_once()
+        return dispatcher
+    save = dispatcher._cache.save_overload
+
+    def try_to_save(*arguments: Any) -> None:
+        try:
+            save(*arguments)
+        except OSError:
+            _warn_once()
+
+    dispatcher._cache.save_overload = try_to_save
+    return dispatcher
+
+
+@functools.cache
+def _warn_once() -> None:
+    warn("compiled kernels cannot be kept; set NUMBA_CACHE_DIR to a writable folder with room")
 
 
 def inlined(function: Function) -> Function:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.signals import SIGNALS, in_main_thread, is_interrupt
 from e2exact.board.runtime.stopwatch import STOPWATCH
 
 MAX_THREADS = 1024
@@ -55,13 +56,6 @@ class Limits:
             raise InputError(f"the seed {self.seed} is out of range; use 0 to {2**31 - 1}")
         if self.memory_mb < 1:
             raise InputError(f"a memory cap of {self.memory_mb} MB is too small; use 1 or more")
-
-
-def is_interrupt(error: BaseException | None) -> bool:
-    """Ctrl-C while a kernel returns arrives as the cause of a SystemError."""
-    while isinstance(error, SystemError):
-        error = error.__cause__
-    return isinstance(error, KeyboardInterrupt)
 
 
 @dataclass
@@ -161,7 +155,7 @@ class Clock:
 
     @property
     def interrupted(self) -> bool:
-        return self._root._interrupted
+        return self._root._interrupted or SIGNALS.received is not None
 
     def interrupt(self) -> None:
         """End the whole job, as a signal does."""
@@ -199,19 +193,19 @@ class Clock:
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
-        """Ctrl-C ends the block and expires every clock of the job, so the best so far is kept."""
+        """A signal ends the block and expires every clock of the job, so the best is kept."""
 
         def on_sigint(*_: object) -> None:
             # The flag still stops the job if a library swallows the exception.
             self.interrupt()
             raise KeyboardInterrupt
 
-        ours = threading.current_thread() is threading.main_thread()
-        ours = ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        ours = in_main_thread() and signal.getsignal(signal.SIGINT) is signal.default_int_handler
         try:
             if ours:
                 signal.signal(signal.SIGINT, on_sigint)
-            yield
+            with SIGNALS.raising(True):
+                yield
         except (KeyboardInterrupt, SystemError) as error:
             if not is_interrupt(error):
                 raise

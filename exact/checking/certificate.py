@@ -12,11 +12,11 @@ from typing import BinaryIO, TypeVar
 
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
-from e2exact.board.runtime.errors import SoundnessError
+from e2exact.board.runtime.errors import InputError, SoundnessError
 from e2exact.board.runtime.files import FilePath, check_writable, numbered
 from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.encodings.cnf import Encoding, build_cnf
-from e2exact.encodings.files.compression import packing_writer
+from e2exact.encodings.files.compression import packing_writer, plain_suffix
 from e2exact.encodings.files.maps import encoding_to_json
 from e2exact.halos import RigidityReport
 from e2exact.solvers.backends import loaded_solver
@@ -35,6 +35,11 @@ class _Unfinished(Exception):
     """Leaves the writer, so that no file appears."""
 
 
+def check_proof_name(path: FilePath) -> None:
+    if (suffix := plain_suffix(path)) in (".lrat", ".frat", ".rup", ".lpr", ".grat", ".pbp"):
+        raise InputError(f"the proof is written as DRAT, not {suffix[1:].upper()}; name it .drat")
+
+
 def certify(result: Proved, path: FilePath, *, limits: Limits | None = None) -> Proved:
     """Write a proof of the result's lower bound, and return the result with its `proof` filled in.
 
@@ -43,6 +48,7 @@ def certify(result: Proved, path: FilePath, *, limits: Limits | None = None) -> 
     report each get a file, numbered from 1 if there are several.
     """
     check_writable(path)
+    check_proof_name(path)
     clock = Clock(limits)
     if isinstance(result, Result):
         return _certify(result, path, clock)

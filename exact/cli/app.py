@@ -3,15 +3,17 @@
 import gc
 import logging
 import sys
+import traceback
 from collections.abc import Sequence
 
 import typer
 
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.limits import is_interrupt
+from e2exact.board.runtime.signals import SIGNALS, is_interrupt
 from e2exact.cli import building, inspecting, modelling, proving
 from e2exact.cli.groups import with_option_groups
-from e2exact.cli.output import BAD_INPUT, INTERRUPTED, note
+from e2exact.cli.output import BAD_INPUT, BUG, INTERRUPTED, note, notes_for_warnings
+from e2exact.cli.streams import protect_standard_streams
 
 app = typer.Typer(
     help="Exact methods for Eternity II and other edge-matching puzzles.",
@@ -45,28 +47,39 @@ def _options(
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit code."""
+    with SIGNALS.caught(), notes_for_warnings():
+        try:
+            code = _run(arguments)
+        except (KeyboardInterrupt, typer.Abort, SystemError) as error:
+            if isinstance(error, SystemError) and not is_interrupt(error):
+                raise
+            code = INTERRUPTED
+        return 128 + SIGNALS.received if SIGNALS.received else code
+
+
+def _run(arguments: Sequence[str]) -> int:
     try:
         return app(list(arguments) or ["--help"], prog_name="e2exact", standalone_mode=False) or 0
     except InputError as error:
         note(f"error: {error}")
     except typer.TyperException as error:
         note(f"error: {error.format_message().rstrip('.')}; see --help")
-    except (KeyboardInterrupt, typer.Abort):
-        return INTERRUPTED
-    except SystemError as error:
-        if not is_interrupt(error):
-            raise
-        return INTERRUPTED
+    except MemoryError:
+        note("error: this machine's memory ran out; lower --memory, or name a smaller region")
     return BAD_INPUT
 
 
 def main() -> None:
+    protect_standard_streams()
     if sys.stderr.isatty():
-        logger = logging.getLogger("e2exact")
-        logger.addHandler(logging.StreamHandler())
-        logger.setLevel(logging.INFO)
+        logging.getLogger("e2exact").setLevel(logging.INFO)
     # Collecting numba's many objects, during import and at exit, would cost a fifth of a short run.
     gc.set_threshold(100_000)
-    code = run(sys.argv[1:])
+    try:
+        code = run(sys.argv[1:])
+    except Exception:
+        # Python's own code for this, 1, would say that `verify` rejects.
+        traceback.print_exc()
+        code = BUG
     gc.freeze()
     sys.exit(code)

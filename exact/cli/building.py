@@ -135,7 +135,7 @@ def _build(
 ) -> None:
     from e2exact.cli import answers
 
-    job, board = Job(out, [source, read.puzzle, *also_reads]), read.load(source)
+    job, board = Job(out, [source, read.puzzle, *also_reads], watches_clock=True), read.load(source)
 
     def work() -> Answer:
         with limits.live() as live:

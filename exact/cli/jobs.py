@@ -2,8 +2,11 @@
 
 import itertools
 import json
+import secrets
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NoReturn
@@ -12,14 +15,23 @@ import typer
 
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.files import FilePath, check_writable, write_json, write_text
+from e2exact.board.runtime.files import (
+    FilePath,
+    check_writable,
+    remove_drafts,
+    write_json,
+    write_text,
+)
+from e2exact.board.runtime.signals import SIGNALS
 from e2exact.board.runtime.wording import printable
 from e2exact.cli.options import OutputOptions, ReadOptions
-from e2exact.cli.output import BAD_INPUT, INTERRUPTED, LIMIT_REACHED, note
+from e2exact.cli.output import BAD_INPUT, BROKEN_PIPE, INTERRUPTED, LIMIT_REACHED, note
+from e2exact.cli.streams import output_failure
 
 if TYPE_CHECKING:
     from e2exact.board.board import Board
     from e2exact.board.puzzle import Puzzle
+    from e2exact.cli.batches import Batch
 
 
 @dataclass
@@ -44,15 +56,23 @@ def exit_code(*, decided: bool = True, interrupted: bool = False) -> int:
 class Job:
     """`saves` is what -o gets. For an `answer` that is the document, or its board if the name does
     not end in .json or .jsonl. With `itself`, the work writes the file.
+
+    The work of a job that `watches_clock` ends by itself after a signal, with what it has.
+    `question` is all that a batch's answers depend on, if a rerun may keep those that it finds.
     """
 
     out: OutputOptions
     reads: Sequence[FilePath | None] = ()
     saves: Literal["answer", "document", "board", "itself"] = "answer"
     also_writes: Sequence[Path | None] = field(default=(), kw_only=True)
+    watches_clock: bool = field(default=False, kw_only=True)
+    question: str | None = field(default=None, kw_only=True)
+    _warned: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
         self.check(self.out.output, *self.also_writes)
+        if self.out.output:
+            remove_drafts(self.out.output)
         if self.out.output and self.saves == "document" and not self._saves_document:
             raise InputError("this answer is saved as JSON; end the name of -o in .json")
 
@@ -73,13 +93,17 @@ class Job:
 
         if self.out.output and self.saves != "itself" and not self._saves_document:
             check_target(self.out.output, puzzle=puzzle)
-        found = work()
-        try:
-            if self.out.output and self.saves != "itself":
-                self._save(found, self.out.output)
-        finally:
-            self._print(found)
-        raise typer.Exit(found.code)
+        with SIGNALS.raising(False):
+            with SIGNALS.raising(not self.watches_clock):
+                found = work()
+            try:
+                if self.out.output and self.saves != "itself":
+                    self._save(found, self.out.output)
+            except InputError as error:
+                raise _rescued(error, [json.dumps(found.document).encode()]) from error
+            finally:
+                code = self._print(found)
+        raise typer.Exit(code or found.code)
 
     def run_each(
         self,
@@ -105,27 +129,49 @@ class Job:
         """One answer for each board. The exit code is the gravest of theirs."""
         if self.out.output and not self._saves_document:
             raise InputError("a batch is saved as JSON lines; end the name of -o in .jsonl")
-        codes, saved = {0}, []
-        for number, (label, board) in enumerate(boards, 1):
+        from e2exact.cli.batches import Batch
+
+        batch = Batch(self.out.output, self.question) if self.out.output else None
+        codes, complete = {0}, False
+        with SIGNALS.raising(False):
             try:
-                if isinstance(board, InputError):
-                    raise board
-                found = work(board, number)
-                lines = [f"{label}: {found.lines[0]}", *found.lines[1:]]
-            except InputError as error:
-                found = Answer({"error": str(error)}, code=BAD_INPUT)
-                lines = [f"error: {error}" if label in str(error) else f"error: {label}: {error}"]
-            found = replace(found, document={"source": label, **found.document}, lines=lines)
-            codes.add(found.code)
-            try:
-                if self.out.output:
-                    saved.append(json.dumps(found.document) + "\n")
-                    write_text(self.out.output, "".join(saved))
+                for number, (label, board) in enumerate(boards, 1):
+                    found = self._one_of_many(label, board, number, work, batch)
+                    codes |= {found.code, self._print(found)}
+                    if SIGNALS.received or codes & {INTERRUPTED, BROKEN_PIPE}:
+                        break
+                else:
+                    complete = True
             finally:
-                self._print(found)
-            if found.code == INTERRUPTED:
-                break
-        return max(codes, key=(0, LIMIT_REACHED, BAD_INPUT, INTERRUPTED).index)
+                try:
+                    if batch:
+                        batch.close(complete=complete)
+                except InputError as error:
+                    raise _rescued(error, batch.lines.unsaved if batch else []) from error
+        return max(codes, key=(0, LIMIT_REACHED, BAD_INPUT, BROKEN_PIPE, INTERRUPTED).index)
+
+    def _one_of_many(
+        self,
+        label: str,
+        board: "Board | InputError",
+        number: int,
+        work: Callable[["Board", int], Answer],
+        batch: "Batch | None",
+    ) -> Answer:
+        if batch and (line := batch.begin(label, None if isinstance(board, InputError) else board)):
+            return Answer(line, [f"{label}: done in an earlier run."])
+        try:
+            if isinstance(board, InputError):
+                raise board
+            found = work(board, number)
+            lines = [f"{label}: {found.lines[0]}", *found.lines[1:]]
+        except InputError as error:
+            found = Answer({"error": str(error)}, code=BAD_INPUT)
+            lines = [f"error: {error}" if label in str(error) else f"error: {label}: {error}"]
+        found = replace(found, document={"source": label, **found.document}, lines=lines)
+        if batch:
+            batch.add(found.document, finished=found.code == 0)
+        return found
 
     @property
     def _saves_document(self) -> bool:
@@ -144,14 +190,40 @@ class Job:
             cure = "; use .json instead" if self.saves == "answer" else ""
             note(f"note: there is no board, so {path} was not written{cure}")
 
-    def _print(self, found: Answer) -> None:
-        from e2exact.instances import viewer_link
+    def _print(self, found: Answer) -> int:
+        """Returns an exit code other than 0 if nobody gets the answer."""
+        from e2exact.instances.formats.links import link_notes, viewer_link
 
         if found.raw is not None:
             sys.stdout.buffer.write(found.raw)
-        elif self.out.as_json:
-            print(json.dumps(found.document))
-        else:
-            link = viewer_link(found.board) if found.board else None
-            print("\n".join(map(printable, filter(None, [*found.lines, link]))))
-        sys.stdout.flush()
+        link = viewer_link(found.board) if found.board and not self.out.as_json else None
+        lines = [printable(line) for line in [*found.lines, link] if line]
+        if found.raw is None:
+            print(json.dumps(found.document) if self.out.as_json else "\n".join(lines))
+        for text in link_notes(found.board) if found.board and link else ():
+            self._note_once(f"note: {text}")
+        if (failure := output_failure()) is None:
+            return 0
+        if self.out.output:
+            self._note_once(f"warning: cannot print: {failure.strerror}; see {self.out.output}")
+            return 0
+        if isinstance(failure, BrokenPipeError):
+            return BROKEN_PIPE
+        for line in lines:
+            note(line)
+        raise InputError(f"cannot print: {failure.strerror}; save the answer with -o")
+
+    def _note_once(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            note(text)
+
+
+def _rescued(error: InputError, lines: list[bytes]) -> InputError:
+    """Put what could not be saved among the temporary files, and say where."""
+    with suppress(InputError, OSError):
+        if lines:
+            path = Path(tempfile.gettempdir(), f"e2exact-{secrets.token_hex(6)}.json")
+            write_text(path, b"".join(lines).decode())
+            return InputError(f"{error} (what it lacks is in {path})")
+    return InputError(str(error))

@@ -138,7 +138,7 @@ def recombine(
     ] = None,
 ) -> None:
     """The best board that takes each cell's placement from one of these boards, with a proof."""
-    job = Job(out, [*boards, read.puzzle])
+    job = Job(out, [*boards, read.puzzle], watches_clock=True)
     parents = [b for source in boards for b in e2exact.load_boards(source, **read.arguments)]
 
     def work() -> Answer:

@@ -1,5 +1,6 @@
 """Answers go to standard output; notes and progress go to standard error."""
 
+import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -12,7 +13,7 @@ from e2exact.board.runtime.wording import duration, printable
 if TYPE_CHECKING:
     from rich.live import Live
 
-REJECTED, BAD_INPUT, LIMIT_REACHED, INTERRUPTED = 1, 2, 3, 130
+REJECTED, BAD_INPUT, LIMIT_REACHED, BUG, INTERRUPTED, BROKEN_PIPE = 1, 2, 3, 70, 130, 141
 
 _QUIET_SECONDS = 1.0
 _LOG_INTERVAL = 5.0
@@ -20,6 +21,21 @@ _LOG_INTERVAL = 5.0
 
 def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+@contextmanager
+def notes_for_warnings() -> Iterator[None]:
+    logger, handler = logging.getLogger("e2exact"), _Notes()
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def _describe(progress: Progress) -> str:

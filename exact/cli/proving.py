@@ -9,7 +9,7 @@ from typer import Option
 
 import e2exact
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.files import numbered
+from e2exact.board.runtime.files import numbered, remove_drafts
 from e2exact.board.runtime.limits import Limits
 from e2exact.cli.jobs import Answer, Job
 from e2exact.cli.options import (
@@ -76,7 +76,8 @@ def band(
         result = e2exact.solve_problem(problem, method=method, limits=live)
         return answers.of_result(result, chosen, proof, live)
 
-    _prove(work, boards, read, method, limits, out, proof, estimate=estimate)
+    question = "band", region, clues, budget
+    _prove(work, question, boards, read, method, limits, out, proof, estimate=estimate)
 
 
 def rigidity(
@@ -128,7 +129,7 @@ def rigidity(
         report = e2exact.rigidity(board, **scope, method=method, limits=live)
         return answers.of_report(report, proof, live)
 
-    _prove(work, boards, read, method, limits, out, proof, estimate=estimate)
+    _prove(work, ("rigidity", scope), boards, read, method, limits, out, proof, estimate=estimate)
 
 
 def solve(
@@ -154,7 +155,7 @@ def solve(
         )
         return answers.of_result(result, chosen, proof, live)
 
-    _prove(work, puzzles, read, method, limits, out, proof)
+    _prove(work, ("solve", region, clues, max_breaks), puzzles, read, method, limits, out, proof)
 
 
 def count(
@@ -176,11 +177,12 @@ def count(
         found = e2exact.count(board, chosen, clues=clues, method=method, limits=live)
         return answers.of_count(found, chosen)
 
-    _prove(work, puzzles, read, method, limits, out, saves="document")
+    _prove(work, ("count", region, clues), puzzles, read, method, limits, out, saves="document")
 
 
 def _prove(
     work: Callable[["Board", "Method", Path | None, Limits], Answer],
+    question: object,
     sources: list[str],
     read: ReadOptions,
     method: MethodOptions,
@@ -193,7 +195,19 @@ def _prove(
 ) -> None:
     if estimate and method.method not in ("auto", "search"):
         raise InputError("--estimate is for the search; leave out --method")
-    job = Job(out, [*sources, read.puzzle], saves, also_writes=[method.checkpoint, proof])
+    if proof:
+        from e2exact.checking.certificate import check_proof_name
+
+        check_proof_name(proof)
+        remove_drafts(proof)
+    job = Job(
+        out,
+        [*sources, read.puzzle],
+        saves,
+        also_writes=[method.checkpoint, proof],
+        watches_clock=True,
+        question=repr((question, estimate, proof)) if method.checkpoint else None,
+    )
 
     def on_board(board: "Board", number: int | None) -> Answer:
         # In a batch, each board has files of its own.

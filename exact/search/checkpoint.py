@@ -5,33 +5,43 @@ import json
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from e2exact.board.problem import Problem
+from e2exact.board.problem import Problem, too_many_copies
 from e2exact.board.runtime.documents import Document, check_version, reading_fields
-from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.files import FilePath, check_writable, write_json
+from e2exact.board.runtime.errors import InputError, warn
+from e2exact.board.runtime.files import FilePath, check_writable, remove_drafts, write_json
 
-FORMAT_VERSION = 1
+# Version 2 states the board once. It is written only where version 1 would be large.
+FORMAT_VERSION = 2
 _CURE = "name another file for --checkpoint"
 # A board may come back under another name, or through another format.
 _LABELS = ("name", "official", "motifs_order")
+_SHARED_SECONDS = 1.0
 
 
 class Checkpoint(os.PathLike[str]):
-    """The state of each problem of one command. `question` is "optimum" or "count"."""
+    """The state of each problem of one command. `question` names what is asked about them.
+
+    A write that fails is a warning, and is tried again at the next save.
+    """
 
     def __init__(self, path: FilePath, question: str, problems: Sequence[Problem]) -> None:
-        self._path, self._question, self._problems = Path(path), question, list(problems)
-        self._documents = [problem.to_json() for problem in problems]
+        self._path, self._question, self._problems = Path(path), question, problems
+        self._numbers = {problem: number for number, problem in enumerate(problems)}
         self._states: list[Document | None] = [None] * len(problems)
+        shared = len({problem.board for problem in problems}) == 1
+        self._version = 2 if shared and too_many_copies(problems[0].board, len(problems)) else 1
+        self._subject = self._subject_in(self._version)
         self._saved_at = time.monotonic()
+        self._unsaved = self._failing = False
         self.seconds_saving = 0.0
         if self._path.exists():
             self._read()
         else:
-            self._write()
+            self._unsaved = True
+            self.flush()
 
     def __fspath__(self) -> str:
         return str(self._path)
@@ -42,23 +52,39 @@ class Checkpoint(os.PathLike[str]):
         return time.monotonic() - self._saved_at
 
     def state(self, problem: Problem) -> Document | None:
-        return self._states[self._problems.index(problem)]
+        return self._states[self._numbers[problem]]
 
     def save(self, problem: Problem, state: Document) -> None:
-        self._states[self._problems.index(problem)] = state
-        self._write()
+        self._states[self._numbers[problem]], self._unsaved = state, True
+        # Many small problems must not each write all the others.
+        if len(self._problems) == 1 or self.age >= _SHARED_SECONDS:
+            self.flush()
 
-    def _write(self) -> None:
+    def flush(self) -> None:
+        if not self._unsaved:
+            return
         started = time.monotonic()
         content = {
-            "format_version": FORMAT_VERSION,
+            "format_version": self._version,
             "checkpoint": self._question,
-            "problems": self._documents,
+            **self._subject,
             "states": self._states,
         }
-        write_json(self._path, {**content, "sha256": _checksum(content)})
+        try:
+            write_json(self._path, {**content, "sha256": _checksum(content)})
+            self._unsaved = self._failing = False
+        except InputError as error:
+            if not self._failing:
+                warn(f"{str(error).rpartition(';')[0]}; the run goes on, and will try again")
+            self._failing = True
         self._saved_at = time.monotonic()
         self.seconds_saving += self._saved_at - started
+
+    def _subject_in(self, version: int) -> Document:
+        if version == 1:
+            return {"problems": [problem.to_json() for problem in self._problems]}
+        board = Problem(self._problems[0].board, (), ()).to_json() if self._problems else {}
+        return {"board": board, "problems": [problem.own_fields() for problem in self._problems]}
 
     def _read(self) -> None:
         damaged = InputError(f"{self._path} is damaged, or is not a checkpoint; {_CURE}")
@@ -75,7 +101,7 @@ class Checkpoint(os.PathLike[str]):
         if content.pop("sha256", None) != _checksum(content):
             raise damaged
         with reading_fields("checkpoint"):
-            same = _essence(content["problems"]) == _essence(self._documents)
+            same = _essence(content) == _essence(self._subject_in(content["format_version"]))
             if not same or content["checkpoint"] != self._question:
                 raise InputError(
                     f"the checkpoint {self._path} belongs to another problem; "
@@ -84,8 +110,9 @@ class Checkpoint(os.PathLike[str]):
             self._states = content["states"]
 
 
-def _essence(problems: list[Document]) -> list[Document]:
-    return [{k: v for k, v in problem.items() if k not in _LABELS} for problem in problems]
+def _essence(subject: Document) -> list[Document]:
+    parts = [subject.get("board", {}), *subject["problems"]]
+    return [{k: v for k, v in part.items() if k not in _LABELS} for part in parts]
 
 
 def _checksum(content: Document) -> str:
@@ -112,7 +139,9 @@ def open_checkpoint(
         raise InputError(f"another run is using {path}; stop that run, or {_CURE}") from error
     except OSError as error:
         raise InputError(f"cannot lock {path}: {error.strerror}; {_CURE}") from error
-    try:
-        yield Checkpoint(path, question, problems)
-    finally:
-        lock.release()
+    with ExitStack() as stack:
+        stack.callback(lock.release)
+        remove_drafts(path)
+        checkpoint = Checkpoint(path, question, problems)
+        stack.callback(checkpoint.flush)
+        yield checkpoint

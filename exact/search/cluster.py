@@ -1,29 +1,27 @@
-"""Runs work units on a Dask cluster."""
+"""Runs jobs on a Dask cluster."""
 
 import functools
 import hashlib
-import json
 import logging
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from e2exact import mitm
-from e2exact.board.problem import Problem
 from e2exact.board.runtime.errors import InputError, SoundnessError
-from e2exact.mitm.candidates import Candidates
-from e2exact.search.units import Report, Task, Unit, Worker
 
 _LOOPBACK = "127.0.0.1"
 _RECOUNT_SECONDS = 5
 
+Value = TypeVar("Value")
+
 
 class ClusterLostError(RuntimeError):
-    """The cluster went away. The units that it held are still pending."""
+    """The cluster went away. The jobs that it held are still pending."""
 
 
 @functools.cache
@@ -43,33 +41,32 @@ def _refusal(theirs: str, ours: str) -> InputError:
     )
 
 
-@functools.lru_cache(2)
-def _worker(problem: str, task: Task) -> Worker:
-    from distributed import get_worker
-
-    threads = get_worker().state.nthreads
-    return Worker(Candidates(Problem.from_json(json.loads(problem))), task, threads)
-
-
-def _run_unit(wanted: str, problem: str, task: Task, unit: Unit, max_nodes: int) -> Report:
-    # Checked for each unit, since workers may join at any time.
+def _run_job(wanted: str, job: Callable[[], Value]) -> Value:
+    # Checked for each job, since workers may join at any time.
     if release() != wanted:
         raise _refusal(release(), wanted)
-    return _worker(problem, task).run(unit, max_nodes)
+    return job()
+
+
+def worker_threads() -> int:
+    """In a job on a cluster: how many others may share this process."""
+    from distributed import get_worker
+
+    return int(get_worker().state.nthreads)
 
 
 class Cluster:
-    """Dask runs a lost worker's units again; a unit is entered only when its report arrives."""
+    """Dask runs a lost worker's jobs again, so a job must do nothing but return its value."""
 
-    def __init__(self, client: Any, problem: Problem) -> None:
-        self._client, self._problem = client, json.dumps(problem.to_json())
+    def __init__(self, client: Any) -> None:
+        self._client = client
         self._threads, self._recount_at = 1, 0.0
         # Dask forgets a task when its future is dropped.
         self._held: set[Any] = set()
 
     @property
     def slots(self) -> int:
-        """How many units to keep in flight."""
+        """How many jobs to keep in flight."""
         if self._client.status != "running":
             raise ClusterLostError("the connection to the scheduler was lost")
         if time.monotonic() >= self._recount_at:
@@ -80,18 +77,27 @@ class Cluster:
             self._recount_at = time.monotonic() + _RECOUNT_SECONDS
         return 2 * max(1, self._threads)
 
-    def submit(self, task: Task, unit: Unit, max_nodes: int) -> Future[Report]:
-        local: Future[Report] = Future()
-        work = functools.partial(_run_unit, release(), self._problem, task, unit, max_nodes)
+    def submit(self, job: Callable[[], Value]) -> Future[Value]:
+        local: Future[Value] = Future()
         try:
-            remote = self._client.submit(work, pure=False)
+            remote = self._client.submit(functools.partial(_run_job, release(), job), pure=False)
         except Exception as error:
             raise ClusterLostError("the connection to the scheduler was lost") from error
         self._held.add(remote)
         remote.add_done_callback(functools.partial(self._relay, local))
         return local
 
-    def _relay(self, local: Future[Report], remote: Any) -> None:
+    def warm_up(self, job: Callable[[], object]) -> None:
+        work = functools.partial(_run_job, release(), job)
+        # A worker that is lost meanwhile must not hold up the others.
+        options = {"pure": False, "allow_other_workers": True}
+        jobs = [self._client.submit(work, workers=[w], **options) for w in self._client.nthreads()]
+        for submitted in jobs:
+            # What fails here fails again in the real jobs, which report it.
+            with suppress(Exception):
+                submitted.result()
+
+    def _relay(self, local: Future[Value], remote: Any) -> None:
         self._held.discard(remote)
         if not local.set_running_or_notify_cancel():
             return
@@ -101,13 +107,18 @@ class Cluster:
             local.set_exception(error)
         except BaseException as error:
             local.set_exception(
-                ClusterLostError(f"the cluster failed to run a unit: {error!r:.200}")
+                ClusterLostError(f"the cluster failed to run a job: {error!r:.200}")
             )
 
 
 @contextmanager
-def open_cluster(address: str, problem: Problem, workers: int, timeout: float) -> Iterator[Cluster]:
-    """Connect to a scheduler; for "local", start one here with this many workers."""
+def open_cluster(
+    address: str, workers: int, timeout: float, warm_up: Callable[[], object]
+) -> Iterator[Cluster]:
+    """Connect to a scheduler; for "local", start one here with this many workers.
+
+    Each worker calls `warm_up`, which is to compile the kernels that the jobs need.
+    """
     try:
         import dask.config
         from distributed import Client, LocalCluster
@@ -149,7 +160,9 @@ def open_cluster(address: str, problem: Problem, workers: int, timeout: float) -
         _check_workers(client)
         if address == "local":
             client.run(_leave_ctrl_c_to_the_client)
-        yield Cluster(client, problem)
+        cluster = Cluster(client)
+        cluster.warm_up(warm_up)
+        yield cluster
 
 
 def _leave_ctrl_c_to_the_client() -> None:

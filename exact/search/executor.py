@@ -1,20 +1,24 @@
 """Runs a sweep's units: in this thread, on a pool of threads, or on a cluster."""
 
+import json
 import math
-import queue
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import TypeVar
 
+from e2exact.board.board import Board
+from e2exact.board.problem import Problem
+from e2exact.board.puzzle import Puzzle
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
-from e2exact.search.cluster import Cluster, open_cluster
+from e2exact.mitm.route import Pruning
+from e2exact.mitm.spread import Plan
+from e2exact.search.cluster import worker_threads
 from e2exact.search.tuning import SearchTuning
-from e2exact.search.units import Report, Sweep, Unit, Worker
-
-_POLL_SECONDS = 0.1
+from e2exact.search.units import Report, Sweep, Task, Unit, Worker
+from e2exact.search.workers import Workers, open_workers
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -26,19 +30,21 @@ class Executor:
 
     candidates: Candidates
     tuning: SearchTuning
-    threads: int
-    _pool: ThreadPoolExecutor
-    _cluster: Cluster | None
+    workers: Workers
     nodes: int = 0
 
+    @property
+    def threads(self) -> int:
+        return self.workers.threads
+
     def map(self, function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
-        return list((map if self.threads == 1 else self._pool.map)(function, items))
+        return list((map if self.threads == 1 else self.workers.pool.map)(function, items))
 
     def work(
         self, sweep: Sweep, expected_nodes: float, clock: Clock, until: float = math.inf
     ) -> None:
         """Run units until none is left, one finds a filling, or the sweep has `until` nodes."""
-        tuning, cluster = self.tuning, self._cluster
+        tuning, cluster = self.tuning, self.workers.cluster
         worker = Worker(self.candidates, sweep.task, self.threads, clock)
         largest = max(1, tuning.unit_nodes // self.candidates.planes)
 
@@ -59,30 +65,34 @@ class Executor:
             small = max(expected_nodes, sweep.nodes) < tuning.worth_threads
             return cluster is None and (self.threads == 1 or small)
 
-        def submit(unit: Unit) -> Future[Report]:
+        problem = json.dumps(self.candidates.problem.to_json()) if cluster else ""
+
+        def job(unit: Unit) -> Callable[[], Report]:
             if cluster:
-                return cluster.submit(sweep.task, unit, unit_nodes() * tuning.remote_unit_scale)
-            return self._pool.submit(worker.run, unit, unit_nodes())
+                nodes = unit_nodes() * tuning.remote_unit_scale
+                return partial(_run_remotely, problem, sweep.task, unit, nodes)
+            return partial(worker.run, unit, unit_nodes())
 
         while alone() and wanted():
             enter(sweep.pending[-1], worker.run(sweep.pending[-1], unit_nodes()))
-        running: dict[Future[Report], Unit] = {}
-        done: queue.SimpleQueue[Future[Report]] = queue.SimpleQueue()
-        try:
-            while wanted():
-                # One spare unit hides the time that this thread takes to hand out the next.
-                room = (cluster.slots if cluster else self.threads + 1) - len(running)
-                busy = set(running.values())
-                for unit in [u for u in reversed(sweep.pending) if u not in busy][: max(0, room)]:
-                    future = submit(unit)
-                    running[future] = unit
-                    future.add_done_callback(done.put)
-                with suppress(queue.Empty):
-                    future = done.get(timeout=_POLL_SECONDS)
-                    enter(running.pop(future), future.result())
-        finally:
-            for future in running:
-                future.cancel()
+        self.workers.run(lambda: reversed(sweep.pending) if wanted() else None, job, enter)
+
+
+@lru_cache(2)
+def _remote_worker(problem: str, task: Task) -> Worker:
+    return Worker(Candidates(Problem.from_json(json.loads(problem))), task, worker_threads())
+
+
+def _run_remotely(problem: str, task: Task, unit: Unit, max_nodes: int) -> Report:
+    return _remote_worker(problem, task).run(unit, max_nodes)
+
+
+def _compile() -> None:
+    """Search a puzzle of two pieces, with suffix tables."""
+    problem = Problem.refill(Board.empty(Puzzle(2, 1, ((0, 1, 0, 0),) * 2)), (0, 1))
+    task = Task(Plan((0, 1), (1, 0)), 0, Pruning(suffix_keys=1))
+    # With no nodes, the try without tables cannot finish, so they are built.
+    Worker(Candidates(problem), task).run(Unit(0), 0)
 
 
 @contextmanager
@@ -91,20 +101,5 @@ def open_executor(
 ) -> Iterator[Executor]:
     # Under a node limit, where the run stops must not depend on a race between threads.
     threads = 1 if clock.repeatable else clock.threads
-    with ExitStack() as stack:
-        cluster = None
-        if scheduler:
-            with clock.paused():
-                cluster = stack.enter_context(
-                    open_cluster(
-                        scheduler, candidates.problem, clock.threads, tuning.connect_seconds
-                    )
-                )
-        pool = ThreadPoolExecutor(threads)
-        stack.callback(pool.shutdown, cancel_futures=True)
-        try:
-            yield Executor(candidates, tuning, threads, pool, cluster)
-        except KeyboardInterrupt:
-            # Before the pool waits for its threads, which watch the clock.
-            clock.interrupt()
-            raise
+    with open_workers(clock, threads, scheduler, _compile, tuning.connect_seconds) as workers:
+        yield Executor(candidates, tuning, workers)

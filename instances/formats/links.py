@@ -84,12 +84,19 @@ def viewer_link(board: Board) -> str | None:
         start = "https://e2.bucas.name/#"
         fields |= {"board_w": str(puzzle.width), "board_h": str(puzzle.height)}
     fields["board_edges"] = board.board_edges
-    if not puzzle.official and puzzle.size < 1000:
+    if (not puzzle.official or puzzle.motifs_order == "jef") and puzzle.size < 1000:
         fields["board_pieces"] = "".join(f"{p // 4 + 1:03}" for p in board.placements)
     fields["motifs_order"] = quote(puzzle.motifs_order or "", safe="", errors="replace")
     hints = (f"{clue.cell}.{clue.rotation}" for clue in puzzle.clues if _can_hint(board, clue))
     fields["hints"] = "-".join(hints)
     return start + "&".join(f"{key}={value}" for key, value in fields.items() if value)
+
+
+def link_notes(board: Board) -> list[str]:
+    """What the viewers will not show of the board's link."""
+    if board.edges.max() <= official.COLOURS:
+        return []
+    return [f"the viewers draw only {official.COLOURS} colours, and the link has letters past them"]
 
 
 def write(board: Board) -> str:

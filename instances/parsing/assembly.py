@@ -204,7 +204,7 @@ def _check_agreement(board: Board, parsed: ParsedBoard) -> None:
 
 
 def _check_numbers(board: Board, numbers: dict[int, int], notes: list[str]) -> None:
-    """A file's own piece numbers may follow another candidates, but they may not repeat."""
+    """A file's own piece numbers may follow another catalogue, but they may not repeat."""
     homes: dict[int, int] = {}
     for cell, number in numbers.items():
         if number != EMPTY and homes.setdefault(number, cell) != cell:
@@ -222,7 +222,7 @@ def _hinted(
 ) -> list[Clue]:
     """A hint gives a cell and a rotation. Its piece is the official clue's, or the one there."""
     puzzle = board.puzzle
-    candidates = set(puzzle.pieces)
+    catalogue = set(puzzle.pieces)
     clues = []
     for cell, rotation in parsed.hints:
         if not 0 <= cell < puzzle.size:
@@ -231,10 +231,10 @@ def _hinted(
         if puzzle.official:
             piece = _OFFICIAL_PIECE_AT.get(cell, piece)
         elif piece != EMPTY:
-            # Another set has no candidates but the given puzzle, or the one that reading makes.
+            # Another set has no catalogue but the given puzzle, or the one that reading makes.
             tile = rotated(puzzle.pieces[piece], turned)
             listed = rotated(tile, -rotation)
-            if not given or listed == canonical(tile) or listed in candidates:
+            if not given or listed == canonical(tile) or listed in catalogue:
                 rotation = turned
         if piece == EMPTY:
             notes.append(f"dropped the hint at {puzzle.where(cell)}: the cell is empty")

@@ -1,0 +1,51 @@
+"""The file of a batch: a line for each board, which a rerun does not work out again."""
+
+import hashlib
+import json
+from array import array
+from pathlib import Path
+
+from e2exact.board.board import Board
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.json_lines import JsonLines
+
+
+class Batch:
+    """With a `question`, the line of a board that is finished says so in its field `done`.
+
+    That is a digest of the question and the board, so no line can answer for another.
+    """
+
+    def __init__(self, path: Path, question: str | None) -> None:
+        self.lines, self._question = JsonLines(path, resume=question is not None), question
+        earlier = [(place, line.get("done")) for place, line in self.lines.documents()]
+        self._done = {key: place for place, key in earlier if isinstance(key, str)}
+        self._has_earlier_lines = bool(earlier)
+        self._places = array("q")  # of each board's line
+        self._key: str | None = None
+
+    def begin(self, label: str, board: Board | None) -> Document | None:
+        """Turn to the next board. Returns its answer, if an earlier run finished it."""
+        self._key = None
+        if self._question is None or board is None:
+            return None
+        puzzle = board.puzzle
+        facts = self._question, label, puzzle.width, puzzle.pieces, puzzle.clues, board.placements
+        self._key = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
+        if self._key not in self._done:
+            return None
+        self._places.append(self._done[self._key])
+        document: Document = json.loads(self.lines.line_at(self._places[-1]))
+        return document
+
+    def add(self, document: Document, *, finished: bool) -> None:
+        if finished and self._key:
+            document["done"] = self._key
+        self._places.append(self.lines.append(document))
+
+    def close(self, *, complete: bool) -> None:
+        """Drop the lines that newer ones replace; after all boards, any that are not theirs."""
+        self.lines.finish()
+        if self._has_earlier_lines and self._places:
+            ahead = () if complete else sorted(set(self._done.values()) - set(self._places))
+            self.lines.keep_only([*self._places, *ahead])
