@@ -1,5 +1,6 @@
 """Which clues a run pins."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from e2exact.board.board import EMPTY, Board
@@ -78,3 +79,17 @@ def describe_clues(board: Board) -> str:
         return f"{count} pinned"
     places = ", ".join(str(divmod(clue.cell, board.puzzle.width)) for clue in clues)
     return f"{count} pinned at {places}"
+
+
+def with_known_clues(board: Board) -> Board:
+    """The same placements, in a puzzle that lists the clues that `keep` would pin."""
+    return Board(replace(board.puzzle, clues=_chosen(board, "keep")), board.placements)
+
+
+def choice_of_clues(board: Board) -> str | None:
+    """The value of --clues that pins just the clues of this board's puzzle, if there is one."""
+    for choice in ("keep", "none", "centre"):
+        with suppress(InputError):
+            if set(_chosen(board, choice)) == set(board.puzzle.clues):
+                return choice
+    return None

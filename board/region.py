@@ -1,5 +1,6 @@
 """Ways to name a set of cells."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 
 from e2exact.board.puzzle import Puzzle
@@ -31,6 +32,44 @@ class Region:
     @property
     def _given(self) -> list[str]:
         return [field.name for field in fields(self) if getattr(self, field.name) is not None]
+
+    @classmethod
+    def of(cls, puzzle: Puzzle, cells: Collection[int]) -> "Region":
+        """The plainest region that frees exactly these cells, given that clues are never free."""
+        if cells:
+            rows, columns = zip(*(divmod(cell, puzzle.width) for cell in cells), strict=True)
+            top, bottom, left, right = min(rows), max(rows), min(columns), max(columns)
+            for region in (
+                cls(),
+                cls(top=bottom + 1),
+                cls(bottom=puzzle.height - top),
+                cls(left=right + 1),
+                cls(right=puzzle.width - left),
+                cls(rows=(top, bottom)),
+                cls(block=(top, left, bottom - top + 1, right - left + 1)),
+            ):
+                if region.frees(puzzle, cells):
+                    return region
+        return cls(cells=tuple(sorted(cells)))
+
+    def frees(self, puzzle: Puzzle, cells: Collection[int]) -> bool:
+        """Whether these are the region's cells, apart from the clues."""
+        row, column, height, width = self._rectangle(puzzle)
+        inside = 0 <= row <= puzzle.height - height and 0 <= column <= puzzle.width - width
+        if self.cells is None and not (
+            inside and 0 < height * width <= len(cells) + len(puzzle.clues)
+        ):
+            return False
+        return set(self.select(puzzle)) - {clue.cell for clue in puzzle.clues} == set(cells)
+
+    @property
+    def flags(self) -> str:
+        """The command's option for this region."""
+        for name in self._given:
+            value = getattr(self, name)
+            numbers = value if isinstance(value, tuple) else (value,)
+            return f"--{name} " + ("-" if name == "rows" else ",").join(map(str, numbers))
+        return ""
 
     def select(self, puzzle: Puzzle) -> tuple[int, ...]:
         """The region's cells, in ascending order."""

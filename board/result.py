@@ -82,6 +82,19 @@ class Result:
     def to_json(self) -> Document:
         return {
             "format_version": FORMAT_VERSION,
+            **self._findings(),
+            "board_edges": self.board_edges,
+            **self.problem.to_json(),
+            "placements": list(self.board.placements) if self.board else None,
+        }
+
+    def own_fields(self) -> Document:
+        """The result without its board, for a file that states the board once."""
+        filling = list(self.problem.filling_of(self.board)) if self.board else None
+        return {**self._findings(), **self.problem.own_fields(), "filling": filling}
+
+    def _findings(self) -> Document:
+        return {
             "status": self.status,
             "breaks_before": self.breaks_before,
             "breaks": self.breaks,
@@ -91,12 +104,16 @@ class Result:
             "seconds": self.seconds,
             "interrupted": self.interrupted,
             "statistics": self.statistics,
-            "board_edges": self.board_edges,
-            **self.problem.to_json(),
-            "placements": list(self.board.placements) if self.board else None,
             "plan": self.plan,
             "proof": self.proof,
         }
+
+    def slimmed(self) -> "Result":
+        """This result, after freeing what its own board caches, for one result of many."""
+        if self.board and self.board is not self.problem.board:
+            _ = self.breaks, self.board.score, self.board.placed
+            self.board.drop_arrays()
+        return self
 
     def save(self, path: FilePath) -> None:
         write_json(path, self.to_json())
@@ -112,17 +129,30 @@ class Result:
                 board = Board(problem.puzzle, integers(document["placements"]))
                 if board != problem.apply(problem.filling_of(board)):
                     raise InputError("the result changes a frozen cell; use an undamaged copy")
-            return cls(
-                problem,
-                board,
-                integer(document["lower_bound"]),
-                str(document["method"]),
-                float(document["seconds"]),
-                bool(document["interrupted"]),
-                dict(document["statistics"]),
-                None if document["plan"] is None else dict(document["plan"]),
-                None if document["proof"] is None else dict(document["proof"]),
-            )
+            return cls._with_findings(document, problem, board)
+
+    @classmethod
+    def from_own_fields(cls, document: Document, before: Board) -> "Result":
+        with reading_fields("result"):
+            budget, filling = document["max_breaks"], document["filling"]
+            cells, pool = integers(document["cells"]), integers(document["pool"])
+            problem = Problem(before, cells, pool, None if budget is None else integer(budget))
+            board = None if filling is None else problem.apply(integers(filling))
+            return cls._with_findings(document, problem, board).slimmed()
+
+    @classmethod
+    def _with_findings(cls, document: Document, problem: Problem, board: Board | None) -> "Result":
+        return cls(
+            problem,
+            board,
+            integer(document["lower_bound"]),
+            str(document["method"]),
+            float(document["seconds"]),
+            bool(document["interrupted"]),
+            dict(document["statistics"]),
+            None if document["plan"] is None else dict(document["plan"]),
+            None if document["proof"] is None else dict(document["proof"]),
+        )
 
     def __repr__(self) -> str:
         return (

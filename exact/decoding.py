@@ -1,6 +1,12 @@
 """`decode`: from a solver's output to a checked board."""
 
-from dataclasses import dataclass
+import codecs
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 from typing import Literal
 
 from e2exact.board.board import Board
@@ -9,7 +15,8 @@ from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.wording import plural
-from e2exact.encodings.files.maps import Map, read_map
+from e2exact.encodings.files.compression import unpacking_reader
+from e2exact.encodings.files.maps import COMMENT_MARKS, Map, read_map
 from e2exact.encodings.files.solver_output import (
     Assignment,
     Claim,
@@ -17,6 +24,7 @@ from e2exact.encodings.files.solver_output import (
     read_sat_answer,
 )
 from e2exact.encodings.linear import linear_model
+from e2exact.exporting import model_text
 from e2exact.instances import viewer_link
 
 Status = Literal["satisfiable", "unsatisfiable", "unknown", "cut-off"]
@@ -29,13 +37,15 @@ class Decoded:
     """A checked `board`, which there is exactly when the status is satisfiable.
 
     `claim` is the solver's own word. That a formula is unsatisfiable, or a board optimal, is not
-    checked here.
+    checked here. With such a claim, `edited` says whether the file differs from what `encode`
+    wrote, so that the claim is not about the puzzle's own problem.
     """
 
     problem: Problem
     status: Status
     claim: Claim | None
     board: Board | None = None
+    edited: bool | None = None
 
     @property
     def score(self) -> int | None:
@@ -54,6 +64,7 @@ class Decoded:
         return {
             "status": self.status,
             "claim": self.claim,
+            "edited": self.edited,
             "score": self.score,
             "max_score": self.problem.puzzle.max_score,
             "breaks": self.breaks,
@@ -67,10 +78,17 @@ class Decoded:
     def __str__(self) -> str:
         if self.board:
             breaks = plural(self.board.breaks_touching(self.problem.cells), "break")
-            word = " The solver calls it optimal; that is not checked." * (self.claim == "optimal")
+            scope = " for the edited file" if self.edited else ""
+            word = f" The solver calls it optimal{scope}; that is not checked."
+            word *= self.claim == "optimal"
             return (
                 f"satisfiable: the board is legal and scores {self.score}/{self.board.max_score}, "
                 f"with {breaks} at the free cells.{word}"
+            )
+        if self.status == "unsatisfiable" and self.edited:
+            return (
+                "unsatisfiable: the solver reports UNSAT, which is not checked. The file was "
+                "edited after encode wrote it, so that is about your formula, not the puzzle."
             )
         if self.status == "unsatisfiable":
             budget = self.problem.max_breaks
@@ -94,14 +112,42 @@ def decode(model: FilePath, output: FilePath) -> Decoded:
     source, counts = read_map(model)
     try:
         if source.encoding:
-            return _decode_assignment(source, counts, output)
-        return _decode_values(source, output)
+            decoded = _decode_assignment(source, counts, output)
+        else:
+            decoded = _decode_values(source, output)
     except _Foreign as sign:
         kind = "CNF" if source.encoding else "model"
         raise InputError(
             f"{output} belongs to another {kind} than {model}: {sign}; "
             "name the file that the solver was given"
         ) from None
+    if decoded.claim in ("unsatisfiable", "optimal"):
+        return replace(decoded, edited=_is_edited(model, source))
+    return decoded
+
+
+def _is_edited(model: FilePath, source: Map) -> bool:
+    """By the whole text, since a problem line may be stale, and some formats have none."""
+    mark = COMMENT_MARKS[source.kind].encode()
+    with unpacking_reader(model) as stream:
+        try:
+            found = _digest(iter(partial(stream.read, 1 << 20), b""), mark)
+        except EOFError:
+            raise InputError(f"{model} is cut off; encode it again") from None
+    return found != _digest(model_text(source).chunks, mark)
+
+
+def _digest(chunks: Iterable[bytes], comment_mark: bytes) -> bytes:
+    """Of the lines that are neither comments nor blank, whatever their ends."""
+    ignored = re.compile(rb"\n(?:" + re.escape(comment_mark) + rb"[^\n]*|[ \t]*)(?=\n)")
+    digest, rest = hashlib.sha256(), b"\n"
+    for chunk in chain(chunks, [b"\n"]):
+        text = rest + chunk.replace(b"\r", b"").removeprefix(codecs.BOM_UTF8)
+        text = ignored.sub(b"", text)
+        end = text.rindex(b"\n")
+        digest.update(text[:end])
+        rest = text[end:]
+    return digest.digest()
 
 
 def _decode_assignment(source: Map, counts: tuple[int, int] | None, output: FilePath) -> Decoded:

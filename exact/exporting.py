@@ -51,7 +51,7 @@ class Encoded:
         return f"Wrote {self.file} ({what}): {size}." if self.file else f"{size} ({what})."
 
 
-class _Text(NamedTuple):
+class ModelText(NamedTuple):
     variables: int
     clauses: int
     size: int
@@ -89,7 +89,7 @@ def encode(
     budget = 0 if max_breaks is None and kind == "cnf" else max_breaks
     problem = Problem.refill(board, (region or Region()).select(board.puzzle), budget)
     source = Map(problem, kind, None if linear else chosen, break_symmetry)
-    text = _linear_text(source) if linear else _dimacs_text(source)
+    text = model_text(source)
     file = None if path is None or dry_run else os.fspath(path)
     if file is not None:
         check_writable(file)
@@ -118,7 +118,11 @@ def _kind(path: FilePath | None, legacy_wcnf: bool) -> str:
     return "legacy-wcnf" if legacy_wcnf else kind
 
 
-def _dimacs_text(source: Map) -> _Text:
+def model_text(source: Map) -> ModelText:
+    return _dimacs_text(source) if source.encoding else _linear_text(source)
+
+
+def _dimacs_text(source: Map) -> ModelText:
     assert source.encoding
     cnf = source.cnf()
     dimacs = Dimacs(cnf.formula, source.kind, () if source.kind == "cnf" else cnf.breaks)
@@ -130,16 +134,16 @@ def _dimacs_text(source: Map) -> _Text:
         first = last + 1
     comments = source.comments(notes)
     size = len(comments) + dimacs.size()
-    return _Text(dimacs.variables, dimacs.clauses, size, chain([comments], dimacs.chunks()))
+    return ModelText(dimacs.variables, dimacs.clauses, size, chain([comments], dimacs.chunks()))
 
 
-def _linear_text(source: Map) -> _Text:
+def _linear_text(source: Map) -> ModelText:
     program = linear_model(source.problem).program
     notes = _notes(source, f"the linear model, version {VERSION}")
     notes.append("x_C_P_R: cell C has piece P, counted from 1, with rotation R")
     notes.append("b_C_S: side S of cell C is a break; m_C_S_K: it matches in colour K")
     chunks = source.comments(notes), program_text(program, source.kind, source.tag)
-    return _Text(len(program.names) + 1, len(program.rows) + 1, sum(map(len, chunks)), chunks)
+    return ModelText(len(program.names) + 1, len(program.rows) + 1, sum(map(len, chunks)), chunks)
 
 
 def _notes(source: Map, model: str) -> list[str]:

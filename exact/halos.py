@@ -1,11 +1,14 @@
 """Rigidity: can any rearrangement of the pieces near a board's breaks score higher?"""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Literal
 
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
-from e2exact.board.problem import Problem
+from e2exact.board.pictures import Picture
+from e2exact.board.problem import Problem, too_many_copies
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
 from e2exact.board.runtime.documents import Document, check_version, reading_fields
@@ -14,11 +17,11 @@ from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.estimates import MAX_SECONDS, RigidityEstimate, estimate
 from e2exact.instances import Source, load_board, viewer_link
+from e2exact.instances.formats.json_files import REPORT_VERSION
 from e2exact.methods import resolve_method, run_method
 from e2exact.scope import Halo, Scope
 from e2exact.search.checkpoint import open_checkpoint
 
-FORMAT_VERSION = 1
 _ESTIMATING_SECONDS = 0.4  # past the time limit, for all open regions together
 
 Verdict = Literal["rigid", "no-perfect-refill", "improvable", "open"]
@@ -38,7 +41,7 @@ class RigidityReport:
         """Whether the board is full and has no break, so that there was nothing to prove."""
         return not self.regions
 
-    @property
+    @cached_property
     def board(self) -> Board:
         """The best board found; the given one unless it is improvable."""
         boards = [region.board for region in self.regions if region.board]
@@ -69,9 +72,14 @@ class RigidityReport:
         return sum(region.seconds for region in self.regions)
 
     def to_json(self) -> Document:
+        return self.in_version(2 if too_many_copies(self.board_before, len(self.regions)) else 1)
+
+    def in_version(self, version: int) -> Document:
+        """In version 1 each region is a whole result; in 2 it leaves out the board."""
+        fields = Result.to_json if version == 1 else Result.own_fields
         puzzle, (first, last) = self.board_before.puzzle, self.scope.radii
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": version,
             "verdict": self.verdict,
             "scope": self.scope.to_json(self.board_before),
             "perfect": self.perfect,
@@ -82,7 +90,7 @@ class RigidityReport:
             "url": viewer_link(self.board),
             "seconds": self.seconds,
             "regions": [
-                {"radius": halo.radius, "component": halo.component, **region.to_json()}
+                {"radius": halo.radius, "component": halo.component, **fields(region)}
                 for halo, region in zip(self.halos, self.regions, strict=True)
             ],
             "board_before": Problem(self.board_before, (), ()).to_json(),
@@ -98,21 +106,21 @@ class RigidityReport:
 
     @classmethod
     def from_json(cls, document: Document) -> "RigidityReport":
-        check_version(document, FORMAT_VERSION, "rigidity report")
+        check_version(document, REPORT_VERSION, "rigidity report")
         with reading_fields("rigidity report"):
             board = Problem.from_json(document["board_before"]).board
             scope = Scope.from_json(document["scope"])
-            regions = tuple(map(Result.from_json, document["regions"]))
+            compact = document["format_version"] > 1
+            read = partial(Result.from_own_fields, before=board) if compact else Result.from_json
+            regions = tuple(map(read, document["regions"]))
         halos = tuple(scope.halos(board))
         if [halo.problem for halo in halos] != [region.problem for region in regions]:
             raise InputError("the report's regions are not its scope's; use an undamaged copy")
         return cls(board, scope, halos, regions)
 
     def _repr_svg_(self) -> str:
-        shown = next(
-            (r for r in self.regions if improves(r)), self.regions[-1] if self.regions else None
-        )
-        return (shown or self.board)._repr_svg_()
+        free = tuple(sorted({cell for region in self.regions for cell in region.cells}))
+        return Picture.of_refill(self.board_before, self.board, free, "halos").svg()
 
 
 def _merit(board: Board) -> tuple[int, int]:
@@ -180,6 +188,7 @@ def _decide(board: Board, scope: Scope, chosen: Method, clock: Clock) -> Rigidit
         halos = scope.halos(board)
     problems = list(dict.fromkeys(halo.problem for halo in halos))
     results: dict[Problem, Result] = {}
+    improved: dict[int, list[Result]] = defaultdict(list)  # by the first free cell
     with open_checkpoint(chosen.checkpoint, "optimum", problems) as checkpoint:
         chosen = replace(chosen, checkpoint=checkpoint)
         for radius in range(scope.radii[0], scope.radii[1] + 1):
@@ -189,8 +198,10 @@ def _decide(board: Board, scope: Scope, chosen: Method, clock: Clock) -> Rigidit
             # Smallest first: what it leaves of its share of the time goes to the larger ones.
             for done, problem in enumerate(sorted(waiting, key=lambda p: len(p.cells))):
                 share = clock.part(clock.remaining / (len(waiting) - done))
-                known = [result for result in results.values() if improves(result)]
-                results[problem] = _decide_one(problem, known, chosen, share)
+                known = [result for cell in problem.cells for result in improved.get(cell, ())]
+                results[problem] = _decide_one(problem, known, chosen, share).slimmed()
+                if improves(results[problem]):
+                    improved[problem.cells[0]].append(results[problem])
     _add_estimates(results, clock)
     return RigidityReport(board, scope, tuple(halos), tuple(results[h.problem] for h in halos))
 

@@ -57,7 +57,10 @@ def run_method(
                 adapter.check(chosen)
         # A checkpoint may hold better bounds, and must be written, even if there is no work.
         if not run.clock.expired or chosen.checkpoint:
-            adapter.solve(run, **tuning)
+            try:
+                adapter.solve(run, **tuning)
+            except MemoryError:
+                run.statistics["error"] = "this machine's memory ran out; lower --memory"
     return run.result()
 
 

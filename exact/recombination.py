@@ -10,14 +10,14 @@ from e2exact.board.board import Board
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
-from e2exact.board.runtime.errors import InputError, SoundnessError
+from e2exact.board.runtime.errors import InputError, SoundnessError, warn
 from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.board.runtime.wording import plural
 from e2exact.encodings.mixture import is_mixture, mixture_model
 from e2exact.instances import Source, load_board, load_boards
 from e2exact.instances.formats.json_files import write_site_board
-from e2exact.solvers.child import Send, child_limits, listen
+from e2exact.solvers.child import ChildLostError, Send, child_limits, listen
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,10 @@ def best_mixture(parents: Sequence[Board], solver: str | None, clock: Clock) -> 
         clock.report(Progress(stage="mixing", score=best.score))
 
     if best.score < upper_bound and not clock.expired:
-        listen(_mix, (parents, best, name, child_limits(clock)), clock, hear, grace_period=True)
+        try:
+            listen(_mix, (parents, best, name, child_limits(clock)), clock, hear, grace_period=True)
+        except ChildLostError as error:
+            warn(str(error))
     if best.score > upper_bound:
         raise SoundnessError(f"{name} claimed {upper_bound} at most, but a board has {best.score}")
     return Recombination(best, tuple(parents), upper_bound, name, clock.elapsed, clock.interrupted)

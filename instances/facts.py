@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Unpack
 
+from e2exact.board.clues import with_known_clues
 from e2exact.board.puzzle import (
     EAST,
     RIM,
@@ -22,7 +23,7 @@ from e2exact.instances.parsing.inference import rim_counts, seam_colours
 _CLASSES = ("inner", "side", "corner", "end", "all-rim")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Info:
     """`colour_counts` counts sides, without the rim. Pieces are numbered from 0, as in `Puzzle`.
 
@@ -68,6 +69,11 @@ class Info:
             "obstacles": list(self.obstacles),
         }
 
+    def __repr__(self) -> str:
+        puzzle = self.puzzle
+        facts = plural(len(self.colour_counts), "colour"), plural(len(puzzle.clues), "clue")
+        return f"<Info on {puzzle.name!r} {puzzle.height}×{puzzle.width}: {', '.join(facts)}>"
+
     def __str__(self) -> str:
         puzzle = self.puzzle
         classes = ", ".join(f"{count} {name}" for name, count in self.piece_classes.items())
@@ -99,7 +105,7 @@ class Info:
 
 def info(source: Source, **how: Unpack[ReadArguments]) -> Info:
     """Facts about the puzzle in `source`, or about that of its first board."""
-    puzzle = load_first(source, **how).board.puzzle
+    puzzle = with_known_clues(load_first(source, **how).board).puzzle
     by_look = defaultdict(list)
     for number, piece in enumerate(puzzle.pieces):
         by_look[canonical(piece)].append(number)

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Literal, Unpack
 
 from e2exact.board.board import Board
-from e2exact.board.clues import OFFICIAL_CLUES, pin_clues
+from e2exact.board.clues import OFFICIAL_CLUES, pin_clues, with_known_clues
 from e2exact.board.pictures import Picture
+from e2exact.board.problem import Problem
 from e2exact.board.region import Region
-from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.documents import Document, integers, reading_fields
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, atomic_writer
 from e2exact.board.runtime.wording import plural
@@ -111,16 +112,25 @@ def score_loaded(board: Board, clues: str, *, given: bool) -> Score:
 
 
 def show(board: Source, region: Region | None = None, **how: Unpack[ReadArguments]) -> Picture:
-    """A picture of a board, a puzzle or a saved result, with `region` marked as free.
+    """A picture of a board, a puzzle, or a saved result or report, with `region` marked as free.
 
     Of many boards, it shows the first.
     """
-    loaded, result = load_first(board, **how)
-    free = region.select(loaded.puzzle) if region else ()
-    if result is None:
-        return Picture.of_board(loaded, free)
-    picture = Picture.of_result(result)
-    return replace(picture, free=Picture.of_board(loaded, free).free) if region else picture
+    loaded, result, report = load_first(board, **how)
+    if result:
+        picture = Picture.of_result(result)
+    elif report:
+        with reading_fields("rigidity report"):
+            before = Problem.from_json(report["board_before"]).board
+            best = Board(before.puzzle, integers(report["board"]))
+            free = {cell for halo in report["regions"] for cell in integers(halo["cells"])}
+            picture = Picture.of_refill(before, best, Problem.refill(before, free).cells, "halos")
+    else:
+        picture = Picture.of_board(with_known_clues(loaded))
+    if region:
+        free_cells = Picture.of_board(picture.board, region.select(loaded.puzzle)).free
+        return replace(picture, free=free_cells)
+    return picture
 
 
 def convert(

@@ -1,21 +1,24 @@
 """From whatever a user hands over to checked boards."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypedDict, Unpack
+from functools import partial
+from typing import Any, NamedTuple, TypedDict, Unpack
 
 from e2exact.board.board import Board
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.result import Result
+from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances.data import cas_437
-from e2exact.instances.formats import format_named, recognise_format
+from e2exact.instances.formats import Format, format_named, recognise_format
 from e2exact.instances.official import official_puzzle
 from e2exact.instances.parsing.assembly import assemble, recast
 from e2exact.instances.parsing.content import Content, open_content
 from e2exact.instances.parsing.inference import parse_side_order
+from e2exact.instances.parsing.long_files import LongFile
 from e2exact.instances.parsing.parsed import Entry, LineError, Reading
 
 Source = str | os.PathLike[str] | Board | Puzzle | Result
@@ -36,10 +39,11 @@ class ReadArguments(TypedDict, total=False):
 
 
 class Loaded(NamedTuple):
-    """A board, and the result that it came from if the source is a saved one."""
+    """A board, and the result or the report that it came from if the source is a saved one."""
 
     board: Board
     result: Result | None = None
+    report: Document | None = None
 
 
 class _Item(NamedTuple):
@@ -47,15 +51,31 @@ class _Item(NamedTuple):
     load: Callable[[], Loaded]
 
 
+@dataclass
+class _Lazy(Sequence[_Item]):
+    size: int
+    make: Callable[[int], _Item]
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.make(range(self.size)[index])
+
+
 def load_board(source: Source, **how: Unpack[ReadArguments]) -> Board:
     """The one board in `source`: a bundled name, a file, FILE#N, a link, or - for standard input.
 
     A puzzle gives its empty board, and a saved result its best board.
     """
+    return load_one(source, **how).board
+
+
+def load_one(source: Source, **how: Unpack[ReadArguments]) -> Loaded:
     items = _items(source, how)
     if len(items) > 1:
         raise InputError(f"there are {len(items)} boards here; pick one, as in {_pick(source, 1)}")
-    return items[0].load().board
+    return items[0].load()
 
 
 def load_puzzle(source: Source, **how: Unpack[ReadArguments]) -> Puzzle:
@@ -107,7 +127,7 @@ class _Loader:
     lists_pieces: bool = False
     told: set[str] = field(default_factory=set)
 
-    def items(self, source: Source, format: str | None) -> list[_Item]:
+    def items(self, source: Source, format: str | None) -> Sequence[_Item]:
         if source == "official":
             source = official_puzzle()
         if isinstance(source, Result):
@@ -120,6 +140,8 @@ class _Loader:
             return [_Item(label, lambda: self._recast(label, board))]
         content = Content("cas-437", cas_437()) if source == "cas-437" else open_content(source)
         chosen = format_named(format) if format else None
+        if isinstance(content, LongFile):
+            return _Lazy(len(content), partial(self._line, content, chosen))
         with _located(content.label):
             chosen = chosen or recognise_format(content)
             entries = list(chosen.read(content))
@@ -135,8 +157,21 @@ class _Loader:
             numbered = [numbered[content.pick - 1]]
         return [self._item(content, entry, n if len(entries) > 1 else 0) for n, entry in numbered]
 
-    def _item(self, content: Content, entry: Entry, number: int) -> _Item:
-        label = content.label
+    def _line(self, file: LongFile, chosen: Format | None, index: int) -> _Item:
+        label = f"{file.label}:{file.line_number(index)}" if file.lines > 1 else file.label
+
+        def load() -> Loaded:
+            with _located(label):
+                content = Content(file.label, file.text(index), is_file=False)
+                entries = list((chosen or recognise_format(content)).read(content))
+                if len(entries) != 1:
+                    raise InputError("it is not one board; put one on each line")
+            return self._item(content, entries[0], 0, label).load()
+
+        return _Item(label, load)
+
+    def _item(self, content: Content, entry: Entry, number: int, label: str = "") -> _Item:
+        label = label or content.label
         if number:
             label += f":{entry.line}" if entry.line else f"#{number}"
 
@@ -147,7 +182,7 @@ class _Loader:
                 parsed = entry.read(reading)
                 board = assemble(parsed, self.given, reading.notes)
             self._tell(content.label, reading.notes)
-            return Loaded(board, parsed.result)
+            return Loaded(board, parsed.result, parsed.report)
 
         return _Item(label, load)
 
@@ -166,7 +201,7 @@ class _Loader:
             self.on_note(f"{label}: {'; '.join(fresh)}")
 
 
-def _items(source: Source, how: ReadArguments) -> list[_Item]:
+def _items(source: Source, how: ReadArguments) -> Sequence[_Item]:
     if unknown := how.keys() - ReadArguments.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     order, rim, puzzle = how.get("side_order"), how.get("rim"), how.get("puzzle")

@@ -37,11 +37,16 @@ class Picture:
 
     @classmethod
     def of_result(cls, result: Result) -> "Picture":
-        before = result.problem.board
-        board = result.board or before
+        before, remark = result.problem.board, f"free cells {result.status}"
+        return cls.of_refill(before, result.board or before, result.cells, remark)
+
+    @classmethod
+    def of_refill(
+        cls, before: Board, after: Board, free: tuple[int, ...], remark: str
+    ) -> "Picture":
         # By their looks, since two identical pieces that change places change nothing.
-        changed = np.flatnonzero((board.edges != before.edges).any(axis=1))
-        return cls(board, result.cells, tuple(changed.tolist()), f"free cells {result.status}")
+        changed = np.flatnonzero((after.edges != before.edges).any(axis=1))
+        return cls(after, free, tuple(changed.tolist()), remark)
 
     def svg(self) -> str:
         return to_svg(draw(self._view()))

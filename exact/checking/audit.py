@@ -1,13 +1,11 @@
 """The record that `verify` keeps: what it checked, what it did not, and what it found false."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from e2exact.board.board import Board
 from e2exact.board.run import Method
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
@@ -58,6 +56,7 @@ class Audit:
     """`folder` is where the file lies. `part` names the part of it that is being checked.
 
     `spare_seconds` is what is left of the time for second witnesses, which all parts share.
+    Of a long batch, only the first entries are `listing` their claims.
     """
 
     clock: Clock
@@ -70,6 +69,7 @@ class Audit:
     finished: bool = True
     checked: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
+    listing: bool = True
 
     @contextmanager
     def within(self, part: str) -> Iterator[None]:
@@ -79,14 +79,19 @@ class Audit:
         self.part = outer
 
     def confirm(self, claim: str) -> None:
-        self.checked.append(self.part + claim)
+        if self.listing:
+            self.checked.append(self.part + claim)
 
     def skip(self, claim: str) -> None:
-        self.not_checked.append(self.part + claim)
+        if self.listing:
+            self.not_checked.append(self.part + claim)
 
     def give_up(self, claim: str) -> None:
         self.finished = False
-        self.skip(f"{claim}, since {'Ctrl-C' if self.clock.interrupted else 'a limit'} came first")
+        cause = "the check could not go on"
+        if self.clock.expired:
+            cause = f"{'a signal' if self.clock.interrupted else 'a limit'} came first"
+        self.not_checked.append(f"{self.part}{claim}, since {cause}")
 
     def outcome(self, fault: Rejected | None = None) -> Verification:
         return Verification(
@@ -108,12 +113,6 @@ def compare(stated: Document, found: Document, names: Iterable[str]) -> None:
             if max(len(said), len(true)) > 40:
                 raise Rejected(f"its {name} does not agree with the rest of the file")
             raise Rejected(f"it states that {name} is {said}, but it is {true}")
-
-
-def compare_link(document: Document, board: Board | None) -> None:
-    shown = re.search("board_edges=([a-z]*)", str(document.get("url")))
-    if shown and shown[1] != (board.board_edges if board else None):
-        raise Rejected("its url shows another board")
 
 
 @contextmanager

@@ -5,16 +5,25 @@ pruning, so a proof rests on the encoding alone.
 """
 
 import hashlib
+import multiprocessing
 import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
+from itertools import chain
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
+import pysolvers
+from pysat.solvers import Solver
+
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
-from e2exact.board.runtime.errors import InputError, SoundnessError
+from e2exact.board.runtime.errors import InputError, SoundnessError, warn
 from e2exact.board.runtime.files import FilePath, check_writable, numbered
 from e2exact.board.runtime.limits import Clock, Limits, Progress
+from e2exact.checking.proof_files import binary_steps
 from e2exact.encodings.cnf import Encoding, build_cnf
 from e2exact.encodings.files.compression import packing_writer, plain_suffix
 from e2exact.encodings.files.maps import encoding_to_json
@@ -26,7 +35,6 @@ FORMAT_VERSION = 1
 
 _ENCODING = Encoding("seam")
 _SOLVER = "cadical195"
-_LINES_AT_ONCE = 10_000
 
 Proved = TypeVar("Proved", Result, RigidityReport)
 
@@ -45,18 +53,21 @@ def certify(result: Proved, path: FilePath, *, limits: Limits | None = None) -> 
 
     A name that ends in .gz, .bz2 or .xz is compressed. A bound of 0 needs no proof. Then, and at a
     limit or Ctrl-C, no file is written and `proof` stays as it was. The regions of a rigidity
-    report each get a file, numbered from 1 if there are several.
+    report each get a file, numbered from 1 if there are several; one that fails is a warning.
     """
     check_writable(path)
     check_proof_name(path)
     clock = Clock(limits)
     if isinstance(result, Result):
         return _certify(result, path, clock)
-    regions = tuple(
-        _certify(region, numbered(path, number) if result.regions[1:] else path, clock.part())
-        for number, region in enumerate(result.regions, 1)
-    )
-    return replace(result, regions=regions)
+    regions = list(result.regions)
+    for number, region in enumerate(result.regions, 1):
+        own = numbered(path, number) if result.regions[1:] else path
+        try:
+            regions[number - 1] = _certify(region, own, clock.part())
+        except InputError as error:
+            warn(str(error))
+    return replace(result, regions=tuple(regions))
 
 
 def _certify(result: Result, path: FilePath, clock: Clock) -> Result:
@@ -85,34 +96,52 @@ def _certify(result: Result, path: FilePath, clock: Clock) -> Result:
 
 
 def _write_refutation(problem: Problem, stream: BinaryIO, clock: Clock) -> str:
-    """Returns the digest of the text."""
-    digest, finished = hashlib.sha256(), False
+    """Returns the digest of the text.
 
-    def hear(text: bytes | None) -> bool:
-        nonlocal finished
-        if text:
-            stream.write(text)
-            digest.update(text)
-        finished = text == b""
+    The solver logs into a pipe. Into a file it would log without noticing a full disk.
+    """
+    # Both ways, since the solver opens its log for reading too.
+    reading, writing = multiprocessing.Pipe(duplex=True)
+    refuted = False
+
+    def hear(message: bool | None) -> bool:
+        nonlocal refuted
+        refuted = message is True
         clock.report(Progress(stage="writing the proof"))
-        return finished
+        return refuted or (copy.done() and copy.exception() is not None)
 
-    listen(_refute, (problem, clock.limits.seed), clock, hear)
-    if not finished:
+    with closing(reading), ThreadPoolExecutor(1) as pool:
+        copy = pool.submit(_copy_as_text, reading, stream)
+        with closing(writing):
+            listen(_refute, (problem, clock.limits.seed, writing), clock, hear)
+        digest = copy.result()
+    if not refuted:
         raise _Unfinished
+    return digest
+
+
+def _copy_as_text(log: Connection, stream: BinaryIO) -> str:
+    digest, ended = hashlib.sha256(), False
+    with open(log.fileno(), "rb", closefd=False) as source:
+        # An empty clause of the formula itself is not logged again.
+        for deletes, clause in chain(binary_steps(source), [(False, [])]):
+            if not ended:
+                line = " ".join(["d"] * deletes + [*map(str, clause), "0\n"]).encode()
+                stream.write(line)
+                digest.update(line)
+            # The empty clause ends a proof; what a solver logs after it is tidying up.
+            ended = ended or not (deletes or clause)
     return digest.hexdigest()
 
 
-def _refute(send: Send, problem: Problem, seed: int) -> None:
-    with loaded_solver(_SOLVER, build_cnf(problem, _ENCODING), seed, with_proof=True) as solver:
-        if solver.solve() is not False:
+def _refute(send: Send, problem: Problem, seed: int, log: Connection) -> None:
+    solver = Solver(name=_SOLVER)
+    with open(log.fileno(), "wb", closefd=False) as stream:
+        trace = pysolvers.cadical195_tracepr(solver.solver.cadical, stream)
+        if loaded_solver(_SOLVER, build_cnf(problem, _ENCODING), seed, solver).solve() is not False:
             raise SoundnessError(
                 f"the result's lower bound is wrong: a filling has {problem.max_breaks} breaks "
                 "or fewer"
             )
-        lines = [line.strip() for line in solver.get_proof()]
-    # The empty clause ends a proof; what a solver logs after it is tidying up.
-    lines = [*lines[: lines.index("0") if "0" in lines else None], "0"]
-    for start in range(0, len(lines), _LINES_AT_ONCE):
-        send("".join(f"{line}\n" for line in lines[start : start + _LINES_AT_ONCE]).encode())
-    send(b"")
+        pysolvers.flushpr(trace)
+    send(True)

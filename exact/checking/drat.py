@@ -1,6 +1,5 @@
 """Checks a DRAT proof against a CNF: with drat-trim if it is installed, and else with dratify."""
 
-import hashlib
 import io
 import shutil
 import subprocess
@@ -13,16 +12,14 @@ import dratify
 from dratify.lits import F, T
 
 from e2exact.board.problem import Problem
-from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.checking.proof_files import Step, check_is_drat, read_steps
 from e2exact.encodings.cnf import Encoding, build_cnf
 from e2exact.encodings.files.compression import unpacking_reader
 from e2exact.encodings.files.dimacs import Dimacs
-from e2exact.solvers.child import Send, listen
-
-# Whether the step deletes its clause, and the clause.
-Step = tuple[bool, list[int]]
+from e2exact.solvers.child import ChildLostError, Send, listen
 
 _POLL_SECONDS = 0.05
 
@@ -34,19 +31,11 @@ class Verdict(NamedTuple):
     fault: str | None
 
 
-def proof_digest(path: FilePath) -> str | None:
-    """The SHA-256 of the proof's plain bytes; None for a cut-off archive."""
-    with unpacking_reader(path) as stream:
-        try:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
-        except EOFError:
-            return None
-
-
 def check_proof(
     problem: Problem, encoding: Encoding, path: FilePath, clock: Clock
 ) -> Verdict | None:
     """Whether the proof refutes the problem's CNF. None if the clock ran out first."""
+    check_is_drat(path)
     verdict = None
     if program := shutil.which("drat-trim"):
         with clock.interruptible():
@@ -59,7 +48,10 @@ def check_proof(
         return message is not None
 
     if verdict is None and not clock.expired:
-        listen(_ask_dratify, (problem, encoding, path), clock, hear)
+        try:
+            listen(_ask_dratify, (problem, encoding, path), clock, hear)
+        except ChildLostError as error:
+            warn(str(error))
     return verdict
 
 
@@ -100,7 +92,7 @@ def _ask_dratify(send: Send, problem: Problem, encoding: Encoding, path: FilePat
     formula = build_cnf(problem, encoding).formula
     with unpacking_reader(path) as stream:
         try:
-            fault = dratify_fault(formula.clauses(), formula.variables, _steps(stream))
+            fault = dratify_fault(formula.clauses(), formula.variables, read_steps(stream))
         except InputError:
             raise
         except (ValueError, EOFError):
@@ -144,41 +136,3 @@ def _is_reason(checker: dratify.DRATChecker, literals: list[int]) -> bool:
     values = checker.prop.val
     left = [literal for literal in literals if literal >= len(values) or values[literal] != F]
     return len(left) == 1 and left[0] < len(values) and values[left[0]] == T
-
-
-def _steps(stream: io.BufferedReader) -> Iterator[Step]:
-    opening = stream.peek(1 << 12)
-    return _binary_steps(stream) if b"\0" in opening or opening[:1] == b"a" else _text_steps(stream)
-
-
-def _text_steps(stream: io.BufferedReader) -> Iterator[Step]:
-    clause: list[int] = []
-    deletes = False
-    for line in stream:
-        for word in [] if line.startswith(b"c") else line.split():
-            if word == b"d" and not clause:
-                deletes = True
-            elif literal := int(word):
-                clause.append(literal)
-            else:
-                yield deletes, clause
-                deletes, clause = False, []
-
-
-def _binary_steps(stream: io.BufferedReader) -> Iterator[Step]:
-    """A step is `a` or `d`, then each literal as 2 × variable + sign in 7-bit groups, then 0."""
-    rest = b""
-    while block := stream.read(1 << 16):
-        *records, rest = (rest + block).split(b"\0")
-        for record in records:
-            if record[:1] not in (b"a", b"d"):
-                raise ValueError("not a step")
-            clause, number, shift = [], 0, 0
-            for byte in record[1:]:
-                number, shift = number | (byte & 127) << shift, shift + 7
-                if byte < 128:
-                    if number < 2:
-                        raise ValueError("not a literal")
-                    clause.append(-(number >> 1) if number & 1 else number >> 1)
-                    number = shift = 0
-            yield record[:1] == b"d", clause

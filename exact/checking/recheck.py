@@ -1,77 +1,20 @@
-"""Rechecks one saved result: first what it states, and then its lower bound."""
+"""Rechecks the lower bound of one result."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from e2exact.board.clues import describe_clues
 from e2exact.board.problem import Problem
-from e2exact.board.puzzle import Puzzle
-from e2exact.board.result import FORMAT_VERSION, Result
+from e2exact.board.result import Result
 from e2exact.board.run import Method
-from e2exact.board.runtime.documents import Document, check_version, integer, reading_fields
-from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.documents import check_version, integer, reading_fields
 from e2exact.board.runtime.wording import plural
 from e2exact.checking import certificate
-from e2exact.checking.audit import Audit, Rejected, compare, compare_link, rejecting
-from e2exact.checking.drat import check_proof, proof_digest
+from e2exact.checking.audit import Audit, Rejected
+from e2exact.checking.drat import check_proof
+from e2exact.checking.proof_files import proof_digest
 from e2exact.encodings.cnf import Encoding
 from e2exact.encodings.files.maps import encoding_from_json
-from e2exact.instances.official import in_official_order
 from e2exact.methods import METHODS, run_method
-
-_OF_THE_BOARD = ("board_edges", "score", "breaks_before", "breaks")
-_OF_THE_PROBLEM = ("width", "height", "pieces", "official", "cells", "pinned", "pool")
-_REQUIRED = ("status", "lower_bound", "placements", *_OF_THE_BOARD, *_OF_THE_PROBLEM)
-
-
-def check_statements(document: Document, audit: Audit) -> Result:
-    """Everything in a result but its lower bound and its remarks."""
-    check_version(document, FORMAT_VERSION, "result")
-    if missing := [name for name in _REQUIRED if name not in document]:
-        raise InputError(f"the result lacks the field {missing[0]!r}; use an undamaged copy")
-    with rejecting():
-        result = Result.from_json(document)
-    problem, breaks = result.problem, result.breaks
-    found = {**result.to_json(), "max_score": problem.puzzle.max_score}
-    check_problem(document, problem, audit)
-    compare(document, found, [*_OF_THE_BOARD, *document.keys() & {"max_score"}])
-    compare_link(document, result.board)
-    if result.lower_bound < 0:
-        raise Rejected(f"its lower bound of {result.lower_bound} is negative")
-    if breaks is not None and result.lower_bound > breaks:
-        raise Rejected(f"its lower bound is {result.lower_bound}, but its own board has {breaks}")
-    if breaks is not None and breaks > problem.ceiling:
-        raise Rejected(f"its board has {plural(breaks, 'break')}, over its budget")
-    compare(document, found, ["status"])
-    if result.board and breaks is not None:
-        audit.confirm(
-            "the board: each piece once, the rim outward, clues and frozen cells kept; "
-            f"score {result.score}, with {plural(breaks, 'break')} at the free cells"
-        )
-    return result
-
-
-def check_problem(document: Document, problem: Problem, audit: Audit) -> None:
-    check_official(document, problem.puzzle)
-    compare(document, problem.to_json(), ["cells", "pinned", "pool"])
-    puzzle = problem.puzzle
-    withheld = len(Problem.refill(problem.board, problem.cells).pool) - len(problem.pool)
-    if withheld and not audit.partial_pool:
-        raise Rejected(
-            f"its pool lacks {withheld} of the available pieces (--partial-pool allows that)"
-        )
-
-    pieces = "the official set" if puzzle.official else f"a set of {plural(puzzle.size, 'piece')}"
-    audit.confirm(
-        f"the problem: {plural(len(problem.cells), 'free cell')} of {pieces}, "
-        f"{describe_clues(problem.board)}"
-        + (f", {plural(withheld, 'piece')} withheld from the pool" if withheld else "")
-    )
-
-
-def check_official(document: Document, puzzle: Puzzle) -> None:
-    official = puzzle.width == puzzle.height and in_official_order(puzzle.pieces)
-    compare(document, {"official": official}, ["official"])
 
 
 def check_bound(result: Result, audit: Audit) -> None:

@@ -2,13 +2,16 @@
 
 import json
 import os
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
 from e2exact import halos
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
+from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.run import Method
 from e2exact.board.runtime.documents import (
@@ -20,23 +23,29 @@ from e2exact.board.runtime.documents import (
 )
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.board.runtime.wording import plural
-from e2exact.checking.audit import Audit, Rejected, Verification, compare, compare_link, rejecting
-from e2exact.checking.recheck import (
-    check_bound,
+from e2exact.checking.audit import Audit, Rejected, Verification, compare, rejecting
+from e2exact.checking.recheck import check_bound, is_file
+from e2exact.checking.statements import (
+    check_link,
     check_official,
     check_problem,
-    check_statements,
-    is_file,
+    check_region_name,
+    check_result,
+    check_score_before,
+    read_result,
+    skip_other_fields,
 )
 from e2exact.encodings.mixture import is_mixture
 from e2exact.instances import load_board
 from e2exact.instances.formats import json_files
 from e2exact.instances.parsing.content import open_content
+from e2exact.instances.parsing.long_files import LongFile
 from e2exact.recombination import Recombination, best_mixture
 from e2exact.search import counting
 
+_ENTRIES_LISTED = 100
 _CLAIMS = {
     "result": {"lower_bound", "proved"},
     "count": {"count", "at_least"},
@@ -65,8 +74,9 @@ def verify(
     """
     if proof is not None and not is_file(Path(proof)):
         raise InputError(f"cannot read the proof {proof}: there is no such file; check its name")
-    documents, folder = _read(result)
-    if proof is not None and (len(documents) > 1 or "lower_bound" not in documents[0]):
+    count, documents, folder = _read(result)
+    opening = next(documents)
+    if proof is not None and (count > 1 or "lower_bound" not in (opening or ())):
         raise InputError("--proof belongs with a single result, and this is not one; drop it")
     audit = Audit(
         Clock(limits),
@@ -75,38 +85,68 @@ def verify(
         None if proof is None else Path(proof),
         partial_pool,
     )
+    claims, finished = 0, False
     try:
-        for number, document in enumerate(documents, 1):
-            with audit.within(f"entry {number}") if len(documents) > 1 else nullcontext():
-                _check(document, audit)
+        with audit.clock.interruptible():
+            for number, document in enumerate(chain([opening], documents), 1):
+                if number > 1 and audit.clock.expired:
+                    break
+                audit.listing = number <= _ENTRIES_LISTED
+                with audit.within(f"entry {number}") if count > 1 else nullcontext():
+                    claims += _check_entry(document, audit)
+                if count > 1:
+                    audit.clock.report(Progress(stage="entries", fraction=number / count))
+            else:
+                finished = True
     except Rejected as fault:
         return audit.outcome(fault)
-    except KeyboardInterrupt:
-        audit.clock.interrupt()
+    audit.listing, audit.part = True, ""
+    if not finished:
         audit.give_up("the rest")
-    if audit.finished and not audit.checked:
+    elif not claims:
         raise InputError("the batch holds only errors; there is nothing to verify")
+    elif count > _ENTRIES_LISTED and audit.finished:
+        audit.confirm(f"in the same way, all the {claims} answers that the file holds")
     audit.skip("remarks such as the name, the method, the seconds and the statistics")
     return audit.outcome()
 
 
-def _read(source: FilePath | Answer | Document) -> tuple[list[Document], Path]:
-    """The one document, or each line of a batch, and the folder in which to look for proofs."""
+def _read(source: FilePath | Answer | Document) -> tuple[int, Iterator[Document | None], Path]:
+    """How many entries there are, each in turn, and the folder in which to look for proofs.
+
+    None stands for the last line of a batch, if a kill cut it off.
+    """
     if not isinstance(source, str | os.PathLike):
         document = source if isinstance(source, dict) else source.to_json()
-        return [json.loads(json.dumps(document))], Path.cwd()
+        return 1, iter([json.loads(json.dumps(document))]), Path.cwd()
     if source in ("official", "cas-437"):
         raise InputError(f"{source} is not a saved result; save one with -o FILE.json")
     content = open_content(source)
-    documents = [_parsed(content.text)]
-    if documents == [None]:
-        documents = [_parsed(line) for line in content.text.split("\n") if line.strip()]
-    objects = [document for document in documents if document is not None]
-    if not objects or len(objects) < len(documents):
-        raise InputError(
-            f"{content.label} is not a saved result, or is cut off; save one with -o FILE.json"
-        )
-    return objects, Path(source).absolute().parent if content.is_file else Path.cwd()
+    named = isinstance(content, LongFile) or content.is_file
+    folder = Path(source).absolute().parent if named else Path.cwd()
+    lines: Iterable[str]
+    if isinstance(content, LongFile):
+        count, whole = len(content), content.ends_whole
+        lines = map(content.text, range(count))
+    elif only := _parsed(content.text):
+        return 1, iter([only]), folder
+    else:
+        lines = [line for line in content.text.split("\n") if line.strip()] or [""]
+        if content.pick and content.pick <= len(lines):
+            lines = [lines[content.pick - 1]]
+        count, whole = len(lines), content.text.endswith("\n")
+
+    def documents() -> Iterator[Document | None]:
+        for number, line in enumerate(lines, 1):
+            if (document := _parsed(line)) is None and (whole or not 1 < number == count):
+                where = f"entry {number} of " if number > 1 else ""
+                raise InputError(
+                    f"{where}{content.label} is not a saved result, or is cut off; "
+                    "save one with -o FILE.json"
+                )
+            yield document
+
+    return count, documents(), folder
 
 
 def _parsed(text: str) -> Document | None:
@@ -117,10 +157,20 @@ def _parsed(text: str) -> Document | None:
     return document if isinstance(document, dict) else None
 
 
-def _check(document: Document, audit: Audit) -> None:
-    if audit.part and document.keys() == {"source", "error"}:
+def _check_entry(document: Document | None, audit: Audit) -> bool:
+    """Returns whether it claims anything."""
+    if document is None:
+        audit.listing = True
+        audit.skip("a last line that is cut off")
+    elif audit.part and document.keys() == {"source", "error"}:
         audit.skip("an error, which claims nothing")
-        return
+    else:
+        _check(document, audit)
+        return True
+    return False
+
+
+def _check(document: Document, audit: Audit) -> None:
     kinds = [kind for kind, claims in _CLAIMS.items() if claims & document.keys()]
     # Only one kind's claims are checked below, so another's must not ride along.
     if len(kinds) > 1:
@@ -134,7 +184,12 @@ def _check(document: Document, audit: Audit) -> None:
     elif kinds == ["recombination"]:
         _check_recombination(document, audit)
     elif kinds or "placements_before" in document:
-        result = check_statements(document, audit)
+        result = read_result(document)
+        found = result.to_json()
+        check_result(document, result, found, audit)
+        if "score_before" in document:
+            check_score_before(document, result, audit)
+        skip_other_fields(document, [*found, "url", "max_score", "score_before", "proved"], audit)
         check_bound(result, audit)
         _check_proved_regions(document, result, audit)
     else:
@@ -149,29 +204,36 @@ def _check_proved_regions(document: Document, whole: Result, audit: Audit) -> No
             (str(region["name"]), integers(region["cells"]), integer(region["breaks"]))
             for region in document.get("proved", ())
         ]
-    for name, cells, breaks in regions:
-        with audit.within(name):
+    for number, (name, cells, breaks) in enumerate(regions, 1):
+        with audit.within(f"proved region {number}"):
             if whole.board is None or not set(cells) <= set(whole.cells):
                 raise Rejected("it is no region of the board")
+            check_region_name(name, whole.board.puzzle, cells)
+        with audit.within(str(Region.of(whole.board.puzzle, set(cells)))):
             problem = Problem.refill(whole.board, cells)
             compare({"breaks": breaks}, {"breaks": problem.breaks_before}, ["breaks"])
             check_bound(Result(problem, whole.board, breaks, "search", 0.0), audit)
 
 
 def _check_report(document: Document, audit: Audit) -> None:
-    check_version(document, halos.FORMAT_VERSION, "rigidity report")
+    check_version(document, json_files.REPORT_VERSION, "rigidity report")
     with reading_fields("rigidity report"):
         regions, before = [{**region} for region in document["regions"]], document["board_before"]
-        # The sentence may be worded otherwise by another release.
-        scope = {name: value for name, value in document["scope"].items() if name != "text"}
-    for number, region in enumerate(regions, 1):
+        scope = {**document["scope"]}
+    for number, region in enumerate(regions if document["format_version"] == 1 else (), 1):
         with audit.within(f"region {number}"):
-            check_statements(region, audit)
+            read_result(region)
     with rejecting():
         report = halos.RigidityReport.from_json(document)
-    found = report.to_json()
+    found = report.in_version(document["format_version"])
+    for number, (region, result) in enumerate(zip(regions, report.regions, strict=True)):
+        with audit.within(f"region {number + 1}"):
+            own = found["regions"][number]
+            check_result(region, result, own, audit)
+            compare(region, own, ["radius", "component"])
+            skip_other_fields(region, [*own, "url", "max_score"], audit)
     check_official(before, report.board_before.puzzle)
-    compare(scope, found["scope"], scope.keys() & found["scope"].keys())
+    compare(scope, found["scope"], sorted(scope.keys() & found["scope"].keys()))
     derived = document.keys() & found.keys() - {
         "scope",
         "regions",
@@ -180,12 +242,13 @@ def _check_report(document: Document, audit: Audit) -> None:
         "seconds",
     }
     compare(document, found, ["verdict", *sorted(derived)])
-    compare_link(document, report.board)
+    check_link(document, report.board)
+    skip_other_fields(document, found, audit)
+    skip_other_fields(scope, found["scope"], audit)
     audit.confirm(f"the regions are those of the scope: {found['scope']['text']}")
     audit.confirm(f"their results give the verdict {report.verdict}")
-    for number, result in enumerate(report.regions):
-        with audit.within(f"region {number + 1}"):
-            compare(regions[number], found["regions"][number], ["radius", "component"])
+    for number, result in enumerate(report.regions, 1):
+        with audit.within(f"region {number}"):
             check_bound(result, audit)
 
 
@@ -194,7 +257,11 @@ def _check_count(document: Document, audit: Audit) -> None:
     problem = Problem.from_json(document)
     with reading_fields("count"):
         least, stated = integer(document["at_least"]), document["count"]
-    check_problem(document, problem, audit)
+    check_official(document, problem.puzzle)
+    found = problem.to_json()
+    check_problem(document, found, problem, audit)
+    compare(document, {"max_breaks": 0}, ["max_breaks"])
+    skip_other_fields(document, [*found, "format_version", "count", "at_least", "plan"], audit)
     again = counting.count_perfect(problem, Method("search"), audit.clock)
     if again.count is None:
         audit.give_up("the count")
@@ -206,7 +273,7 @@ def _check_count(document: Document, audit: Audit) -> None:
     audit.confirm(f"the count, {again.count}: counted again by search, the same method")
 
 
-def _check_board(document: Document, audit: Audit) -> Board:
+def _check_board(document: Document, audit: Audit, also: Iterable[str] = ()) -> Board:
     """A board that was saved with its score."""
     check_version(document, json_files.FORMAT_VERSION, "result")
     if "score" not in document or json_files.identify(document) != "site-board":
@@ -221,14 +288,18 @@ def _check_board(document: Document, audit: Audit) -> Board:
         "board_edges": board.board_edges,
     }
     compare(document, found, [name for name in found if name in document])
-    compare_link(document, board)
+    check_link(document, board)
+    known = json.loads(json_files.write_site_board(board))
+    skip_other_fields(document, [*found, *known, *also], audit)
     pieces = "the official set" if board.puzzle.official else "its own set"
     audit.confirm(f"the board: each piece of {pieces} once, the rim outward; score {board.score}")
     return board
 
 
 def _check_recombination(document: Document, audit: Audit) -> None:
-    board = _check_board(document, audit)
+    board = _check_board(
+        document, audit, ["status", "score_before", "upper_bound", "solver", "parents"]
+    )
     with reading_fields("recombination"):
         placements = [integers(parent) for parent in document["parents"]]
         upper_bound, solver = integer(document["upper_bound"]), str(document["solver"])

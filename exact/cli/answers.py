@@ -9,6 +9,7 @@ from e2exact.board.problem import Problem
 from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.limits import Limits
 from e2exact.builders.built import Built
 from e2exact.cli import sentences
@@ -23,7 +24,10 @@ from e2exact.search.counting import Count
 def of_result(result: Result, region: Region, proof: Path | None, limits: Limits) -> Answer:
     lines = [sentences.about_result(result, region), *_trouble(result.statistics)]
     if proof and not result.interrupted:
-        result = e2exact.certify(result, proof, limits=_less(limits, result.seconds))
+        try:
+            result = e2exact.certify(result, proof, limits=_less(limits, result.seconds))
+        except InputError as error:
+            warn(str(error))
     document = {**result.to_json(), "url": result.board and viewer_link(result.board)}
     decided = _has_its_proofs([result], proof) and result.decided
     code = exit_code(decided=decided, interrupted=result.interrupted)
@@ -69,7 +73,7 @@ def _has_its_proofs(results: Sequence[Result], path: Path | None) -> bool:
     """Also tells why a proof that was asked for is not there."""
     lacking = [result for result in results if path and result.proof is None]
     if any(result.lower_bound for result in lacking):
-        note(f"note: {path} was not written: the run stopped before the proof was finished")
+        note(f"note: {path} was not written, since the proof was not finished")
         return False
     if lacking:
         note(f"note: a bound of 0 needs no proof, so {path} was not written")

@@ -18,7 +18,7 @@ from e2exact.cli.options import (
     ReadOptions,
     RegionOptions,
 )
-from e2exact.cli.output import REJECTED
+from e2exact.cli.output import REJECTED, note
 
 
 def encode(
@@ -65,8 +65,11 @@ def encode(
         chosen = e2exact.Encoding(encoding or "seam", at_most_one, forbidden_colours, one_to_one)
 
     def work() -> Answer:
+        from e2exact.instances.loading import load_one
+
+        loaded = load_one(source, **read.arguments)
         encoded = e2exact.encode(
-            read.load(source),
+            loaded.board,
             output,
             region.build(),
             clues=clues,
@@ -77,10 +80,32 @@ def encode(
             dry_run=dry_run,
             force=force,
         )
+        if loaded.result and (text := _what_is_dropped(loaded.result, encoded, region, clues)):
+            note(f"note: {text}")
         return Answer(encoded.to_json(), [str(encoded)])
 
     out = OutputOptions(None if dry_run else output, as_json)
     Job(out, [source, read.puzzle], "itself").run(work)
+
+
+def _what_is_dropped(
+    result: "e2exact.Result", encoded: "e2exact.Encoded", region: RegionOptions, clues: str
+) -> str | None:
+    """A saved result serves as its board, which is not what its user may expect."""
+    from e2exact.board.clues import choice_of_clues, describe_clues
+
+    board, dropped, flags = result.problem.board, [], []
+    own = e2exact.Region.of(board.puzzle, result.cells)
+    if region.build() is None and own != e2exact.Region():
+        dropped.append(f"region ({own})")
+        flags.append(own.flags)
+    if clues == "keep" and encoded.pinned != result.pinned:
+        dropped.append(f"clues ({describe_clues(board)})")
+        flags += [
+            f"--clues {choice}" for choice in [choice_of_clues(result.board or board)] if choice
+        ]
+    cure = f"; to keep that, add {' '.join(flags)}" if flags else ""
+    return f"this does not use the result's {' or its '.join(dropped)}{cure}" if dropped else None
 
 
 def decode(
@@ -125,7 +150,12 @@ def verify(
         lines = str(found).split("\n")
         return Answer(found.to_json(), lines, code=REJECTED if found.valid is False else code)
 
-    Job(OutputOptions(as_json=as_json), [result, proof], also_writes=[method.checkpoint]).run(work)
+    Job(
+        OutputOptions(as_json=as_json),
+        [result, proof],
+        also_writes=[method.checkpoint],
+        watches_clock=True,
+    ).run(work)
 
 
 def recombine(

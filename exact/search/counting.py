@@ -19,7 +19,7 @@ from e2exact.search.tuning import TUNING, SearchTuning
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Count:
     """Perfect fillings by numbered pieces, with every rotation of a symmetric piece counted.
 
@@ -36,6 +36,10 @@ class Count:
     @property
     def count(self) -> int | None:
         return self.at_least if self.decided else None
+
+    def __repr__(self) -> str:
+        found = self.at_least if self.decided else f"at least {self.at_least}"
+        return f"<Count {found} on {len(self.problem.cells)} free cells, in {self.seconds:.3g} s>"
 
     def save(self, path: FilePath) -> None:
         write_json(path, self.to_json())

@@ -53,8 +53,9 @@ def seeded_clauses(formula: Formula, seed: int) -> Iterator[list[int]]:
             yield from unpadded(matrix)
 
 
-def loaded_solver(name: str, cnf: Cnf, seed: int, *, with_proof: bool = False) -> Solver:
-    solver = Solver(name=name, **({"with_proof": True} if with_proof else {}))
+def loaded_solver(name: str, cnf: Cnf, seed: int, solver: Solver | None = None) -> Solver:
+    """A new solver of this name, or the fresh `solver`, with the clauses added."""
+    solver = solver or Solver(name=name)
     if name.startswith("cadical"):
         # Most budgets are refuted, and CaDiCaL's stable mode only helps to find a model.
         solver.configure({"seed": seed, "stabilize": int(not cnf.problem.max_breaks)})

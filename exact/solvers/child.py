@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.signals import ENDING
 
 Send = Callable[[Any], None]
 
@@ -28,6 +29,13 @@ _CAN_FORK = hasattr(os, "fork")
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.7
 _PR_SET_PDEATHSIG = 1
+
+
+class ChildLostError(InputError):
+    """The child ended without its answer. What it sent before still holds."""
+
+    def __init__(self, cause: str = "died, probably for lack of memory") -> None:
+        super().__init__(f"the solver's process {cause}; try a smaller region, or another method")
 
 
 class _End(NamedTuple):
@@ -103,10 +111,7 @@ def _receive(receiver: Connection) -> Iterator[Any]:
         try:
             message = receiver.recv() if receiver.poll(_POLL_SECONDS) else None
         except (EOFError, OSError):
-            raise InputError(
-                "the solver's process died, probably for lack of memory; "
-                "try a smaller region, or another method or solver"
-            ) from None
+            raise ChildLostError from None
         if isinstance(message, _End):
             if message.error:
                 raise message.error
@@ -116,9 +121,9 @@ def _receive(receiver: Connection) -> Iterator[Any]:
 
 @contextmanager
 def _starting_a_child() -> Iterator[None]:
-    """The child inherits a blocked SIGINT, so a solver's own handler never sees Ctrl-C."""
+    """The child inherits blocked signals, so one for the whole group is left to the parent."""
     current = multiprocessing.current_process()
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT}) if _CAN_FORK else set()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, ENDING) if _CAN_FORK else set()
     # A pool's workers may not have children, lest these be orphaned. Ours are not.
     daemon, current.daemon = current.daemon, False
     try:
@@ -126,6 +131,8 @@ def _starting_a_child() -> Iterator[None]:
             # Python warns of other threads' locks; the child only solves and sends.
             warnings.filterwarnings("ignore", ".*fork", DeprecationWarning)
             yield
+    except OSError as error:
+        raise ChildLostError(f"could not start ({error.strerror})") from error
     finally:
         current.daemon = daemon
         if _CAN_FORK:
@@ -136,7 +143,6 @@ def _child(
     sender: Connection, parent: int, work: Callable[..., None], arguments: Sequence[Any]
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if sys.platform == "linux":
         # Die with the parent, even if it is killed outright.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
@@ -148,6 +154,8 @@ def _child(
     gc.disable()
     try:
         work(sender.send, *arguments)
+    except MemoryError:
+        return
     except Exception as error:
         sender.send(_End(error))
     else:

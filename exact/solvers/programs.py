@@ -2,6 +2,7 @@
 
 import math
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +55,10 @@ def minimise(
             settings.append(f"limits/primal = {enough + 0.5}")
         solver.SetSolverSpecificParametersAsString("\n".join(settings))
     elif name == "highs":
-        solver.SetSolverSpecificParametersAsString(f"random_seed = {clock.limits.seed}")
+        # HiGHS ignores the general parameter for the gap.
+        solver.SetSolverSpecificParametersAsString(
+            f"random_seed = {clock.limits.seed}\nmip_rel_gap = 0"
+        )
     parameters = pywraplp.MPSolverParameters()
     parameters.SetDoubleParam(parameters.RELATIVE_MIP_GAP, 0)
     seconds = clock.remaining
@@ -62,16 +66,20 @@ def minimise(
         solver.SetTimeLimit(max(1, math.ceil(1000 * seconds)))
     with hearing_sigint() if name == "scip" else nullcontext():
         status = solver.Solve(parameters)
-    # CBC calls a model infeasible when it gives up in preprocessing, which it may do well before
-    # its time is over. So a refutation that took much of the time is not believed.
-    margin = 0.7 if name == "cbc" else 0.1
-    if status == solver.INFEASIBLE and clock.remaining >= margin * seconds > 0:
+    if status == solver.INFEASIBLE and name == "cbc" and seconds < 1e9:
+        # CBC also says so when its preprocessing runs out of time, so only a run that had no time
+        # limit is believed. The parent ends that run if it takes too long.
+        return minimise(program, name, Clock(replace(clock.limits, time_limit=None)), start)
+    if status == solver.INFEASIBLE:
         return Outcome(None, len(program.breaks) + 1)
     if status not in (solver.OPTIMAL, solver.FEASIBLE):
         return Outcome(None, 0)
     values = np.array([variable.solution_value() for variable in variables])
     if not program.holds(values):
         return Outcome(None, 0)
+    if name == "highs" and status != solver.OPTIMAL:
+        # What OR-Tools gives as HiGHS's bound is the value of its best solution.
+        return Outcome(values, 0)
     bound = solver.Objective().BestBound()
     relaxation = max(0.0, bound) if abs(bound) < 1e9 else None
     return Outcome(values, whole_bound(bound), relaxation, max(0, solver.nodes()))

@@ -16,6 +16,8 @@ from e2exact.instances.parsing.table import Row, Value, value_of
 
 # Of what this package adds to the site's boards: `pieces`, `hints`, `width` and `height`.
 FORMAT_VERSION = 1
+# A rigidity report has the fields of a board too. Version 2 states the board only once.
+REPORT_VERSION = 2
 
 _BOARD_FIELDS = ("board", "board_edges", "url")
 
@@ -67,7 +69,8 @@ def read_site_board(document: Document, reading: Reading) -> ParsedBoard:
         drawn = links.parse_parameters(fields, reading) if "board_edges" in fields else None
         if document.get("pieces") and document.get("board"):
             version = _whole(document.get("format_version", FORMAT_VERSION))
-            check_version({"format_version": version}, FORMAT_VERSION, "board")
+            newest = REPORT_VERSION if "verdict" in document else FORMAT_VERSION
+            check_version({"format_version": version}, newest, "board")
             stated = Reading(reading.side_order or CLOCKWISE, reading.rim or "0", reading.notes)
             parsed = read_site_json(document, stated)
             if drawn:
@@ -79,6 +82,7 @@ def read_site_board(document: Document, reading: Reading) -> ParsedBoard:
         else:
             raise KeyError("size")
         parsed.name = _name(document) or parsed.name
+        parsed.report = document if {"regions", "board_before"} <= document.keys() else None
         parsed.hints += [(clue.cell, clue.rotation) for clue in _clues(document)]
         if document.get("board") or not drawn:
             parsed.placements = _placements(document["board"], parsed)

@@ -4,17 +4,20 @@ import codecs
 import json
 import os
 import re
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
+from e2exact.instances.parsing.long_files import LongFile, has_a_board_a_line
 from e2exact.instances.parsing.parsed import LineError
 from e2exact.instances.parsing.table import Table
 
@@ -73,16 +76,16 @@ class Content:
         _check_length(self.text)
 
 
-def open_content(source: FilePath) -> Content:
+def open_content(source: FilePath) -> Content | LongFile:
     name, pick = _without_pick(os.fspath(source))
     if isinstance(source, str) and name == "-":
-        return Content("standard input", _read_standard_input(), pick)
+        return _read_standard_input(pick)
     if isinstance(source, str) and not os.path.lexists(name) and _PASTED.search(name[:10_000]):
         label = "the text" if re.search(r"[\n{]", name.strip()) else "the link"
         return Content(label, _tidy(name), is_file=False)
     try:
         with Path(name).open("rb") as stream:
-            return Content(name, _read(stream, name, os.fstat(stream.fileno()).st_size), pick)
+            return _read(stream, name, pick, os.fstat(stream.fileno()).st_size)
     except InputError:
         raise
     except (OSError, ValueError) as error:
@@ -108,26 +111,41 @@ def _without_pick(name: str) -> tuple[str, int | None]:
     return name, None
 
 
-def _read_standard_input() -> str:
+def _read_standard_input(pick: int | None) -> Content | LongFile:
     if sys.stdin is None:
         raise InputError("standard input is closed; name a file")
     if hasattr(sys.stdin, "buffer"):
-        return _read(sys.stdin.buffer, "standard input")
-    return _tidy(sys.stdin.read())
+        return _read(sys.stdin.buffer, "standard input", pick)
+    return Content("standard input", _tidy(sys.stdin.read()), pick)
 
 
-def _read(stream: BinaryIO, label: str, size: int = 0) -> str:
-    limit = MAX_FILE_MB << 20
-    data = bytearray()
+def _read(stream: BinaryIO, label: str, pick: int | None, size: int = 0) -> Content | LongFile:
+    """`size` is 0 for a pipe."""
+    limit, seekable = MAX_FILE_MB << 20, size > 0
+    data = bytearray(stream.read(1 << 18))
     while size <= limit and (block := stream.read(1 << 16)):
         data += block
         size = max(size, len(data))
+    too_long = size > limit or data.count(b"\n") > MAX_BATCH
+    if too_long and has_a_board_a_line(bytes(data[: 1 << 18])):
+        kept = os.fdopen(os.dup(stream.fileno()), "rb") if seekable else _spooled(data, stream)
+        return LongFile(label, kept, pick)
     if size > limit:
         raise InputError(f"{label} is past the limit of {MAX_FILE_MB} MB; split it")
     text = _decode(data)
     if "\0" in text or data.startswith((b"\x89PNG", b"\x1f\x8b", b"PK\x03\x04")):
         raise InputError(f"{label} is not text; unpack it, or save it as plain text or CSV")
-    return _tidy(text)
+    return Content(label, _tidy(text), pick)
+
+
+def _spooled(opening: bytearray, rest: BinaryIO) -> IO[bytes]:
+    copy = tempfile.TemporaryFile()  # noqa: SIM115 (the LongFile closes it)
+    try:
+        copy.write(opening)
+        shutil.copyfileobj(rest, copy)
+    except OSError as error:
+        raise InputError(f"cannot hold so long a pipe: {error.strerror}; name a file") from error
+    return copy
 
 
 def _decode(data: bytearray) -> str:
@@ -172,7 +190,8 @@ def _parse_line(line: str) -> Any:
 
 
 def _parse_json(text: str) -> Any:
-    _check_length(text)
+    if not has_a_board_a_line(text[:32].encode(errors="replace")):
+        _check_length(text)
     codes = np.frombuffer(re.sub(_JSON_STRING, "", text).encode(errors="replace"), np.uint8)
     # Setting bit 5 turns square brackets into braces.
     steps = ((codes | 32) == ord("{")).astype(np.int8) - ((codes | 32) == ord("}"))

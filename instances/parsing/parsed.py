@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from e2exact.board.puzzle import Clue, Piece
 from e2exact.board.result import Result
+from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 
 
@@ -29,6 +30,7 @@ class ParsedBoard:
     hints: list[tuple[int, int]] = field(default_factory=list)
     motifs_order: str | None = None
     result: Result | None = None
+    report: Document | None = None
 
 
 @dataclass(frozen=True)

@@ -272,10 +272,10 @@ def test_the_regions_that_a_builder_proved_are_rechecked(verify_document):
     board = flawed_board()
 
     def built(cells):
-        proved = (ProvedRegion("a band", cells, board.breaks_touching(cells)),)
+        proved = (ProvedRegion(str(Region(cells=cells)), cells, board.breaks_touching(cells)),)
         return Built(board, board, board.score, proved, "improve", 0.0, False, {}).to_json()
 
-    assert "a band: no filling has fewer" in verify_document(built((0,))).out
+    assert "column 0: no filling has fewer" in verify_document(built((0,))).out
     assert rejected(verify_document(built(tuple(range(11)))), "found a filling")
 
 

@@ -1,0 +1,48 @@
+"""Files of links or of JSON lines, as this package writes them, read a line at a time."""
+
+import re
+import weakref
+from array import array
+from typing import IO
+
+from e2exact.board.runtime.errors import InputError
+
+# Only what this package saves may be this long: the report on a large board.
+MAX_LINE_MB = 1024
+_OPENING = re.compile(rb'\{"(?:format_version|source|score)": |https://[!-~]+board_edges=[!-~]+\n')
+
+
+def has_a_board_a_line(opening: bytes) -> bool:
+    return bool(_OPENING.match(opening))
+
+
+class LongFile:
+    """Its entries are its `lines` that are not blank, or the one that is picked. Owns `stream`."""
+
+    def __init__(self, label: str, stream: IO[bytes], pick: int | None) -> None:
+        weakref.finalize(self, stream.close)
+        self.label, self._stream = label, stream
+        self._places, self._numbers, self.ends_whole = array("q"), array("q"), True
+        place = number = stream.seek(0)
+        while line := stream.readline((MAX_LINE_MB << 20) + 1):
+            number += 1
+            if len(line) > MAX_LINE_MB << 20:
+                raise InputError(f"{label}: line {number} is past {MAX_LINE_MB} MB; remove it")
+            if line.strip() and not line.startswith(b"#"):
+                self._places.append(place)
+                self._numbers.append(number)
+            place, self.ends_whole = place + len(line), line.endswith(b"\n")
+        self.lines = len(self._places)
+        if pick is not None and not 1 <= pick <= self.lines:
+            raise InputError(f"{label} has no board {pick}; pick from 1 to {self.lines}")
+        self._chosen = range(self.lines) if pick is None else range(pick - 1, pick)
+
+    def __len__(self) -> int:
+        return len(self._chosen)
+
+    def line_number(self, index: int) -> int:
+        return self._numbers[self._chosen[index]]
+
+    def text(self, index: int) -> str:
+        self._stream.seek(self._places[self._chosen[index]])
+        return self._stream.readline().decode(errors="replace").strip()
