@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.runtime.errors import SoundnessError
+from e2exact.board.runtime.jit import hot
 from e2exact.mitm.candidates import Stock
 from e2exact.mitm.expand import Levels, make_levels, next_batch, open_level
 from e2exact.mitm.route import Route
-from e2exact.mitm.simd import Bytes, hot
+from e2exact.mitm.simd import Bytes
 
 # Stored cursors depend on these two, and on the order in which children are made.
 _BATCH = 256

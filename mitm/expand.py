@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from e2exact.board.runtime.jit import hot_subroutine
 from e2exact.mitm.candidates import Stock
 from e2exact.mitm.route import BREAKS, FACING, KEY, Route
 from e2exact.mitm.simd import (
@@ -19,7 +20,6 @@ from e2exact.mitm.simd import (
     Mask,
     aligned_empty,
     differing_bytes,
-    hot,
     load,
     lowest_bit,
     occupied_words,
@@ -71,7 +71,7 @@ def make_levels(count: int, batch: int, row_bytes: int) -> Levels:
     )
 
 
-@hot
+@hot_subroutine
 def copy_row(source: Bytes, start: int, target: Bytes, to: int, row_bytes: int) -> None:
     """A row has at least two planes, and seldom more than three."""
     store(target, to, load(source, start))
@@ -83,18 +83,18 @@ def copy_row(source: Bytes, start: int, target: Bytes, to: int, row_bytes: int) 
             store(target, to + offset, load(source, start + offset))
 
 
-@hot
+@hot_subroutine
 def _row_for(rows: NDArray[np.int64], key: int, breaks: int) -> int:
     row: int = peek(rows, 16 * breaks, np.int64) + (key & peek(rows, 16 * breaks + 8, np.int64))
     return row
 
 
-@hot
+@hot_subroutine
 def _may_follow(allowed: Bytes, rows: NDArray[np.int64], key: int, breaks: int) -> Mask:
     return load(allowed, _row_for(rows, key, breaks))
 
 
-@hot
+@hot_subroutine
 def _look_up_keys(route: Route, levels: Levels, depth: int, level: int) -> None:
     """Note each node's key in the suffix table, and have its masks fetched from memory."""
     step: Any = route.steps[depth]
@@ -121,7 +121,7 @@ def _look_up_keys(route: Route, levels: Levels, depth: int, level: int) -> None:
         prefetch(allowed, _row_for(rows, key, breaks + 1))
 
 
-@hot
+@hot_subroutine
 def _gather(
     stock: Stock,
     route: Route,
@@ -184,7 +184,7 @@ def _gather(
     levels.next_word[level], levels.end_word[level], levels.planes[level] = 0, end, plane + 1
 
 
-@hot
+@hot_subroutine
 def _spawn(
     stock: Stock,
     route: Route,
@@ -234,7 +234,7 @@ def _spawn(
     return made
 
 
-@hot
+@hot_subroutine
 def open_level(route: Route, levels: Levels, depth: int, level: int) -> None:
     """Start on the children of the batch in `level`, whose nodes have `depth` cells filled."""
     step: Any = route.steps[depth]
@@ -242,13 +242,13 @@ def open_level(route: Route, levels: Levels, depth: int, level: int) -> None:
     levels.planes[level] = step.first_plane
 
 
-@hot
+@hot_subroutine
 def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: int) -> int:
     """Fill the next level with more children of this one. Returns how many; 0 when none is left."""
     step: Any = route.steps[depth]
     _, batch, row_bytes = levels.nodes.shape
     perfect = route.budget == 0
-    made = 0
+    made: Any = np.int64(0)
     # Each call with constant flags is compiled into a loop of its own, without the unused parts.
     while made < batch:
         if levels.next_word[level] == levels.end_word[level]:
@@ -269,4 +269,4 @@ def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: in
         else:
             made = _spawn(stock, route, levels, depth, level, made, NO, np.int64(3 * PLANE_BYTES))
     levels.sizes[level + 1] = made
-    return made
+    return int(made)

@@ -8,14 +8,11 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
-
-from e2exact.board.runtime.jit import cached
 
 PLANE_BITS = 256
 PLANE_BYTES = 32
@@ -37,12 +34,6 @@ class _MaskType(types.Type):
 
 _MASK = _MaskType()
 register_model(_MaskType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def hot(function: Any) -> Any:
-    """Like `kernel`, without reference counts: the function may not allocate."""
-    options = {"nogil": True, "error_model": "numpy", "forceinline": True}
-    return cached(numba.njit(_nrt=False, no_cfunc_wrapper=True, **options)(function))  # type: ignore[call-overload]
 
 
 def aligned_empty(size: int) -> Bytes:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
-from e2exact.board.runtime.jit import kernel
+from e2exact.board.runtime.jit import kernel, subroutine
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.simd import PLANE_BYTES, Bytes, aligned_empty
@@ -131,7 +131,7 @@ def _choose(axes: Axes, across: Ints, max_keys: int) -> None:
                 axes.sizes[depth] *= axes.spans[axes.seams[depth, axis]]
 
 
-@kernel
+@subroutine
 def _stride(axes: Axes, depth: int, seam: int) -> int:
     for axis in range(MAX_KEYS + 4):
         if depth >= 0 and axes.seams[depth, axis] == seam:
@@ -175,7 +175,7 @@ def _fill(
     return room, end
 
 
-@kernel
+@subroutine
 def _placements(cells: _Cells, axes: Axes, depth: int) -> Int64s:
     """Each placement's bit, its frozen breaks, and its places in the rooms after and before."""
     kind, count = cells.kinds[depth], 0
@@ -196,7 +196,7 @@ def _placements(cells: _Cells, axes: Axes, depth: int) -> Int64s:
     return table[:count]
 
 
-@kernel
+@subroutine
 def _step_back(axes: Axes, depth: int, room: Room, placements: Int64s) -> tuple[Room, int, int]:
     """The room before the cell if its entering seams match, and the range of what it allows."""
     earlier = np.empty(axes.sizes[depth - 1] if depth else 1, np.int16)
@@ -229,7 +229,7 @@ def _step_back(axes: Axes, depth: int, room: Room, placements: Int64s) -> tuple[
     return earlier, least, most
 
 
-@kernel
+@subroutine
 def _allow_a_break(room: Room, stride: int, span: int) -> None:
     """Any placement serves any colour on this axis, at the price of one break."""
     best = np.empty(stride, np.int16)
@@ -243,7 +243,7 @@ def _allow_a_break(room: Room, stride: int, span: int) -> None:
                 block[colour, rest] = max(block[colour, rest], np.int16(best[rest] - 1))
 
 
-@kernel
+@subroutine
 def _pack(
     room: Room, keys: int, placements: Int64s, breaks: int, allowed: Bytes, start: int
 ) -> None:

@@ -18,9 +18,30 @@ from e2exact.board.runtime.stopwatch import STOPWATCH
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+# Each wrapper, by which Python or C could call a function, takes about as long to compile as it.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {"no_cpython_wrapper": True}
+# Without reference counts, so such a function may not allocate.
+_HOT: dict[str, Any] = {**_OPTIONS, "_nrt": False, "forceinline": True}
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk. The kernel releases the GIL."""
-    return cast(Function, cached(numba.njit(nogil=True, error_model="numpy")(function)))
+    return cast(Function, cached(numba.njit(**_OPTIONS)(function)))
+
+
+def subroutine(function: Function) -> Function:
+    """A part of kernels, and cached with them. Python must not call it."""
+    return cast(Function, numba.njit(**_OPTIONS, **_INNER)(function))
+
+
+def hot(function: Any) -> Any:
+    """A `kernel` that may not allocate, and counts no references."""
+    return cached(numba.njit(**_HOT)(function))
+
+
+def hot_subroutine(function: Any) -> Any:
+    return numba.njit(**_HOT, **_INNER)(function)
 
 
 def cached(dispatcher: Any) -> Any:

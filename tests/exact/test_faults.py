@@ -161,7 +161,7 @@ def test_an_answer_that_nobody_gets_is_no_success(server):
     assert (code, "Proved" in printed, "cannot print" in printed) == (2, True, True)
 
 
-PROOF = ["band", "cas-437", "--bottom", "4", "--method", "sat", "--proof"]
+PROOF = ["band", "cas-437", "--rows", "2-4", "--proof"]
 
 
 @pytest.mark.parametrize("name", ["cut.drat", "cut.drat.xz"])
