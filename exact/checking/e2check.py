@@ -1,0 +1,445 @@
+"""Check a saved e2exact result. Exit 0: it holds; 1: it is false; 2: bad input; 3: a crash."""
+
+import argparse
+import bisect
+import hashlib
+import itertools
+import json
+import math
+import os
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import Any
+
+if __name__ == "__main__":  # Python's own exit code for a crash, in an import too, would be 1.
+    sys.excepthook = lambda *crash: (sys.__excepthook__(*crash), os._exit(3))
+    signal.signal(signal.SIGINT, lambda *_: os._exit(130))
+
+import numpy as np
+from numba import njit
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+OFFICIAL = "7bb86f861172b350f1da36c96f52d89a024eb31ac5d09c678ff6408b61221906"
+SIZES = (2**9, 2**13, 2**17, 2**19, 2**23)  # Entries of one table. The next is used if it pays.
+MEMORY, ENDLESS = 2**30, 2**62  # The most bytes in the tables of one start; no limit.
+OPPOSITE = [2, 3, 0, 1]  # Sides run north, east, south, west. Colour 0 is the rim, or nothing.
+
+
+class BadFile(Exception):
+    """The file or the arguments are not what the format says."""
+
+
+class FalseClaim(Exception):
+    """The file is well formed, and wrong."""
+
+
+def need(condition: object, message: str, fault: type[Exception] = BadFile) -> None:
+    if not condition:
+        raise fault(message)
+
+
+def integers(values: Any, name: str, low: int = 0, high: float = math.inf, n: int = -1) -> Any:
+    shaped = isinstance(values, list) and n in (-1, len(values))
+    need(shaped and all(type(v) is int and low <= v <= high for v in values), f"bad {name}")
+    return values
+
+
+class Problem:
+    """Fill `cells` from `pool`. A board lists placements: 4 * piece + turns, or -1 if empty."""
+
+    def __init__(self, document: Any) -> None:
+        get = document.get
+        self.width, self.height = integers([get("width"), get("height")], "size", 1, 128)
+        self.size = size = self.width * self.height
+        need(isinstance(get("pieces"), list) and len(get("pieces")) == size, "bad pieces")
+        pieces = [integers(piece, "pieces", 0, 255, 4) for piece in get("pieces")]
+        turned = [piece[-turns:] + piece[:-turns] for piece in pieces for turns in range(4)]
+        self.looks = np.array([*turned, [1] * 4, [0] * 4], np.uint8)  # -2 stands for any piece.
+        grid = np.pad(np.arange(size).reshape(-1, self.width), 1, constant_values=-1)
+        around = grid[:-2, 1:-1], grid[1:-1, 2:], grid[2:, 1:-1], grid[1:-1, :-2]
+        self.around = np.dstack(around).reshape(size, 4)  # The cell across each side, or -1.
+        self.before = integers(get("placements_before"), "input board", -1, 4 * size - 1, size)
+        need(self.legal(self.before), "the input board repeats a piece or misplaces the rim")
+        lists = [integers(get(name), name, 0, size - 1) for name in ("cells", "pinned", "pool")]
+        need(all(len(set(x)) == len(x) for x in lists), "a cell or a piece is listed twice")
+        self.cells, self.pinned, self.pool = lists
+        self.frozen = self.filled([-1] * len(self.cells))
+        need(all(self.frozen[cell] >= 0 for cell in self.pinned), "a clue is free or empty")
+        self.available = set(range(size)) - {placement // 4 for placement in self.frozen}
+        need(self.available.issuperset(self.pool), "the pool holds a frozen piece")
+
+    def legal(self, board: list[int]) -> bool:
+        outward = ((self.looks[board] == 0) == (self.around < 0))[np.array(board) >= 0]
+        return bool(outward.all()) and len({p // 4 for p in board if p >= 0}) == len(outward)
+
+    def filled(self, filling: list[int]) -> list[int]:
+        new = dict(zip(self.cells, filling, strict=True))
+        return [new.get(cell, placement) for cell, placement in enumerate(self.before)]
+
+    def facing(self, board: list[int]) -> Any:
+        return self.looks[np.array([*board, -1])[self.around], OPPOSITE]
+
+    def score(self, board: list[int]) -> tuple[int, int, int, str | None]:
+        """The board's matches; the breaks and all seams that touch a free cell; its letters."""
+        near, far, free = self.looks[board], self.facing(board), np.isin(self.around, self.cells)
+        free[self.cells], seams = True, (near > 0) & (far > 0)
+        sides = seams & (near == far), seams & free & (near != far), seams & free
+        matches, breaks, touching = (int(flags.sum()) // 2 for flags in sides)
+        letters = (near + ord("a")).tobytes().decode() if near.max() < 26 else None
+        return matches, breaks, touching, letters
+
+
+@njit(nogil=True)  # type: ignore[untyped-decorator]
+def relax(best: Any, rows: Any, ahead: Any, rows_ahead: Any, costs: Any) -> None:
+    for option in range(len(costs)):
+        target, source, cost = best[rows[option]], ahead[rows_ahead[option]], costs[option]
+        for i in range(len(target)):
+            target[i] = min(target[i], np.uint8(source[i] + cost))
+
+
+@njit(nogil=True)  # type: ignore[untyped-decorator]
+def walk(pool: Any, route: Any, job: Any, stop: Any, chosen: Any, total: Any) -> tuple[int, int]:
+    """Depth first; of the nodes at depth `split`, enter those numbered `share` modulo `shares`.
+    Returns the nodes visited (-1 if cut short), and those seen at `split` (-1 with a filling)."""
+    looks, digits, digit, misses, fits, first_copies, copies, factors = pool
+    gains, kinds, facing, older, own, offsets, needs = route
+    split, share, shares, allowance, counting, options = job
+    n, words, product, top, nodes, seen = len(gains), len(first_copies), total.copy(), 1, 0, 0
+    free, stack = np.empty((n + 1, words), np.int64), np.empty((options + 2, 3), np.uint32)
+    shown = np.arange(-4 * n, 256).astype(np.uint8)  # Four sides a position, then each colour.
+    stack[0, 0] = stack[0, 1] = stack[0, 2] = 0
+    while top and nodes < allowance and not stop[0]:
+        top, nodes = top - 1, nodes + 1
+        d, option, spare = stack[top, 0], stack[top, 1], stack[top, 2]  # d cells are filled.
+        seen += d == split
+        if d == split and seen % shares != share:
+            continue
+        for word in range(words):
+            free[d, word] = free[d - 1, word] if d else first_copies[word]
+        if d:  # Take the piece's four bits away, and offer its next copy, if it has one.
+            chosen[d - 1], bit = option, option & ~3
+            free[d, bit >> 6] &= ~(15 << (bit & 63))
+            free[d, (bit + 4) >> 6] |= 15 * (copies[bit >> 2] > 1) << ((bit + 4) & 63)
+            for side in range(4):
+                shown[4 * (d - 1) + side] = looks[option, side]
+        if d == n and not counting:
+            return nodes, -1
+        if d == n:  # Add the product of the pieces' factors to `total`, in base 256.
+            product[:], product[0] = 0, 1
+            for placed in chosen:
+                carry, factor = 0, factors[placed >> 2]
+                for i in range(len(product) if factor > 1 else 0):
+                    carry, product[i] = divmod(product[i] * factor + carry, 256)
+            total += product
+            continue
+        room, key = spare + gains[d], offsets[d]
+        for k in range(6):
+            key += digit[shown[older[d, k, 0]]] * older[d, k, 1]
+        for word in range(kinds[d, 1], kinds[d, 2]):  # A bit for each option that breaks a side.
+            a, b = misses[0, shown[facing[d, 0]], word], misses[1, shown[facing[d, 1]], word]
+            c, e = misses[2, shown[facing[d, 2]], word], misses[3, shown[facing[d, 3]], word]
+            bits = fits[kinds[d, 0], word] & free[d, word]
+            if room < 2:  # A short cut: drop those with two breaks, or with one.
+                bits &= ~(a & b | c & e | (a | b) & (c | e)) if room else ~(a | b | c | e)
+            while bits:
+                bit = trailing_zeros(bits)
+                child, entry, bits = np.uint32(64 * word + bit), key, bits ^ 1 << bit
+                left = room - (a >> bit & 1) - (b >> bit & 1) - (c >> bit & 1) - (e >> bit & 1)
+                for side in range(4):
+                    entry += digits[child, side] * own[d, side]
+                stack[top, 0], stack[top, 1], stack[top, 2] = d + 1, child, left
+                top += left >= needs[entry]
+    return (-1, 0) if top else (nodes, seen)
+
+
+def read_plan(problem: Problem, budget: int, plan: Any) -> tuple[list[int], list[int]]:
+    """The order and weights; by default a scan along the longer side, in budget + 1 parts."""
+    cells, n, width, parts = problem.cells, len(problem.cells), problem.width, max(budget, 0) + 1
+    if plan is None:
+        wide = len({cell % width for cell in cells}) > len({cell // width for cell in cells})
+        order = sorted(cells, key=lambda cell: (cell % width if wide else 0, cell))
+        return order, [i * parts // n - (i - 1) * parts // n for i in range(n)]
+    need(isinstance(plan, dict) and type(plan.get("budget")) is int, "bad plan")
+    need(sorted(integers(plan.get("order"), "plan order")) == sorted(cells), "bad plan order")
+    need(any(integers(plan.get("weights"), "plan weights", n=n)) or not n, "bad plan weights")
+    return plan["order"], plan["weights"]
+
+
+def bitsets(flags: Any) -> Any:
+    """Pack the last axis into words of 64 bits, with room for one piece more."""
+    padding = np.zeros((*flags.shape[:-1], 64 - flags.shape[-1] % 64), np.bool_)
+    return np.packbits(np.concatenate((flags, padding), -1), -1, "little").copy().view("<i8")
+
+
+class Search:
+    """Every filling with at most `budget` breaks lies in one of `units`; if counting, in just one.
+
+    Cycle lemma: charge each seam to one of its free cells, and read the order as a cycle. Start
+    after the peak of the running sum of (charge - budget * weight / all weight). The whole sum is
+    at most 0, so every prefix's is; and the breaks within a prefix are all charged to it. If that
+    start has no weight, it has no charge, and the next one follows a peak too."""
+
+    def __init__(
+        self, problem: Problem, budget: int, plan: Any, counting: bool = False, **tuning: Any
+    ) -> None:
+        n, trial, never = len(problem.cells), tuning.get("trial", 2**22), bytearray(1)
+        self.problem, self.counting, self.budget = problem, counting, min(budget, 4 * n)
+        self.sizes = [min(size, MEMORY // (n + 1)) for size in tuning.get("sizes", SIZES)]
+        self.order, self.weights = read_plan(problem, self.budget, plan)
+        starts = [i for i, weight in enumerate(self.weights) if weight] or [0]
+        if counting or budget == 0:  # One start, with the whole budget from its first cell on.
+            starts, self.weights = starts[:1], [int(i == starts[0]) for i in range(n)]
+        self.lock, self.shares = threading.Lock(), tuning.get("shares", 256)
+        self.ready, self.known, self.jobs = dict[int, Any](), dict[int, Any](), list[Any]()
+        for start in starts if budget >= 0 and self.read_pool() else []:
+            if (trial := trial - 1000 * n) > 0:  # A start that a short trial settles is one unit.
+                route = self.route(start, self.sizes[0], never)
+                nodes, _, self.known[start] = self.walk(route, never, (0, 0, 1, trial))
+                trial = trial - nodes if nodes >= 0 else 0
+            self.jobs += [(start, i) for i in range(1 if self.known.get(start) else self.shares)]
+        self.units = len(self.jobs)
+
+    def read_pool(self) -> bool:
+        """List the *options*, the pool's placements. False if they cannot fill the cells."""
+        problem, turned = self.problem, self.problem.looks[:-2].reshape(-1, 4, 4)
+        ranked = sorted((min(turned[piece].tolist()), piece) for piece in problem.pool)
+        self.pieces = [piece for _, piece in ranked]
+        # Copies are used in order, and like rotations once. A count multiplies both back.
+        ends = np.array([bisect.bisect(ranked, (shape, ENDLESS)) for shape, _ in ranked], int)
+        copies, turned = ends - np.arange(len(ends)), turned[self.pieces]
+        alike, looks = (turned == turned[:, :1]).all(2).sum(1), turned.reshape(-1, 4)
+        self.kinds = (problem.around < 0) @ [1, 2, 4, 8]  # A cell's kind is its set of rim sides.
+        self.fits = (looks == 0) @ [1, 2, 4, 8] == np.arange(16)[:, None]
+        self.fits &= (np.arange(4) < 4 // alike[:, None]).ravel()
+        # Tables see a colour as its digit. Colours that share a digit can only hide a break.
+        frame = set(looks[(np.roll(looks, 1, 1) == 0) | (np.roll(looks, -1, 1) == 0)].flat)
+        digit, colours = np.zeros(256, np.uint8), np.arange(int(problem.looks.max()) + 1)[:, None]
+        for group in (frame - {0}, set(looks.flat) - frame - {0}):
+            digit[sorted(group)] = range(len(group))
+        self.spans = (self.fits[:, :, None] * digit[looks]).max(1, initial=0).astype(int) + 1
+        misses, fits = bitsets((looks.T[:, None] != colours) & (colours > 0)), bitsets(self.fits)
+        self.words = np.c_[:16, (fits != 0).argmax(1), (fits != 0).cumsum(1).argmax(1) + 1]
+        first_copies, factors = bitsets((np.roll(copies, 1) == 1).repeat(4)), copies * alike
+        self.pool = looks, digit[looks], digit, misses, fits, first_copies, copies, factors
+        self.length = 1 + len(self.order) * int(factors.max(initial=1) - 1).bit_length() // 8
+        wanted = np.bincount(self.kinds[self.order], minlength=16)
+        self.stack, suited = int(self.fits.sum(1) @ wanted), self.fits.reshape(16, -1, 4).any(2)
+        return all((suited @ suited.T | np.eye(16, dtype=bool)) @ wanted <= suited.sum(1))
+
+    def route(self, start: int, size: int, stop: bytearray) -> Any:
+        """The arrays of one start, with tables of at most `size` entries; None if stopped.
+
+        A node's *spare* is its prefix's limit less its breaks. Table d gives, by the digits on some
+        seams that leave positions 0 to d, a spare that the node needs to keep all later limits.
+        The last is 0. The option at d adds the gain in limit, pays its breaks, and must leave what
+        table d asks; so table d - 1 may ask the least (breaks + table d - gain) of all options.
+        Reusing pieces, ignoring a seam, taking its best digit and clipping only ask for less."""
+        problem, order, n = self.problem, self.order[start:] + self.order[:start], len(self.order)
+        weights = list(itertools.accumulate(self.weights[start:] + self.weights[:start]))
+        gains = np.diff([0] + [self.budget * weight // weights[-1] for weight in weights])
+        position, kinds = np.full(problem.size + 1, n), self.kinds[order]
+        position[order] = range(n)
+        across, fixed = position[problem.around[order]], problem.facing(problem.frozen)[order]
+        # A seam is named 4 * position + side of its earlier cell. Its digits are below its span.
+        facing = np.where(across < np.c_[:n], 4 * across + OPPOSITE, fixed.astype(int) + 4 * n)
+        own, older = np.zeros((n, 4), np.uint32), np.zeros((n, 6, 2), np.uint32)
+        needs, offsets, end = np.empty(n * size, np.uint8), np.zeros(n, np.uint32), 0
+        span, table = self.spans[kinds].ravel().tolist(), np.zeros((), np.uint8)
+        keys: list[int] = []  # The table's seams, those met soonest first. Its axes are sorted.
+        for d in reversed(range(n)):
+            if stop[0]:
+                return None
+            axes, offsets[d], end = sorted(keys), end, end + table.size
+            needs[end - table.size : end] = table.ravel()
+            for k, seam in enumerate(axes):
+                stride = math.prod(table.shape[k + 1 :])
+                own[d, seam % 4] += stride if seam // 4 == d else 0
+                older[d, k] = seam, stride if seam // 4 < d else 0
+            met = [seam for seam in facing[d].tolist() if d - 20 <= seam // 4 < d]  # Short ones.
+            keys = (met + [seam for seam in keys if seam // 4 < d])[:6]
+            while math.prod(span[seam] for seam in keys) > size:
+                keys.pop()
+            met, kept = [s for s in met if s in keys], [s for s in axes if s in keys]
+            table = table.min(tuple(k for k, s in enumerate(axes) if s // 4 < d and s not in keys))
+            ahead = np.reshape(table, (math.prod(span[seam] for seam in kept), -1)).T.copy()
+            best = np.full([span[seam] for seam in met + kept], 200, np.uint8)
+            looks, digits = (array[self.fits[kinds[d]]] for array in self.pool[:2])
+            shape = [span[seam] if seam in met else 1 for seam in facing[d].tolist()]
+            rows = np.ravel_multi_index(tuple(digits.T), shape, "clip")  # Merges digits, at worst.
+            costs = ((looks != fixed[d]) & (fixed[d] > 0)).sum(1, np.uint8)
+            relax(best.reshape(-1, ahead.shape[1]), rows, ahead, digits @ own[d], costs)
+            for axis in range(len(met)):  # Or the option shows another digit here, for one break.
+                np.minimum(best, best.min(axis, keepdims=True) + 1, out=best)
+            gain = np.uint8(min(gains[d], 100))
+            table = (best.clip(gain, np.uint8(100)) - gain).transpose(np.argsort(met + kept))
+        words, facing = self.words[kinds].astype(np.uint32), facing.astype(np.uint32)
+        return order, gains, words, facing, older, own, offsets, needs
+
+    def walk(self, route: Any, stop: bytearray, part: tuple[int, ...]) -> tuple[int, int, Any]:
+        chosen, total = np.zeros(len(self.order), np.int64), np.zeros(self.length, np.int64)
+        job, filling = (*part, int(self.counting), self.stack), None
+        nodes, seen = walk(self.pool, route[1:], job, np.frombuffer(stop, np.uint8), chosen, total)
+        if seen < 0:
+            placed = dict(zip(route[0], chosen.tolist(), strict=True))
+            filling = [4 * self.pieces[placed[c] // 4] + placed[c] % 4 for c in self.problem.cells]
+        count = sum(digit << 8 * i for i, digit in enumerate(total.tolist()))
+        return nodes, seen, None if nodes < 0 else (count, filling)
+
+    def prepare(self, start: int, stop: bytearray) -> Any:
+        """A start's route and split depth. Only node counts decide, so all machines agree."""
+        n, enough = len(self.order), 8 * self.shares
+        for size, larger in itertools.pairwise([*self.sizes, 0]):
+            route, split = self.route(start, size, stop), 0
+            while (
+                route and split < n and self.walk(route, stop, (split, -1, 1, ENDLESS))[1] < enough
+            ):
+                split = min(n, split + 1 + split // 16)
+            if (
+                stop[0]
+                or not larger
+                or self.walk(route, stop, (split, 0, 31, n * larger // 200))[2]
+            ):
+                break
+        return None if stop[0] else (route, split)
+
+    def run(self, unit: int, stop: bytearray) -> tuple[int, list[int] | None] | None:
+        """The unit's count, and a filling if not counting and there is one; None if stopped."""
+        start, share = self.jobs[unit]
+        answer = self.known.get(start)
+        if not answer:
+            with self.lock:  # Keep the tables of the start before too, for stragglers.
+                if not (ready := self.ready.get(start)):
+                    self.ready = dict(list(self.ready.items())[-1:])
+                    self.ready[start] = ready = self.prepare(start, stop)
+            answer = ready and self.walk(ready[0], stop, (ready[1], share, self.shares, ENDLESS))[2]
+        return None if stop[0] else answer
+
+
+def describe(problem: Problem) -> str:
+    names, cells, width = {0: 0}, problem.cells, problem.width
+    renamed = bytes(names.setdefault(c, len(names)) for c in problem.looks[:-2:4].flat)
+    official = width == 16 and hashlib.sha256(renamed).hexdigest() == OFFICIAL
+    rows, columns = ([divmod(cell, width)[i] for cell in cells] or [0] for i in (0, 1))
+    box = f"rows {min(rows)}-{max(rows)}, columns {min(columns)}-{max(columns)}"
+    whole = (np.ptp(rows) + 1) * (np.ptp(columns) + 1) == len(cells)
+    clues = [f"piece {problem.before[c] // 4 + 1} at {divmod(c, width)}" for c in problem.pinned]
+    return (
+        f"Set: {'' if official else 'not '}the official Eternity II, {problem.height}x{width}. "
+        f"Clues: {', '.join(clues) or 'none'}.\nFree: {box if whole else f'cells {cells}'}, from "
+        f"a pool of {len(problem.pool)} pieces. Every other cell stays as it is."
+    )
+
+
+def read_claim(document: Any) -> tuple[Problem, int, Any, Any]:
+    """State a result or a count, and check all but the search: (problem, budget, plan, range)."""
+    problem, get = Problem(document), document.get
+    read_plan(problem, 0, get("plan"))
+    print(describe(problem))
+    withheld = sorted(piece + 1 for piece in problem.available.difference(problem.pool))
+    need(not withheld, f"the pool withholds the available pieces {withheld}", FalseClaim)
+    if "at_least" in document:
+        least, count = integers([get("at_least"), get("count") or 0], "count")
+        exact = get("count") is not None
+        print(f"Claim: {count if exact else f'at least {least}'} fillings have no break.")
+        need(not exact or least <= count, "at_least is above the count", FalseClaim)
+        return problem, 0, get("plan"), (count, count) if exact else (least, math.inf)
+    bound, demand = integers([get("lower_bound"), get("max_breaks") or 0], "bound")
+    print(f"Claim: no filling has fewer than {bound} breaks on the seams that touch a free cell.")
+    seams = problem.score(problem.filled([-2] * len(problem.cells)))[2]
+    ceiling = seams if get("max_breaks") is None else min(demand, seams)
+    found: Any = None, None, None, "infeasible" if bound > ceiling else "unknown"
+    if (board := get("placements")) is not None:
+        integers(board, "board", -1, 4 * problem.size - 1, problem.size)
+        kept = board == problem.filled([max(board[cell], 0) for cell in problem.cells])
+        need(kept and problem.legal(board), "the board is not a legal filling", FalseClaim)
+        score, breaks, _, letters = problem.score(board)
+        print(f"The board has {breaks} such breaks, and scores {score}.")
+        need(bound <= breaks, f"the file's own board is below the bound: {letters}", FalseClaim)
+        found = score, breaks, letters, "optimal" if bound == breaks else "bounded"
+    for name, value in zip(("score", "breaks", "board_edges", "status"), found, strict=True):
+        need(get(name) == value, f"{name} should be {value}", FalseClaim)
+    return problem, bound - 1, get("plan"), None
+
+
+def read_claims(document: Any) -> list[tuple[Problem, int, Any, Any]]:
+    need(isinstance(document, dict), "this is not a result")
+    integers([document.get("format_version")], "format_version: this checker reads 1", 1, 1)
+    parts = document.get("regions", document.get("proved", []))
+    need(isinstance(parts, list) and all(isinstance(p, dict) for p in parts), "bad regions")
+    if "regions" in document:
+        print(f"A report of {len(parts)} regions. Each is checked as a result of its own.")
+        print(
+            "NOT checked: the verdict, the report's boards, and that these are its scope's halos."
+        )
+        return [claim for part in parts for claim in read_claims(part)]
+    claims = [read_claim(document)]
+    for part in parts:  # A builder's regions: each is optimal on the final board.
+        final = {**document, "placements_before": document.get("placements"), "pool": []}
+        final |= {
+            "cells": part.get("cells"),
+            "plan": part.get("plan"),
+            "breaks": part.get("breaks"),
+        }
+        final |= {"pool": sorted(Problem(final).available), "lower_bound": part.get("breaks")}
+        claims.append(read_claim(final | {"status": "optimal"}))
+    return claims
+
+
+def confirm(claim: tuple[Problem, int, Any, Any], threads: int, part: int, parts: int) -> None:
+    problem, budget, plan, counts = claim
+    least, most = counts or (0, 0)
+    search, stop, total = Search(problem, budget, plan, bool(counts)), bytearray(1), 0
+    units = range(part - 1, search.units if least or most < math.inf else 0, parts)
+    with ThreadPoolExecutor(threads) as executor:
+        try:
+            answers: Any = as_completed([executor.submit(search.run, u, stop) for u in units])
+            for done, (count, filling) in enumerate((a.result() for a in answers), 1):
+                if filling is not None:
+                    _, breaks, _, letters = problem.score(board := problem.filled(filling))
+                    assert breaks <= budget
+                    raise FalseClaim(
+                        f"a filling has {breaks} breaks: {letters}\nplacements {board}"
+                    )
+                total += count
+                need(total <= most, f"there are at least {total} fillings", FalseClaim)
+                if total >= least and most == math.inf and parts == 1:
+                    break
+                if len(units) > 99 and 100 * done % len(units) < 100:
+                    print(f"{done} of {len(units)} units", file=sys.stderr)
+        finally:
+            stop[0] = 1
+    print(f"Counted {total} fillings." if counts else f"Found none within {budget} breaks.")
+    need(parts > 1 or total >= least, f"there are only {total} fillings", FalseClaim)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser: Any = argparse.ArgumentParser(description=__doc__)
+    parser.error = lambda message: need(False, message)
+    parser.add_argument("result", type=Path)
+    parser.add_argument("--threads", type=int, default=os.cpu_count() or 1, metavar="N")
+    parser.add_argument("--part", default="1/1", metavar="I/N", help="search only part I of N")
+    try:
+        try:
+            options = parser.parse_args(arguments)
+            part, _, parts = (int(x) if x.isdecimal() else 0 for x in options.part.partition("/"))
+            need(1 <= part <= parts and options.threads > 0, "bad --part I/N or --threads N")
+            document = json.loads(options.result.read_bytes())
+        except (OSError, ValueError, RecursionError) as error:
+            raise BadFile(f"cannot read the result: {error}") from None
+        for claim in read_claims(document):
+            confirm(claim, options.threads, part, parts)
+    except BadFile as error:
+        print("e2check:", *str(error).splitlines(), file=sys.stderr)
+        return 2
+    except FalseClaim as error:
+        print(f"FALSE: {error}")
+        return 1
+    print("CONFIRMED." if parts == 1 else f"Part {part}/{parts} holds. The claim needs all parts.")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
