@@ -1,9 +1,7 @@
 """Check a saved e2exact result. Exit 0: it holds; 1: it is false; 2: bad input; 3: a crash."""
 
 import argparse
-import bisect
 import hashlib
-import itertools
 import json
 import math
 import os
@@ -15,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 if __name__ == "__main__":  # Python's own exit code for a crash, in an import too, would be 1.
-    sys.excepthook = lambda *crash: (sys.__excepthook__(*crash), os._exit(3))
+    sys.excepthook = lambda *crash: (sys.__excepthook__(*crash), os._exit(3))  # type: ignore
     signal.signal(signal.SIGINT, lambda *_: os._exit(130))
 
 import numpy as np
@@ -51,7 +49,7 @@ class Problem:
     """Fill `cells` from `pool`. A board lists placements: 4 * piece + turns, or -1 if empty."""
 
     def __init__(self, document: Any) -> None:
-        get = document.get
+        get: Any = document.get if isinstance(document, dict) else {}.get
         self.width, self.height = integers([get("width"), get("height")], "size", 1, 128)
         self.size = size = self.width * self.height
         need(isinstance(get("pieces"), list) and len(get("pieces")) == size, "bad pieces")
@@ -92,19 +90,17 @@ class Problem:
         return matches, breaks, touching, letters
 
 
-@njit(nogil=True)  # type: ignore[untyped-decorator]
+@njit(nogil=True)
 def relax(best: Any, rows: Any, ahead: Any, rows_ahead: Any, costs: Any) -> None:
-    for option in range(len(costs)):
-        target, source, cost = best[rows[option]], ahead[rows_ahead[option]], costs[option]
-        for i in range(len(target)):
-            target[i] = min(target[i], np.uint8(source[i] + cost))
+    for option, cost in enumerate(costs):
+        np.minimum(best[rows[option]], ahead[rows_ahead[option]] + cost, best[rows[option]])
 
 
-@njit(nogil=True)  # type: ignore[untyped-decorator]
+@njit(nogil=True)
 def walk(pool: Any, route: Any, job: Any, stop: Any, chosen: Any, total: Any) -> tuple[int, int]:
     """Depth first; of the nodes at depth `split`, enter those numbered `share` modulo `shares`.
     Returns the nodes visited (-1 if cut short), and those seen at `split` (-1 with a filling)."""
-    looks, digits, digit, misses, fits, first_copies, copies, factors = pool
+    looks, digits, digit, fits, first_copies, misses, copies, factors = pool
     gains, kinds, facing, older, own, offsets, needs = route
     split, share, shares, allowance, counting, options = job
     n, words, product, top, nodes, seen = len(gains), len(first_copies), total.copy(), 1, 0, 0
@@ -139,13 +135,13 @@ def walk(pool: Any, route: Any, job: Any, stop: Any, chosen: Any, total: Any) ->
         for k in range(6):
             key += digit[shown[older[d, k, 0]]] * older[d, k, 1]
         for word in range(kinds[d, 1], kinds[d, 2]):  # A bit for each option that breaks a side.
-            a, b = misses[0, shown[facing[d, 0]], word], misses[1, shown[facing[d, 1]], word]
-            c, e = misses[2, shown[facing[d, 2]], word], misses[3, shown[facing[d, 3]], word]
+            a, b = misses[shown[facing[d, 0]], 0, word], misses[shown[facing[d, 1]], 1, word]
+            c, e = misses[shown[facing[d, 2]], 2, word], misses[shown[facing[d, 3]], 3, word]
             bits = fits[kinds[d, 0], word] & free[d, word]
             if room < 2:  # A short cut: drop those with two breaks, or with one.
                 bits &= ~(a & b | c & e | (a | b) & (c | e)) if room else ~(a | b | c | e)
             while bits:
-                bit = trailing_zeros(bits)
+                bit = trailing_zeros(bits)  # type: ignore[call-arg]
                 child, entry, bits = np.uint32(64 * word + bit), key, bits ^ 1 << bit
                 left = room - (a >> bit & 1) - (b >> bit & 1) - (c >> bit & 1) - (e >> bit & 1)
                 for side in range(4):
@@ -166,12 +162,6 @@ def read_plan(problem: Problem, budget: int, plan: Any) -> tuple[list[int], list
     need(sorted(integers(plan.get("order"), "plan order")) == sorted(cells), "bad plan order")
     need(any(integers(plan.get("weights"), "plan weights", n=n)) or not n, "bad plan weights")
     return plan["order"], plan["weights"]
-
-
-def bitsets(flags: Any) -> Any:
-    """Pack the last axis into words of 64 bits, with room for one piece more."""
-    padding = np.zeros((*flags.shape[:-1], 64 - flags.shape[-1] % 64), np.bool_)
-    return np.packbits(np.concatenate((flags, padding), -1), -1, "little").copy().view("<i8")
 
 
 class Search:
@@ -205,25 +195,26 @@ class Search:
     def read_pool(self) -> bool:
         """List the *options*, the pool's placements. False if they cannot fill the cells."""
         problem, turned = self.problem, self.problem.looks[:-2].reshape(-1, 4, 4)
-        ranked = sorted((min(turned[piece].tolist()), piece) for piece in problem.pool)
-        self.pieces = [piece for _, piece in ranked]
+        ranked = sorted((min(map(bytes, turned[piece])), piece) for piece in problem.pool)
         # Copies are used in order, and like rotations once. A count multiplies both back.
-        ends = np.array([bisect.bisect(ranked, (shape, ENDLESS)) for shape, _ in ranked], int)
-        copies, turned = ends - np.arange(len(ends)), turned[self.pieces]
-        alike, looks = (turned == turned[:, :1]).all(2).sum(1), turned.reshape(-1, 4)
+        self.pieces, last = [p for _, p in ranked], {name: i for i, (name, _) in enumerate(ranked)}
+        copies = np.array([last[name] - i + 1 for i, (name, _) in enumerate(ranked)], np.int64)
+        looks = turned[self.pieces].reshape(-1, 4)
+        alike = (turned == turned[:, :1]).all(2).sum(1)[self.pieces]
         self.kinds = (problem.around < 0) @ [1, 2, 4, 8]  # A cell's kind is its set of rim sides.
         self.fits = (looks == 0) @ [1, 2, 4, 8] == np.arange(16)[:, None]
         self.fits &= (np.arange(4) < 4 // alike[:, None]).ravel()
         # Tables see a colour as its digit. Colours that share a digit can only hide a break.
         frame = set(looks[(np.roll(looks, 1, 1) == 0) | (np.roll(looks, -1, 1) == 0)].flat)
-        digit, colours = np.zeros(256, np.uint8), np.arange(int(problem.looks.max()) + 1)[:, None]
+        digit, colours = np.zeros(256, np.uint8), np.c_[: int(problem.looks.max()) + 1][:, None]
         for group in (frame - {0}, set(looks.flat) - frame - {0}):
             digit[sorted(group)] = range(len(group))
         self.spans = (self.fits[:, :, None] * digit[looks]).max(1, initial=0).astype(int) + 1
-        misses, fits = bitsets((looks.T[:, None] != colours) & (colours > 0)), bitsets(self.fits)
-        self.words = np.c_[:16, (fits != 0).argmax(1), (fits != 0).cumsum(1).argmax(1) + 1]
-        first_copies, factors = bitsets((np.roll(copies, 1) == 1).repeat(4)), copies * alike
-        self.pool = looks, digit[looks], digit, misses, fits, first_copies, copies, factors
+        sets = self.fits, (np.roll(copies, 1) == 1).repeat(4), (colours != looks.T) & (colours > 0)
+        padded = (np.insert(x, [len(looks)] * (64 - len(looks) % 64), 0, -1) for x in sets)
+        bits = [np.packbits(x, -1, "little").copy().view("<i8") for x in padded]  # 64 to a word.
+        self.words = np.c_[:16, (bits[0] != 0).argmax(1), (bits[0] != 0).cumsum(1).argmax(1) + 1]
+        self.pool = looks, digit[looks], digit, *bits, copies, (factors := copies * alike)
         self.length = 1 + len(self.order) * int(factors.max(initial=1) - 1).bit_length() // 8
         wanted = np.bincount(self.kinds[self.order], minlength=16)
         self.stack, suited = int(self.fits.sum(1) @ wanted), self.fits.reshape(16, -1, 4).any(2)
@@ -238,7 +229,7 @@ class Search:
         table d asks; so table d - 1 may ask the least (breaks + table d - gain) of all options.
         Reusing pieces, ignoring a seam, taking its best digit and clipping only ask for less."""
         problem, order, n = self.problem, self.order[start:] + self.order[:start], len(self.order)
-        weights = list(itertools.accumulate(self.weights[start:] + self.weights[:start]))
+        weights = np.cumsum(np.array(self.weights[start:] + self.weights[:start], object))
         gains = np.diff([0] + [self.budget * weight // weights[-1] for weight in weights])
         position, kinds = np.full(problem.size + 1, n), self.kinds[order]
         position[order] = range(n)
@@ -290,26 +281,19 @@ class Search:
 
     def prepare(self, start: int, stop: bytearray) -> Any:
         """A start's route and split depth. Only node counts decide, so all machines agree."""
-        n, enough = len(self.order), 8 * self.shares
-        for size, larger in itertools.pairwise([*self.sizes, 0]):
-            route, split = self.route(start, size, stop), 0
-            while (
-                route and split < n and self.walk(route, stop, (split, -1, 1, ENDLESS))[1] < enough
-            ):
+        for size, larger in zip(self.sizes, [*self.sizes[1:], 0], strict=True):
+            route, split, nodes, n = self.route(start, size, stop), 0, 0, len(self.order)
+            while not stop[0] and split < n and nodes < 16 * self.shares:
                 split = min(n, split + 1 + split // 16)
-            if (
-                stop[0]
-                or not larger
-                or self.walk(route, stop, (split, 0, 31, n * larger // 200))[2]
-            ):
-                break
+                nodes = self.walk(route, stop, (split, -1, 1, ENDLESS))[0]
+            if stop[0] or self.walk(route, stop, (split, 0, 31, n * larger // 200))[2]:
+                break  # A sample, one part in 31, says that larger tables would not pay.
         return None if stop[0] else (route, split)
 
     def run(self, unit: int, stop: bytearray) -> tuple[int, list[int] | None] | None:
         """The unit's count, and a filling if not counting and there is one; None if stopped."""
         start, share = self.jobs[unit]
-        answer = self.known.get(start)
-        if not answer:
+        if not (answer := self.known.get(start)):
             with self.lock:  # Keep the tables of the start before too, for stragglers.
                 if not (ready := self.ready.get(start)):
                     self.ready = dict(list(self.ready.items())[-1:])
@@ -318,47 +302,37 @@ class Search:
         return None if stop[0] else answer
 
 
-def describe(problem: Problem) -> str:
-    names, cells, width = {0: 0}, problem.cells, problem.width
-    renamed = bytes(names.setdefault(c, len(names)) for c in problem.looks[:-2:4].flat)
-    official = width == 16 and hashlib.sha256(renamed).hexdigest() == OFFICIAL
-    rows, columns = ([divmod(cell, width)[i] for cell in cells] or [0] for i in (0, 1))
-    box = f"rows {min(rows)}-{max(rows)}, columns {min(columns)}-{max(columns)}"
-    whole = (np.ptp(rows) + 1) * (np.ptp(columns) + 1) == len(cells)
-    clues = [f"piece {problem.before[c] // 4 + 1} at {divmod(c, width)}" for c in problem.pinned]
-    return (
-        f"Set: {'' if official else 'not '}the official Eternity II, {problem.height}x{width}. "
-        f"Clues: {', '.join(clues) or 'none'}.\nFree: {box if whole else f'cells {cells}'}, from "
-        f"a pool of {len(problem.pool)} pieces. Every other cell stays as it is."
-    )
-
-
 def read_claim(document: Any) -> tuple[Problem, int, Any, Any]:
     """State a result or a count, and check all but the search: (problem, budget, plan, range)."""
-    problem, get = Problem(document), document.get
-    read_plan(problem, 0, get("plan"))
-    print(describe(problem))
+    problem, get, names = Problem(document), document.get, {0: 0}
+    cells, width, _ = problem.cells, problem.width, read_plan(problem, 0, get("plan"))
+    renamed = bytes(names.setdefault(c, len(names)) for piece in get("pieces") for c in piece)
+    official = width == 16 and hashlib.sha256(renamed).hexdigest() == OFFICIAL
+    rows, columns = np.divmod(cells or [0], width)
+    box = f"rows {min(rows)}-{max(rows)}, columns {min(columns)}-{max(columns)}"
+    box = box if (np.ptp(rows) + 1) * (np.ptp(columns) + 1) == len(cells) else f"cells {cells}"
+    clues = [f"piece {problem.before[c] // 4 + 1} at {divmod(c, width)}" for c in problem.pinned]
+    print(f"Set: {'the official Eternity II' if official else 'other'}, {problem.height}x{width}.")
+    print(f"Free: {box}. Pool: {len(problem.pool)} pieces. Clues: {', '.join(clues) or 'none'}.")
     withheld = sorted(piece + 1 for piece in problem.available.difference(problem.pool))
     need(not withheld, f"the pool withholds the available pieces {withheld}", FalseClaim)
     if "at_least" in document:
-        least, count = integers([get("at_least"), get("count") or 0], "count")
-        exact = get("count") is not None
-        print(f"Claim: {count if exact else f'at least {least}'} fillings have no break.")
-        need(not exact or least <= count, "at_least is above the count", FalseClaim)
-        return problem, 0, get("plan"), (count, count) if exact else (least, math.inf)
+        counts = integers([get("at_least")] + [get("count")] * (get("count") is not None), "count")
+        print(f"Claim: {'exactly' if counts[1:] else 'at least'} {counts[-1]} perfect fillings.")
+        return problem, 0, get("plan"), (max(counts), min(counts[1:] or [math.inf]))
     bound, demand = integers([get("lower_bound"), get("max_breaks") or 0], "bound")
     print(f"Claim: no filling has fewer than {bound} breaks on the seams that touch a free cell.")
-    seams = problem.score(problem.filled([-2] * len(problem.cells)))[2]
+    seams = problem.score(problem.filled([-2] * len(cells)))[2]
     ceiling = seams if get("max_breaks") is None else min(demand, seams)
     found: Any = None, None, None, "infeasible" if bound > ceiling else "unknown"
     if (board := get("placements")) is not None:
         integers(board, "board", -1, 4 * problem.size - 1, problem.size)
-        kept = board == problem.filled([max(board[cell], 0) for cell in problem.cells])
+        kept = board == problem.filled([max(board[cell], 0) for cell in cells])
         need(kept and problem.legal(board), "the board is not a legal filling", FalseClaim)
         score, breaks, _, letters = problem.score(board)
-        print(f"The board has {breaks} such breaks, and scores {score}.")
-        need(bound <= breaks, f"the file's own board is below the bound: {letters}", FalseClaim)
+        need(bound <= breaks, f"the file's own filling has {breaks} breaks: {letters}", FalseClaim)
         found = score, breaks, letters, "optimal" if bound == breaks else "bounded"
+        print(f"The file's board has {breaks} such breaks, and scores {score}.")
     for name, value in zip(("score", "breaks", "board_edges", "status"), found, strict=True):
         need(get(name) == value, f"{name} should be {value}", FalseClaim)
     return problem, bound - 1, get("plan"), None
@@ -369,50 +343,49 @@ def read_claims(document: Any) -> list[tuple[Problem, int, Any, Any]]:
     integers([document.get("format_version")], "format_version: this checker reads 1", 1, 1)
     parts = document.get("regions", document.get("proved", []))
     need(isinstance(parts, list) and all(isinstance(p, dict) for p in parts), "bad regions")
-    if "regions" in document:
-        print(f"A report of {len(parts)} regions. Each is checked as a result of its own.")
-        print(
-            "NOT checked: the verdict, the report's boards, and that these are its scope's halos."
+    if "verdict" not in document:
+        claims, final = [read_claim(document)], {"placements_before": document.get("placements")}
+        for part in parts:  # A builder's regions: each is optimal on the final board.
+            region = document | final | {key: part.get(key) for key in ("cells", "breaks", "plan")}
+            region |= {"pool": [], "lower_bound": region["breaks"], "status": "optimal"}
+            claims.append(read_claim(region | {"pool": sorted(Problem(region).available)}))
+        return claims
+    print(
+        f"A report. Checked: its {len(parts)} regions, and that they bear out a negative verdict."
+    )
+    print("NOT checked: that they are the halos of its scope; its radii, scores and best board.")
+    source, claims = Problem(document.get("board_before")), [read_claim(part) for part in parts]
+    for problem, budget, _, _ in claims:
+        same = problem.before == source.before and np.array_equal(problem.looks, source.looks)
+        breaks, empty = (
+            problem.score(problem.before)[1],
+            -1 in np.take(source.before, problem.cells),
         )
-        return [claim for part in parts for claim in read_claims(part)]
-    claims = [read_claim(document)]
-    for part in parts:  # A builder's regions: each is optimal on the final board.
-        final = {**document, "placements_before": document.get("placements"), "pool": []}
-        final |= {
-            "cells": part.get("cells"),
-            "plan": part.get("plan"),
-            "breaks": part.get("breaks"),
-        }
-        final |= {"pool": sorted(Problem(final).available), "lower_bound": part.get("breaks")}
-        claims.append(read_claim(final | {"status": "optimal"}))
+        bounds = {"rigid": breaks, "no-perfect-refill": int(breaks > 0 or empty)}
+        enough = budget + 1 >= bounds.get(str(document["verdict"]), 0)
+        need(same and enough, "a region does not bear out the verdict", FalseClaim)
     return claims
 
 
 def confirm(claim: tuple[Problem, int, Any, Any], threads: int, part: int, parts: int) -> None:
     problem, budget, plan, counts = claim
-    least, most = counts or (0, 0)
+    (least, most), executor = counts or (0, 0), ThreadPoolExecutor(threads)
     search, stop, total = Search(problem, budget, plan, bool(counts)), bytearray(1), 0
     units = range(part - 1, search.units if least or most < math.inf else 0, parts)
-    with ThreadPoolExecutor(threads) as executor:
-        try:
-            answers: Any = as_completed([executor.submit(search.run, u, stop) for u in units])
-            for done, (count, filling) in enumerate((a.result() for a in answers), 1):
-                if filling is not None:
-                    _, breaks, _, letters = problem.score(board := problem.filled(filling))
-                    assert breaks <= budget
-                    raise FalseClaim(
-                        f"a filling has {breaks} breaks: {letters}\nplacements {board}"
-                    )
-                total += count
-                need(total <= most, f"there are at least {total} fillings", FalseClaim)
-                if total >= least and most == math.inf and parts == 1:
-                    break
-                if len(units) > 99 and 100 * done % len(units) < 100:
-                    print(f"{done} of {len(units)} units", file=sys.stderr)
-        finally:
-            stop[0] = 1
-    print(f"Counted {total} fillings." if counts else f"Found none within {budget} breaks.")
-    need(parts > 1 or total >= least, f"there are only {total} fillings", FalseClaim)
+    try:
+        answers: Any = as_completed([executor.submit(search.run, unit, stop) for unit in units])
+        for done, (count, filling) in enumerate((answer.result() for answer in answers), 1):
+            if filling is not None:
+                _, breaks, _, letters = problem.score(board := problem.filled(filling))
+                raise FalseClaim(f"a filling has {breaks} breaks: {letters}, placements {board}")
+            if least <= (total := total + count) and most == math.inf and parts == 1:
+                break
+            if len(units) > 99 and 100 * done % len(units) < 100:
+                print(f"{done} of {len(units)} units", file=sys.stderr)
+    finally:
+        stop[0] = 1
+    print(f"Counted {total} fillings." if counts else f"None found below {budget + 1} breaks.")
+    need(total <= most and (parts > 1 or total >= least), "the count is wrong", FalseClaim)
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -422,17 +395,13 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("--threads", type=int, default=os.cpu_count() or 1, metavar="N")
     parser.add_argument("--part", default="1/1", metavar="I/N", help="search only part I of N")
     try:
-        try:
-            options = parser.parse_args(arguments)
-            part, _, parts = (int(x) if x.isdecimal() else 0 for x in options.part.partition("/"))
-            need(1 <= part <= parts and options.threads > 0, "bad --part I/N or --threads N")
-            document = json.loads(options.result.read_bytes())
-        except (OSError, ValueError, RecursionError) as error:
-            raise BadFile(f"cannot read the result: {error}") from None
-        for claim in read_claims(document):
+        options = parser.parse_args(arguments)
+        part, _, parts = (int(x) if x.isdecimal() else 0 for x in options.part.partition("/"))
+        need(1 <= part <= parts and options.threads > 0, "bad --part I/N or --threads N")
+        for claim in read_claims(json.loads(options.result.read_bytes())):
             confirm(claim, options.threads, part, parts)
-    except BadFile as error:
-        print("e2check:", *str(error).splitlines(), file=sys.stderr)
+    except (BadFile, OSError, ValueError, RecursionError) as error:
+        print("e2check: cannot check:", *str(error).splitlines(), file=sys.stderr)
         return 2
     except FalseClaim as error:
         print(f"FALSE: {error}")

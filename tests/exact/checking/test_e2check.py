@@ -1,0 +1,255 @@
+"""The stand-alone checker, against brute force and as a program."""
+
+import ast
+import json
+import math
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings, strategies as st
+
+import e2exact
+from e2exact.board.board import EMPTY
+from e2exact.board.problem import Problem
+from e2exact.checking import e2check
+from support import brute_force
+from support.problems import problems, random_board
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+SOURCE = Path(e2check.__file__)
+TUNINGS = st.just({}) | st.fixed_dictionaries(
+    {
+        "sizes": st.sampled_from([(1,), (3,), (8,), (40,), (2, 16, 99), e2check.SIZES[-1:]]),
+        "shares": st.sampled_from([1, 2, 5]),
+        "trial": st.sampled_from([0, 0, 7010]),
+    }
+)
+
+
+def search_of(problem, budget, plan=None, counting=False, **tuning):
+    return e2check.Search(e2check.Problem(problem.to_json()), budget, plan, counting, **tuning)
+
+
+def answers(search):
+    return [search.run(unit, bytearray(1)) for unit in range(search.units)]
+
+
+def random_plan(cells, seed):
+    rng = random.Random(seed)
+    weights = [rng.choice([0, 0, 1, 1, 5, 10**30][: rng.randint(3, 6)]) for _ in cells]
+    weights[rng.randrange(len(cells))] += 1
+    plan = {"order": rng.sample(cells, len(cells)), "weights": weights, "budget": seed % 9}
+    return plan if seed % 4 else None
+
+
+def sample(name):
+    return json.loads((SAMPLES / f"{name}-v1.json").read_text())
+
+
+def cas_band(rows):
+    return Problem.refill(e2exact.load_board("cas-437"), range(16 * rows))
+
+
+def claim_of(problem, bound):
+    status = "infeasible" if bound > problem.ceiling else "unknown"
+    return {"format_version": 1, **problem.to_json(), "lower_bound": bound, "status": status}
+
+
+@pytest.fixture
+def check(tmp_path, capsys):
+    def run(document, *options):
+        path = tmp_path / "result.json"
+        path.write_text(document if isinstance(document, str) else json.dumps(document))
+        return e2check.main([str(path), *options]), *capsys.readouterr()
+
+    return run
+
+
+@settings(max_examples=250)
+@given(problems(), st.integers(0, 2**32), TUNINGS)
+def test_a_filling_is_found_at_the_optimum_and_none_below(problem, seed, tuning):
+    best, plan = brute_force.optimum(problem), random_plan(problem.cells, seed)
+    assert set(answers(search_of(problem, best - 1, plan, **tuning))) <= {(0, None)}
+    found = [filling for _, filling in answers(search_of(problem, best, plan, **tuning)) if filling]
+    assert {problem.apply(filling).breaks_touching(problem.cells) for filling in found} == {best}
+
+
+@settings(max_examples=150)
+@given(problems(6), st.integers(0, 2**32), st.integers(0, 2), TUNINGS)
+def test_the_units_count_each_filling_once(problem, seed, budget, tuning):
+    search = search_of(problem, budget, random_plan(problem.cells, seed), True, **tuning)
+    expected = sum(1 for _ in brute_force.fillings(problem, budget, repeated_rotations=True))
+    assert sum(count for count, _ in answers(search)) == expected
+
+
+def test_a_count_may_pass_64_bits():
+    problem = Problem.refill(random_board(random.Random(0), 8, 8, 1), range(64))
+    expected = math.factorial(4) * math.factorial(24) * math.factorial(36) * 4**36
+    assert answers(search_of(problem, 0, counting=True)) == [(expected, None)]
+
+
+@pytest.mark.parametrize(("rows", "size"), [*((4, size) for size in e2check.SIZES), (5, 2**23)])
+def test_a_real_filling_survives_the_tables_under_limits_that_it_only_just_keeps(rows, size):
+    problem = cas_band(rows)
+    order = sorted(problem.cells, key=lambda cell: (cell % 16, cell))
+    board = problem.board
+    limits = [
+        board.with_placements(order[d:], [EMPTY] * len(order[d:])).breaks_touching(order[:d])
+        for d in range(len(order) + 1)
+    ]
+    weights = [limits[d + 1] - limits[d] for d in range(len(order))]
+    search = search_of(
+        problem, limits[-1], {"order": order, "weights": weights, "budget": 0}, trial=0
+    )
+    _, gains, _, _, older, own, offsets, needs = search.route(0, size, bytearray(1))
+    digits = search.pool[2][board.edges[order]].astype(int)
+    assert gains.tolist() == weights
+    for d in range(len(order)):
+        key = digits[d] @ own[d] + digits.ravel()[older[d, :, 0]] @ older[d, :, 1]
+        assert needs[offsets[d] + key] == 0
+    assert needs[: offsets[0]].any()
+    assert offsets[0] > min(size, 2**19)
+
+
+def test_a_stopped_unit_answers_none_at_once_and_can_be_run_again():
+    search, stop = search_of(cas_band(2), 0, trial=0, shares=1), bytearray(b"\1")
+    assert search.run(0, stop) is None
+    assert search.run(0, bytearray(1)) is not None
+    whole = Problem.refill(cas_band(1).board, range(256))
+    search, stop = search_of(whole, 0, trial=0, sizes=(1,)), bytearray(1)
+    threading.Timer(0.2, stop.__setitem__, (0, 1)).start()
+    began = time.monotonic()
+    assert search.run(0, stop) is None
+    assert time.monotonic() - began < 2
+
+
+def test_edge_problems():
+    board = random_board(random.Random(1), 128, 128, 255)
+    block = Problem.refill(board, [129, 130, 257, 258])
+    assert answers(search_of(block, 0))[0][1] == list(block.standing)
+    small = random_board(random.Random(1), 4, 4, 3)
+    assert answers(search_of(Problem.refill(small, []), 0)) == [(0, [])]
+    band = Problem.refill(small, range(8))
+    for pool in (band.pool[1:], ()):
+        assert search_of(Problem(small, band.cells, pool), 10**40).units == 0
+
+
+@pytest.mark.parametrize("name", ["result", "certified", "count", "rigidity", "built"])
+def test_the_samples_hold(check, name):
+    code, out, _ = check({**sample(name), "name": "\x1b[2J"})
+    assert (code, out.splitlines()[-1]) == (0, "CONFIRMED.")
+    assert "\x1b" not in out
+
+
+def test_the_claim_is_stated_and_the_official_flag_is_not_trusted(check):
+    document = claim_of(cas_band(2), 0)
+    assert "official" in check(document | {"official": False})[1]
+    assert "rows 0-1, columns 0-15" in check(document)[1]
+    next(piece for piece in document["pieces"] if all(piece))[0] = 30
+    assert "official" not in check(document)[1]
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "words"),
+    [
+        ("certified", {"score": 11}, "score should be 10"),
+        ("certified", {"breaks": 1}, "breaks should be 2"),
+        ("certified", {"lower_bound": 1}, "status should be bounded"),
+        ("certified", {"lower_bound": 3}, "has 2 breaks"),
+        ("certified", {"board_edges": "a"}, "board_edges"),
+        ("certified", {"pool": [0, 1, 2, 3, 4, 5, 6, 7]}, "withholds"),
+        ("certified", {"placements": [25, 6, 30, 2, 11, 21, 19, 33, -1]}, "legal"),
+        ("certified", {"placements": [25, 6, 30, 2, 11, 21, 19, 33, 14]}, "legal"),
+        ("certified", {"placements": [25, 6, 30, 2, 11, 21, 19, 33, 27]}, "legal"),
+        ("count", {"count": 33}, "count is wrong"),
+        ("count", {"count": 31, "at_least": 31}, "count is wrong"),
+        ("count", {"count": None, "at_least": 33}, "count is wrong"),
+        ("built", {"proved": [{"cells": [0, 1, 2, 4], "breaks": 5}]}, "breaks"),
+        ("rigidity", {"verdict": "rigid"}, "verdict"),
+        ("rigidity", {"verdict": "no-perfect-refill"}, "verdict"),
+    ],
+)
+def test_false_claims_exit_1(check, name, change, words):
+    code, out, _ = check(sample(name) | change)
+    assert code == 1
+    assert words in out.splitlines()[-1]
+
+
+def test_a_raised_bound_is_refuted_by_some_part_with_a_better_filling(check):
+    problem = Problem.from_json(sample("certified"))
+    assert check(claim_of(problem, 2))[0] == 0
+    assert check(claim_of(problem, 99))[0] == 1
+    code, out, _ = check(claim_of(problem, 3), "--threads", "1")
+    assert code == 1
+    board = problem.apply(json.loads(out.split("placements")[-1]))
+    assert f"2 breaks: {board.board_edges}" in out
+    parts = [check(claim_of(problem, 3), "--part", f"{i}/5") for i in range(1, 6)]
+    assert {code for code, _, _ in parts} == {0, 1}
+    assert not any("CONFIRMED" in out for _, out, _ in parts)
+
+
+def test_an_unfinished_count_claims_only_at_least(check):
+    assert check(sample("count") | {"count": None, "at_least": 7})[0] == 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"format_version": 2},
+        {"width": True},
+        {"pieces": [[0, 0, 1]] * 16},
+        {"cells": [0, 0]},
+        {"pinned": [0]},
+        {"pool": [1]},
+        {"lower_bound": -1},
+        {"placements": "x"},
+        {"proved": [1]},
+        {"verdict": "rigid"},
+        {"plan": []},
+        {"plan": {"order": [0] * 12, "weights": [1] * 12, "budget": 0}},
+        {"plan": {"order": list(range(12)), "weights": [0] * 12, "budget": 0}},
+        {"plan": {"order": list(range(12)), "weights": [-1] + [1] * 11, "budget": 0}},
+        {"plan": {"order": list(range(12)), "weights": [1], "budget": 0}},
+        "[]",
+        '{"format_version": 1',
+        ("--part", "3/2"),
+        ("--part", "1"),
+        ("--threads", "0"),
+        ("--fast",),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(check, change):
+    if isinstance(change, tuple):
+        code, _, err = check(sample("result"), *change)
+    else:
+        code, _, err = check(change if isinstance(change, str) else sample("result") | change)
+    assert (code, len(err.splitlines())) == (2, 1)
+
+
+def test_as_a_program_a_crash_exits_3_and_ctrl_c_130(tmp_path):
+    path, script = tmp_path / "result.json", shutil.copy(SOURCE, tmp_path)
+    path.write_text(json.dumps(claim_of(Problem.refill(cas_band(1).board, range(256)), 1)))
+    command = [sys.executable, "-u", script, path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(10) == 130
+        assert b"CONFIRMED" not in process.stdout.read()
+    (tmp_path / "numpy.py").write_text("raise ImportError")
+    assert subprocess.run(command, capture_output=True).returncode == 3
+
+
+def test_the_file_is_short_and_stands_alone():
+    text = SOURCE.read_text()
+    assert len(text.splitlines()) <= 400
+    nodes = list(ast.walk(ast.parse(text)))
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    assert {name.split(".")[0] for name in names} - sys.stdlib_module_names == {"numpy", "numba"}
