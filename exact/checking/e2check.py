@@ -49,7 +49,7 @@ class Problem:
     """Fill `cells` from `pool`. A board lists placements: 4 * piece + turns, or -1 if empty."""
 
     def __init__(self, document: Any) -> None:
-        get: Any = document.get if isinstance(document, dict) else {}.get
+        get = document.get
         self.width, self.height = integers([get("width"), get("height")], "size", 1, 128)
         self.size = size = self.width * self.height
         need(isinstance(get("pieces"), list) and len(get("pieces")) == size, "bad pieces")
@@ -77,15 +77,12 @@ class Problem:
         new = dict(zip(self.cells, filling, strict=True))
         return [new.get(cell, placement) for cell, placement in enumerate(self.before)]
 
-    def facing(self, board: list[int]) -> Any:
-        return self.looks[np.array([*board, -1])[self.around], OPPOSITE]
-
     def score(self, board: list[int]) -> tuple[int, int, int, str | None]:
         """The board's matches; the breaks and all seams that touch a free cell; its letters."""
-        near, far, free = self.looks[board], self.facing(board), np.isin(self.around, self.cells)
-        free[self.cells], seams = True, (near > 0) & (far > 0)
-        sides = seams & (near == far), seams & free & (near != far), seams & free
-        matches, breaks, touching = (int(flags.sum()) // 2 for flags in sides)
+        near, far = self.looks[board], self.looks[np.array([*board, -1])[self.around], OPPOSITE]
+        free = np.isin(self.around, self.cells) | np.isin(np.c_[: self.size], self.cells)
+        sides = (near > 0) & (far > 0) & np.array([near == far, free & (near != far), free])
+        matches, breaks, touching = (sides.sum((1, 2)) // 2).tolist()  # Two sides to a seam.
         letters = (near + ord("a")).tobytes().decode() if near.max() < 26 else None
         return matches, breaks, touching, letters
 
@@ -97,9 +94,9 @@ def relax(best: Any, rows: Any, ahead: Any, rows_ahead: Any, costs: Any) -> None
 
 
 @njit(nogil=True)
-def walk(pool: Any, route: Any, job: Any, stop: Any, chosen: Any, total: Any) -> tuple[int, int]:
+def walk(pool: Any, route: Any, job: Any, stop: Any, chosen: Any, total: Any) -> tuple[int, bool]:
     """Depth first; of the nodes at depth `split`, enter those numbered `share` modulo `shares`.
-    Returns the nodes visited (-1 if cut short), and those seen at `split` (-1 with a filling)."""
+    Returns the nodes visited (-1 if cut short), and whether `chosen` holds a filling."""
     looks, digits, digit, fits, first_copies, misses, copies, factors = pool
     gains, kinds, facing, older, own, offsets, needs = route
     split, share, shares, allowance, counting, options = job
@@ -122,7 +119,7 @@ def walk(pool: Any, route: Any, job: Any, stop: Any, chosen: Any, total: Any) ->
             for side in range(4):
                 shown[4 * (d - 1) + side] = looks[option, side]
         if d == n and not counting:
-            return nodes, -1
+            return nodes, True
         if d == n:  # Add the product of the pieces' factors to `total`, in base 256.
             product[:], product[0] = 0, 1
             for placed in chosen:
@@ -148,7 +145,7 @@ def walk(pool: Any, route: Any, job: Any, stop: Any, chosen: Any, total: Any) ->
                     entry += digits[child, side] * own[d, side]
                 stack[top, 0], stack[top, 1], stack[top, 2] = d + 1, child, left
                 top += left >= needs[entry]
-    return (-1, 0) if top else (nodes, seen)
+    return -1 if top else nodes, False
 
 
 def read_plan(problem: Problem, budget: int, plan: Any) -> tuple[list[int], list[int]]:
@@ -166,28 +163,25 @@ def read_plan(problem: Problem, budget: int, plan: Any) -> tuple[list[int], list
 
 class Search:
     """Every filling with at most `budget` breaks lies in one of `units`; if counting, in just one.
-
     Cycle lemma: charge each seam to one of its free cells, and read the order as a cycle. Start
     after the peak of the running sum of (charge - budget * weight / all weight). The whole sum is
     at most 0, so every prefix's is; and the breaks within a prefix are all charged to it. If that
     start has no weight, it has no charge, and the next one follows a peak too."""
 
-    def __init__(
-        self, problem: Problem, budget: int, plan: Any, counting: bool = False, **tuning: Any
-    ) -> None:
-        n, trial, never = len(problem.cells), tuning.get("trial", 2**22), bytearray(1)
+    def __init__(self, problem: Problem, budget: int, plan: Any, counting: bool = False, **kw: Any):
+        n, trial, never = len(problem.cells), kw.get("trial", 2**22), bytearray(1)
         self.problem, self.counting, self.budget = problem, counting, min(budget, 4 * n)
-        self.sizes = [min(size, MEMORY // (n + 1)) for size in tuning.get("sizes", SIZES)]
+        self.sizes = [min(size, MEMORY // (n + 1)) for size in kw.get("sizes", SIZES)]
         self.order, self.weights = read_plan(problem, self.budget, plan)
         starts = [i for i, weight in enumerate(self.weights) if weight] or [0]
         if counting or budget == 0:  # One start, with the whole budget from its first cell on.
             starts, self.weights = starts[:1], [int(i == starts[0]) for i in range(n)]
-        self.lock, self.shares = threading.Lock(), tuning.get("shares", 256)
+        self.lock, self.shares = threading.Lock(), kw.get("shares", 256)
         self.ready, self.known, self.jobs = dict[int, Any](), dict[int, Any](), list[Any]()
         for start in starts if budget >= 0 and self.read_pool() else []:
             if (trial := trial - 1000 * n) > 0:  # A start that a short trial settles is one unit.
                 route = self.route(start, self.sizes[0], never)
-                nodes, _, self.known[start] = self.walk(route, never, (0, 0, 1, trial))
+                nodes, self.known[start] = self.walk(route, never, (0, 0, 1, trial))
                 trial = trial - nodes if nodes >= 0 else 0
             self.jobs += [(start, i) for i in range(1 if self.known.get(start) else self.shares)]
         self.units = len(self.jobs)
@@ -202,8 +196,7 @@ class Search:
         looks = turned[self.pieces].reshape(-1, 4)
         alike = (turned == turned[:, :1]).all(2).sum(1)[self.pieces]
         self.kinds = (problem.around < 0) @ [1, 2, 4, 8]  # A cell's kind is its set of rim sides.
-        self.fits = (looks == 0) @ [1, 2, 4, 8] == np.arange(16)[:, None]
-        self.fits &= (np.arange(4) < 4 // alike[:, None]).ravel()
+        self.fits = ((looks == 0) @ [1, 2, 4, 8] == np.c_[:16]) & (np.c_[:4] < 4 // alike).T.ravel()
         # Tables see a colour as its digit. Colours that share a digit can only hide a break.
         frame = set(looks[(np.roll(looks, 1, 1) == 0) | (np.roll(looks, -1, 1) == 0)].flat)
         digit, colours = np.zeros(256, np.uint8), np.c_[: int(problem.looks.max()) + 1][:, None]
@@ -222,7 +215,6 @@ class Search:
 
     def route(self, start: int, size: int, stop: bytearray) -> Any:
         """The arrays of one start, with tables of at most `size` entries; None if stopped.
-
         A node's *spare* is its prefix's limit less its breaks. Table d gives, by the digits on some
         seams that leave positions 0 to d, a spare that the node needs to keep all later limits.
         The last is 0. The option at d adds the gain in limit, pays its breaks, and must leave what
@@ -232,8 +224,9 @@ class Search:
         weights = np.cumsum(np.array(self.weights[start:] + self.weights[:start], object))
         gains = np.diff([0] + [self.budget * weight // weights[-1] for weight in weights])
         position, kinds = np.full(problem.size + 1, n), self.kinds[order]
-        position[order] = range(n)
-        across, fixed = position[problem.around[order]], problem.facing(problem.frozen)[order]
+        position[order], words = range(n), self.words[kinds].astype(np.uint32)
+        across = position[around := problem.around[order]]
+        fixed = problem.looks[np.array([*problem.frozen, -1])[around], OPPOSITE]
         # A seam is named 4 * position + side of its earlier cell. Its digits are below its span.
         facing = np.where(across < np.c_[:n], 4 * across + OPPOSITE, fixed.astype(int) + 4 * n)
         own, older = np.zeros((n, 4), np.uint32), np.zeros((n, 6, 2), np.uint32)
@@ -245,8 +238,7 @@ class Search:
                 return None
             axes, offsets[d], end = sorted(keys), end, end + table.size
             needs[end - table.size : end] = table.ravel()
-            for k, seam in enumerate(axes):
-                stride = math.prod(table.shape[k + 1 :])
+            for k, (seam, stride) in enumerate(zip(axes, table.strides, strict=True)):
                 own[d, seam % 4] += stride if seam // 4 == d else 0
                 older[d, k] = seam, stride if seam // 4 < d else 0
             met = [seam for seam in facing[d].tolist() if d - 20 <= seam // 4 < d]  # Short ones.
@@ -265,19 +257,18 @@ class Search:
             for axis in range(len(met)):  # Or the option shows another digit here, for one break.
                 np.minimum(best, best.min(axis, keepdims=True) + 1, out=best)
             gain = np.uint8(min(gains[d], 100))
-            table = (best.clip(gain, np.uint8(100)) - gain).transpose(np.argsort(met + kept))
-        words, facing = self.words[kinds].astype(np.uint32), facing.astype(np.uint32)
-        return order, gains, words, facing, older, own, offsets, needs
+            table = (best.clip(gain, np.uint8(100)) - gain).transpose(np.argsort(met + kept)).copy()
+        return order, gains, words, facing.astype(np.uint32), older, own, offsets, needs
 
-    def walk(self, route: Any, stop: bytearray, part: tuple[int, ...]) -> tuple[int, int, Any]:
+    def walk(self, route: Any, stop: bytearray, part: tuple[int, ...]) -> tuple[int, Any]:
         chosen, total = np.zeros(len(self.order), np.int64), np.zeros(self.length, np.int64)
         job, filling = (*part, int(self.counting), self.stack), None
-        nodes, seen = walk(self.pool, route[1:], job, np.frombuffer(stop, np.uint8), chosen, total)
-        if seen < 0:
-            placed = dict(zip(route[0], chosen.tolist(), strict=True))
-            filling = [4 * self.pieces[placed[c] // 4] + placed[c] % 4 for c in self.problem.cells]
+        nodes, found = walk(self.pool, route[1:], job, np.frombuffer(stop, np.uint8), chosen, total)
+        if found:
+            at = dict(zip(route[0], chosen.tolist(), strict=True))
+            filling = [4 * self.pieces[at[cell] // 4] + at[cell] % 4 for cell in self.problem.cells]
         count = sum(digit << 8 * i for i, digit in enumerate(total.tolist()))
-        return nodes, seen, None if nodes < 0 else (count, filling)
+        return nodes, None if nodes < 0 else (count, filling)
 
     def prepare(self, start: int, stop: bytearray) -> Any:
         """A start's route and split depth. Only node counts decide, so all machines agree."""
@@ -286,7 +277,7 @@ class Search:
             while not stop[0] and split < n and nodes < 16 * self.shares:
                 split = min(n, split + 1 + split // 16)
                 nodes = self.walk(route, stop, (split, -1, 1, ENDLESS))[0]
-            if stop[0] or self.walk(route, stop, (split, 0, 31, n * larger // 200))[2]:
+            if stop[0] or self.walk(route, stop, (split, 0, 31, n * larger // 200))[1]:
                 break  # A sample, one part in 31, says that larger tables would not pay.
         return None if stop[0] else (route, split)
 
@@ -298,7 +289,7 @@ class Search:
                 if not (ready := self.ready.get(start)):
                     self.ready = dict(list(self.ready.items())[-1:])
                     self.ready[start] = ready = self.prepare(start, stop)
-            answer = ready and self.walk(ready[0], stop, (ready[1], share, self.shares, ENDLESS))[2]
+            answer = ready and self.walk(ready[0], stop, (ready[1], share, self.shares, ENDLESS))[1]
         return None if stop[0] else answer
 
 
@@ -339,31 +330,26 @@ def read_claim(document: Any) -> tuple[Problem, int, Any, Any]:
 
 
 def read_claims(document: Any) -> list[tuple[Problem, int, Any, Any]]:
-    need(isinstance(document, dict), "this is not a result")
-    integers([document.get("format_version")], "format_version: this checker reads 1", 1, 1)
-    parts = document.get("regions", document.get("proved", []))
+    version = document.get("format_version") if isinstance(document, dict) else None
+    need(type(version) is int and version == 1, "this is not a result with format_version 1")
+    parts = document.get("regions") if "board_before" in document else document.get("proved", [])
     need(isinstance(parts, list) and all(isinstance(p, dict) for p in parts), "bad regions")
-    if "verdict" not in document:
+    if not isinstance(source := document.get("board_before"), dict):
         claims, final = [read_claim(document)], {"placements_before": document.get("placements")}
         for part in parts:  # A builder's regions: each is optimal on the final board.
             region = document | final | {key: part.get(key) for key in ("cells", "breaks", "plan")}
             region |= {"pool": [], "lower_bound": region["breaks"], "status": "optimal"}
             claims.append(read_claim(region | {"pool": sorted(Problem(region).available)}))
         return claims
-    print(
-        f"A report. Checked: its {len(parts)} regions, and that they bear out a negative verdict."
-    )
+    print(f"Checked: the report's {len(parts)} regions, and that they bear out a negative verdict.")
     print("NOT checked: that they are the halos of its scope; its radii, scores and best board.")
-    source, claims = Problem(document.get("board_before")), [read_claim(part) for part in parts]
-    for problem, budget, _, _ in claims:
-        same = problem.before == source.before and np.array_equal(problem.looks, source.looks)
-        breaks, empty = (
-            problem.score(problem.before)[1],
-            -1 in np.take(source.before, problem.cells),
-        )
-        bounds = {"rigid": breaks, "no-perfect-refill": int(breaks > 0 or empty)}
-        enough = budget + 1 >= bounds.get(str(document["verdict"]), 0)
-        need(same and enough, "a region does not bear out the verdict", FalseClaim)
+    verdict, claims = document.get("verdict"), [read_claim(part) for part in parts]
+    need(verdict in ("rigid", "no-perfect-refill", "improvable", "open"), "bad verdict")
+    for part, (problem, budget, _, _) in zip(parts, claims, strict=True):
+        same = all(part[key] == source.get(key) for key in ("width", "pieces", "placements_before"))
+        breaks, held = problem.score(problem.before)[1], np.take(problem.before, problem.cells)
+        bound = {"rigid": breaks, "no-perfect-refill": breaks > 0 or -1 in held}.get(verdict, 0)
+        need(same and budget + 1 >= bound, "a region does not bear out the verdict", FalseClaim)
     return claims
 
 

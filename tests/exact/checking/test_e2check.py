@@ -211,7 +211,7 @@ def test_an_unfinished_count_claims_only_at_least(check):
         {"lower_bound": -1},
         {"placements": "x"},
         {"proved": [1]},
-        {"verdict": "rigid"},
+        {"board_before": {}},
         {"plan": []},
         {"plan": {"order": [0] * 12, "weights": [1] * 12, "budget": 0}},
         {"plan": {"order": list(range(12)), "weights": [0] * 12, "budget": 0}},
