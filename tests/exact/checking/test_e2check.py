@@ -118,6 +118,16 @@ def test_a_real_filling_survives_the_tables_under_limits_that_it_only_just_keeps
     assert offsets[0] > min(size, 2**19)
 
 
+@pytest.mark.parametrize("size", e2check.SIZES)
+def test_the_search_finds_a_planted_band_of_five_rows_with_tables_of_each_size(size):
+    board = random_board(random.Random(size), 10, 10, 17, noise=0.01)
+    problem = Problem.refill(board, range(50))
+    search = search_of(problem, problem.breaks_before, sizes=(size,), shares=3, trial=0)
+    runs = (search.run(unit, bytearray(1)) for unit in range(search.units))
+    filling = next(filling for _, filling in runs if filling)
+    assert problem.apply(filling).breaks_touching(problem.cells) <= problem.breaks_before
+
+
 def test_a_stopped_unit_answers_none_at_once_and_can_be_run_again():
     search, stop = search_of(cas_band(2), 0, trial=0, shares=1), bytearray(b"\1")
     assert search.run(0, stop) is None
