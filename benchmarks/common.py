@@ -7,22 +7,17 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+ROOT = Path(__file__).resolve().parents[1]
 
 
 def data_file(name):
-    """The board or puzzle with this name, preferring a link where there are two."""
-    found = list((SHARED / "data").glob(f"*/{name}.*"))
-    if not found:
-        sys.exit(f"{name} is not in ../shared/data; see docs/benchmarks.md for its source")
-    return str(max(found, key=lambda path: path.suffix == ".url"))
+    """The copy beside the checkout, preferring a link; without one the name, which downloads."""
+    found = (ROOT.parent / "shared" / "data").glob(f"*/{name}.*")
+    return str(max(found, key=lambda path: Path(path).suffix == ".url", default=name))
 
 
 def answers():
-    path = SHARED / "answers.json"
-    if not path.exists():
-        sys.exit("../shared/answers.json is absent; see docs/benchmarks.md")
-    return json.loads(path.read_text())
+    return json.loads((ROOT / "tests" / "support" / "answers.json").read_text())
 
 
 def _with_peak(function, arguments):

@@ -19,6 +19,9 @@ from .builders.commands import (
 )
 from .checking.audit import Verification as Verification
 from .checking.certificate import certify as certify
+from .checking.findings import Claim as Claim, Report as Report
+from .checking.folders import certify_folder as certify_folder
+from .checking.report import report as report
 from .checking.verification import verify as verify
 from .decoding import Decoded as Decoded, decode as decode
 from .encodings.cnf import Encoding as Encoding
@@ -42,6 +45,7 @@ from .instances import (
     save_board as save_board,
     viewer_link as viewer_link,
 )
+from .instances.downloads import NamedData as NamedData, fetch as fetch
 from .instances.facts import Info as Info, info as info
 from .instances.inspection import (
     Conversion as Conversion,

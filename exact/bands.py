@@ -1,14 +1,18 @@
 """The best refill of a band, or of any other region."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from e2exact.board.clues import pin_clues
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.run import Method
-from e2exact.board.runtime.limits import Limits
+from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.estimates import estimate
 from e2exact.instances import Source, load_board
-from e2exact.methods import solve_problem
-from e2exact.regions import choose_band
+from e2exact.methods import resolve_method, run_method
+from e2exact.regions import choose_band, deeper_band
 
 
 def band(
@@ -22,11 +26,45 @@ def band(
 ) -> Result:
     """Refill the region with the fewest breaks, and prove that no refill has fewer.
 
-    Without a region, take the band where the breaks are. With `max_breaks`, the result is
-    `infeasible` if every refill has more.
+    Without a region, take the band where the breaks are, and use a time limit to go deeper. With
+    `max_breaks`, the result is `infeasible` if every refill has more.
     """
-    problem = band_problem(board, region, clues=clues, max_breaks=max_breaks)
-    return solve_problem(problem, method=method, limits=limits)
+    pinned, chosen, clock = (
+        pin_clues(load_board(board), clues),
+        resolve_method(method),
+        Clock(limits),
+    )
+    # A checkpoint belongs to one problem, and the estimate is the search's.
+    may_deepen = chosen.name == "search" and not chosen.checkpoint and max_breaks is None
+    deepen = region is None and may_deepen and clock.limits.time_limit is not None
+    with clock.paused():
+        region = region or choose_band(pinned)
+    result = run_method(
+        Problem.refill(pinned, region.select(pinned.puzzle), max_breaks), chosen, clock
+    )
+    if not (deepen and pinned.filled.all()):
+        return result
+    results = [result]
+    with clock.interruptible():
+        results.extend(_deeper_results(result, region, chosen, clock))
+    return replace(results[-1], seconds=clock.elapsed, interrupted=clock.interrupted)
+
+
+def _deeper_results(result: Result, band: Region, method: Method, clock: Clock) -> Iterator[Result]:
+    """Those that are proved or have a better board, while the estimate fits the time left."""
+    board = result.problem.board
+    while result.decided and result.board and result.board.breaks:
+        deeper = deeper_band(band, board.puzzle)
+        if deeper is None or clock.expired:
+            return
+        band, problem = deeper, Problem.refill(board, deeper.select(board.puzzle))
+        cost = estimate(problem, limits=clock.part(clock.remaining / 10).what_is_left())
+        if cost.seconds_range[0] > clock.remaining:
+            return
+        attempt = run_method(problem, method, clock)
+        if not (attempt.decided or (attempt.score or 0) > result.board.score):
+            return
+        yield (result := attempt)
 
 
 def band_problem(

@@ -61,6 +61,12 @@ def run_method(
                 adapter.solve(run, **tuning)
             except MemoryError:
                 run.statistics["error"] = "this machine's memory ran out; lower --memory"
+    if run.plan is None and run.lower_bound and not clock.interrupted:
+        with clock.interruptible(), clock.paused():
+            from e2exact.search.planner import plan_by_formula
+
+            if plan := plan_by_formula(problem, run.lower_bound - 1):
+                run.plan = {**plan, "searched": False}
     return run.result()
 
 

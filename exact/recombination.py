@@ -17,7 +17,7 @@ from e2exact.board.runtime.wording import plural
 from e2exact.encodings.mixture import is_mixture, mixture_model
 from e2exact.instances import Source, load_board, load_boards
 from e2exact.instances.formats.json_files import write_site_board
-from e2exact.solvers.child import ChildLostError, Send, child_limits, listen
+from e2exact.solvers.child import ChildLostError, Send, listen
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,9 @@ def best_mixture(parents: Sequence[Board], solver: str | None, clock: Clock) -> 
 
     if best.score < upper_bound and not clock.expired:
         try:
-            listen(_mix, (parents, best, name, child_limits(clock)), clock, hear, grace_period=True)
+            listen(
+                _mix, (parents, best, name, clock.what_is_left()), clock, hear, grace_period=True
+            )
         except ChildLostError as error:
             warn(str(error))
     if best.score > upper_bound:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -81,6 +82,19 @@ def choose_band(board: Board) -> Region:
                 break
             choices.append((-board.breaks_touching(problem.cells), len(problem.cells), region))
     return min(choices, key=lambda choice: choice[:2])[2]
+
+
+def deeper_band(band: Region, puzzle: Puzzle) -> Region | None:
+    """The band with one more row or column, if the board has one."""
+    if band.rows:
+        first, last = band.rows
+        wider = (first, last + 1) if last + 1 < puzzle.height else (first - 1, last)
+        return Region(rows=wider) if wider[0] >= 0 else None
+    for side in ("top", "bottom", "left", "right"):
+        length = puzzle.height if side in ("top", "bottom") else puzzle.width
+        if (depth := getattr(band, side)) is not None and depth < length:
+            return replace(band, **{side: depth + 1})
+    return None
 
 
 def _affordable(problem: Problem) -> bool:

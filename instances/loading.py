@@ -5,16 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 from e2exact.board.board import Board
+from e2exact.board.pictures.view import title_of
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
-from e2exact.instances.data import cas_437
+from e2exact.board.runtime.files import FilePath
+from e2exact.instances.data import bundled_boards, bundled_text
+from e2exact.instances.downloads import named_data
 from e2exact.instances.formats import Format, format_named, recognise_format
-from e2exact.instances.official import official_puzzle
+from e2exact.instances.official import names_official, official_puzzle
 from e2exact.instances.parsing.assembly import assemble, recast
 from e2exact.instances.parsing.content import Content, open_content
 from e2exact.instances.parsing.inference import parse_side_order
@@ -111,6 +115,18 @@ def load_first(source: Source, **how: Unpack[ReadArguments]) -> Loaded:
     return loaded
 
 
+def name_of(board: Board, source: object = None) -> str:
+    """What to call a board: its own name, or else that of its source, or else its score."""
+    name = board.puzzle.name
+    if isinstance(source, str | os.PathLike) and (not name or names_official(name)):
+        given = os.fspath(source)
+        if given in ("official", *bundled_boards(), *named_data()) or os.path.lexists(given):
+            return Path(given).name
+    if name and not (names_official(name) and board.placed > len(board.puzzle.clues)):
+        return title_of(name)
+    return f"a board that scores {board.score}" if board.score else "this puzzle"
+
+
 def _pick(source: Source, number: int) -> str:
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else ""
     return f"{name if name == '-' or os.path.lexists(name) else 'FILE'}#{number}"
@@ -138,7 +154,7 @@ class _Loader:
             board = source if isinstance(source, Board) else Board.empty(source)
             label = board.puzzle.name or "the board"
             return [_Item(label, lambda: self._recast(label, board))]
-        content = Content("cas-437", cas_437()) if source == "cas-437" else open_content(source)
+        content = self._open(source)
         chosen = format_named(format) if format else None
         if isinstance(content, LongFile):
             return _Lazy(len(content), partial(self._line, content, chosen))
@@ -156,6 +172,17 @@ class _Loader:
                 )
             numbered = [numbered[content.pick - 1]]
         return [self._item(content, entry, n if len(entries) > 1 else 0) for n, entry in numbered]
+
+    def _open(self, source: FilePath) -> Content | LongFile:
+        # A file of the same name comes first, so that a new name breaks no user's command.
+        if isinstance(source, str) and (source == "cas-437" or not os.path.lexists(source)):
+            if source in bundled_boards():
+                return Content(source, bundled_text(f"{source}.url"))
+            if data := named_data().get(source):
+                content = data.content()
+                self._tell(source, [data.credit])
+                return content
+        return open_content(source)
 
     def _line(self, file: LongFile, chosen: Format | None, index: int) -> _Item:
         label = f"{file.label}:{file.line_number(index)}" if file.lines > 1 else file.label

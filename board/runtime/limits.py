@@ -114,6 +114,12 @@ class Clock:
         """A part whose nodes count against no limit."""
         return self.part(nodes=self.limits.node_limit and UNLIMITED)
 
+    def what_is_left(self) -> Limits:
+        """Limits for a step that starts a clock of its own, here or in a child. It is quiet."""
+        return replace(
+            self.limits, time_limit=self.remaining, threads=self.threads, on_progress=None
+        )
+
     @property
     def threads(self) -> int:
         if self.limits.threads:

@@ -1,5 +1,7 @@
 """Numbers, times and users' text, as they stand in a sentence."""
 
+import re
+
 
 def plural(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
@@ -16,3 +18,10 @@ def duration(seconds: float) -> str:
 def printable(text: str) -> str:
     """`text` on one line, without the control characters that a user's file may hold."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def as_markdown(text: str) -> str:
+    """A user's text, such that no part of it becomes a link, a tag or a table's column."""
+    # An underscore within a word is no mark.
+    marks = r"[^\w ,+-]|(?<![^\W_])_|_(?![^\W_])"
+    return re.sub(marks, lambda mark: f"&#{ord(mark[0])};", printable(text[:200]))

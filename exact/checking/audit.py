@@ -10,11 +10,18 @@ from e2exact.board.run import Method
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Clock
+from e2exact.checking.witness import Checker
+
+# What a claim can rest on, the weakest first.
+WITNESSES = ("none", "same-method", "other-method", "checker", "certificate", "arithmetic")
 
 
 @dataclass(frozen=True)
 class Verification:
-    """`valid` is None if a limit came before the recheck, and False if there is a `fault`."""
+    """`valid` is None if a limit came before the recheck, and False if there is a `fault`.
+
+    `witness` is the weakest support of any claim.
+    """
 
     valid: bool | None
     fault: str | None
@@ -22,10 +29,12 @@ class Verification:
     not_checked: tuple[str, ...]
     seconds: float
     interrupted: bool = False
+    witness: str = "none"
 
     def to_json(self) -> Document:
         return {
             "valid": self.valid,
+            "witness": self.witness,
             "fault": self.fault,
             "checked": list(self.checked),
             "not_checked": list(self.not_checked),
@@ -38,7 +47,9 @@ class Verification:
 
     def __str__(self) -> str:
         verdicts = {
-            True: "valid",
+            True: "not confirmed: the same method says so again, which is no second witness"
+            if self.witness == "same-method"
+            else f"valid (witness: {self.witness})",
             False: f"rejected: {self.fault}",
             None: "undecided: the recheck was stopped before its end",
         }
@@ -55,7 +66,6 @@ class Rejected(Exception):
 class Audit:
     """`folder` is where the file lies. `part` names the part of it that is being checked.
 
-    `spare_seconds` is what is left of the time for second witnesses, which all parts share.
     Of a long batch, only the first entries are `listing` their claims.
     """
 
@@ -64,8 +74,9 @@ class Audit:
     folder: Path
     proof: Path | None
     partial_pool: bool
+    checker: Checker
     part: str = ""
-    spare_seconds: float = 5.0
+    witness: str = "arithmetic"
     finished: bool = True
     checked: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
@@ -78,7 +89,11 @@ class Audit:
         yield
         self.part = outer
 
-    def confirm(self, claim: str) -> None:
+    def rests_on(self, witness: str) -> None:
+        self.witness = min(self.witness, witness, key=WITNESSES.index)
+
+    def confirm(self, claim: str, witness: str = "arithmetic") -> None:
+        self.rests_on(witness)
         if self.listing:
             self.checked.append(self.part + claim)
 
@@ -101,6 +116,7 @@ class Audit:
             tuple(self.not_checked),
             self.clock.elapsed,
             self.clock.interrupted,
+            self.witness if self.finished and not fault else "none",
         )
 
 

@@ -13,6 +13,7 @@ from e2exact.board.runtime.documents import Document, check_version
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.wording import plural, printable
 from e2exact.checking.audit import Audit, Rejected, compare, rejecting
+from e2exact.checking.witness import check_plan
 from e2exact.instances import viewer_link
 from e2exact.instances.official import in_official_order
 
@@ -26,6 +27,8 @@ def read_result(document: Document) -> Result:
     check_version(document, FORMAT_VERSION, "result")
     if missing := [name for name in _REQUIRED if name not in document]:
         raise InputError(f"the result lacks the field {missing[0]!r}; use an undamaged copy")
+    if not isinstance(document.get("plan"), dict | None):
+        raise InputError("the result's plan is damaged; use an undamaged copy")
     with rejecting():
         result = Result.from_json(document)
     check_official(document, result.problem.puzzle)
@@ -35,6 +38,7 @@ def read_result(document: Document) -> Result:
 def check_result(document: Document, result: Result, found: Document, audit: Audit) -> None:
     """Everything in a result but its lower bound. `found` is what the result would save."""
     problem, breaks = result.problem, result.breaks
+    check_plan(problem, result.plan)
     check_problem(document, found, problem, audit)
     found = {**found, "max_score": problem.puzzle.max_score}
     compare(document, found, [*_OF_THE_BOARD, *document.keys() & {"max_score"}])
@@ -55,20 +59,21 @@ def check_result(document: Document, result: Result, found: Document, audit: Aud
 
 def check_problem(document: Document, found: Document, problem: Problem, audit: Audit) -> None:
     compare(document, found, ["cells", "pinned", "pool"])
-    puzzle = problem.puzzle
     withheld = len(Problem.refill(problem.board, problem.cells).pool) - len(problem.pool)
     if withheld and not audit.partial_pool:
         raise Rejected(
             f"its pool lacks {withheld} of the available pieces (--partial-pool allows that)"
         )
+    lacking = f", {plural(withheld, 'piece')} withheld from the pool" if withheld else ""
+    audit.confirm(f"the problem: {describe_problem(problem)}{lacking}")
+
+
+def describe_problem(problem: Problem) -> str:
+    puzzle, region = problem.puzzle, Region.of(problem.puzzle, problem.cells)
     pieces = "the official set" if puzzle.official else f"a set of {plural(puzzle.size, 'piece')}"
-    region = Region.of(puzzle, problem.cells)
-    audit.confirm(
-        f"the problem: {plural(len(problem.cells), 'free cell')}"
-        + ("" if region.cells is not None else f" ({region})")
-        + f" of {pieces}, {describe_clues(problem.board)}"
-        + (f", {plural(withheld, 'piece')} withheld from the pool" if withheld else "")
-    )
+    where = f" ({region})" if region.cells is None else ""
+    cells = plural(len(problem.cells), "free cell")
+    return f"{cells}{where} of {pieces}, {describe_clues(problem.board)}"
 
 
 def check_official(document: Document, puzzle: Puzzle) -> None:

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Protocol
@@ -26,7 +26,7 @@ from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.board.runtime.wording import plural
 from e2exact.checking.audit import Audit, Rejected, Verification, compare, rejecting
-from e2exact.checking.recheck import check_bound, is_file
+from e2exact.checking.recheck import check_bound, is_file, recount
 from e2exact.checking.statements import (
     check_link,
     check_official,
@@ -37,6 +37,7 @@ from e2exact.checking.statements import (
     read_result,
     skip_other_fields,
 )
+from e2exact.checking.witness import Checker, check_plan
 from e2exact.encodings.mixture import is_mixture
 from e2exact.instances import load_board
 from e2exact.instances.formats import json_files
@@ -69,26 +70,27 @@ def verify(
     """Recheck all that a saved file states, or an answer, or its `to_json()`.
 
     A lower bound is checked by the DRAT file `proof`, or by the one that the result names. Without
-    either the problem is solved again, by `method` if one is named. A pool that lacks available
+    either the stand-alone checker decides, unless a `method` is named. A pool that lacks available
     pieces proves less than it seems to, so it is rejected unless `partial_pool` allows it.
     """
     if proof is not None and not is_file(Path(proof)):
         raise InputError(f"cannot read the proof {proof}: there is no such file; check its name")
-    count, documents, folder = _read(result)
+    count, documents, folder = read_saved(result)
     opening = next(documents)
     if proof is not None and (count > 1 or "lower_bound" not in (opening or ())):
         raise InputError("--proof belongs with a single result, and this is not one; drop it")
-    audit = Audit(
-        Clock(limits),
-        Method(method) if isinstance(method, str) else method,
-        folder,
-        None if proof is None else Path(proof),
-        partial_pool,
-    )
+    chosen = Method(method) if isinstance(method, str) else method
+    with ExitStack() as stack:
+        path, checker = None if proof is None else Path(proof), Checker(chosen, stack)
+        audit = Audit(Clock(limits), chosen, folder, path, partial_pool, checker)
+        return _check_all(count, chain([opening], documents), audit)
+
+
+def _check_all(count: int, documents: Iterable[Document | None], audit: Audit) -> Verification:
     claims, finished = 0, False
     try:
         with audit.clock.interruptible():
-            for number, document in enumerate(chain([opening], documents), 1):
+            for number, document in enumerate(documents, 1):
                 if number > 1 and audit.clock.expired:
                     break
                 audit.listing = number <= _ENTRIES_LISTED
@@ -111,7 +113,7 @@ def verify(
     return audit.outcome()
 
 
-def _read(source: FilePath | Answer | Document) -> tuple[int, Iterator[Document | None], Path]:
+def read_saved(source: FilePath | Answer | Document) -> tuple[int, Iterator[Document | None], Path]:
     """How many entries there are, each in turn, and the folder in which to look for proofs.
 
     None stands for the last line of a batch, if a kill cut it off.
@@ -212,7 +214,7 @@ def _check_proved_regions(document: Document, whole: Result, audit: Audit) -> No
         with audit.within(str(Region.of(whole.board.puzzle, set(cells)))):
             problem = Problem.refill(whole.board, cells)
             compare({"breaks": breaks}, {"breaks": problem.breaks_before}, ["breaks"])
-            check_bound(Result(problem, whole.board, breaks, "search", 0.0), audit)
+            check_bound(Result(problem, whole.board, breaks, "search", whole.seconds), audit)
 
 
 def _check_report(document: Document, audit: Audit) -> None:
@@ -262,15 +264,15 @@ def _check_count(document: Document, audit: Audit) -> None:
     check_problem(document, found, problem, audit)
     compare(document, {"max_breaks": 0}, ["max_breaks"])
     skip_other_fields(document, [*found, "format_version", "count", "at_least", "plan"], audit)
-    again = counting.count_perfect(problem, Method("search"), audit.clock)
-    if again.count is None:
+    check_plan(problem, document.get("plan"))
+    if stated is None and least <= 0:
+        audit.confirm("at least 0 fillings, which needs no count")
+    elif (count := recount(problem, document.get("plan"), audit)) is None:
         audit.give_up("the count")
-        return
-    if stated is not None:
-        compare(document, again.to_json(), ["count", "at_least"])
-    elif least > again.count:
-        raise Rejected(f"it states at least {least} fillings, but there are {again.count}")
-    audit.confirm(f"the count, {again.count}: counted again by search, the same method")
+    elif stated is not None:
+        compare(document, {"count": count, "at_least": count}, ["count", "at_least"])
+    elif least > count:
+        raise Rejected(f"it states at least {least} fillings, but there are {count}")
 
 
 def _check_board(document: Document, audit: Audit, also: Iterable[str] = ()) -> Board:
@@ -317,4 +319,4 @@ def _check_recombination(document: Document, audit: Audit) -> None:
     if again.upper_bound > upper_bound:
         audit.give_up(claim)
     else:
-        audit.confirm(f"{claim}: solved again by {again.solver}, another solver")
+        audit.confirm(f"{claim}: solved again by {again.solver}, another solver", "other-method")

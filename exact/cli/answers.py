@@ -18,11 +18,15 @@ from e2exact.cli.output import note
 from e2exact.estimates import FORMAT_VERSION, Estimate
 from e2exact.halos import RigidityReport
 from e2exact.instances import viewer_link
+from e2exact.instances.loading import name_of
 from e2exact.search.counting import Count
 
 
-def of_result(result: Result, region: Region, proof: Path | None, limits: Limits) -> Answer:
-    lines = [sentences.about_result(result, region), *_trouble(result.statistics)]
+def of_result(
+    result: Result, region: Region, proof: Path | None, limits: Limits, sources: Sequence[str]
+) -> Answer:
+    name = name_of(result.problem.board, sources[0] if len(sources) == 1 else None)
+    lines = [sentences.about_result(result, region, name), *_trouble(result.statistics)]
     if proof and not result.interrupted:
         try:
             result = e2exact.certify(result, proof, limits=_less(limits, result.seconds))

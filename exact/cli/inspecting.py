@@ -1,4 +1,4 @@
-"""Commands that solve nothing: score, show, info, convert and generate."""
+"""Commands that solve nothing: score, show, info, convert, generate and fetch."""
 
 import os
 import re
@@ -151,10 +151,28 @@ def generate(
     Job(out, saves="itself").run(work)
 
 
+def fetch(
+    names: Annotated[
+        list[str] | None, Argument(metavar="[NAME...]", help="Default: list all names.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List or download the published boards and puzzles that are known by name."""
+    from e2exact.instances.downloads import cache_folder
+
+    def work() -> Answer:
+        data, folder = e2exact.fetch(*names or ()), cache_folder()
+        lines = [f"{d.name:18}{'cached' if d.cached else '':8}{d.credit}" for d in data]
+        document = {"folder": str(folder), "data": [each.to_json() for each in data]}
+        return Answer(document, [*lines, f"The cache is {folder}."])
+
+    Job(OutputOptions(as_json=as_json)).run(work)
+
+
 def _noted(done: "e2exact.Conversion") -> "e2exact.Conversion":
     for text in done.notes:
         note(f"note: {text}")
     return done
 
 
-COMMANDS = (score, show, info, convert, generate)
+COMMANDS = (score, show, info, convert, generate, fetch)

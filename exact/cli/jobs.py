@@ -67,6 +67,7 @@ class Job:
     also_writes: Sequence[Path | None] = field(default=(), kw_only=True)
     watches_clock: bool = field(default=False, kw_only=True)
     question: str | None = field(default=None, kw_only=True)
+    saved_in: Path | None = field(default=None, kw_only=True)  # a folder that the work fills
     _warned: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
@@ -204,8 +205,8 @@ class Job:
             self._note_once(f"note: {text}")
         if (failure := output_failure()) is None:
             return 0
-        if self.out.output:
-            self._note_once(f"warning: cannot print: {failure.strerror}; see {self.out.output}")
+        if saved := self.out.output or self.saved_in:
+            self._note_once(f"warning: cannot print: {failure.strerror}; see {saved}")
             return 0
         if isinstance(failure, BrokenPipeError):
             return BROKEN_PIPE

@@ -139,7 +139,7 @@ def verify(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Recheck a saved result: rescore its board, and check its proof or solve it again."""
+    """Recheck a saved result: rescore its board, and check its bound by a second witness."""
 
     def work() -> Answer:
         with limits.live() as live:

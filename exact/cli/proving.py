@@ -69,12 +69,19 @@ def band(
     def work(board: "Board", method: "Method", proof: Path | None, live: Limits) -> Answer:
         chosen = named or choose_band(pin_clues(board, clues))
         if named is None:
-            note(f"No region was named, so this takes {chosen}.")
-        problem = e2exact.band_problem(board, chosen, clues=clues, max_breaks=budget)
+            deeper = ", or a deeper band if time allows" * (live.time_limit is not None)
+            note(f"No region was named, so this takes {chosen}{deeper}.")
         if estimate:
+            problem = e2exact.band_problem(board, chosen, clues=clues, max_breaks=budget)
             return answers.of_estimate(e2exact.estimate(problem, limits=live), problem, chosen)
-        result = e2exact.solve_problem(problem, method=method, limits=live)
-        return answers.of_result(result, chosen, proof, live)
+        # A certificate needs the time that a deeper band would take.
+        asked = chosen if proof or live.time_limit is None else named
+        result = e2exact.band(
+            board, asked, clues=clues, max_breaks=budget, method=method, limits=live
+        )
+        if not chosen.frees(result.problem.puzzle, result.cells):
+            chosen = e2exact.Region.of(result.problem.puzzle, result.cells)
+        return answers.of_result(result, chosen, proof, live, boards)
 
     question = "band", region, clues, budget
     _prove(work, question, boards, read, method, limits, out, proof, estimate=estimate)
@@ -153,7 +160,7 @@ def solve(
         result = e2exact.solve(
             board, chosen, clues=clues, max_breaks=max_breaks or 0, method=method, limits=live
         )
-        return answers.of_result(result, chosen, proof, live)
+        return answers.of_result(result, chosen, proof, live, puzzles)
 
     _prove(work, ("solve", region, clues, max_breaks), puzzles, read, method, limits, out, proof)
 

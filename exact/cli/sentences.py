@@ -16,11 +16,11 @@ def _stopped(interrupted: bool) -> str:
     return "Interrupted" if interrupted else "Stopped at a limit"
 
 
-def about_result(result: Result, region: Region) -> str:
+def about_result(result: Result, region: Region, name: str) -> str:
     cost = f"{result.method}, {duration(result.seconds)}"
     opening = "Proved" if result.decided else f"{_stopped(result.interrupted)}, not proved"
     clues = describe_clues(result.problem.board)
-    return f"{opening}, with {clues}: {_finding(result, region)} ({cost})."
+    return f"{opening} for {name}, with {clues}: {_finding(result, region)} ({cost})."
 
 
 def _finding(result: Result, region: Region) -> str:

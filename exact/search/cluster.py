@@ -29,8 +29,8 @@ def release() -> str:
     """The package's version, with a checksum of the kernels: checkouts share a version number."""
     from importlib.metadata import version
 
-    digest = hashlib.sha256()
-    for source in sorted(Path(mitm.__file__).parent.glob("*.py")):
+    digest, checker = hashlib.sha256(), Path(__file__).parents[1] / "checking" / "e2check.py"
+    for source in [*sorted(Path(mitm.__file__).parent.rglob("*.py")), checker]:
         digest.update(source.read_text(encoding="utf-8").encode())
     return f"{version('e2exact')}+{digest.hexdigest()[:8]}"
 

@@ -32,6 +32,7 @@ class Count:
     seconds: float
     statistics: Document
     interrupted: bool = False
+    plan: Document | None = None
 
     @property
     def count(self) -> int | None:
@@ -53,6 +54,7 @@ class Count:
             "interrupted": self.interrupted,
             "statistics": self.statistics,
             **self.problem.to_json(),
+            "plan": self.plan,
         }
 
 
@@ -96,7 +98,12 @@ def count_perfect(
     sweep = sweeper.sweep if sweeper else None
     found, nodes = (turns * sweep.count, sweep.nodes) if sweep else (0, 0)
     decided, statistics = sweep is not None and sweep.exhausted, {"nodes": nodes, **trouble}
-    return Count(problem, found, decided, clock.elapsed, statistics, clock.interrupted)
+    plan = None
+    if sweep:
+        order = [reduced.cells[index] for index in sweep.task.plan.order]
+        order = [*set(problem.cells) - set(order), *order]
+        plan = {"order": order, "weights": [1] + [0] * (len(order) - 1), "budget": 0}
+    return Count(problem, found, decided, clock.elapsed, statistics, clock.interrupted, plan)
 
 
 def _without_board_rotations(problem: Problem) -> tuple[Problem, int]:

@@ -100,7 +100,9 @@ class _Deepening:
         run, sweep = self._run, self._sweeper.sweep
         assert sweep is not None
         task = sweep.task
-        run.plan = {**task.plan.to_json(run.problem), "budget": task.budget}
+        # What a checker needs is the plan of the sweep that proved the bound.
+        if sweep.exhausted or (run.plan is None and sweep.finished):
+            run.plan = {**task.plan.to_json(run.problem), "budget": task.budget}
         if sweep.filling is not None:
             run.offer(sweep.filling)
         elif sweep.exhausted:

@@ -12,14 +12,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.mitm import orders
+from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning, build_route
 from e2exact.mitm.sampler import Floats, Sample, sample_tree
 from e2exact.mitm.spread import Plan, into_parts
 from e2exact.mitm.suffix import AbandonedError
 from e2exact.search.executor import Executor
+from e2exact.search.tuning import TUNING
 
 _NO_TABLES = Pruning()
 
@@ -193,3 +197,14 @@ class Planner:
             racing.sort(key=lambda plan: statistics.fmean(costs[plan]))
             racing = racing[: (len(racing) + 1) // 2]
         return racing[0], statistics.fmean(costs[racing[0]])
+
+
+def plan_by_formula(problem: Problem, budget: int) -> Document | None:
+    """A plan to save with a bound that no sweep proved, for a checker to follow."""
+    if not (problem.fillable and 0 < len(problem.cells) <= orders.MAX_GREEDY_CELLS and budget >= 0):
+        return None
+    candidates = Candidates(problem)
+    model = orders.tree_size_model(candidates)
+    order = orders.ranked_orders(candidates, model, min(budget, TUNING.ranking_budget))[0]
+    plan = _Candidate(order, model.shares).plan(budget + 1, 0.0)
+    return {**plan.to_json(problem), "budget": budget}

@@ -15,12 +15,11 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Clock
 from e2exact.board.runtime.signals import ENDING
 
 Send = Callable[[Any], None]
@@ -85,13 +84,6 @@ def listen(
             if process.pid:
                 process.kill()
                 process.join()
-
-
-def child_limits(clock: Clock) -> Limits:
-    """What is left of the clock's limits, for a child to start a clock of its own."""
-    return replace(
-        clock.limits, time_limit=clock.remaining, threads=clock.threads, on_progress=None
-    )
 
 
 @contextmanager

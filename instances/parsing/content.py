@@ -91,8 +91,13 @@ def open_content(source: FilePath) -> Content | LongFile:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(
-            f"cannot read {name[:200]}: {cause}; name a file, a viewer link, official or cas-437"
+            f"cannot read {name[:200]}: {cause}; name a file, a viewer link, official, cas-437, "
+            "or what `e2exact fetch` lists"
         ) from error
+
+
+def read_file(path: Path) -> str:
+    return _tidy(_decode(bytearray(path.read_bytes())))
 
 
 def file_of(source: FilePath) -> os.stat_result | None:

@@ -1,4 +1,4 @@
-"""Other people's boards and known answers, in a folder beside the checkout if it is there."""
+"""The known answers, and other people's boards in a folder beside the checkout if it is there."""
 
 import json
 from pathlib import Path
@@ -14,9 +14,7 @@ needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is abs
 
 
 def answers():
-    """The known answers; without the folder, none."""
-    path = SHARED / "answers.json"
-    return json.loads(path.read_text()) if path.exists() else {}
+    return json.loads(Path(__file__).with_name("answers.json").read_text())
 
 
 def data_file(name):

@@ -1,0 +1,187 @@
+"""Runs the stand-alone checker for `verify`: on threads or a cluster, and with a checkpoint."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from pathlib import Path
+
+from e2exact.board.board import Board
+from e2exact.board.problem import Problem
+from e2exact.board.puzzle import Puzzle
+from e2exact.board.run import Method
+from e2exact.board.runtime.documents import Document, integer, integers, reading_fields
+from e2exact.board.runtime.errors import InputError, warn
+from e2exact.board.runtime.jit import cached
+from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.checking import e2check
+from e2exact.search.checkpoint import Checkpoint, open_checkpoint
+from e2exact.search.cluster import ClusterLostError
+from e2exact.search.tuning import TUNING
+from e2exact.search.workers import Workers, open_workers
+
+for _kernel in vars(e2check).values():
+    if hasattr(_kernel, "enable_caching"):
+        cached(_kernel)
+
+# A unit's count and filling, or None if it was stopped.
+Outcome = tuple[int, list[int] | None] | None
+
+
+@dataclass
+class Finding:
+    """The ledger of one claim. A unit leaves `pending` only together with its outcome."""
+
+    units: int
+    pending: dict[int, None]
+    count: int = 0
+    filling: list[int] | None = None
+
+    @property
+    def finished(self) -> bool:
+        return not self.pending and self.filling is None
+
+    def enter(self, unit: int, outcome: Outcome) -> None:
+        if outcome is not None:
+            pending = {other: None for other in self.pending if other != unit}
+            # One step, so that a signal cannot part a unit from its count.
+            vars(self).update(
+                pending=pending if outcome[1] is None else self.pending,
+                count=self.count + outcome[0],
+                filling=outcome[1] if self.filling is None else self.filling,
+            )
+
+
+@dataclass
+class Checker:
+    """Checks the claims of one file, which share its workers and its checkpoint."""
+
+    method: Method
+    stack: ExitStack
+    _workers: Workers | None = None
+    _checkpoint: tuple[Checkpoint, Problem] | None = None
+    _states: Document = field(default_factory=dict)
+
+    def check(
+        self, problem: Problem, budget: int, plan: Document | None, clock: Clock, *, counting: bool
+    ) -> Finding | None:
+        """Look for a filling within the budget, or count them. None if it could not begin."""
+        if clock.expired:
+            return None
+        claim = problem.to_json(), budget, plan, counting
+        search = _search(*claim)
+        finding = Finding(search.units, dict.fromkeys(range(search.units)))
+        key = _key(problem, budget, plan, counting) if self.method.checkpoint else ""
+        self._resume(problem, key, finding)
+        text = json.dumps(claim) if self.method.scheduler else ""
+        clock, before = clock.part(stage="checking"), len(finding.pending)
+
+        def describe(stage: str) -> Progress:
+            left, done = len(finding.pending), before - len(finding.pending)
+            # Units differ a lot, so this is a wide range.
+            seconds = clock.elapsed * left / done if done > 20 else None
+            spread = None if seconds is None else (seconds / 2, 2 * seconds)
+            return Progress(stage=stage, fraction=1 - left / finding.units, seconds_left=spread)
+
+        def waiting() -> Iterator[int] | None:
+            clock.tick()
+            wanted = finding.pending and finding.filling is None and not clock.expired
+            return iter(finding.pending) if wanted else None
+
+        def job(unit: int) -> partial[Outcome]:
+            if text:
+                return partial(_run_remotely, text, unit)
+            return partial(search.run, unit, clock.flag)
+
+        if finding.pending:
+            clock.watch(describe, partial(self._save, key, finding, TUNING.save_seconds))
+            try:
+                self._open_workers(clock).run(waiting, job, finding.enter)
+            except ClusterLostError as error:
+                warn(str(error))
+            finally:
+                clock.stop()
+                self._save(key, finding, 0)
+        return finding
+
+    def _open_workers(self, clock: Clock) -> Workers:
+        if self._workers is None:
+            opening = open_workers(clock, clock.threads, self.method.scheduler, _compile)
+            self._workers = self.stack.enter_context(opening)
+        return self._workers
+
+    def _resume(self, problem: Problem, key: str, finding: Finding) -> None:
+        if self.method.checkpoint and self._checkpoint is None:
+            # The file's first problem stands for all of it.
+            opening = open_checkpoint(self.method.checkpoint, "check", [problem])
+            checkpoint = self.stack.enter_context(opening)
+            assert checkpoint is not None
+            self._checkpoint, self._states = (checkpoint, problem), checkpoint.state(problem) or {}
+        if (saved := self._states.get(key)) and saved["units"] == finding.units:
+            with reading_fields("checkpoint"):
+                finding.pending = dict.fromkeys(integers(saved["pending"]))
+                finding.count = integer(saved["count"])
+
+    def _save(self, key: str, finding: Finding, after_seconds: float) -> None:
+        if self._checkpoint and self._checkpoint[0].age >= after_seconds:
+            state = {
+                "units": finding.units,
+                "pending": list(finding.pending),
+                "count": finding.count,
+            }
+            self._states[key] = state
+            self._checkpoint[0].save(self._checkpoint[1], self._states)
+
+
+def check_plan(problem: Problem, plan: object) -> None:
+    """Refuse a plan that the checker would refuse."""
+    if plan is not None:
+        with reading_fields("result's plan"):
+            given = dict(plan) if isinstance(plan, dict) else {}
+            order, weights = integers(given["order"]), integers(given["weights"])
+            integer(given["budget"])
+            if sorted(order) != list(problem.cells) or len(weights) != len(order):
+                raise ValueError("it must list each free cell once, with a weight")
+            if order and (min(weights) < 0 or not any(weights)):
+                raise ValueError("its weights must not be negative, nor all zero")
+
+
+def holds_a_search(method: Method) -> bool:
+    """Whether the checkpoint is of a `verify` that ran the search again, which then goes on."""
+    with suppress(OSError, TypeError), Path(method.checkpoint or "").open("rb") as stream:
+        return b'"checkpoint": "optimum"' in stream.read(64)
+    return False
+
+
+def _search(
+    problem: Document, budget: int, plan: Document | None, counting: bool
+) -> e2check.Search:
+    try:
+        return e2check.Search(e2check.Problem(problem), budget, plan, counting)
+    except e2check.BadFile as error:
+        raise InputError(
+            f"the checker cannot read this ({error}); use an undamaged copy"
+        ) from error
+
+
+def _key(problem: Problem, budget: int, plan: Document | None, counting: bool) -> str:
+    puzzle = problem.puzzle
+    facts = puzzle.width, puzzle.pieces, problem.board.placements, problem.cells, problem.pool
+    text = json.dumps([facts, budget, plan and (plan["order"], plan["weights"]), counting])
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+@lru_cache(1)
+def _remote_search(claim: str) -> e2check.Search:
+    return _search(*json.loads(claim))
+
+
+def _run_remotely(claim: str, unit: int) -> Outcome:
+    return _remote_search(claim).run(unit, bytearray(1))
+
+
+def _compile() -> None:
+    problem = Problem.refill(Board.empty(Puzzle(2, 1, ((0, 1, 0, 0),) * 2)), (0, 1))
+    _search(problem.to_json(), 0, None, False)

@@ -1,0 +1,73 @@
+"""Commands that write a folder for others to check: certify and report."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import e2exact
+from e2exact.cli.jobs import Answer, Job, exit_code
+from e2exact.cli.options import (
+    BoardArgument,
+    CluesOption,
+    JsonOption,
+    LimitOptions,
+    OutputOptions,
+    ReadOptions,
+)
+from e2exact.cli.output import BAD_INPUT, note
+
+
+def certify(
+    result: Annotated[str, Argument(metavar="RESULT", help="A saved .json file.")],
+    folder: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Made if need be.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Write a result, the stand-alone checker and a README into a folder. Checks nothing."""
+
+    def work() -> Answer:
+        names = [path.name for path in e2exact.certify_folder(result, folder)]
+        lines = [f"Wrote {', '.join(names)} in {folder}. README.md says how to check the claim."]
+        return Answer({"folder": str(folder), "files": names}, lines)
+
+    Job(OutputOptions(as_json=as_json)).run(work)
+
+
+def report(
+    source: BoardArgument,
+    read: ReadOptions,
+    limits: LimitOptions,
+    folder: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FOLDER", help="For the page, pictures and results."),
+    ] = None,
+    clues: CluesOption = "keep",
+    as_json: JsonOption = False,
+) -> None:
+    """Prove all that time allows about a board, and write a page. Default time: 120 s."""
+    from e2exact.board.clues import pin_clues
+    from e2exact.checking.findings import PAGE
+    from e2exact.checking.report import report_on
+    from e2exact.instances.loading import name_of
+
+    board = pin_clues(read.load(source), clues)
+
+    def work() -> Answer:
+        with limits.live() as live:
+            found, failure = report_on(
+                board, name_of(board, source), folder, live, [source, read.puzzle]
+            )
+        code = exit_code(interrupted=found.interrupted)
+        if failure:
+            note(f"error: {failure}")
+        if folder is None or failure:
+            raw = None if as_json else found.page().encode()
+            return Answer(found.to_json(), code=BAD_INPUT if failure else code, raw=raw)
+        lines = [f"{claim.text} (witness: {claim.witness})." for claim in found.claims]
+        better = found.best if found.best is not board else None
+        return Answer(found.to_json(), [*lines, f"Wrote {folder / PAGE}."], better, code)
+
+    Job(OutputOptions(as_json=as_json), watches_clock=True, saved_in=folder).run(work)
+
+
+COMMANDS = (certify, report)
