@@ -1,9 +1,13 @@
 """Reading, scoring and drawing: how the cost grows with the board, and how fast limits refuse.
 
-Usage: python benchmarks/files.py [scaling] [batches] [refusals]
+Usage: python benchmarks/files.py [SECTION...]
 """
 
 import gc
+import json
+import os
+import subprocess
+import sys
 import tempfile
 import time
 import tracemalloc
@@ -80,6 +84,39 @@ def batches():
     row("check and score links of the official set", round(500 / seconds))
 
 
+def command(folder, *arguments):
+    """The CPU seconds, the peak MB, and the MB written to files, of one whole command."""
+    line = [sys.executable, "-m", "e2exact", *map(str, arguments)]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    _, status, usage = os.wait4(subprocess.Popen(line, cwd=folder, **quiet).pid, 0)
+    assert os.waitstatus_to_exitcode(status) in (0, 3)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, usage.ru_oublock / 2048
+
+
+def long_batches():
+    header("Command", "Boards", "CPU s", "Peak MB", "Written, MB")
+    with tempfile.TemporaryDirectory() as folder:
+        for count in (10, 1000, 10_000):
+            Path(folder, "boards.txt").write_text(f"{viewer_link(load_board('cas-437'))}\n" * count)
+            band = command(folder, "band", "boards.txt", "--top", 1, "-o", "all.jsonl")
+            row("`band --top 1 -o all.jsonl`", count, *band)
+            row("`verify all.jsonl`", count, *command(folder, "verify", "all.jsonl"))
+
+
+def large_reports():
+    header("`rigidity --per-component --time-limit 2`", "Regions", "CPU s", "Peak MB", "File, MB")
+    with tempfile.TemporaryDirectory() as folder:
+        for side in (51, 128):
+            board = generate(side, side, colours=17, frame_colours=5, damage=side * side // 50)
+            save_board(board, Path(folder, "b.json"))
+            flags = "--per-component", "--time-limit", 2, "-o", "r.json"
+            seconds, peak, _ = command(folder, "rigidity", "b.json", *flags)
+            text = Path(folder, "r.json").read_text()
+            row(
+                f"{side}×{side}", len(json.loads(text)["regions"]), seconds, peak, len(text) / 2**20
+            )
+
+
 def refusals():
     cases = {
         "a file of 33 MB": "a" * (33 << 20),
@@ -109,4 +146,4 @@ def refusals():
 
 
 if __name__ == "__main__":
-    run_sections(scaling, batches, refusals)
+    run_sections(scaling, batches, long_batches, large_reports, refusals)

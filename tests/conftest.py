@@ -1,4 +1,5 @@
 import json
+import socket
 from typing import NamedTuple
 
 import pytest
@@ -41,3 +42,14 @@ def cli(capsys):
         return Outcome(code, *capsys.readouterr())
 
     return invoke
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_network(tmp_path_factory):
+    """A download goes to a port of our own, on which nothing listens."""
+    with pytest.MonkeyPatch.context() as patch, socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        patch.setenv("E2EXACT_MIRROR", f"http://127.0.0.1:{ours.getsockname()[1]}")
+        patch.setenv("E2EXACT_DATA", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("no_proxy", "127.0.0.1")
+        yield

@@ -81,6 +81,7 @@ def misbehave(fault):
 
 for warm in json.loads(sys.argv[1]):
     app.run([*warm.split(), "--time-limit", "0.3"])
+app.run(["report", "hard.json", "--time-limit", "0.3"])
 print("ready", flush=True)
 for line in sys.stdin:
     fault, sys.argv[1:] = json.loads(line)
@@ -145,13 +146,26 @@ def test_the_best_answer_so_far_survives(server, name, fault):
     assert not list(folder.glob(".*.part"))
 
 
-@pytest.mark.parametrize("fault", [*SIGNALS, "child-killed"])
-def test_a_stopped_check_is_undecided(server, fault):
+@pytest.mark.parametrize(
+    ("fault", "method"), [*((name, "auto") for name in SIGNALS), ("child-killed", "sat")]
+)
+def test_a_stopped_check_is_undecided(server, fault, method):
     folder, invoke = server
     board = random_board(random.Random(0), 8, 8, 6, noise=0.3)
     Result(Problem.refill(board, range(64)), board, 7, "search", 0.0).save(folder / "r.json")
-    code, printed = invoke(fault, ["verify", "r.json", "--method", "sat", "--json"])
+    code, printed = invoke(fault, ["verify", "r.json", "--method", method, "--json"])
     assert (code, json.loads(printed)["valid"]) == (128 + SIGNALS.get(fault, -125), None)
+
+
+@pytest.mark.parametrize("fault", [*SIGNALS, *STREAMS, "disk-full"])
+def test_a_report_keeps_its_claims(server, fault):
+    folder, invoke = server
+    limit = "100" if fault in SIGNALS else "0.2"
+    code, printed = invoke(fault, ["report", "hard.json", "-o", fault, "--time-limit", limit])
+    assert code == (128 + SIGNALS[fault] if fault in SIGNALS else 2 * (fault == "disk-full"))
+    page = printed if fault == "disk-full" else (folder / fault / "report.md").read_text()
+    assert ("What is proved" in page, "Traceback" in printed) == (True, False)
+    assert all(verify(path).valid for path in (folder / fault).glob("results/*.json"))
 
 
 def test_an_answer_that_nobody_gets_is_no_success(server):

@@ -98,7 +98,7 @@ def test_a_certificate_is_found_after_a_move(tmp_path, cli, optimal):
     assert (outcome.code, "accepts" in outcome.out) == (0, True)
     (tmp_path / "moved/p.drat.gz").unlink()
     outcome = cli("verify", "moved/r.json")
-    assert (outcome.code, "is missing" in outcome.out, "solved again" in outcome.out) == (0, 1, 1)
+    assert (outcome.code, "is missing" in outcome.out, "by the checker" in outcome.out) == (0, 1, 1)
 
 
 def test_an_infeasible_result_is_certified():
@@ -201,9 +201,9 @@ def test_a_partial_pool_must_be_allowed(verify_document):
 
 
 @pytest.mark.parametrize(("method", "witness"), [("search", "sat"), ("mip", "search")])
-def test_without_a_proof_another_method_solves_again(optimal, method, witness):
+def test_a_method_that_is_named_solves_again(optimal, method, witness):
     result = replace(optimal, method=method)
-    assert f"by {witness}, another method" in str(verify(result))
+    assert f"by {witness}, another method" in str(verify(result, method=witness))
     assert f"by {method}, the same method" in str(verify(result, method=method))
 
 

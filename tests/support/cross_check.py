@@ -15,7 +15,7 @@ from support.problems import random_board
 
 KINDS = "band", "halo", "block", "scattered", "whole", "open sides", "budget", "count"
 # Larger trees are left out for the time that they take, whatever their answers are.
-_MOST_NODES = 2 * 10**6
+_MOST_NODES = 10**6
 
 
 def medium_problem(rng, kind):
