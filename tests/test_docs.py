@@ -44,7 +44,7 @@ def flags_of(command):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_and_its_flags_are_documented(name):
     reference = read(DOCS / "commands.md")
-    (row,) = re.findall(rf"^\| `{name} [A-Z].*", reference, flags=re.M)
+    (row,) = re.findall(rf"^\| `{name} \[?[A-Z].*", reference, flags=re.M)
     missing = flags_of(COMMANDS[name]) - flags_in(reference)
     for guide, _ in links(row):
         if missing:

@@ -40,7 +40,7 @@ def test_the_search_and_the_checker_agree(first):
 
 def skip_a_start(monkeypatch):
     starts = Plan.starts
-    monkeypatch.setattr(Plan, "starts", lambda *given: starts(*given)[:-1] or starts(*given))
+    monkeypatch.setattr(Plan, "starts", lambda *given: starts(*given)[1:] or starts(*given))
 
 
 def tighten_the_tables(monkeypatch):
@@ -54,7 +54,7 @@ def tighten_the_tables(monkeypatch):
 
 @pytest.mark.parametrize("plant", [skip_a_start, tighten_the_tables])
 def test_a_bug_in_the_search_gives_false_results_that_are_rejected(monkeypatch, plant):
-    optima = [solve_problem(noisy_band(s, colours=12, swaps=3)) for s in range(40)]
+    optima = [solve_problem(noisy_band(s, colours=12, noise=0.05, swaps=2)) for s in range(60)]
     plant(monkeypatch)
     tuning, false = SearchTuning(tiers=(Tier(400, 0, 0, 9),), unit_nodes=50), 0
     for best in optima:
