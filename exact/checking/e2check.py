@@ -49,7 +49,7 @@ class Problem:
     """Fill `cells` from `pool`. A board lists placements: 4 * piece + turns, or -1 if empty."""
 
     def __init__(self, document: Any) -> None:
-        get = document.get
+        get, lists = document.get, ("cells", "pinned", "pool")
         self.width, self.height = integers([get("width"), get("height")], "size", 1, 128)
         self.size = size = self.width * self.height
         need(isinstance(get("pieces"), list) and len(get("pieces")) == size, "bad pieces")
@@ -61,9 +61,8 @@ class Problem:
         self.around = np.dstack(around).reshape(size, 4)  # The cell across each side, or -1.
         self.before = integers(get("placements_before"), "input board", -1, 4 * size - 1, size)
         need(self.legal(self.before), "the input board repeats a piece or misplaces the rim")
-        lists = [integers(get(name), name, 0, size - 1) for name in ("cells", "pinned", "pool")]
-        need(all(len(set(x)) == len(x) for x in lists), "a cell or a piece is listed twice")
-        self.cells, self.pinned, self.pool = lists
+        self.cells, self.pinned, self.pool = (integers(get(x), x, 0, size - 1) for x in lists)
+        need(all(len(set(x)) == len(x) for x in map(get, lists)), "a cell or piece is listed twice")
         self.frozen = self.filled([-1] * len(self.cells))
         need(all(self.frozen[cell] >= 0 for cell in self.pinned), "a clue is free or empty")
         self.available = set(range(size)) - {placement // 4 for placement in self.frozen}
@@ -295,7 +294,7 @@ class Search:
 
 def read_claim(document: Any) -> tuple[Problem, int, Any, Any]:
     """State a result or a count, and check all but the search: (problem, budget, plan, range)."""
-    problem, get, names = Problem(document), document.get, {0: 0}
+    problem, get, names, cap = Problem(document), document.get, {0: 0}, document.get("max_breaks")
     cells, width, _ = problem.cells, problem.width, read_plan(problem, 0, get("plan"))
     renamed = bytes(names.setdefault(c, len(names)) for piece in get("pieces") for c in piece)
     official = width == 16 and hashlib.sha256(renamed).hexdigest() == OFFICIAL
@@ -311,10 +310,9 @@ def read_claim(document: Any) -> tuple[Problem, int, Any, Any]:
         counts = integers([get("at_least")] + [get("count")] * (get("count") is not None), "count")
         print(f"Claim: {'exactly' if counts[1:] else 'at least'} {counts[-1]} perfect fillings.")
         return problem, 0, get("plan"), (max(counts), min(counts[1:] or [math.inf]))
-    bound, demand = integers([get("lower_bound"), get("max_breaks") or 0], "bound")
+    bound, cap = integers([get("lower_bound"), ENDLESS if cap is None else cap], "bound")
     print(f"Claim: no filling has fewer than {bound} breaks on the seams that touch a free cell.")
-    seams = problem.score(problem.filled([-2] * len(cells)))[2]
-    ceiling = seams if get("max_breaks") is None else min(demand, seams)
+    ceiling = min(cap, problem.score(problem.filled([-2] * len(cells)))[2])
     found: Any = None, None, None, "infeasible" if bound > ceiling else "unknown"
     if (board := get("placements")) is not None:
         integers(board, "board", -1, 4 * problem.size - 1, problem.size)
@@ -334,6 +332,8 @@ def read_claims(document: Any) -> list[tuple[Problem, int, Any, Any]]:
     need(type(version) is int and version == 1, "this is not a result with format_version 1")
     parts = document.get("regions") if "board_before" in document else document.get("proved", [])
     need(isinstance(parts, list) and all(isinstance(p, dict) for p in parts), "bad regions")
+    kinds = {"lower_bound", "status", "proved"}, {"at_least", "count"}, {"board_before", "verdict"}
+    need(all(sum(any(k & set(d)) for k in kinds) < 2 for d in (document, *parts)), "mixed claims")
     if not isinstance(source := document.get("board_before"), dict):
         claims, final = [read_claim(document)], {"placements_before": document.get("placements")}
         for part in parts:  # A builder's regions: each is optimal on the final board.
@@ -345,11 +345,11 @@ def read_claims(document: Any) -> list[tuple[Problem, int, Any, Any]]:
     print("NOT checked: that they are the halos of its scope; its radii, scores and best board.")
     verdict, claims = document.get("verdict"), [read_claim(part) for part in parts]
     need(verdict in ("rigid", "no-perfect-refill", "improvable", "open"), "bad verdict")
-    for part, (problem, budget, _, _) in zip(parts, claims, strict=True):
+    for part, (problem, budget, _, counts) in zip(parts, claims, strict=True):
         same = all(part[key] == source.get(key) for key in ("width", "pieces", "placements_before"))
         breaks, held = problem.score(problem.before)[1], np.take(problem.before, problem.cells)
         bound = {"rigid": breaks, "no-perfect-refill": breaks > 0 or -1 in held}.get(verdict, 0)
-        need(same and budget + 1 >= bound, "a region does not bear out the verdict", FalseClaim)
+        need(same and not counts and budget >= bound - 1, "the verdict does not follow", FalseClaim)
     return claims
 
 

@@ -205,6 +205,29 @@ def test_a_raised_bound_is_refuted_by_some_part_with_a_better_filling(check):
     assert not any("CONFIRMED" in out for _, out, _ in parts)
 
 
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("certified", {"lower_bound": 9, "at_least": 0}),
+        ("certified", {"lower_bound": 9, "board_before": {}, "regions": [], "verdict": "open"}),
+        ("certified", {"count": 77}),
+        ("certified", {"verdict": "rigid"}),
+        ("count", {"status": "infeasible"}),
+        ("built", {"board_before": None, "regions": [], "proved": [{"cells": [0], "breaks": 9}]}),
+    ],
+)
+def test_a_false_claim_cannot_ride_along_with_one_of_another_kind(check, name, change):
+    code, _, err = check(sample(name) | change)
+    assert code == 2
+    assert "mixed claims" in err
+
+
+def test_a_count_does_not_bear_out_a_verdict(check):
+    report, count = sample("rigidity") | {"verdict": "no-perfect-refill"}, sample("count")
+    assert check(report | {"board_before": count, "regions": [count]})[0] == 1
+    assert check(report | {"regions": [r | {"at_least": 1} for r in report["regions"]]})[0] == 2
+
+
 def test_an_unfinished_count_claims_only_at_least(check):
     assert check(sample("count") | {"count": None, "at_least": 7})[0] == 0
 
@@ -219,6 +242,7 @@ def test_an_unfinished_count_claims_only_at_least(check):
         {"pinned": [0]},
         {"pool": [1]},
         {"lower_bound": -1},
+        {"max_breaks": ""},
         {"placements": "x"},
         {"proved": [1]},
         {"board_before": {}},
