@@ -139,7 +139,7 @@ def _ask_the_checker(
             raise SoundnessError(f"the checker gave an illegal board: {error}") from error
         _reject(result, "the checker", board)
     if finding and finding.finished:
-        audit.confirm(f"{claim}: confirmed by the checker, which shares no code", "checker")
+        audit.confirm(f"{claim}: confirmed by {finding.support}", "checker")
     return bool(finding and finding.finished)
 
 
@@ -183,5 +183,5 @@ def recount(problem: Problem, plan: Document | None, audit: Audit) -> int | None
     finding = audit.checker.check(problem, 0, plan, audit.clock, counting=True)
     if not (finding and finding.finished):
         return None
-    audit.confirm(f"the count: the checker, which shares no code, finds {finding.count}", "checker")
+    audit.confirm(f"the count: {finding.count} by {finding.support}", "checker")
     return finding.count

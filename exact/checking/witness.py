@@ -1,6 +1,7 @@
 """Runs the stand-alone checker for `verify`: on threads or a cluster, and with a checkpoint."""
 
 import hashlib
+import inspect
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -38,6 +39,12 @@ class Finding:
     pending: dict[int, None]
     count: int = 0
     filling: list[int] | None = None
+    resumed: int = 0  # the units that a checkpoint vouches for
+
+    @property
+    def support(self) -> str:
+        trusted = f"; {self.resumed} of its {self.units} units are the checkpoint's word"
+        return "the checker, which shares no code" + trusted * bool(self.resumed)
 
     @property
     def finished(self) -> bool:
@@ -123,6 +130,7 @@ class Checker:
             with reading_fields("checkpoint"):
                 finding.pending = dict.fromkeys(integers(saved["pending"]))
                 finding.count = integer(saved["count"])
+                finding.resumed = finding.units - len(finding.pending)
 
     def _save(self, key: str, finding: Finding, after_seconds: float) -> None:
         if self._checkpoint and self._checkpoint[0].age >= after_seconds:
@@ -169,7 +177,10 @@ def _search(
 def _key(problem: Problem, budget: int, plan: Document | None, counting: bool) -> str:
     puzzle = problem.puzzle
     facts = puzzle.width, puzzle.pieces, problem.board.placements, problem.cells, problem.pool
-    text = json.dumps([facts, budget, plan and (plan["order"], plan["weights"]), counting])
+    # Another checker may cut its units otherwise, so a stored list of them would prove nothing.
+    search = e2check.read_plan, e2check.Search, e2check.walk, e2check.relax
+    code = [inspect.getsource(part) for part in search], e2check.SIZES, e2check.MEMORY
+    text = json.dumps([code, facts, budget, plan and (plan["order"], plan["weights"]), counting])
     return hashlib.sha256(text.encode()).hexdigest()
 
 
