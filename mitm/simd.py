@@ -133,6 +133,17 @@ def occupied_words(_typing: Any, _mask: Any) -> Any:
 
 
 @typeless_intrinsic
+def mask_popcount(_typing: Any, _mask: Any) -> Any:
+    """The number of set bits in a mask."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        whole = builder.bitcast(arguments[0], ir.IntType(PLANE_BITS))
+        return builder.trunc(builder.ctpop(whole), _WORD)
+
+    return types.int64(_MASK), emit
+
+
+@typeless_intrinsic
 def differing_bytes(_typing: Any, _left: Any, _right: Any) -> Any:
     """How many of their eight bytes differ."""
 

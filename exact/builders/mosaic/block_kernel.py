@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import inlined, kernel
-from e2exact.builders.mosaic.lookahead import MOST_WANTED, OFFERED, WANTED
+from e2exact.mitm.beam.lookahead import MOST_WANTED, OFFERED, WANTED
 from e2exact.mitm.simd import lowest_bit
 
 Words = NDArray[np.uint64]

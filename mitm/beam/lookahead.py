@@ -20,17 +20,17 @@ MOST_WANTED = 63
 UNMATCHED = 0.7
 
 
-@lru_cache(maxsize=4)
-def log_pairings(most_offered: int) -> NDArray[np.float32]:
+@lru_cache(maxsize=32)
+def log_pairings(most_offered: int, most_wanted: int = MOST_WANTED, weight: float = UNMATCHED) -> NDArray[np.float32]:
     """The table over [offered, wanted]."""
-    table = np.zeros((most_offered + 2, MOST_WANTED + 1))
-    unmatched = np.log(UNMATCHED)
+    table = np.zeros((most_offered + 2, most_wanted + 1))
+    unmatched = np.log(weight)
     logs = np.log(np.arange(1, len(table)))
     table[1, 0] = unmatched
     for offered in range(2, len(table)):
         paired = logs[offered - 2] + table[offered - 2, 0]
         table[offered, 0] = np.logaddexp(unmatched + table[offered - 1, 0], paired)
-    for wanted in range(1, MOST_WANTED + 1):
+    for wanted in range(1, most_wanted + 1):
         fewer = table[:, wanted - 1]
         table[:, wanted] = unmatched + fewer
         table[1:, wanted] = np.logaddexp(table[1:, wanted], logs + fewer[:-1])

@@ -1,0 +1,1 @@
+"""The one beam search: good fillings of any problem, with no proof."""

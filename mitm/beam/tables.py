@@ -1,0 +1,172 @@
+"""Compiles a problem and an order of its cells into the kernel's tables."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2exact.board.problem import NONE, Problem
+from e2exact.board.puzzle import OUTSIDE, RIM, Ints
+from e2exact.mitm.beam import kernel
+from e2exact.mitm.beam.corners import Layout, compile_corners
+from e2exact.mitm.beam.kernel import Floats, Tables
+from e2exact.mitm.beam.lookahead import log_pairings
+from e2exact.mitm.beam.ranking import BeamTuning
+from e2exact.mitm.simd import PLANE_BITS, PLANE_BYTES, Bytes, aligned
+
+_PLACES = 2**16  # in the look-ahead's table, since a state has a uint16 for each colour
+
+
+class Course(NamedTuple):
+    """What a beam follows. `order` has indices into the problem's cells.
+
+    The `withheld` pieces are not on offer for the first `withheld_for` cells.
+    """
+
+    order: Sequence[int]
+    favoured: Collection[int] = ()
+    withheld: Collection[int] = ()
+    withheld_for: int = 0
+
+
+class Compiled:
+    """The `tables`, and the `root` state. `placements[move]` is what a move stands for."""
+
+    def __init__(self, problem: Problem, course: Course, tuning: BeamTuning) -> None:
+        self._problem, self._course, self._tuning = problem, course, tuning
+        puzzle, self._order = problem.puzzle, np.array(course.order, np.int64)
+        self._planes = -(-len(problem.pool) // PLANE_BITS)
+        self.placements = (4 * np.array(problem.pool)[:, None] + np.arange(4)).ravel()
+        sides = puzzle.sides[self.placements]
+        self._coloured = sides != RIM
+        palette = np.setdiff1d(np.union1d(sides, problem.fixed), [RIM, NONE])
+        self._unknown = max(1, len(palette))
+        # The rim never meets a colour, so its number does not matter.
+        self._looks = np.searchsorted(palette, sides).astype(np.uint8)
+        self._fixed = np.where(
+            problem.fixed == NONE, self._unknown, np.searchsorted(palette, problem.fixed)
+        )
+        self._totals = self._planes * PLANE_BYTES + 2 * self._unknown
+        # The step at which each side of each free cell gets its colour: 0 if it has one, or never.
+        self._step_of = np.argsort(self._order) + 1
+        never = len(self._order) + 1
+        self._known_at = np.where(problem.links == NONE, never, self._step_of[problem.links])
+        self._known_at[problem.fixed != NONE] = 0
+        self._rims, self._kinds = np.unique(
+            puzzle.cell_rims[list(problem.cells)], return_inverse=True
+        )
+        distinct = np.repeat([puzzle.distinct_rotations(piece) for piece in problem.pool], 4)
+        self._fits = puzzle.placement_rims[self.placements] == self._rims[:, None]
+        self._fits &= self.placements % 4 < distinct
+
+        self._assign_slots()
+        pairings = self._start_the_look_ahead()
+        steps = self._steps()
+        layout = Layout(
+            self._order, problem.links, self._slots, self._known_at, self._kinds, self._fits,
+            self._looks, self._coloured, self._fixed, self._offered, self._planes,
+        )
+        corners, pairs, steps["corners"][1:-1] = compile_corners(layout, tuning)
+        singles = np.full((8, 2 * self._planes * PLANE_BYTES), 255, np.uint8)
+        singles[:, self._planes * PLANE_BYTES] ^= 1 << np.arange(8, dtype=np.uint8)
+        favours = np.isin(sides[::4], list(course.favoured)).sum(axis=1)
+        self.tables = Tables(
+            steps,
+            corners,
+            self._masks(),
+            pairs,
+            singles,
+            self._looks,
+            self._shifts(),
+            favours.astype(np.float32),
+            np.zeros(kernel.LUCK_SIZE, np.float32),
+            pairings,
+            self._wanted_bits,
+            self._wanted_unit,
+            self._unknown,
+            self._totals,
+            self._planes,
+            (0,) * (self._planes > 1),
+        )
+
+    def _assign_slots(self) -> None:
+        """A seam between free cells holds a slot from the step of one cell to that of the other."""
+        links, step_of = self._problem.links.tolist(), self._step_of.tolist()
+        self._spare_slot = self._totals + kernel.TOTALS_BYTES
+        slots, unused, end = [[self._spare_slot] * 4 for _ in links], [], self._spare_slot + 1
+        for cell in self._order.tolist():
+            around = [(side, far) for side, far in enumerate(links[cell]) if far != NONE]
+            unused += [slots[cell][side] for side, far in around if step_of[far] < step_of[cell]]
+            for side, far in around:
+                if step_of[far] > step_of[cell]:
+                    slot, end = (unused.pop(), end) if unused else (end, end + 1)
+                    slots[cell][side] = slots[far][side ^ 2] = slot
+        self._slots, self._frontier = np.array(slots), end - self._spare_slot - 1
+        # A state is copied in whole masks, and its unused pieces apart from the rest.
+        self.root = np.zeros((1, max(end + -end % 8, (self._planes + 1) * PLANE_BYTES)), np.uint8)
+        self.root[0, : self._planes * PLANE_BYTES] = 255
+
+    def _start_the_look_ahead(self) -> Floats:
+        problem, colours = self._problem, self._unknown
+        self._offered = np.bincount(self._looks[::4][self._coloured[::4]], minlength=colours)
+        wanted = np.bincount(self._fixed.ravel(), minlength=colours + 1)[:colours]
+        # A side that faces a frozen empty cell stays wanted.
+        across = problem.puzzle.neighbours[list(problem.cells)]
+        self._inward = across != OUTSIDE
+        loose = self._inward & (problem.links == NONE) & (problem.fixed == NONE)
+        most_offered = int(self._offered.max())
+        most_wanted = int(wanted.max()) + min(most_offered, self._frontier + int(loose.sum()))
+        self._wanted_bits, self._wanted_unit = most_wanted.bit_length(), 1
+        if most_offered + 1 << self._wanted_bits > _PLACES:
+            # Colours this plentiful say little about a board. Their counts still serve the corners.
+            self._wanted_bits = self._wanted_unit = 0
+        places = (self._offered << self._wanted_bits) + wanted * self._wanted_unit
+        self.root[0, self._planes * PLANE_BYTES : self._totals].view(np.uint16)[:] = places
+        if not self._wanted_unit:
+            return np.zeros(_PLACES, np.float32)
+        return log_pairings(most_offered, 2**self._wanted_bits - 1, self._tuning.unmatched).ravel()
+
+    def _shifts(self) -> NDArray[np.int16]:
+        """A colour that a piece shows twice gets both shifts at its first side."""
+        is_open = np.arange(16)[:, None] >> np.arange(4) & 1
+        by_side = is_open * self._wanted_unit - (1 << self._wanted_bits)
+        same = self._looks[:, :, None] == self._looks[:, None, :]
+        gathers = (same.argmax(axis=1)[:, None, :] == np.arange(4)[:, None]) & self._coloured[:, None]
+        shifts = np.zeros((17, len(self._looks), 4), np.int16)  # the last is step 0's
+        shifts[:16] = (by_side.astype(np.float32) @ gathers.reshape(-1, 4).T).reshape(16, -1, 4)
+        return shifts
+
+    def _masks(self) -> Bytes:
+        showing = self._looks.T[:, None, :] == np.arange(self._unknown + 1)[:, None]
+        showing[:, -1] = True
+        early = self._fits & ~np.isin(self.placements // 4, list(self._course.withheld))
+        flags = np.concatenate([*showing, self._fits, early])
+        flags = np.pad(flags, ((0, 0), (0, 4 * PLANE_BITS * self._planes - flags.shape[1])))
+        by_rotation = flags.reshape(len(flags), self._planes, PLANE_BITS, 4).transpose(0, 1, 3, 2)
+        return aligned(np.packbits(by_rotation, axis=3, bitorder="little").ravel())
+
+    def _steps(self) -> NDArray[np.void]:
+        order, tuning = self._order, self._tuning
+        steps = np.zeros(len(order) + 2, kernel.STEP)
+        steps["reads"] = steps["writes"] = self._spare_slot
+        steps["others"] = self._unknown * 0x01010101
+        shifts_bytes, words = 8 * len(self._looks), 1 << 8 * np.arange(4)
+        steps["shifts"][0] = 16 * shifts_bytes
+        known_at, real = self._known_at[order], steps[1:-1]
+        known = known_at < self._step_of[order, None]
+        in_slot, is_open = known & (known_at > 0), self._inward[order] & ~known
+        real["reads"] = self._slots[order]
+        real["writes"] = np.where(is_open, self._slots[order], self._spare_slot)
+        real["in_slots"], real["known"] = 255 * in_slot @ words, 255 * known @ words
+        real["others"] = (self._fixed[order] * ~in_slot) @ words
+        early = np.arange(len(order)) < self._course.withheld_for
+        kinds = 4 * (self._unknown + 1) + self._kinds[order] + len(self._rims) * early
+        real["fitting"] = kinds * self._planes * kernel.MOVES_BYTES
+        real["shifts"] = is_open @ (1 << np.arange(4)) * shifts_bytes
+        # A band at the end of a board is at the end of the fading too.
+        done = 1 - (len(self._problem.pool) - np.arange(len(steps))) / self._problem.puzzle.size
+        steps["break_cost"] = np.interp(done, *zip(*tuning.break_costs, strict=True))
+        steps["favour"] = tuning.favour * np.maximum(0, 1 - done / tuning.favour_until)
+        steps["noise"] = np.where(done < tuning.opening_share, tuning.opening_noise, tuning.noise)
+        return steps
