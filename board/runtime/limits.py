@@ -20,7 +20,10 @@ _SPENDING = threading.Lock()
 
 @dataclass(frozen=True, kw_only=True)
 class Progress:
-    """A snapshot of a running job. A field is None where the job has nothing to say."""
+    """A snapshot of a running job. A field is None where the job has nothing to say.
+
+    A builder gives the `seconds` so far, its beam's `width`, and the `boards` with that `score`.
+    """
 
     stage: str
     lower_bound: int | None = None
@@ -29,6 +32,9 @@ class Progress:
     nodes_per_second: float | None = None
     fraction: float | None = None
     seconds_left: tuple[float, float] | None = None
+    seconds: float | None = None
+    width: int | None = None
+    boards: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """What a builder, or `improve`, returns."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from e2exact.board.board import Board
@@ -9,6 +10,13 @@ from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.instances import viewer_link
+
+
+@cache
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("e2exact")
 
 
 class ProvedRegion(NamedTuple):
@@ -23,7 +31,8 @@ class ProvedRegion(NamedTuple):
 class Built:
     """A full board, and the largest regions of it that were proved optimal.
 
-    `score_before` is the score before the exact finish; for `improve`, that of the `start`.
+    `score_before` is the score before the exact finish; for `improve`, that of the `start`. With
+    the `seed`, the `settings` are what it takes to run it again.
     """
 
     start: Board
@@ -34,6 +43,8 @@ class Built:
     seconds: float
     interrupted: bool
     statistics: Document
+    seed: int
+    settings: Document
 
     @property
     def score(self) -> int:
@@ -64,6 +75,9 @@ class Built:
             "max_score": self.board.max_score,
             "score_before": self.score_before,
             "proved": [{**region._asdict(), "cells": list(region.cells)} for region in self.proved],
+            "seed": self.seed,
+            "settings": self.settings,
+            "version": _version(),
             "url": viewer_link(self.board),
         }
 

@@ -4,29 +4,33 @@ A band with twenty breaks is beyond proof, so beams refill it first, without one
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 
 import numpy as np
 
-from e2exact.board.board import EMPTY, Board
+from e2exact.board.board import Board
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
 from e2exact.board.result import Result
-from e2exact.board.runtime.limits import Clock, Progress
-from e2exact.builders.attempts import Attempt, Attempts
+from e2exact.board.runtime.limits import Clock
+from e2exact.builders.attempts import Attempts, Hooks
+from e2exact.builders.beams import fill_by_beam
+from e2exact.builders.builder import Attempt, Builder
 from e2exact.builders.built import ProvedRegion
-from e2exact.builders.mosaic.beam import Beam, beam_builder
+from e2exact.builders.ledger import Tally
 from e2exact.builders.orders import order_for_a_beam
 from e2exact.builders.tuning import BuilderTuning
 from e2exact.methods import run_method
+from e2exact.mitm.beam.search import compile_kernels
 from e2exact.regions import (
     SMALL_BOARD_CELLS,
     defect_regions,
     heaviest_rectangle,
     regions_to_prove,
 )
+from e2exact.search.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,16 @@ class _Finalist:
 class Finish:
     """Refills full boards until no refill helps, or the clock runs out."""
 
-    def __init__(self, boards: Sequence[Board], clock: Clock, tuning: BuilderTuning) -> None:
+    def __init__(
+        self,
+        boards: Sequence[Board],
+        clock: Clock,
+        tuning: BuilderTuning,
+        on_board: Callable[[Board], None],
+        watch: Callable[[str], None],
+    ) -> None:
+        """`on_board` gets each board of a refill that is as good as before or better, and `watch` what is being done."""
+        self._on_board, self._watch = on_board, watch
         self._finalists = [_Finalist(board) for board in boards]
         self._clock, self._tuning = clock, tuning
         self.counters: Counter[str] = Counter(refills=0, finish_nodes=0, sweep_gain=0)
@@ -80,21 +93,21 @@ class Finish:
     def _leader(self) -> int:
         return int(np.argmin([finalist.board.breaks for finalist in self._finalists]))
 
-    def run(self) -> None:
+    def run(self, workers: Workers) -> None:
         # First, since a beam would scramble a board that is only a few exchanges from perfect.
         for region in islice(defect_regions(self.board), 1):
             self._refill(self._leader, region, self._tuning.efforts[0])
         beamed = None
         for effort in self._tuning.efforts:
             if self.board != beamed:
-                self._refill_by_beams()
+                self._refill_by_beams(workers)
                 beamed = self.board
             self._finalists = sorted(self._finalists, key=lambda finalist: finalist.board.breaks)
             for index in range(len(self._finalists)):
                 self._polish(index, effort)
             self._finalists = [self._finalists[self._leader]]
 
-    def _refill_by_beams(self) -> None:
+    def _refill_by_beams(self, workers: Workers) -> None:
         boards, leader = [finalist.board for finalist in self._finalists], self.board
         if not leader.breaks or leader.puzzle.size <= SMALL_BOARD_CELLS or self._clock.expired:
             return
@@ -105,19 +118,32 @@ class Finish:
             board = boards[attempt.rng.integers(len(boards))]
             depth = int(attempt.rng.choice(tuning.beam_depths))
             cells = order_for_a_beam(board.puzzle, heaviest_rectangle(board, depth), attempt.rng)
-            beam = Beam(board.with_placements(cells, [EMPTY] * len(cells)), attempt)
-            for cell in cells:
-                beam.fill((cell,))
-            attempt.board = beam.best()
+            fill_by_beam(board, cells, attempt)
 
-        beams = beam_builder("refilling by beams", leader, refill, tuning.beam_share, tuning)
-        beams = replace(beams, largest=tuning.widest_refill, most_attempts=tuning.most_beams)
-        attempts = Attempts(beams, self._clock, tuning, leader.score)
-        for board in attempts.boards():
-            if board.filled.all() and board.score > self.board.score:
+        def enter(attempt: Attempt) -> None:
+            board = attempt.board
+            if board is None or not board.filled.all() or board.score < self.board.score:
+                return
+            self._on_board(board)
+            if board.score > self.board.score:
                 self.counters["sweep_gain"] += board.score - self.board.score
                 self._finalists[self._leader] = _Finalist(board)
-        self._spend(attempts.counters["nodes"])
+
+        beams = Builder(
+            name="refill",
+            prepare=compile_kernels,
+            run=refill,
+            smallest=tuning.narrowest,
+            largest=tuning.widest_refill,
+            share=tuning.beam_share,
+            bytes_per_size=tuning.place_bytes,
+            most_attempts=tuning.most_beams,
+        )
+        tally, hooks = Tally(), Hooks(enter, lambda _: self._watch("refilling by beams"))
+        with self._clock.paused():
+            beams.prepare()
+        Attempts(beams, self._clock, tuning, hooks, tally).run(workers)
+        self._spend(tally.counters["nodes"])
 
     def _spend(self, nodes: int) -> None:
         self.counters["finish_nodes"] += nodes
@@ -140,12 +166,14 @@ class Finish:
         problem = Problem.refill(finalist.board, region.select(finalist.board.puzzle))
         if not problem.breaks_before or finalist.settled(frozenset(problem.cells), effort):
             return
-        clock.report(Progress(stage=f"refilling {region}", score=self.board.score))
+        self._watch(f"refilling {region}")
         if clock.repeatable:
             step = clock.part(nodes=min(effort, clock.nodes_left), quiet=True)
         else:
             step = clock.part(effort / self._tuning.nodes_per_second, quiet=True)
         result = run_method(problem, "search", step)
         self._finalists[index] = finalist.after(result, str(region), effort)
+        if result.improved:
+            self._on_board(self._finalists[index].board)
         self.counters["refills"] += 1
         self._spend(result.statistics.get("nodes", 0) + self._tuning.refill_setup)

@@ -13,6 +13,7 @@ Block = tuple[int, ...]
 Spot = tuple[int, int]
 
 TAIL_ROWS = 5
+SYMMETRIES = 8
 
 
 def _rows(height: int, width: int, _tail: int) -> Iterator[Spot]:
@@ -59,8 +60,13 @@ ORDERS: dict[str, Callable[[int, int, int], Iterator[Spot]]] = {
 }
 
 
-def cut_into_blocks(board: Board, shape: tuple[int, int], order: str) -> list[Block]:
-    """The empty cells of each block. Blocks at the bottom and the right may be smaller."""
+def cut_into_blocks(
+    board: Board, shape: tuple[int, int], order: str, symmetry: int = 0
+) -> list[Block]:
+    """The empty cells of each block. The last blocks of a row or column may be smaller.
+
+    The bits of `symmetry` mirror the scan left to right, top to bottom, and on the diagonal.
+    """
     puzzle = board.puzzle
     height, width = shape
     if not (1 <= height <= puzzle.height and 1 <= width <= puzzle.width):
@@ -70,14 +76,13 @@ def cut_into_blocks(board: Board, shape: tuple[int, int], order: str) -> list[Bl
         )
     if order not in ORDERS:
         raise InputError(f"unknown order {order!r}; use {', '.join(ORDERS)}")
-    down, across = -(-puzzle.height // height), -(-puzzle.width // width)
+    grid = np.arange(puzzle.size).reshape(puzzle.height, puzzle.width)
+    grid = grid[:: -1 if symmetry & 2 else 1, :: -1 if symmetry & 1 else 1]
+    grid = grid.T if symmetry & 4 else grid
+    down, across = -(-len(grid) // height), -(-grid.shape[1] // width)
     blocks = []
     for row, column in ORDERS[order](down, across, max(1, round(TAIL_ROWS / height))):
-        cells = (
-            r * puzzle.width + c
-            for r in range(row * height, min((row + 1) * height, puzzle.height))
-            for c in range(column * width, min((column + 1) * width, puzzle.width))
-        )
+        cells = grid[row * height :, column * width :][:height, :width].ravel().tolist()
         blocks.append(tuple(cell for cell in cells if board.placements[cell] == EMPTY))
     return [block for block in blocks if block]
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -27,11 +28,26 @@ if TYPE_CHECKING:
 NoFinishOption = Annotated[bool, Option("--no-finish", help="Leave out the exact finish.")]
 
 
+@dataclass
+class LongRunOptions:
+    keep: Annotated[
+        int | None,
+        Option(metavar="SCORE", help="Append each board that scores this to -o FILE.jsonl."),
+    ] = None
+    checkpoint: Annotated[
+        Path | None, Option(metavar="FILE", help="Save progress there, and resume from it.")
+    ] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Build on a Dask cluster; local starts one.")
+    ] = None
+
+
 def mosaic(
     source: PuzzleArgument,
     read: ReadOptions,
     limits: LimitOptions,
     out: OutputOptions,
+    long_run: LongRunOptions,
     engine: Annotated[
         Literal["search", "rc2"], Option(help="What fills the blocks: bitmasks or MaxSAT.")
     ] = "search",
@@ -50,7 +66,7 @@ def mosaic(
     """Build a board from blocks that are each filled exactly. Default time: 45 s."""
     shape, percent = None if block is None else _parse_shape(block), _parse_percent(reserve)
     builder = partial(e2exact.mosaic, engine=engine, block=shape, order=order, reserve=percent)
-    _build(partial(builder, clues=clues, finish=not no_finish), source, read, limits, out)
+    _build(partial(builder, clues=clues, finish=not no_finish), source, read, limits, out, long_run)
 
 
 def chain(
@@ -58,11 +74,19 @@ def chain(
     read: ReadOptions,
     limits: LimitOptions,
     out: OutputOptions,
+    long_run: LongRunOptions,
     clues: CluesOption = "keep",
     no_finish: NoFinishOption = False,
 ) -> None:
     """Build a board from overlapping two-row bands. Default time: 45 s."""
-    _build(partial(e2exact.chain, clues=clues, finish=not no_finish), source, read, limits, out)
+    _build(
+        partial(e2exact.chain, clues=clues, finish=not no_finish),
+        source,
+        read,
+        limits,
+        out,
+        long_run,
+    )
 
 
 def backtrack(
@@ -70,6 +94,7 @@ def backtrack(
     read: ReadOptions,
     limits: LimitOptions,
     out: OutputOptions,
+    long_run: LongRunOptions,
     schedule: Annotated[
         Path | None, Option(metavar="FILE", help="Quotas and break depths, as JSON.")
     ] = None,
@@ -97,7 +122,7 @@ def backtrack(
     if print_schedule:
         Job(out, [source, read.puzzle, schedule], "itself").run(printed)
     builder = partial(e2exact.backtrack, schedule=given, clues=clues, finish=not no_finish)
-    _build(builder, source, read, limits, out, schedule)
+    _build(builder, source, read, limits, out, long_run, schedule)
 
 
 def improve(
@@ -105,10 +130,11 @@ def improve(
     read: ReadOptions,
     limits: LimitOptions,
     out: OutputOptions,
+    long_run: LongRunOptions,
     clues: CluesOption = "keep",
 ) -> None:
     """Complete a board, and refill it exactly until no refill helps. Default time: 45 s."""
-    _build(partial(e2exact.improve, clues=clues), source, read, limits, out)
+    _build(partial(e2exact.improve, clues=clues), source, read, limits, out, long_run)
 
 
 def _parse_shape(text: str) -> tuple[int, int]:
@@ -131,15 +157,24 @@ def _build(
     read: ReadOptions,
     limits: LimitOptions,
     out: OutputOptions,
+    long_run: LongRunOptions,
     *also_reads: Path | None,
 ) -> None:
     from e2exact.cli import answers
 
-    job, board = Job(out, [source, read.puzzle, *also_reads], watches_clock=True), read.load(source)
+    keeping, checkpoint = long_run.keep is not None, long_run.checkpoint
+    job = Job(
+        out,
+        [source, read.puzzle, *also_reads],
+        "itself" if keeping else "answer",
+        also_writes=[checkpoint, checkpoint and Path(f"{checkpoint}.beam")],
+        watches_clock=True,
+    )
+    board, builder = read.load(source), partial(builder, keep_in=out.output if keeping else None)
 
     def work() -> Answer:
         with limits.live() as live:
-            return answers.of_built(builder(board, limits=live))
+            return answers.of_built(builder(board, limits=live, **vars(long_run)))
 
     job.run(work, board.puzzle)
 

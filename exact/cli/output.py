@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from e2exact.board.runtime.limits import Progress
-from e2exact.board.runtime.wording import duration, printable
+from e2exact.board.runtime.wording import duration, plural, printable
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -42,11 +42,16 @@ def _describe(progress: Progress) -> str:
     parts = [progress.stage]
     if progress.fraction is not None:
         parts[0] += f" {progress.fraction:.0%}"
+    if progress.seconds is not None:
+        parts.insert(0, duration(progress.seconds))
+    if progress.width:
+        parts.append(f"width {progress.width:,}")
     if progress.lower_bound is not None:
         best = "?" if progress.breaks is None else progress.breaks
         parts.append(f"{progress.lower_bound} to {best} breaks")
     if progress.score is not None:
-        parts.append(f"best score {progress.score}")
+        reached = f" ({plural(progress.boards, 'board')})" if progress.boards else ""
+        parts.append(f"best score {progress.score}{reached}")
     if progress.nodes_per_second:
         parts.append(f"{progress.nodes_per_second / 1e6:.1f}M nodes/s")
     if progress.seconds_left:

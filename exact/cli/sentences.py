@@ -9,6 +9,7 @@ from e2exact.estimates import Estimate, RigidityEstimate
 from e2exact.halos import RigidityReport, improves
 from e2exact.search.counting import Count
 
+_SCORES_SHOWN, _BAR = 5, 30
 _REGIONS_SHOWN = 12
 
 
@@ -79,7 +80,21 @@ def about_built(built: Built) -> list[str]:
         lines.append(f"  and {len(largest) - _REGIONS_SHOWN} more, which --json lists")
     elif board.breaks and not largest:
         lines.append("No region was proved optimal.")
-    return lines
+    if "error" in built.statistics:
+        lines.append(f"Building stopped because {built.statistics['error']}.")
+    if "kept" in built.statistics:
+        lines.append(f"Kept {plural(built.statistics['kept'], 'new board')}.")
+    return lines + _histogram(built.statistics.get("scores", {}))
+
+
+def _histogram(scores: dict[str, int]) -> list[str]:
+    """`scores` has the best first."""
+    if sum(scores.values()) < 2:
+        return []
+    rows = list(scores.items())[:_SCORES_SHOWN]
+    most, lower = max(count for _, count in rows), sum(list(scores.values())[_SCORES_SHOWN:])
+    bars = [f"  {score:>5} {'#' * -(-_BAR * count // most)} {count}" for score, count in rows]
+    return ["Distinct boards by score:", *bars, *[f"  lower: {lower}"] * bool(lower)]
 
 
 def about_rigidity_estimate(found: RigidityEstimate) -> list[str]:

@@ -6,7 +6,8 @@ from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.run import Run
 from e2exact.board.runtime.limits import Clock
-from e2exact.mitm.beam import beam_search, widest_beam
+from e2exact.mitm.beam.search import beam_search
+from e2exact.mitm.beam.tables import Course
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.orders import ranked_orders, tree_size_model
 from e2exact.mitm.route import Pruning, build_route
@@ -25,7 +26,7 @@ class Improver:
         self._rng = np.random.default_rng([run.clock.limits.seed, 1])
         self._orders: list[Ints] = []
         self._current = run.board
-        self._width = 16
+        self._width = 256
         self._window_cells = 14.0
         self._beam_nodes = self._window_nodes = 0
 
@@ -36,31 +37,33 @@ class Improver:
     def first_board(self, clock: Clock) -> None:
         """A narrow beam if there is no board, so that even a short run has one to show."""
         if self._run.board is None and self._run.problem.ceiling:
-            self._beams(1 + 4096 // self._candidates.size, 1)
+            self._beams(1 + self._executor.tuning.first_beam // self._candidates.size, 1)
         clock.spend(self.nodes)
 
     def improve(self, nodes: float, clock: Clock) -> None:
-        goal, beam_share = self.nodes + nodes, self._executor.tuning.beam_share
+        goal, tuning = self.nodes + nodes, self._executor.tuning
         while self._run.problem.ceiling and self.nodes < goal and not clock.expired:
             before = self.nodes
-            if self._run.board is None or self._beam_nodes < beam_share * self._window_nodes:
+            waited = self._window_nodes - tuning.beams_after * (not self._beam_nodes)
+            if self._run.board is None or self._beam_nodes < tuning.beam_share * waited:
                 self._beams(self._width, self._executor.threads)
-                self._width = min(2 * self._width, widest_beam(self._candidates))
+                self._width = min(2 * self._width, tuning.widest_beam)
             else:
                 self._windows()
             clock.spend(self.nodes - before)
 
     def _beams(self, width: int, count: int) -> None:
-        candidates, run = self._candidates, self._run
+        candidates, run, tuning = self._candidates, self._run, self._executor.tuning
+        memory = tuning.beam_megabytes * 2**20
         if not self._orders:
             self._orders = ranked_orders(candidates, tree_size_model(candidates), 0)[:4]
 
         def search(seed: int) -> tuple[Ints | None, int]:
-            order = self._orders[seed % len(self._orders)]
-            return beam_search(candidates, order, width, seed, run.clock)
+            course = Course(self._orders[seed % len(self._orders)].tolist())
+            return beam_search(run.problem, course, width, seed, run.clock, memory)
 
         for filling, nodes in self._executor.map(search, self._seeds(count)):
-            self._beam_nodes += nodes + self._executor.tuning.route_setup * candidates.size // 8
+            self._beam_nodes += nodes + tuning.route_setup * candidates.size // 8
             if filling is not None:
                 self._adopt(filling)
 

@@ -49,6 +49,10 @@ class SearchTuning:
     max_improving: float = 1e9  # beams and windows have stalled by then
     hopeless: float = 100  # times the nodes that the time left allows; suffix tables win back ten
     beam_share: float = 0.3  # of the windows' nodes, since windows gain more on a good board
+    beams_after: float = 3e7  # of windows, if there is a board: a short proof compiles no beam
+    first_beam: int = 2**14  # places times cells: some ten milliseconds
+    widest_beam: int = 2**17  # a wider one would hold up the proof for seconds
+    beam_megabytes: int = 32  # for each thread
     window_nodes: int = 2**20  # windows shrink or grow until most finish within this
     route_setup: int = 30_000  # what building one route costs
 

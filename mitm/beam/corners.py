@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
-from e2exact.mitm.beam.kernel import CORNER, LOG_UNIT
-from e2exact.mitm.beam.ranking import BeamTuning
+from e2exact.mitm.beam.kernel import CORNER
+from e2exact.mitm.beam.tuning import BeamTuning
 from e2exact.mitm.simd import PLANE_BITS, PLANE_BYTES, Bytes, aligned
 
 Flags = NDArray[np.bool_]
@@ -28,12 +28,12 @@ class Layout(NamedTuple):
     links: Ints  # [cell, side]
     slots: Ints  # [cell, side]
     known_at: Ints  # [cell, side]: the step that decides the colour facing it; 0 if it is frozen
-    kinds: Ints  # [cell]
+    kinds: NDArray[np.intp]  # [cell]
     fits: Flags  # [kind, move]
     looks: Bytes  # [move, side]
     coloured: Flags  # [move, side]: not the rim
     fixed: Ints  # [cell, side]
-    offered: Ints  # [colour]: its half-edges in the pool
+    offered: NDArray[np.intp]  # [colour]: its half-edges in the pool
     planes: int
 
 
@@ -42,7 +42,8 @@ def compile_corners(layout: Layout, tuning: BeamTuning) -> tuple[NDArray[np.void
     colours, fixed, kinds = len(layout.offered), layout.fixed.tolist(), layout.kinds.tolist()
     table_bytes = colours**2 * layout.planes * PLANE_BYTES
     tables: dict[tuple[int, ...], int] = {}
-    listed, ranges = [], []
+    listed: list[tuple[int, ...]] = []
+    ranges = []
     for step, corners in enumerate(_corners_by_step(layout, tuning.corners), 1):
         start = untouched = len(listed)
         for cell, first, second, touched in corners:
@@ -57,7 +58,6 @@ def compile_corners(layout: Layout, tuning: BeamTuning) -> tuple[NDArray[np.void
     # A second colour that is not decided yet is ignored. Its slot holds some colour all the same.
     records["pairs"], records["slot"] = numbers * table_bytes, layout.slots[cells, seconds]
     records["source"] = np.where(touches, firsts ^ 2, layout.slots[cells, firsts])
-    records["weight"] = LOG_UNIT * np.where(touches, tuning.corner_weight, tuning.far_weight)
     expected, near = _predictions(layout, steps, cells, firsts, seconds)
     records["expected"], records["near"] = expected, tuning.near_miss * near
     pairs = np.array([_pairs(layout, *key) for key in tables], np.uint8)
@@ -81,7 +81,9 @@ def _corners_by_step(layout: Layout, most: int) -> list[list[tuple[int, int, int
                 if frozen[far] + len(decided[far]) >= 2:
                     waiting.add(far)
         soonest = sorted(waiting, key=step_of.__getitem__)[:most]
-        corners = [(far, decided[far][-1], decided[far][-2:][0], far in links[cell]) for far in soonest]
+        corners = [
+            (far, decided[far][-1], decided[far][-2:][0], far in links[cell]) for far in soonest
+        ]
         by_step.append(sorted(corners, key=lambda corner: corner[3]))
     return by_step
 

@@ -12,26 +12,27 @@ U = np.uint64
 class History:
     """A level for each step. Within a level, the parents never decrease."""
 
-    def __init__(self, levels: list[Choices]) -> None:
-        self.levels = levels
-        self.unpruned = sum(len(level.moves) for level in levels)
+    def __init__(self, root: Choices) -> None:
+        self.levels, self.unpruned = [root], 0
+        self._pruned_to = 0
 
     def append(self, level: Choices) -> None:
         self.levels.append(level)
         self.unpruned += len(level.moves)
 
-    def prune(self) -> None:
-        """Keep only the ancestors of the newest level, whose states keep their numbers."""
-        levels, fresh, self.unpruned = self.levels, self.unpruned, 0
-        for depth in range(len(levels) - 1, 0, -1):
+    def prune(self, whole: int = 1) -> None:
+        """Keep only the ancestors of the `whole` newest levels, whose states keep their numbers."""
+        levels = self.levels
+        for depth in range(len(levels) - whole, 0, -1):
             older = levels[depth - 1]
             alive = _drop_childless(older, levels[depth].parents)
-            fresh -= len(levels[depth].moves)
             if alive < len(older.moves):
-                levels[depth - 1] = Choices(older.parents[:alive].copy(), older.moves[:alive].copy())
-                fresh -= len(older.moves) - alive
-            elif fresh <= 0:
+                levels[depth - 1] = Choices(
+                    older.parents[:alive].copy(), older.moves[:alive].copy()
+                )
+            elif depth <= self._pruned_to:
                 break
+        self.unpruned, self._pruned_to = 0, len(levels) - whole
 
     def paths(self, states: NDArray[np.int64]) -> NDArray[np.uint16]:
         """For each of these states of the newest level, its moves."""
@@ -49,6 +50,9 @@ def _drop_childless(level: Choices, parents: NDArray[np.uint32]) -> int:
         parent = parents[child]
         alive += parent != last
         last = parent
-        level.parents[U(alive - 1)], level.moves[U(alive - 1)] = level.parents[parent], level.moves[parent]
+        level.parents[U(alive - 1)], level.moves[U(alive - 1)] = (
+            level.parents[parent],
+            level.moves[parent],
+        )
         parents[child] = alive - 1
     return alive

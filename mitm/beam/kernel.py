@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import inlined
 from e2exact.mitm.simd import (
     PLANE_BYTES,
@@ -31,14 +30,15 @@ from e2exact.mitm.simd import (
 )
 
 Floats = NDArray[np.float32]
-U, F = np.uint64, np.float32
+U = np.uint64
+F = np.float32
 
 # A state's totals, in bytes from `Tables.totals`: two float32 and a uint16.
 LOOK_AHEAD, FAVOUR, BREAKS, TOTALS_BYTES = 0, 4, 8, 10
 # A set of moves is, for each plane of 256 pieces, a mask for each rotation.
 MOVES_BYTES = 4 * PLANE_BYTES
 LUCK_SIZE = 2**10
-LOG_UNIT = np.log(2) / 2**23
+_LOG_UNIT = np.log(2) / 2**23
 BATCH = 32
 
 # Step 0 places nothing, so that step 1 has a parent. A word has a byte for each side, north lowest.
@@ -65,7 +65,6 @@ CORNER = np.dtype(
         ("source", np.int32),  # of its first: a slot, or the side of the move if it is touched
         ("expected", F, 4),  # times a·b, a, b and 1, for a and b half-edges of the two colours
         ("near", F, 4),  # likewise, the weighted pieces that miss on one side
-        ("weight", F),
     ]
 )
 
@@ -129,6 +128,7 @@ class Demand(NamedTuple):
     floor: float
     hope: float
     slack: float
+    breaks: int  # at most, for one move
     keep: int
     seed: int
 
@@ -140,7 +140,7 @@ def _real(rows: Bytes, offset: int) -> F:
 
 @inlined
 def _bits(number: F) -> np.int64:
-    """A float32's bits. They are also its logarithm, within 0.06, in units of LOG_UNIT."""
+    """A float32's bits. They are also its logarithm, within 0.06, in units of _LOG_UNIT."""
     return np.int64(F(number).view(np.int32))
 
 
@@ -236,12 +236,14 @@ def _surprise(tables: Tables, corner: np.void, rows: Bytes, row: int, first: int
     e, n = corner["expected"], corner["near"]
     expected = (e[0] * b + e[1]) * a + (e[2] * b + e[3])
     near = (n[0] * b + n[1]) * a + (n[2] * b + n[3])
-    surprise: F = corner["weight"] * F(_bits(F(fits) + near) - _bits(expected + near))
+    surprise: F = F(_LOG_UNIT) * F(_bits(F(fits) + near) - _bits(expected + near))
     return surprise
 
 
 @hot
-def _list_moves(tables: Tables, work: Work, step: np.void, state: int, rank: F, breaks: int, end: int) -> int:
+def _list_moves(
+    tables: Tables, work: Work, step: np.void, state: int, rank: F, breaks: int, end: int
+) -> int:
     """Append the state's moves that have at most so many breaks. Returns the new end."""
     masks, found, row = tables.masks, work.found, state * work.rows.shape[1]
     facing, size = _facing(step, work.rows, row), _planes(tables) * MOVES_BYTES
@@ -331,7 +333,7 @@ def keep_best(found: Children, count: int, keep: int) -> float:
         dropped = (rank == low) & (surplus > 0)
         surplus -= dropped
         kept += (rank >= low) & (not dropped)
-    return low
+    return float(low)
 
 
 @hot
@@ -363,7 +365,9 @@ def advance(tables: Tables, demand: Demand, work: Work) -> tuple[int, int, int, 
                 rank += _surprise(tables, corner, rows, row, first, used)
             nodes += 1
             if rank + hope >= floor:
-                breaks = int(max(0.0, min((rank + hope - demand.slack - floor) / cost, 4.0)))
+                breaks = int(
+                    max(0, min((rank + hope - demand.slack - floor) / cost, demand.breaks))
+                )
                 end = _list_moves(tables, work, step, state, rank, breaks, end)
         _find_rises(tables, work, demand, range(count, end))
         nodes += end - count

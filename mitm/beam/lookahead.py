@@ -21,10 +21,10 @@ UNMATCHED = 0.7
 
 
 @lru_cache(maxsize=32)
-def log_pairings(most_offered: int, most_wanted: int = MOST_WANTED, weight: float = UNMATCHED) -> NDArray[np.float32]:
+def log_pairings(most_offered: int, most_wanted: int = MOST_WANTED) -> NDArray[np.float32]:
     """The table over [offered, wanted]."""
     table = np.zeros((most_offered + 2, most_wanted + 1))
-    unmatched = np.log(weight)
+    unmatched = np.log(UNMATCHED)
     logs = np.log(np.arange(1, len(table)))
     table[1, 0] = unmatched
     for offered in range(2, len(table)):

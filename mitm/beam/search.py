@@ -6,38 +6,50 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from e2exact.board.board import EMPTY, Board
 from e2exact.board.problem import Problem
-from e2exact.board.puzzle import Ints
+from e2exact.board.puzzle import Ints, Puzzle
+from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.beam import kernel
 from e2exact.mitm.beam.history import History
 from e2exact.mitm.beam.kernel import Children, Choices, Demand
-from e2exact.mitm.beam.ranking import BeamTuning
 from e2exact.mitm.beam.tables import Compiled, Course
+from e2exact.mitm.beam.tuning import TUNING, BeamTuning
 
 Found = tuple[list[Children], int]
 # Like `map`, perhaps on threads.
 Mapper = Callable[[Callable[[Demand], Found], Sequence[Demand]], Iterable[Found]]
 
 _NO_FLOOR = -1e30
+_ANY_BREAKS = 4
 # Beside a place's two states: its share of the history, and its children while they are listed.
-_BYTES_BESIDE_STATES = 88
+_BYTES_BESIDE_STATES = 80
 
 
 class Beam:
-    """Call `advance` until it is `finished`, and then take its `fillings`."""
+    """Call `advance` until it is `finished`, and then take its `fillings`.
 
-    def __init__(self, problem: Problem, course: Course, tuning: BeamTuning, seed: int) -> None:
+    The problem must be fillable, and have a free cell.
+    """
+
+    def __init__(
+        self, problem: Problem, course: Course, seed: int, tuning: BeamTuning = TUNING
+    ) -> None:
         self._compiled = Compiled(problem, course, tuning)
         self._order, self._tuning = list(course.order), tuning
         rng = np.random.default_rng(seed)
         rng.random(out=self._compiled.tables.luck, dtype=np.float32)
-        self._seeds = rng.integers(kernel.LUCK_SIZE, size=len(self._order)).tolist()
-        self._old, self._rows = self._compiled.root, self._compiled.root.copy()
-        self._history = History([Choices(np.zeros(1, np.uint32), np.zeros(1, np.uint16))])
+        self._seeds = rng.integers(kernel.LUCK_SIZE, size=len(self._order) + 1).tolist()
+        self._old, self._rows = self._compiled.root.copy(), self._compiled.root.copy()
+        self._history = History(Choices(np.zeros(1, np.uint32), np.zeros(1, np.uint16)))
 
     @property
     def bytes_per_place(self) -> int:
         return 2 * self._compiled.root.size + _BYTES_BESIDE_STATES
+
+    def widest(self, memory: float) -> int:
+        """The width to ask for, with so many bytes."""
+        return max(1, int(memory / self.bytes_per_place / self._tuning.overshoot))
 
     @property
     def depth(self) -> int:
@@ -53,79 +65,139 @@ class Beam:
         return len(self._history.levels[-1].moves)
 
     def advance(self, width: int, mapper: Mapper = map) -> int:
-        """Fill one more cell, and keep at most `width` states. Returns the nodes.
+        """Fill one more cell, and keep about the best `width` states. Returns the nodes.
 
-        A sample of the states tells which rank about so many children reach. After that each
-        state can be dealt with alone, so nothing is sorted and threads share nothing.
+        A sample of the states tells which rank so many children reach. After that each state can
+        be dealt with alone, so nothing is sorted and threads share nothing.
         """
         tuning, count = self._tuning, self.width
-        self._make_room(width)
+        self._make_room()
         stride = max(1, min(count, width) // tuning.sample)
-        keep = width if stride == 1 else int(tuning.fill * width / stride)
-        seed = self._seeds[self.depth]
-        demand = Demand(
-            self.depth + 1, 0, count, stride, _NO_FLOOR, _NO_FLOOR / 2, tuning.slack, keep, seed
-        )
-        most = min(2 * keep, count * len(self._compiled.placements))
-        children, (_, _, nodes, floor, hope) = self._run(demand, most)
+        demand, children, nodes = self._sample(stride, width // stride)
         parts = [children]
         if stride > 1:
-            demand = demand._replace(stride=1, floor=floor, hope=hope, keep=0)
             size = min(max(tuning.chunks[0], count // 16), tuning.chunks[1])
-            chunks = [demand._replace(start=s, stop=min(s + size, count)) for s in range(0, count, size)]
+            chunks = [
+                demand._replace(start=start, stop=min(start + size, count), stride=1, keep=0)
+                for start in range(0, count, size)
+            ]
             parts = []
             for found, spent in mapper(self._list_children, chunks):
-                parts += found
-                nodes += spent
-        self._enter(parts, width)
+                parts, nodes = [*parts, *found], nodes + spent
+        self._enter(parts, int(tuning.overshoot * width))
         return nodes
 
-    def _make_room(self, width: int = 0) -> None:
-        if len(self._rows) < self.width:
-            self._rows = self._rows[:0].copy()
-            # Pages that are never written cost no memory.
-            self._rows = np.empty((2 * self.width, self._old.shape[1]), np.uint8)
+    def _demand(self, floor: float) -> Demand:
+        step, slack, seed = self.depth + 1, float(self._tuning.slack), self._seeds[self.depth]
+        return Demand(step, 0, self.width, 1, floor, _NO_FLOOR / 2, slack, _ANY_BREAKS, 0, seed)
 
-    def _run(self, demand: Demand, room: int) -> tuple[Children, tuple[int, int, int, float, float]]:
-        tables, size = self._compiled.tables, room + kernel.BATCH * len(self._compiled.placements)
-        found = Children(np.empty(size, np.uint32), np.empty(size, np.uint16), np.empty(size, np.float32))
-        scratch = np.empty(size, np.float32), np.empty(kernel.MOVES_BYTES, np.uint8)
-        work = kernel.Work(self._old, self._history.levels[-1], self._rows, found, *scratch)
-        outcome = kernel.advance(tables, demand, work)
+    def _sample(self, stride: int, keep: int) -> tuple[Demand, Children, int]:
+        """The best children of some states, and the demand with their floor and hope."""
+        moves, nodes = len(self._compiled.placements), 0
+        demand = self._demand(_NO_FLOOR)._replace(stride=stride, keep=keep)
+        room = min(2 * keep, self.width * moves)
+        # Without a floor a state lists all its moves, so get one from those that break least.
+        for breaks in range(_ANY_BREAKS if moves > 2 * keep else 0):
+            children, (_, _, spent, floor, hope) = self._run(demand._replace(breaks=breaks), room)
+            nodes += spent
+            if len(children.ranks) == keep:
+                demand = demand._replace(
+                    floor=float(children.ranks.min()), hope=hope + demand.slack * (breaks > 0)
+                )
+                break
+        children, (_, _, spent, floor, hope) = self._run(demand, room)
+        return demand._replace(floor=floor, hope=hope), children, nodes + spent
+
+    def _make_room(self) -> None:
+        if len(self._rows) < self.width:
+            self._rows = self._compiled.root  # first let go of the old rows
+            self._rows = np.empty((self.width * 5 // 4, self._old.shape[1]), np.uint8)
+
+    def _run(
+        self, demand: Demand, room: int
+    ) -> tuple[Children, tuple[int, int, int, float, float]]:
+        size = room + kernel.BATCH * len(self._compiled.placements)
+        ranks, rises = np.empty((2, size), np.float32)
+        found = Children(np.empty(size, np.uint32), np.empty(size, np.uint16), ranks)
+        moves = np.empty(kernel.MOVES_BYTES, np.uint8)
+        work = kernel.Work(self._old, self._history.levels[-1], self._rows, found, rises, moves)
+        outcome = kernel.advance(self._compiled.tables, demand, work)
         return Children._make(column[: outcome[0]].copy() for column in found), outcome
 
     def _list_children(self, demand: Demand) -> Found:
         parts, nodes = [], 0
         while demand.start < demand.stop:
-            children, (_, start, spent, _, _) = self._run(demand, 4 * self._tuning.chunks[1])
+            children, (_, start, spent, _, _) = self._run(demand, 2 * self._tuning.chunks[1])
             parts.append(children)
             demand, nodes = demand._replace(start=start), nodes + spent
         return parts, nodes
 
-    def _enter(self, parts: list[Children], width: int) -> None:
-        children = Children._make(map(np.concatenate, zip(*parts, strict=True)))
-        parts.clear()
-        if len(children.ranks) > width:
-            kernel.keep_best(children, len(children.ranks), width)
+    def _enter(self, parts: list[Children], most: int) -> None:
         history, tuning = self._history, self._tuning
         if history.unpruned > max(tuning.prune_after * self.width, tuning.least_history):
             history.prune()
-        history.append(Choices(children.parents[:width], children.moves[:width]))
+        parents, moves, ranks = zip(*parts, strict=True)
+        level = Choices(np.concatenate(parents), np.concatenate(moves))
+        if len(level.moves) > most:
+            kernel.keep_best(Children(*level, np.concatenate(ranks)), len(level.moves), most)
+            level = Choices(level.parents[:most].copy(), level.moves[:most].copy())
+        history.append(level)
         self._old, self._rows = self._rows, self._old
 
     def _make_states(self) -> None:
         self._make_room()
-        self._run(Demand(self.depth + 1, 0, self.width, 1, math.inf, 0.0, 0.0, 0, 0), 0)
+        self._run(self._demand(math.inf), 0)
+
+    def levels(self) -> list[Choices]:
+        """All that `restore` needs."""
+        self._history.prune(whole=2)  # the newest states are yet to be made from their parents
+        return self._history.levels
+
+    def restore(self, levels: Sequence[Choices]) -> None:
+        """Bring a new beam to where one of the same problem, course and seed stood."""
+        for level in levels[1:]:
+            self._make_states()
+            self._history.append(level)
+            self._old, self._rows = self._rows, self._old
+
+    def breaks(self) -> NDArray[np.uint16]:
+        """Those of each state."""
+        self._make_states()
+        return self._total(kernel.BREAKS, 2).view(np.uint16)[:, 0].copy()
+
+    def _total(self, offset: int, size: int) -> NDArray[np.uint8]:
+        return self._rows[: self.width, self._compiled.tables.totals + offset :][:, :size]
 
     def fillings(self, most: int = 1, most_breaks: int = 0) -> Iterator[Ints]:
-        self._make_states()
-        totals = self._rows[: self.width, self._compiled.tables.totals :]
-        look_ahead = totals[:, kernel.LOOK_AHEAD :][:, :4].view(np.float32)[:, 0]
-        breaks = totals[:, kernel.BREAKS :][:, :2].view(np.uint16)[:, 0]
-        self.breaks = breaks
-        states = np.flatnonzero(breaks <= max(int(breaks.min()), most_breaks))
+        """The best, and up to `most` in all that are as good or within `most_breaks`.
+
+        The cells that the beam has not reached are EMPTY.
+        """
+        breaks = self.breaks()
+        look_ahead = self._total(kernel.LOOK_AHEAD, 4).view(np.float32)[:, 0]
+        states = np.flatnonzero(breaks.astype(int) <= max(int(breaks.min()), most_breaks))
         states = states[np.lexsort((-look_ahead[states], breaks[states]))][:most]
         for path in self._history.paths(states):
-            filling = np.empty(len(self._order), np.int32)
-            filling[self._order] = self._compiled.placements[path[1:]]
+            filling = np.full(len(self._order), EMPTY, np.int32)
+            filling[self._order[: self.depth]] = self._compiled.placements[path[1:]]
             yield filling
+
+
+def beam_search(
+    problem: Problem, course: Course, width: int, seed: int, clock: Clock, memory: float = math.inf
+) -> tuple[Ints | None, int]:
+    """The best filling of a beam on one thread (None if the clock ran out first), and the nodes."""
+    beam, nodes = Beam(problem, course, seed), 0
+    if width * beam.bytes_per_place > memory:
+        width = beam.widest(memory)
+    while not beam.finished:
+        if clock.expired:
+            return None, nodes
+        nodes += beam.advance(width)
+    return next(beam.fillings()), nodes
+
+
+def compile_kernels() -> None:
+    """Those for a pool of up to 256 pieces. A larger pool compiles one more."""
+    problem = Problem.refill(Board.empty(Puzzle(2, 1, ((0, 1, 0, 0),) * 2)), (0, 1))
+    beam_search(problem, Course((0, 1)), 1, 0, Clock())

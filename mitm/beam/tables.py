@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.problem import NONE, Problem
-from e2exact.board.puzzle import OUTSIDE, RIM, Ints
+from e2exact.board.puzzle import OUTSIDE, RIM
 from e2exact.mitm.beam import kernel
 from e2exact.mitm.beam.corners import Layout, compile_corners
 from e2exact.mitm.beam.kernel import Floats, Tables
 from e2exact.mitm.beam.lookahead import log_pairings
-from e2exact.mitm.beam.ranking import BeamTuning
+from e2exact.mitm.beam.tuning import BeamTuning
 from e2exact.mitm.simd import PLANE_BITS, PLANE_BYTES, Bytes, aligned
 
 _PLACES = 2**16  # in the look-ahead's table, since a state has a uint16 for each colour
@@ -21,11 +21,12 @@ _PLACES = 2**16  # in the look-ahead's table, since a state has a uint16 for eac
 class Course(NamedTuple):
     """What a beam follows. `order` has indices into the problem's cells.
 
-    The `withheld` pieces are not on offer for the first `withheld_for` cells.
+    `favours[piece]` rewards using that piece early. The `withheld` pieces are not on offer for the
+    first `withheld_for` cells.
     """
 
     order: Sequence[int]
-    favoured: Collection[int] = ()
+    favours: NDArray[np.number] | None = None
     withheld: Collection[int] = ()
     withheld_for: int = 0
 
@@ -64,13 +65,22 @@ class Compiled:
         pairings = self._start_the_look_ahead()
         steps = self._steps()
         layout = Layout(
-            self._order, problem.links, self._slots, self._known_at, self._kinds, self._fits,
-            self._looks, self._coloured, self._fixed, self._offered, self._planes,
+            self._order,
+            problem.links,
+            self._slots,
+            self._known_at,
+            self._kinds,
+            self._fits,
+            self._looks,
+            self._coloured,
+            self._fixed,
+            self._offered,
+            self._planes,
         )
         corners, pairs, steps["corners"][1:-1] = compile_corners(layout, tuning)
         singles = np.full((8, 2 * self._planes * PLANE_BYTES), 255, np.uint8)
         singles[:, self._planes * PLANE_BYTES] ^= 1 << np.arange(8, dtype=np.uint8)
-        favours = np.isin(sides[::4], list(course.favoured)).sum(axis=1)
+        favours = np.zeros(puzzle.size) if course.favours is None else course.favours
         self.tables = Tables(
             steps,
             corners,
@@ -79,7 +89,7 @@ class Compiled:
             singles,
             self._looks,
             self._shifts(),
-            favours.astype(np.float32),
+            favours[list(problem.pool)].astype(np.float32),
             np.zeros(kernel.LUCK_SIZE, np.float32),
             pairings,
             self._wanted_bits,
@@ -125,14 +135,16 @@ class Compiled:
         self.root[0, self._planes * PLANE_BYTES : self._totals].view(np.uint16)[:] = places
         if not self._wanted_unit:
             return np.zeros(_PLACES, np.float32)
-        return log_pairings(most_offered, 2**self._wanted_bits - 1, self._tuning.unmatched).ravel()
+        return log_pairings(most_offered, 2**self._wanted_bits - 1).ravel()
 
     def _shifts(self) -> NDArray[np.int16]:
         """A colour that a piece shows twice gets both shifts at its first side."""
         is_open = np.arange(16)[:, None] >> np.arange(4) & 1
         by_side = is_open * self._wanted_unit - (1 << self._wanted_bits)
         same = self._looks[:, :, None] == self._looks[:, None, :]
-        gathers = (same.argmax(axis=1)[:, None, :] == np.arange(4)[:, None]) & self._coloured[:, None]
+        gathers = (same.argmax(axis=1)[:, None, :] == np.arange(4)[:, None]) & self._coloured[
+            :, None
+        ]
         shifts = np.zeros((17, len(self._looks), 4), np.int16)  # the last is step 0's
         shifts[:16] = (by_side.astype(np.float32) @ gathers.reshape(-1, 4).T).reshape(16, -1, 4)
         return shifts
@@ -166,7 +178,7 @@ class Compiled:
         real["shifts"] = is_open @ (1 << np.arange(4)) * shifts_bytes
         # A band at the end of a board is at the end of the fading too.
         done = 1 - (len(self._problem.pool) - np.arange(len(steps))) / self._problem.puzzle.size
-        steps["break_cost"] = np.interp(done, *zip(*tuning.break_costs, strict=True))
+        steps["break_cost"] = tuning.break_cost
         steps["favour"] = tuning.favour * np.maximum(0, 1 - done / tuning.favour_until)
         steps["noise"] = np.where(done < tuning.opening_share, tuning.opening_noise, tuning.noise)
         return steps

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from e2exact.board.board import Board
-from e2exact.builders.attempts import Attempt
 from e2exact.builders.backtrack import scan
 from e2exact.builders.backtrack.scan_tables import scan_tables
 from e2exact.builders.backtrack.schedule import Schedule
+from e2exact.builders.builder import Attempt
 
 
 def restart(start: Board, schedule: Schedule, attempt: Attempt) -> None:

@@ -10,9 +10,9 @@ from pysat.formula import WCNF
 
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
-from e2exact.builders.attempts import Attempt, Builder
+from e2exact.builders.builder import Attempt, Builder
 from e2exact.builders.mosaic.reserve import withheld_by_block
-from e2exact.builders.orders import Block
+from e2exact.builders.orders import Block, cut_into_blocks
 from e2exact.builders.tuning import BuilderTuning
 from e2exact.encodings.maxsat import maxsat_model
 
@@ -79,8 +79,9 @@ def fillings(problem: Problem, attempt: Attempt) -> Generator[tuple[int, ...]]:
 
 
 def builder(
-    start: Board, blocks: Sequence[Block], reserve: float, tuning: BuilderTuning
+    start: Board, shape: tuple[int, int], order: str, reserve: float, tuning: BuilderTuning
 ) -> Builder:
+    blocks = cut_into_blocks(start, shape, order)
     return Builder(
         name="mosaic",
         prepare=lambda: None,

@@ -7,7 +7,7 @@ import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.puzzle import RIM, Puzzle
-from e2exact.builders.attempts import Attempt
+from e2exact.builders.builder import Attempt
 from e2exact.builders.orders import Block
 
 

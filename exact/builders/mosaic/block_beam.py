@@ -1,21 +1,23 @@
-"""A beam over partial boards, which all have the same blocks filled."""
+"""Composes blocks of several cells, as published: each is filled exactly, fewest breaks first."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.puzzle import OUTSIDE, Puzzle
-from e2exact.builders.attempts import Attempt, Builder
-from e2exact.builders.mosaic import block_kernel as kernel, lookahead
+from e2exact.builders.builder import Attempt, Builder
+from e2exact.builders.mosaic import block_kernel as kernel
 from e2exact.builders.mosaic.block_kernel import Boards, Demand, Fillings, Step, Words
+from e2exact.builders.mosaic.reserve import withheld_by_block
 from e2exact.builders.orders import Block
 from e2exact.builders.tuning import BuilderTuning
+from e2exact.mitm.beam import lookahead
 
 
-class Beam:
+class BlockBeam:
     """Keeps as many of the most promising boards as the attempt's size. Its seed breaks ties."""
 
     def __init__(self, start: Board, attempt: Attempt) -> None:
@@ -89,7 +91,7 @@ class Beam:
     def _best_fillings(self, step: Step) -> Fillings:
         """Each board gives its fillings fewest breaks first, and a worse board starts later."""
         attempt, clock, tuning = self._attempt, self._attempt.clock, self._attempt.tuning
-        width, cost = attempt.size, tuning.break_cost
+        width, cost = attempt.size, tuning.beam.break_cost
         values = self._boards.value[: self._count]
         values -= values.max()
         behind = (-values / cost).astype(np.int64)
@@ -134,26 +136,35 @@ class Beam:
         return Fillings._make(column[:count] for column in found)
 
 
-def beam_builder(
-    name: str, start: Board, run: Callable[[Attempt], None], share: float, tuning: BuilderTuning
+def block_builder(
+    start: Board, blocks: Sequence[Block], reserve: float, tuning: BuilderTuning
 ) -> Builder:
-    """A builder whose attempts are beams, so that their size is a width."""
+    """An attempt's size is its beam's width."""
+
+    def compose(attempt: Attempt) -> None:
+        beam = BlockBeam(start, attempt)
+        withheld = withheld_by_block(start, blocks, reserve, attempt)
+        for done, (block, pieces) in enumerate(zip(blocks, withheld, strict=True)):
+            attempt.width, attempt.fraction = attempt.size, done / len(blocks)
+            beam.fill(block, pieces)
+        attempt.board = beam.best()
+
     puzzle = start.puzzle
     # Two boards, two rows of fillings, and the ranks.
     row_bytes = 5 * puzzle.size + 16 * int(puzzle.sides.max()) + 128
     return Builder(
-        name=name,
+        name="mosaic",
         prepare=_compile,
-        run=run,
+        run=compose,
         smallest=tuning.narrowest,
         largest=tuning.widest,
-        share=share,
+        share=0.9,
         bytes_per_size=row_bytes,
     )
 
 
 def _compile() -> None:
-    Beam(Board.empty(Puzzle(2, 1, ((0, 1, 0, 0),) * 2)), Attempt()).fill((0, 1))
+    BlockBeam(Board.empty(Puzzle(2, 1, ((0, 1, 0, 0),) * 2)), Attempt()).fill((0, 1))
 
 
 def _words(flags: NDArray[np.bool_]) -> Words:

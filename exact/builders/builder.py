@@ -1,0 +1,86 @@
+"""What a builder is: a function that makes one attempt, and what that needs."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from e2exact.board.board import Board
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.limits import UNLIMITED, Clock
+from e2exact.board.runtime.stopwatch import STOPWATCH
+from e2exact.builders.bookmark import Bookmark
+from e2exact.builders.tuning import TUNING, BuilderTuning
+
+
+@dataclass
+class Attempt:
+    """One try, whose course depends on its `size`, `variant`, `rng` and node limit alone.
+
+    It may use `threads` threads, and save its place in a `bookmark`. It leaves its best `board`,
+    which may be partial, and `others` that are as good or score `keep`. `exhausted` says that no
+    other attempt of the same builder can do better.
+    """
+
+    size: int = 1
+    rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
+    clock: Clock = field(default_factory=Clock)
+    tuning: BuilderTuning = TUNING
+    variant: int = 0
+    threads: int = 1
+    keep: int | None = None
+    bookmark: Bookmark | None = None
+
+    width: int | None = None
+    fraction: float | None = None
+    board: Board | None = None
+    others: list[Board] = field(default_factory=list)
+    merit: float = 0.0  # compares variants: like the score, but less a matter of luck
+    exhausted: bool = False
+    seconds: float = 0.0
+    counters: Counter[str] = field(default_factory=Counter)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Builder:
+    """`run` makes one attempt, and `prepare` compiles or imports what that needs.
+
+    An attempt's work and memory grow in step with its size. `share` is the part of the limits that
+    goes to the attempts; what follows has the rest. A `paced` attempt can use all threads, and
+    shrinks to fit its clock and its memory. Trials choose one of the `variants`. The `settings`
+    are all that a user chose.
+    """
+
+    name: str
+    prepare: Callable[[], None]
+    run: Callable[[Attempt], None]
+    smallest: int
+    largest: int
+    share: float
+    bytes_per_size: int = 0
+    most_attempts: int = UNLIMITED
+    paced: bool = False
+    variants: int = 1
+    settings: Document = field(default_factory=dict)
+
+
+def make_attempt(run: Callable[[Attempt], None], attempt: Attempt) -> Attempt:
+    started = STOPWATCH.now()
+    run(attempt)
+    attempt.seconds = max(STOPWATCH.now() - started, 1e-6)
+    return attempt
+
+
+def beam_bytes(clock: Clock, tuning: BuilderTuning) -> float:
+    """What the memory cap leaves for beams."""
+    cap = clock.limits.memory_mb
+    return 2**20 * max(cap - tuning.baseline_mb, tuning.least_memory_share * cap)
+
+
+def own_clock(clock: Clock, nodes: int, seconds: float | None = None) -> Clock:
+    """A part that counts its own nodes, and has a limit on them only if the clock has one."""
+    part = clock.part(seconds, nodes=nodes)
+    if not clock.repeatable:
+        part.limits = replace(part.limits, node_limit=None)
+    return part

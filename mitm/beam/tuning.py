@@ -1,0 +1,36 @@
+"""What a beam's boards and speed depend on. All were tuned on the official set.
+
+A rank is a natural logarithm: of about how many good boards a partial one leads to.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class BeamTuning:
+    # Ranking
+    break_cost: float = 4.0  # 3 to 8 do about as well
+    corners: int = 4  # the plain orders have no more at a time, even beside a clue
+    near_miss: float = 0.018  # what a piece that breaks one side of a corner is worth: exp(-4)
+    favour: float = 0.4  # for each unit of a piece's favour, on the empty board
+    favour_until: float = 0.69  # the share of the board at which it has faded to nothing
+    noise: float = 0.1  # breaks ties
+    opening_noise: float = 1.5  # or else wide beams repeat each other
+    opening_share: float = 0.08  # of the board
+
+    # Choosing the children
+    slack: float = 1.0  # few children rise as far as the best, so breaks are tried less
+    sample: int = 512  # states that set the floor: the width then varies by some 5%
+    overshoot: float = 1.12  # cutting a wider beam back takes one thread many passes
+    chunks: tuple[int, int] = (2**11, 2**15)  # states a job: enough to hide the hand-over
+    prune_after: int = 3  # widths of new history; pruning costs about as much whenever it comes
+    least_history: int = 2**17  # less is not worth pruning
+
+    # Widths
+    narrowest: int = 16  # to finish a beam that is out of time
+    most_growth: int = 4  # in a step, since a few states have only so many good children
+    memory_of_costs: float = 0.9  # the weight of earlier steps in the cost of a state
+    margin: float = 0.98  # of the limit, since a beam that overruns it ends narrow
+
+
+TUNING = BeamTuning()

@@ -1,0 +1,44 @@
+"""How wide a beam is at each step: as wide as asked, or as its clock can afford."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from e2exact.board.runtime.limits import Clock
+from e2exact.mitm.beam.tuning import BeamTuning
+
+
+class Widths:
+    """Step i has `shares[i]` of the `widest`, or of less if the rest would overrun the clock.
+
+    `spent` and `states` are fading sums over the steps so far, whose ratio is a state's cost.
+    """
+
+    def __init__(
+        self, widest: int, shares: Sequence[float], clock: Clock, tuning: BeamTuning
+    ) -> None:
+        self._widest, self._shares, self._clock, self._tuning = widest, shares, clock, tuning
+        self._to_come = np.cumsum(shares[::-1])[::-1].tolist()
+        self.spent = self.states = 0.0
+        self._left = self._budget()
+
+    def _budget(self) -> float:
+        return self._clock.nodes_left if self._clock.repeatable else self._clock.remaining
+
+    def measure(self) -> None:
+        """Call this before each step, to count what the last one cost."""
+        left = self._budget()
+        if self._left > left:
+            self.spent += self._left - left
+        self._left = left
+
+    def next(self, step: int, states: int) -> int:
+        """The width for this step, which starts from so many states."""
+        tuning, widest = self._tuning, float(self._widest)
+        if self.spent:
+            affordable = tuning.margin * self._left * self.states / self.spent - states
+            widest = min(widest, affordable / self._to_come[step])
+        self.spent *= tuning.memory_of_costs
+        self.states = tuning.memory_of_costs * self.states + states
+        width = min(widest * self._shares[step], tuning.most_growth * max(states, tuning.sample))
+        return max(int(width), min(tuning.narrowest, self._widest))
