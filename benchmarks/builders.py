@@ -16,7 +16,7 @@ from common import header, isolated, met, row, run_sections
 
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.limits import Limits
-from e2exact.builders.attempts import Attempt
+from e2exact.builders.builder import Attempt
 from e2exact.builders.commands import ENGINES, backtrack, chain, mosaic
 from e2exact.builders.job import starting_board
 from e2exact.builders.mosaic import rc2_engine

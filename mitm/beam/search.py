@@ -74,17 +74,17 @@ class Beam:
         self._make_room()
         stride = max(1, min(count, width) // tuning.sample)
         demand, children, nodes = self._sample(stride, width // stride)
-        parts = [children]
+        parts: list[Children] = []
         if stride > 1:
             size = min(max(tuning.chunks[0], count // 16), tuning.chunks[1])
             chunks = [
                 demand._replace(start=start, stop=min(start + size, count), stride=1, keep=0)
                 for start in range(0, count, size)
             ]
-            parts = []
             for found, spent in mapper(self._list_children, chunks):
-                parts, nodes = [*parts, *found], nodes + spent
-        self._enter(parts, int(tuning.overshoot * width))
+                parts += [part for part in found if len(part.ranks)]
+                nodes += spent
+        self._enter(parts or [children], int(tuning.overshoot * width))
         return nodes
 
     def _demand(self, floor: float) -> Demand:
@@ -97,15 +97,20 @@ class Beam:
         demand = self._demand(_NO_FLOOR)._replace(stride=stride, keep=keep)
         room = min(2 * keep, self.width * moves)
         # Without a floor a state lists all its moves, so get one from those that break least.
+        tries = []
         for breaks in range(_ANY_BREAKS if moves > 2 * keep else 0):
-            children, (_, _, spent, floor, hope) = self._run(demand._replace(breaks=breaks), room)
+            children, (_, _, spent, _, hope) = self._run(demand._replace(breaks=breaks), room)
             nodes += spent
             if len(children.ranks) == keep:
-                demand = demand._replace(
-                    floor=float(children.ranks.min()), hope=hope + demand.slack * (breaks > 0)
+                hope += demand.slack * (breaks > 0)
+                demand, tries = (
+                    demand._replace(floor=float(children.ranks.min()), hope=hope),
+                    [children],
                 )
                 break
         children, (_, _, spent, floor, hope) = self._run(demand, room)
+        # Rounding and the slack can lose children that set the floor.
+        children = max([children, *tries], key=lambda found: len(found.ranks))
         return demand._replace(floor=floor, hope=hope), children, nodes + spent
 
     def _make_room(self) -> None:

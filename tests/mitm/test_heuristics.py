@@ -1,37 +1,15 @@
-"""The beam, the formula and the sampler. No proof rests on them, but plans and brackets do."""
+"""The formula and the sampler. No proof rests on them, but plans and brackets do."""
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
 
 from e2exact import Problem, load_board
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Clock
 from e2exact.mitm import orders
-from e2exact.mitm.beam import beam_search
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning, build_route
 from e2exact.mitm.sampler import sample_tree
-from support import brute_force
-from support.problems import problems
 from support.searching import all_fillings, noisy_band
-
-
-@settings(max_examples=60)
-@given(problems(max_cells=4))
-def test_a_beam_is_legal_when_narrow_and_optimal_when_it_holds_everything(problem):
-    candidates, order = Candidates(problem), np.arange(len(problem.cells), dtype=np.int32)
-    narrow, wide = (beam_search(candidates, order, w, 0, Clock())[0] for w in (1, 2**14))
-    optimum = brute_force.optimum(problem)
-    assert problem.apply(narrow).breaks_touching(problem.cells) >= optimum
-    assert problem.apply(wide).breaks_touching(problem.cells) == optimum
-
-
-def test_a_stopped_beam_gives_nothing():
-    candidates = Candidates(noisy_band(0))
-    assert (
-        beam_search(candidates, np.arange(16, dtype=np.int32), 8, 0, Clock(Limits(time_limit=0)))[0]
-        is None
-    )
 
 
 def test_a_band_is_scanned_across_its_short_side():

@@ -9,10 +9,10 @@ from hypothesis import given, settings, strategies as st
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.limits import Clock, Limits
-from e2exact.builders.attempts import Attempt
+from e2exact.builders.builder import Attempt
 from e2exact.builders.job import starting_board
-from e2exact.builders.mosaic import lookahead, rc2_engine, search_engine
-from e2exact.builders.mosaic.beam import Beam
+from e2exact.builders.mosaic import rc2_engine, search_engine
+from e2exact.builders.mosaic.block_beam import BlockBeam
 from e2exact.builders.mosaic.reserve import scarcity, withheld_by_block
 from e2exact.builders.orders import ORDERS, cut_into_blocks
 from e2exact.builders.tuning import TUNING
@@ -54,12 +54,12 @@ def test_a_stopped_enumerator_gives_nothing():
 
 @settings(max_examples=40)
 @given(problems(max_cells=4), st.booleans())
-def test_a_beam_that_holds_every_filling_ends_at_the_optimum(problem, as_one_block):
+def test_a_block_beam_that_holds_every_filling_ends_at_the_optimum(problem, as_one_block):
     board = problem.board.with_placements(problem.cells, [EMPTY] * len(problem.cells))
     empty = [cell for cell, placement in enumerate(board.placements) if placement == EMPTY]
     if len(empty) > 4:
         return
-    beam = Beam(board, Attempt(size=6200))
+    beam = BlockBeam(board, Attempt(size=6200))
     for block in [tuple(empty)] if as_one_block else [(cell,) for cell in empty]:
         beam.fill(block)
     assert beam.best().breaks_touching(empty) == brute_force.optimum(Problem.refill(board, empty))
@@ -68,38 +68,17 @@ def test_a_beam_that_holds_every_filling_ends_at_the_optimum(problem, as_one_blo
 def test_a_block_that_is_too_hard_is_split_into_cells():
     puzzle = random_board(random.Random(1), 6, 6, 20, noise=1).puzzle
     attempt = Attempt(size=4)
-    beam = Beam(Board.empty(puzzle), attempt)
+    beam = BlockBeam(Board.empty(puzzle), attempt)
     beam.fill(tuple(range(36)))
     assert attempt.counters["blocks_split"] == 1
     assert beam.best().placed == 36
 
 
-def test_the_look_ahead_counts_pairings():
-    def weight(offered, wanted):
-        if wanted:
-            answered = offered and offered * weight(offered - 1, wanted - 1)
-            return lookahead.UNMATCHED * weight(offered, wanted - 1) + answered
-        if offered == 0:
-            return 1
-        paired = offered - 1 and (offered - 1) * weight(offered - 2, 0)
-        return lookahead.UNMATCHED * weight(offered - 1, 0) + paired
-
-    expected = [[weight(offered, wanted) for wanted in range(5)] for offered in range(7)]
-    assert np.allclose(np.exp(lookahead.log_pairings(6)[:7, :5]), expected, rtol=1e-4)
-
-
-def test_the_look_ahead_keeps_an_answer_for_an_open_colour():
-    table = lookahead.log_pairings(20)
-    assert table[1, 1] > table[0, 1]
-    # With the same half-edges in all, it is better to have used one colour up.
-    assert table[0, 0] + table[20, 0] > 2 * table[10, 0]
-
-
-@given(st.sampled_from(list(ORDERS)), *[st.integers(1, 9)] * 4)
-def test_blocks_cover_the_empty_cells_once(order, width, height, across, down):
+@given(st.sampled_from(list(ORDERS)), st.integers(0, 7), *[st.integers(1, 9)] * 4)
+def test_blocks_cover_the_empty_cells_once(order, symmetry, width, height, across, down):
     board = random_board(random.Random(0), width, height, 3, clues=1)
     start = starting_board(board, "keep")
-    blocks = cut_into_blocks(start, (min(down, height), min(across, width)), order)
+    blocks = cut_into_blocks(start, (min(down, height), min(across, width)), order, symmetry)
     assert sorted(c for block in blocks for c in block) == np.flatnonzero(~start.filled).tolist()
 
 
@@ -131,17 +110,19 @@ def test_the_reserve_is_scarce_inner_pieces_and_is_released():
     assert not first[-1]
 
 
-@pytest.mark.parametrize("engine", [search_engine, rc2_engine])
-def test_early_blocks_use_no_reserved_piece(engine):
+@pytest.mark.parametrize(
+    ("engine", "side"), [(search_engine, 1), (search_engine, 2), (rc2_engine, 2)]
+)
+def test_early_blocks_use_no_reserved_piece(engine, side):
     start = Board.empty(random_board(random.Random(3), 6, 6, 3).puzzle)
-    blocks = cut_into_blocks(start, (2, 2), "rows")
+    blocks = cut_into_blocks(start, (side, side), "rows")
     attempt = Attempt(size=len(blocks))
-    engine.builder(start, blocks, 25, TUNING).run(attempt)
+    engine.builder(start, (side, side), "rows", 25, TUNING).run(attempt)
     scarce = scarcity(start.puzzle)
     assert attempt.board.placed == 36
     # The attempt draws its reserve from the same seed, after any shuffle of the pieces.
     rng = np.random.default_rng(0)
-    if engine is search_engine:
+    if (engine, side) == (search_engine, 2):
         rng.permutation(36)
     withheld = withheld_by_block(start, blocks, 25, Attempt(rng=rng))
     assert len(withheld[0]) == 4
@@ -155,6 +136,6 @@ def test_rc2_backtracks_into_its_enumerators():
     blocks = cut_into_blocks(start, (2, 2), "rows")
     greedy, patient = Attempt(size=len(blocks)), Attempt(size=40)
     for attempt in (greedy, patient):
-        rc2_engine.builder(start, blocks, 0, TUNING).run(attempt)
+        rc2_engine.builder(start, (2, 2), "rows", 0, TUNING).run(attempt)
     assert patient.counters["backtracks"] > 0
     assert patient.board.score > greedy.board.score
