@@ -54,6 +54,7 @@ class BuilderTuning:
     nodes_per_place: float = 8  # and cell, in a beam as narrow as a trial
 
     # Beams over larger blocks
+    break_cost: float = 4.0  # against the look-ahead; 3 to 8 do about as well
     jitter: float = 0.02  # breaks ties, so that attempts differ
     widest: int = 2**16  # one thread runs each, and every place holds whole boards
     fillings_each: int = 64  # of a block from one board, so that no board crowds out the others

@@ -26,7 +26,7 @@ class Improver:
         self._rng = np.random.default_rng([run.clock.limits.seed, 1])
         self._orders: list[Ints] = []
         self._current = run.board
-        self._width = 256
+        self._width, self._turn = 1024, 0
         self._window_cells = 14.0
         self._beam_nodes = self._window_nodes = 0
 
@@ -56,13 +56,17 @@ class Improver:
         candidates, run, tuning = self._candidates, self._run, self._executor.tuning
         memory = tuning.beam_megabytes * 2**20
         if not self._orders:
-            self._orders = ranked_orders(candidates, tree_size_model(candidates), 0)[:4]
+            budget = min(tuning.ranking_budget, candidates.size // tuning.cells_per_break)
+            self._orders = ranked_orders(candidates, tree_size_model(candidates), budget)[:4]
 
-        def search(seed: int) -> tuple[Ints | None, int]:
-            course = Course(self._orders[seed % len(self._orders)].tolist())
+        def search(job: tuple[int, int]) -> tuple[Ints | None, int]:
+            turn, seed = job
+            # Each order in turn: from the wrong end, no width makes up for a late lack of pieces.
+            course = Course(self._orders[turn % len(self._orders)].tolist())
             return beam_search(run.problem, course, width, seed, run.clock, memory)
 
-        for filling, nodes in self._executor.map(search, self._seeds(count)):
+        jobs, self._turn = enumerate(self._seeds(count), self._turn), self._turn + count
+        for filling, nodes in self._executor.map(search, jobs):
             self._beam_nodes += nodes + tuning.route_setup * candidates.size // 8
             if filling is not None:
                 self._adopt(filling)

@@ -50,6 +50,7 @@ class SearchTuning:
     hopeless: float = 100  # times the nodes that the time left allows; suffix tables win back ten
     beam_share: float = 0.3  # of the windows' nodes, since windows gain more on a good board
     beams_after: float = 3e7  # of windows, if there is a board: a short proof compiles no beam
+    cells_per_break: int = 6  # guesses a budget, at which a beam's orders are ranked
     first_beam: int = 2**14  # places times cells: some ten milliseconds
     widest_beam: int = 2**17  # a wider one would hold up the proof for seconds
     beam_megabytes: int = 32  # for each thread

@@ -23,7 +23,7 @@ Mapper = Callable[[Callable[[Demand], Found], Sequence[Demand]], Iterable[Found]
 _NO_FLOOR = -1e30
 _ANY_BREAKS = 4
 # Beside a place's two states: its share of the history, and its children while they are listed.
-_BYTES_BESIDE_STATES = 80
+_BYTES_BESIDE_STATES = 88
 
 
 class Beam:
@@ -145,7 +145,7 @@ class Beam:
         level = Choices(np.concatenate(parents), np.concatenate(moves))
         if len(level.moves) > most:
             kernel.keep_best(Children(*level, np.concatenate(ranks)), len(level.moves), most)
-            level = Choices(level.parents[:most].copy(), level.moves[:most].copy())
+            level = Choices(level.parents[:most], level.moves[:most])
         history.append(level)
         self._old, self._rows = self._rows, self._old
 

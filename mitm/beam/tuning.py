@@ -9,7 +9,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True, kw_only=True)
 class BeamTuning:
     # Ranking
-    break_cost: float = 4.0  # 3 to 8 do about as well
+    break_cost: float = 5.0  # 3 to 7 score alike, and a higher cost lists fewer children
     corners: int = 4  # the plain orders have no more at a time, even beside a clue
     near_miss: float = 0.018  # what a piece that breaks one side of a corner is worth: exp(-4)
     favour: float = 0.4  # for each unit of a piece's favour, on the empty board
@@ -21,9 +21,9 @@ class BeamTuning:
     # Choosing the children
     slack: float = 1.0  # few children rise as far as the best, so breaks are tried less
     sample: int = 512  # states that set the floor: the width then varies by some 5%
-    overshoot: float = 1.12  # cutting a wider beam back takes one thread many passes
+    overshoot: float = 1.06  # cutting a wider beam back takes one thread many passes
     chunks: tuple[int, int] = (2**11, 2**15)  # states a job: enough to hide the hand-over
-    prune_after: int = 3  # widths of new history; pruning costs about as much whenever it comes
+    prune_after: int = 2  # widths of new history: more would save little time, and cost memory
     least_history: int = 2**17  # less is not worth pruning
 
     # Widths

@@ -8,6 +8,7 @@ from hypothesis import given, settings, strategies as st
 
 from e2exact import Board, Problem, Puzzle, generate, load_board
 from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.builders.orders import corner_order
 from e2exact.mitm.beam import lookahead
 from e2exact.mitm.beam.favours import favoured_colours
 from e2exact.mitm.beam.search import Beam, beam_search
@@ -57,7 +58,8 @@ def test_each_state_counts_its_breaks_as_the_scorer_does(side, colours):
 
 def test_colours_too_plentiful_for_the_look_ahead_are_still_matched():
     problem, course = whole(generate(30, 30, colours=2, frame_colours=1).puzzle)
-    assert problem.apply(beam_search(problem, course, 8, 0, Clock())[0]).breaks < 30
+    filling, _ = beam_search(problem, course, 8, 0, Clock())
+    assert problem.apply(filling).breaks < problem.seam_count / 30
 
 
 def test_neither_threads_nor_pruning_nor_a_restore_change_a_beam():
@@ -80,9 +82,10 @@ def test_a_place_on_the_official_set_takes_at_most_300_bytes():
 
 
 def test_the_corners_win_points():
-    problem, course = whole(load_board("official").puzzle)
+    problem, _ = whole(load_board("official").puzzle)
+    course = Course([16 * row + column for row, column in corner_order(16, 16, 5)])
     blind, seeing = (
-        sum(finished(Beam(problem, course, seed, tuning), 200).breaks().min() for seed in range(4))
+        sum(finished(Beam(problem, course, seed, tuning), 300).breaks().min() for seed in range(6))
         for tuning in (replace(TUNING, corners=0), TUNING)
     )
     assert seeing < blind

@@ -91,7 +91,7 @@ class BlockBeam:
     def _best_fillings(self, step: Step) -> Fillings:
         """Each board gives its fillings fewest breaks first, and a worse board starts later."""
         attempt, clock, tuning = self._attempt, self._attempt.clock, self._attempt.tuning
-        width, cost = attempt.size, tuning.beam.break_cost
+        width, cost = attempt.size, tuning.break_cost
         values = self._boards.value[: self._count]
         values -= values.max()
         behind = (-values / cost).astype(np.int64)
