@@ -1,30 +1,47 @@
-"""The builders on the official set with the centre clue.
+"""The builders, on the official set with the centre clue unless said.
 
     python benchmarks/builders.py [SECTION...]
 
-The sections mosaic_search, mosaic_rc2, band_chain and backtracker take five runs of 45 s each. The
-studies use node limits and no finish, so their scores do not depend on the machine.
+The sections mosaic_rc2, band_chain and backtracker take five runs of 45 s each. The studies use
+node limits and no finish, so their scores do not depend on the machine.
+
+The beam's sections, from centre_short to last_rows, append each run to runs.jsonl in the folder
+BUILDER_RUNS (default: build/benchmarks), and never repeat a run that is there. BUILDER_SCALE
+multiplies their limits and widths, to try the script out.
 """
 
+import json
+import os
+import resource
+import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache, partial
+from pathlib import Path
 from statistics import mean, median
 
 import numpy as np
-from common import header, isolated, met, row, run_sections
+from common import ROOT, header, isolated, met, row, run_sections
 
+from e2exact import Region, band, generate, load_board
 from e2exact.board.problem import Problem
+from e2exact.board.runtime.json_lines import JsonLines
 from e2exact.board.runtime.limits import Limits
 from e2exact.builders.builder import Attempt
 from e2exact.builders.commands import ENGINES, backtrack, chain, mosaic
 from e2exact.builders.job import starting_board
 from e2exact.builders.mosaic import rc2_engine
 from e2exact.builders.orders import ORDERS, cut_into_blocks
+from e2exact.instances import viewer_link
+from e2exact.mitm.beam.search import Beam, compile_kernels
+from e2exact.mitm.beam.tables import Course
 
 SEEDS = range(1, 6)
 SECONDS, THREADS, MEMORY_MB = 45, 2, 2048
 STUDY_NODES = {"search": 10_000_000, "rc2": 12_000_000}
+RUNS = Path(os.environ.get("BUILDER_RUNS", ROOT / "build" / "benchmarks")) / "runs.jsonl"
+SCALE = float(os.environ.get("BUILDER_SCALE", "1"))
+LONG_SECONDS, PLANTED_SECONDS, PROOF_SECONDS, WIDE = 600, 10, 20, 1_000_000
 
 
 def spread(scores):
@@ -63,8 +80,171 @@ def full_runs(name, builder, published, target):
     return runs
 
 
-def mosaic_search():
-    full_runs("`mosaic --engine search`", partial(mosaic, engine="search"), "", 459)
+def stored_runs():
+    return [run for _, run in JsonLines(RUNS, resume=True).documents() if run["scale"] == SCALE]
+
+
+def once(function, **case):
+    """The stored run of this case, which is first made in a fresh process if there is none."""
+    case = {"format_version": 1, "kind": function.__name__, "scale": SCALE, "case": case}
+    for run in stored_runs():
+        if case.items() <= run.items():
+            return run
+    outcome, peak = isolated(partial(function, **case["case"]))
+    RUNS.parent.mkdir(parents=True, exist_ok=True)
+    lines, run = JsonLines(RUNS, resume=True), {**case, **outcome, "peak_mb": peak}
+    lines.append(run)
+    lines.finish()
+    return run
+
+
+def beam_run(clues, seconds, seed, memory_mb=MEMORY_MB, side=None):
+    puzzle = generate(side, side, seed=seed).puzzle if side else "official"
+    limits = Limits(time_limit=seconds * SCALE, threads=THREADS, seed=seed, memory_mb=memory_mb)
+    built = mosaic(puzzle, clues=clues, limits=limits)
+    return {
+        "score": built.score,
+        "max_score": built.board.max_score,
+        "seconds": built.seconds,
+        "url": viewer_link(built.board),
+        "rises": built.statistics["rises"],
+        "statistics": built.statistics,
+    }
+
+
+def score_row(clues, seconds, count, summary, target):
+    runs = [once(beam_run, clues=clues, seconds=seconds, seed=seed) for seed in SEEDS[:count]]
+    scores, peak = [run["score"] for run in runs], max(run["peak_mb"] for run in runs)
+    header("Clues", "Seconds", "Scores", summary.__name__, "Peak MB", "Target", "")
+    reached = summary(scores) >= target and peak < MEMORY_MB
+    row(clues, seconds, json.dumps(scores), f"{summary(scores):g}", peak, target, met(reached))
+
+
+def centre_short():
+    score_row("centre", SECONDS, 5, median, 465)
+
+
+def five_short():
+    score_row("all", SECONDS, 5, median, 462)
+
+
+def centre_long():
+    score_row("centre", LONG_SECONDS, 3, median, 466)
+
+
+def five_long():
+    score_row("all", LONG_SECONDS, 2, max, 463)
+
+
+def peak_bytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+
+
+def one_beam(threads, width):
+    """One beam of a constant width on the official set."""
+    start = starting_board("official", "centre")
+    problem = Problem.refill(start, range(256))
+    order = [problem.cells.index(cell) for (cell,) in cut_into_blocks(start, (1, 1), "corner")]
+    compile_kernels()
+    beam, widths, before = Beam(problem, Course(order), 1), [], peak_bytes()
+    started = time.perf_counter()
+    with ThreadPoolExecutor(threads) as pool:
+        while not beam.finished:
+            beam.advance(min(int(width * SCALE), 4 * beam.width), pool.map if threads > 1 else map)
+            widths.append(beam.width)
+    seconds = time.perf_counter() - started
+    return {
+        "seconds": seconds,
+        "ns": 1e9 * seconds / sum(widths),
+        "bytes": (peak_bytes() - before) / max(widths),
+        "score": problem.apply(next(beam.fillings())).score,
+    }
+
+
+def two_threads():
+    one, two = (once(one_beam, threads=threads, width=WIDE) for threads in (1, 2))
+    ratio = one["seconds"] / two["seconds"]
+    header("Width", "ns a place and cell, one thread", "Two", "Ratio", "Target", "")
+    row(WIDE, one["ns"], two["ns"], ratio, 1.7, met(ratio >= 1.7 and one["score"] == two["score"]))
+
+
+def memory():
+    place, cap = once(one_beam, threads=2, width=WIDE)["bytes"], 400
+    peak = once(beam_run, clues="centre", seconds=20, seed=1, memory_mb=cap)["peak_mb"]
+    header("Memory", "Measured", "Target", "")
+    row("Bytes a place", place, 300, met(place <= 300))
+    row(f"Peak MB with `--memory {cap}`", peak, cap, met(peak <= cap))
+
+
+def planted():
+    header("Planted puzzle", "Seconds", "Scores", "Median", "Of")
+    for side in (12, 24):
+        case = {"clues": "keep", "seconds": PLANTED_SECONDS, "side": side}
+        runs = [once(beam_run, **case, seed=seed) for seed in SEEDS]
+        scores = [run["score"] for run in runs]
+        row(
+            f"{side}×{side}",
+            PLANTED_SECONDS,
+            json.dumps(scores),
+            median(scores),
+            runs[0]["max_score"],
+        )
+
+
+def official_runs(clues):
+    runs = [run for run in stored_runs() if run["kind"] == "beam_run"]
+    return [r for r in runs if r["case"]["clues"] == clues and "memory_mb" not in r["case"]]
+
+
+def plot():
+    """Each stored run's best score against time. A dot is a run's result at its limit."""
+    import matplotlib
+
+    matplotlib.use("svg")
+    from matplotlib import pyplot
+
+    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "e2exact"})
+    figure, axes = pyplot.subplots(figsize=(7, 4), layout="constrained")
+    for colour, (clues, name) in enumerate({"centre": "centre clue", "all": "five clues"}.items()):
+        runs, style = official_runs(clues), {"color": f"C{colour}"}
+        for run in runs:
+            points = [*run["rises"], (run["seconds"], run["score"])]
+            axes.step(*zip(*points, strict=True), where="post", alpha=0.4, linewidth=1, **style)
+        axes.plot(
+            [r["seconds"] for r in runs], [r["score"] for r in runs], "o", label=name, **style
+        )
+    axes.set(xscale="log", xlabel="seconds, two cores", ylabel="best score")
+    axes.set_ylim(bottom=454)
+    axes.yaxis.get_major_locator().set_params(integer=True)
+    axes.legend(loc="lower right")
+    path = (ROOT / "docs" if SCALE == 1 else RUNS.parent) / "score-against-time.svg"
+    figure.savefig(path, metadata={"Date": None})
+    print(f"Wrote {path}")
+
+
+def prove_last_rows(url, clues, rows):
+    """The band is at the side where the scan ended, which has most breaks."""
+    board = load_board(url)
+    sides = {side: Region(**{side: rows}) for side in ("bottom", "top", "left", "right")}
+    side = max(sides, key=lambda side: board.breaks_touching(sides[side].select(board.puzzle)))
+    limits = Limits(time_limit=PROOF_SECONDS * SCALE, threads=THREADS)
+    result = band(board, sides[side], clues=clues, limits=limits)
+    fields = "status", "breaks_before", "breaks", "lower_bound", "score", "seconds"
+    return {"side": side, **{name: getattr(result, name) for name in fields}}
+
+
+def last_rows():
+    """What the prover says of the best stored board of each kind."""
+    header("Clues", "Board", "Band", "Breaks there", "After", "At least", "Status", "Seconds")
+    for clues in ("centre", "all"):
+        if best := max(official_runs(clues), key=lambda run: run["score"], default=None):
+            for rows in (2, 3, 4):
+                found = once(prove_last_rows, url=best["url"], clues=clues, rows=rows)
+                link = f"[{best['score']}]({best['url']})" if rows == 2 else ""
+                names = "breaks_before", "breaks", "lower_bound", "status", "seconds"
+                row(clues, link, f"`--{found['side']} {rows}`", *map(found.get, names))
 
 
 def mosaic_rc2():
@@ -135,7 +315,15 @@ def block_orders():
 
 if __name__ == "__main__":
     run_sections(
-        mosaic_search,
+        centre_short,
+        five_short,
+        centre_long,
+        five_long,
+        two_threads,
+        memory,
+        planted,
+        plot,
+        last_rows,
         mosaic_rc2,
         rc2_block,
         band_chain,

@@ -75,7 +75,7 @@ class Finish:
         on_board: Callable[[Board], None],
         watch: Callable[[str], None],
     ) -> None:
-        """`on_board` gets each board of a refill that is as good as before or better, and `watch` what is being done."""
+        """`on_board` gets the good boards of the refills, and `watch` what is being done."""
         self._on_board, self._watch = on_board, watch
         self._finalists = [_Finalist(board) for board in boards]
         self._clock, self._tuning = clock, tuning

@@ -12,13 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.runtime.jit import inlined
+from e2exact.board.runtime.jit import hot, hot_subroutine, inlined
 from e2exact.mitm.simd import (
     PLANE_BYTES,
     Bytes,
     Mask,
     differing_bytes,
-    hot,
     load,
     lowest_bit,
     mask_popcount,
@@ -144,18 +143,18 @@ def _bits(number: F) -> np.int64:
     return np.int64(F(number).view(np.int32))
 
 
-@hot
+@hot_subroutine
 def _planes(tables: Tables) -> int:
     return tables.planes if len(tables.several_planes) else 1
 
 
-@hot
+@hot_subroutine
 def _without(tables: Tables, bit: int, plane: int) -> Mask:
     half = _planes(tables) * PLANE_BYTES
     return load(tables.singles, (2 * (bit & 7) + 1) * half - (bit >> 3) + plane * PLANE_BYTES)
 
 
-@hot
+@hot_subroutine
 def _facing(step: np.void, rows: Bytes, row: int) -> int:
     """The word of the colours that face the step's cell."""
     word = 0
@@ -165,7 +164,7 @@ def _facing(step: np.void, rows: Bytes, row: int) -> int:
     return facing
 
 
-@hot
+@hot_subroutine
 def _shift(tables: Tables, rows: Bytes, counts: int, colour: int, shift: int) -> F:
     """Move a colour's place, and return the change in the look-ahead."""
     place = peek(rows, counts + 2 * colour, np.uint16)
@@ -174,7 +173,7 @@ def _shift(tables: Tables, rows: Bytes, counts: int, colour: int, shift: int) ->
     return change
 
 
-@hot
+@hot_subroutine
 def _make_states(tables: Tables, work: Work, depth: int, states: range) -> None:
     """Copy each parent, and make the move of the step before."""
     old, rows, totals = work.old, work.rows, tables.totals
@@ -222,7 +221,7 @@ def _make_states(tables: Tables, work: Work, depth: int, states: range) -> None:
                 poke(rows, row + totals, np.int32, _bits(_real(rows, row + totals) + gain))
 
 
-@hot
+@hot_subroutine
 def _surprise(tables: Tables, corner: np.void, rows: Bytes, row: int, first: int, used: int) -> F:
     """The log of the pieces that fit a corner, over the number that the colours' counts predict."""
     second, counts = peek(rows, row + corner["slot"], np.uint8), _planes(tables) * PLANE_BYTES
@@ -240,7 +239,7 @@ def _surprise(tables: Tables, corner: np.void, rows: Bytes, row: int, first: int
     return surprise
 
 
-@hot
+@hot_subroutine
 def _list_moves(
     tables: Tables, work: Work, step: np.void, state: int, rank: F, breaks: int, end: int
 ) -> int:
@@ -281,7 +280,7 @@ def _list_moves(
     return end
 
 
-@hot
+@hot_subroutine
 def _find_rises(tables: Tables, work: Work, demand: Demand, children: range) -> None:
     """Note how far each child rises."""
     rows, found, rises = work.rows, work.found, work.rises

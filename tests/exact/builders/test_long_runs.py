@@ -6,15 +6,18 @@ import random
 import shutil
 import signal
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from e2exact import Limits, backtrack, chain, generate, improve, load_board, mosaic
 from e2exact.board.runtime.json_lines import JsonLines
 from e2exact.board.runtime.limits import Clock
+from e2exact.builders.beams import beam_builder
 from e2exact.builders.bookmark import Bookmark
 from e2exact.builders.job import LongRun, build, starting_board
 from e2exact.builders.mosaic import search_engine
+from e2exact.builders.mosaic.chain import chain_bands
 from e2exact.builders.tuning import TUNING
 from e2exact.cli.output import _describe
 from e2exact.mitm.beam.search import Beam
@@ -121,7 +124,23 @@ def test_a_run_goes_on_in_the_middle_of_its_beam(undisturbed, tmp_path, monkeypa
     assert not (tmp_path / "run.ck.beam").exists()
 
 
-def test_a_damaged_beam_starts_again(undisturbed, tmp_path, monkeypatch, caplog):
+def test_a_chain_goes_on_in_the_middle_of_a_band(tmp_path, monkeypatch):
+    def chained(long_run=None):
+        builder = beam_builder("chain", partial(chain_bands, START), 1, EAGER)
+        limits = replace(LIMITS, node_limit=400_000)
+        return build(START, builder, limits, long_run, finish=False, tuning=EAGER)
+
+    long_run, clocks, real = LongRun(checkpoint=tmp_path / "run.ck"), [], Clock.spend
+    with monkeypatch.context() as patch:
+        patch.setattr(Clock, "spend", lambda clock, n: (clocks.append(clock), real(clock, n)))
+        at_call(patch, Beam, "advance", 220, lambda: clocks[0].interrupt())
+        assert chained(long_run).interrupted
+    restores = at_call(monkeypatch, Beam, "restore", 0, None)
+    assert chained(long_run).statistics["nodes"] == chained().statistics["nodes"]
+    assert len(restores) == 1
+
+
+def test_a_damaged_beam_starts_again(undisturbed, tmp_path, monkeypatch):
     interrupt_a_wide_beam(tmp_path, monkeypatch)
     content = bytearray((tmp_path / "run.ck.beam").read_bytes())
     content[len(content) // 2 :] = bytes(len(content) // 2)
