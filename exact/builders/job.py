@@ -82,6 +82,12 @@ def build(
         return _Job(problem, builder, limits, long_run, tuning, checkpoint, finish).run()
 
 
+def _warm_up(builder: Builder, start: Board) -> None:
+    """On a worker: load what an attempt needs, or the first would end after the time limit."""
+    builder.prepare()
+    _ = Board(start.puzzle, start.placements).score
+
+
 class _Job:
     def __init__(
         self,
@@ -131,7 +137,8 @@ class _Job:
             workers = stack.enter_context(open_workers(clock, clock.threads))
             if scheduler:
                 with clock.interruptible():
-                    cluster = open_workers(clock, clock.threads, scheduler, self._builder.prepare)
+                    warm_up = partial(_warm_up, self._builder, self._start)
+                    cluster = open_workers(clock, clock.threads, scheduler, warm_up)
                     workers = stack.enter_context(cluster)
             self._build(workers)
             finisher = Finish(ledger.finalists, clock, self._tuning, self._enter_board, self._watch)

@@ -1,6 +1,6 @@
 """One step of the beam: make the states that were chosen, and rank their children.
 
-A state is a row of bytes: the unused pieces, a bit each; a uint16 for each colour, which is its
+A state is a row of bytes: the unused pieces, a bit each; a number for each colour, which is its
 place in the look-ahead's table; three totals; and the colours that face free cells, each in a
 *slot*. A piece is known by its bit, and a *move* is bit × 4 + rotation.
 
@@ -86,7 +86,9 @@ class Tables(NamedTuple):
     colours: int  # also the number of the unknown colour
     totals: int
     planes: int
-    several_planes: tuple[int, ...]  # empty for one plane, which the compiler then knows
+    # These are flags that the compiler knows, since a tuple's length is part of its type.
+    several_planes: tuple[int, ...]
+    long_places: tuple[int, ...]  # uint32, for a large board
 
 
 class Choices(NamedTuple):
@@ -149,6 +151,14 @@ def _planes(tables: Tables) -> int:
 
 
 @hot_subroutine
+def _place(tables: Tables, rows: Bytes, counts: int, colour: int) -> int:
+    """The colour's place in the look-ahead's table."""
+    if len(tables.long_places):
+        return int(peek(rows, counts + 4 * colour, np.uint32))
+    return int(peek(rows, counts + 2 * colour, np.uint16))
+
+
+@hot_subroutine
 def _without(tables: Tables, bit: int, plane: int) -> Mask:
     half = _planes(tables) * PLANE_BYTES
     return load(tables.singles, (2 * (bit & 7) + 1) * half - (bit >> 3) + plane * PLANE_BYTES)
@@ -167,8 +177,11 @@ def _facing(step: np.void, rows: Bytes, row: int) -> int:
 @hot_subroutine
 def _shift(tables: Tables, rows: Bytes, counts: int, colour: int, shift: int) -> F:
     """Move a colour's place, and return the change in the look-ahead."""
-    place = peek(rows, counts + 2 * colour, np.uint16)
-    poke(rows, counts + 2 * colour, np.uint16, place + shift)
+    place = _place(tables, rows, counts, colour)
+    if len(tables.long_places):
+        poke(rows, counts + 4 * colour, np.uint32, place + shift)
+    else:
+        poke(rows, counts + 2 * colour, np.uint16, place + shift)
     change: F = tables.pairings[U(place + shift)] - tables.pairings[U(place)]
     return change
 
@@ -230,8 +243,8 @@ def _surprise(tables: Tables, corner: np.void, rows: Bytes, row: int, first: int
         at = plane * PLANE_BYTES
         free = load(rows, row + at) & _without(tables, used, plane)
         fits += mask_popcount(free & load(tables.pairs, fitting + at))
-    a = F(peek(rows, row + counts + 2 * first, np.uint16) >> tables.wanted_bits)
-    b = F(peek(rows, row + counts + 2 * second, np.uint16) >> tables.wanted_bits)
+    a = F(_place(tables, rows, row + counts, first) >> tables.wanted_bits)
+    b = F(_place(tables, rows, row + counts, second) >> tables.wanted_bits)
     e, n = corner["expected"], corner["near"]
     expected = (e[0] * b + e[1]) * a + (e[2] * b + e[3])
     near = (n[0] * b + n[1]) * a + (n[2] * b + n[3])
@@ -293,7 +306,7 @@ def _find_rises(tables: Tables, work: Work, demand: Demand, children: range) -> 
         rise += noise * tables.luck[U(demand.seed + 389 * state + move & LUCK_SIZE - 1)]
         for side in range(4):
             colour = peek(tables.looks, 4 * move + side, np.uint8)
-            place = peek(rows, counts + 2 * colour, np.uint16)
+            place = _place(tables, rows, counts, colour)
             moved = place + peek(tables.shifts, shifts + 8 * move + 2 * side, np.int16)
             rise += tables.pairings[U(moved)] - tables.pairings[U(place)]
         rises[U(child)] = rise

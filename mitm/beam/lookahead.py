@@ -20,7 +20,7 @@ MOST_WANTED = 63
 UNMATCHED = 0.7
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def log_pairings(most_offered: int, most_wanted: int = MOST_WANTED) -> NDArray[np.float32]:
     """The table over [offered, wanted]."""
     table = np.zeros((most_offered + 2, most_wanted + 1))

@@ -76,7 +76,7 @@ class Beam:
         demand, children, nodes = self._sample(stride, width // stride)
         parts: list[Children] = []
         if stride > 1:
-            size = min(max(tuning.chunks[0], count // 16), tuning.chunks[1])
+            size = min(max(tuning.chunks[0], count // 64), tuning.chunks[1])
             chunks = [
                 demand._replace(start=start, stop=min(start + size, count), stride=1, keep=0)
                 for start in range(0, count, size)

@@ -15,7 +15,7 @@ from e2exact.mitm.beam.lookahead import log_pairings
 from e2exact.mitm.beam.tuning import BeamTuning
 from e2exact.mitm.simd import PLANE_BITS, PLANE_BYTES, Bytes, aligned
 
-_PLACES = 2**16  # in the look-ahead's table, since a state has a uint16 for each colour
+_MOST_PLACES = 2**21  # in the look-ahead's table. It also keeps a colour's shift within an int16.
 
 
 class Course(NamedTuple):
@@ -48,7 +48,6 @@ class Compiled:
         self._fixed = np.where(
             problem.fixed == NONE, self._unknown, np.searchsorted(palette, problem.fixed)
         )
-        self._totals = self._planes * PLANE_BYTES + 2 * self._unknown
         # The step at which each side of each free cell gets its colour: 0 if it has one, or never.
         self._step_of = np.argsort(self._order) + 1
         never = len(self._order) + 1
@@ -61,8 +60,8 @@ class Compiled:
         self._fits = puzzle.placement_rims[self.placements] == self._rims[:, None]
         self._fits &= self.placements % 4 < distinct
 
-        self._assign_slots()
-        pairings = self._start_the_look_ahead()
+        pairings, places = self._start_the_look_ahead(self._assign_slots())
+        self._make_root(places)
         steps = self._steps()
         layout = Layout(
             self._order,
@@ -98,13 +97,16 @@ class Compiled:
             self._totals,
             self._planes,
             (0,) * (self._planes > 1),
+            (0,) * (places.itemsize > 2),
         )
 
-    def _assign_slots(self) -> None:
-        """A seam between free cells holds a slot from the step of one cell to that of the other."""
+    def _assign_slots(self) -> int:
+        """A seam between free cells holds a slot from the step of one cell to that of the other.
+
+        Slot 0 takes the colours that nobody reads. Returns how many others there are.
+        """
         links, step_of = self._problem.links.tolist(), self._step_of.tolist()
-        self._spare_slot = self._totals + kernel.TOTALS_BYTES
-        slots, unused, end = [[self._spare_slot] * 4 for _ in links], [], self._spare_slot + 1
+        slots, unused, end = [[0] * 4 for _ in links], [], 1
         for cell in self._order.tolist():
             around = [(side, far) for side, far in enumerate(links[cell]) if far != NONE]
             unused += [slots[cell][side] for side, far in around if step_of[far] < step_of[cell]]
@@ -112,30 +114,39 @@ class Compiled:
                 if step_of[far] > step_of[cell]:
                     slot, end = (unused.pop(), end) if unused else (end, end + 1)
                     slots[cell][side] = slots[far][side ^ 2] = slot
-        self._slots, self._frontier = np.array(slots), end - self._spare_slot - 1
-        # A state is copied in whole masks, and its unused pieces apart from the rest.
-        self.root = np.zeros((1, max(end + -end % 8, (self._planes + 1) * PLANE_BYTES)), np.uint8)
-        self.root[0, : self._planes * PLANE_BYTES] = 255
+        self._slots = np.array(slots)
+        return end - 1
 
-    def _start_the_look_ahead(self) -> Floats:
+    def _start_the_look_ahead(self, frontier: int) -> tuple[Floats, NDArray[np.unsignedinteger]]:
+        """Its table, and each colour's place there."""
         problem, colours = self._problem, self._unknown
         self._offered = np.bincount(self._looks[::4][self._coloured[::4]], minlength=colours)
         wanted = np.bincount(self._fixed.ravel(), minlength=colours + 1)[:colours]
         # A side that faces a frozen empty cell stays wanted.
-        across = problem.puzzle.neighbours[list(problem.cells)]
-        self._inward = across != OUTSIDE
+        self._inward = problem.puzzle.neighbours[list(problem.cells)] != OUTSIDE
         loose = self._inward & (problem.links == NONE) & (problem.fixed == NONE)
         most_offered = int(self._offered.max())
-        most_wanted = int(wanted.max()) + min(most_offered, self._frontier + int(loose.sum()))
+        most_wanted = int(wanted.max()) + min(most_offered, frontier + int(loose.sum()))
         self._wanted_bits, self._wanted_unit = most_wanted.bit_length(), 1
-        if most_offered + 1 << self._wanted_bits > _PLACES:
+        if max(most_offered + 1, 2**8) << self._wanted_bits > _MOST_PLACES:
             # Colours this plentiful say little about a board. Their counts still serve the corners.
             self._wanted_bits = self._wanted_unit = 0
+            table = np.zeros(most_offered + 1, np.float32)
+        else:
+            table = log_pairings(most_offered, 2**self._wanted_bits - 1).ravel()
         places = (self._offered << self._wanted_bits) + wanted * self._wanted_unit
-        self.root[0, self._planes * PLANE_BYTES : self._totals].view(np.uint16)[:] = places
-        if not self._wanted_unit:
-            return np.zeros(_PLACES, np.float32)
-        return log_pairings(most_offered, 2**self._wanted_bits - 1).ravel()
+        return table, places.astype(np.uint16 if len(table) <= 2**16 else np.uint32)
+
+    def _make_root(self, places: NDArray[np.unsignedinteger]) -> None:
+        """Lay out a state. From here on, a slot is an offset in it."""
+        counts = self._planes * PLANE_BYTES
+        self._totals = counts + places.nbytes
+        self._spare_slot = self._totals + kernel.TOTALS_BYTES
+        self._slots += self._spare_slot
+        end = int(self._slots.max()) + 1
+        # A state is copied in whole masks, and its unused pieces apart from the rest.
+        self.root = np.zeros((1, max(end + -end % 8, counts + PLANE_BYTES)), np.uint8)
+        self.root[0, :counts], self.root[0, counts : self._totals] = 255, places.view(np.uint8)
 
     def _shifts(self) -> NDArray[np.int16]:
         """A colour that a piece shows twice gets both shifts at its first side."""

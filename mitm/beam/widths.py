@@ -28,7 +28,8 @@ class Widths:
     def measure(self) -> None:
         """Call this before each step, to count what the last one cost."""
         left = self._budget()
-        if self._left > left:
+        # A signal takes all the time that is left, which no step has cost.
+        if self._left > left > 0:
             self.spent += self._left - left
         self._left = left
 

@@ -47,7 +47,7 @@ def test_a_beam_is_legal_when_narrow_and_optimal_when_it_holds_everything(proble
     assert problem.apply(wide).breaks_touching(problem.cells) == optimum
 
 
-@pytest.mark.parametrize(("side", "colours"), [(7, 6), (17, 12), (12, 250)])
+@pytest.mark.parametrize(("side", "colours"), [(7, 6), (17, 12), (12, 250), (36, 2)])
 def test_each_state_counts_its_breaks_as_the_scorer_does(side, colours):
     problem, _ = whole(random_board(random.Random(side), side, side, colours, noise=0.5).puzzle)
     order = np.random.default_rng(0).permutation(side**2).tolist()
@@ -56,10 +56,10 @@ def test_each_state_counts_its_breaks_as_the_scorer_does(side, colours):
     assert scored == sorted(beam.breaks())
 
 
-def test_colours_too_plentiful_for_the_look_ahead_are_still_matched():
-    problem, course = whole(generate(30, 30, colours=2, frame_colours=1).puzzle)
+def test_plentiful_colours_keep_the_look_ahead():
+    problem, course = whole(generate(40, 40, colours=2, frame_colours=1).puzzle)
     filling, _ = beam_search(problem, course, 8, 0, Clock())
-    assert problem.apply(filling).breaks < problem.seam_count / 30
+    assert problem.apply(filling).breaks < problem.seam_count / 40
 
 
 def test_neither_threads_nor_pruning_nor_a_restore_change_a_beam():
@@ -108,6 +108,14 @@ def test_widths_follow_their_shares_and_spend_the_limit():
         states = seen[-1]
     assert 0.95 * 10**7 < clock.nodes <= 10**7
     assert seen[70] == pytest.approx(2 * seen[30], rel=0.1)
+
+
+def test_a_signal_is_no_cost_of_a_step():
+    clock = Clock(Limits(time_limit=1000))
+    widths = Widths(100, [1], clock, TUNING)
+    clock.interrupt()
+    widths.measure()
+    assert widths.spent == 0
 
 
 def test_a_stopped_beam_gives_nothing():
