@@ -146,6 +146,11 @@ class _Job:
                 with self._until_stopped():
                     lost = "error" in self._statistics
                     finisher.run(replace(workers, cluster=None) if lost else workers)
+            # Here, since closing a cluster is no part of the solving time.
+            return self._conclude(finisher)
+
+    def _conclude(self, finisher: Finish) -> Built:
+        clock, ledger = self._clock, self._ledger
         ledger.tally.leg.ended = not clock.interrupted and "error" not in self._statistics
         self._save()
         self._statistics |= {**finisher.counters, **ledger.statistics()}
