@@ -3,6 +3,7 @@
 import numpy as np
 
 from e2exact.board.board import Board
+from e2exact.board.constraints import match
 from e2exact.board.problem import NONE, Problem
 from e2exact.board.puzzle import opposite
 
@@ -24,6 +25,19 @@ def greedy_filling(problem: Problem) -> list[int]:
         for side, far in enumerate(links):
             if far != NONE:
                 facing[far][opposite(side)] = int(shown[side, best])
+    return mended(problem, filling)
+
+
+def mended(problem: Problem, filling: list[int]) -> list[int]:
+    """The filling, after the few exchanges that the pins and bans need."""
+    if problem.broken_at(filling) is None:
+        return filling
+    cells, pieces_for = range(len(filling)), problem.pieces_for
+    held = {cell: p // 4 for cell, p in enumerate(filling) if p // 4 in pieces_for(cell)}
+    match(cells, pieces_for, held)
+    for cell in cells:
+        ways = [p for p in problem.allowed(cell).tolist() if p // 4 == held[cell]]
+        filling[cell] = filling[cell] if filling[cell] in ways else ways[0]
     return filling
 
 

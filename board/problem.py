@@ -2,12 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from e2exact.board.board import EMPTY, Board
+from e2exact.board.constraints import (
+    Ban,
+    Constraints,
+    check_numbers,
+    in_order,
+    match,
+    named_placements,
+)
 from e2exact.board.puzzle import OUTSIDE, Clue, Ints, Puzzle, canonical, opposite
 from e2exact.board.runtime.documents import Document, integer, integers, reading_fields
 from e2exact.board.runtime.errors import InputError
@@ -23,6 +31,8 @@ class Problem:
     empty cell is open: it costs nothing. The puzzle's clues are pinned, so they are on the board
     and not free. With `max_breaks`, only fillings with at most that many breaks count.
 
+    A filling must keep the `pins` and the `bans`. `target` is for `aiming_at` to set.
+
     A *filling* is a placement for each free cell, in the order of `cells`.
     """
 
@@ -30,6 +40,9 @@ class Problem:
     cells: tuple[int, ...]
     pool: tuple[int, ...]
     max_breaks: int | None = None
+    pins: tuple[Clue, ...] = ()
+    bans: tuple[Ban, ...] = ()
+    target: int | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "cells", tuple(sorted(set(map(int, self.cells)))))
@@ -45,12 +58,71 @@ class Problem:
         strangers = set(self.pool) - _available(self.board, self.cells)
         if strangers:
             raise InputError(f"piece {min(strangers) + 1} is not available; take it from the pool")
+        for name, rules in zip(("pins", "bans"), in_order(self.pins, self.bans), strict=True):
+            object.__setattr__(self, name, rules)
+        if self.constraints:
+            self.constraints.check(set(self.cells), set(self.pool))
+        if self.target is not None and not (
+            self.max_breaks == 0 and self.top_score is not None and self.top_score < self.target
+        ):
+            raise InputError("only a target out of reach is stored; use aiming_at to set one")
 
     @classmethod
     def refill(cls, board: Board, cells: Iterable[int], max_breaks: int | None = None) -> "Problem":
         """Free `cells`, except clues. The pool is their pieces and all the unplaced ones."""
         free = set(cells) - {clue.cell for clue in board.puzzle.clues}
         return cls(board, tuple(free), tuple(_available(board, free)), max_breaks)
+
+    def constrained(self, pins: Iterable[Clue] = (), bans: Iterable[Ban] = ()) -> "Problem":
+        """With these pins and bans too, except those that a frozen piece already keeps."""
+        pins, bans = in_order(pins, bans)
+        if not (pins or bans):
+            return self
+        free = set(self.cells)
+
+        def matters(rule: Clue | Ban) -> bool:
+            check_numbers(self.puzzle, rule)
+            there = self.board.placements[rule.cell]
+            kept = (there in named_placements(self.puzzle, rule)) != isinstance(rule, Ban)
+            return rule.cell in free or there == EMPTY or not kept
+
+        pins, bans = (*self.pins, *filter(matters, pins)), (*self.bans, *filter(matters, bans))
+        return replace(self, pins=pins, bans=bans)
+
+    def aiming_at(self, score: int | None) -> "Problem":
+        """With the budget at which the whole board scores at least this, if that is tighter."""
+        if score is None:
+            return self
+        check_target(score, self.puzzle)
+        budget = self.whole_top_score() - score
+        if budget < 0:
+            return replace(self, max_breaks=0, target=score)
+        return replace(self, max_breaks=min(budget, self.ceiling)) if self.ceiling >= 0 else self
+
+    def whole_top_score(self) -> int:
+        if self.top_score is None:
+            raise InputError(
+                "cells outside the region are empty, so a refill has no whole board's score; "
+                "name a region that holds every empty cell"
+            )
+        return self.top_score
+
+    @cached_property
+    def top_score(self) -> int | None:
+        """The board's score with a filling that has no break; None while other cells are empty."""
+        board = self.board
+        if board.placed + np.count_nonzero(~board.filled[list(self.cells)]) < self.puzzle.size:
+            return None
+        return board.max_score - board.breaks + board.breaks_touching(self.cells)
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        return Constraints(self.puzzle, self.pins, self.bans)
+
+    @property
+    def format_version(self) -> int:
+        """The least that a file of this problem states. A reader of version 1 must refuse it."""
+        return 2 if self.constraints or self.target is not None else 1
 
     @property
     def puzzle(self) -> Puzzle:
@@ -89,11 +161,16 @@ class Problem:
     @property
     def ceiling(self) -> int:
         """The most breaks that an acceptable filling can have."""
+        if self.target is not None:
+            return -1
         return self.seam_count if self.max_breaks is None else min(self.max_breaks, self.seam_count)
 
     @cached_property
     def options(self) -> tuple[Ints, ...]:
-        """For each free cell, the placements that fit it, without a piece's repeated rotations."""
+        """For each free cell, the placements that fit its rim, without repeated rotations.
+
+        Pins and bans do not thin these out, so that they change no variable's number.
+        """
         puzzle = self.puzzle
         placements = np.array(
             [4 * piece + r for piece in self.pool for r in range(puzzle.distinct_rotations(piece))],
@@ -103,18 +180,35 @@ class Problem:
         by_rim = {rim: placements[puzzle.placement_rims[placements] == rim] for rim in set(rims)}
         return tuple(by_rim[rim] for rim in rims)
 
+    def allowed(self, index: int) -> Ints:
+        """The options of the free cell with this index that its pins and bans leave."""
+        options = self.options[index]
+        return options[self.constraints.allow(self.cells[index], options)]
+
+    def pieces_for(self, index: int) -> list[int]:
+        return list(dict.fromkeys((self.allowed(index) // 4).tolist()))
+
     @cached_property
     def fillable(self) -> bool:
-        """Whether the pool has enough corner, side and inner pieces for the free cells."""
+        """Whether there is a filling: enough corner, side and inner pieces, that may lie there."""
         rims = self.puzzle.cell_rims[list(self.cells)].tolist()
         offered = self.puzzle.placement_rims[[4 * piece for piece in self.pool]].tolist()
-        return Counter(_RIM_CLASS[rim] for rim in rims) <= Counter(_RIM_CLASS[r] for r in offered)
+        if not Counter(_RIM_CLASS[r] for r in rims) <= Counter(_RIM_CLASS[r] for r in offered):
+            return False
+        # Any other cell takes any piece of its class that these leave.
+        ruled = [index for index, cell in enumerate(self.cells) if cell in self.constraints.cells]
+        return match(ruled, self.pieces_for, {})
 
     @property
     def standing(self) -> tuple[int, ...] | None:
-        """The filling that the board has now, if it is full and drawn from the pool."""
-        filling = tuple(self.board.placements[cell] for cell in self.cells)
-        return filling if {placement // 4 for placement in filling} <= set(self.pool) else None
+        """The filling that the board has now, if it is full, from the pool and allowed."""
+        filling = self.filling_of(self.board)
+        offered = {placement // 4 for placement in filling} <= set(self.pool)
+        return filling if offered and self.broken_at(filling) is None else None
+
+    def broken_at(self, filling: Sequence[int] | Ints) -> int | None:
+        """A cell in which the filling goes against a pin or a ban."""
+        return self.constraints.broken_at(zip(self.cells, filling, strict=True))
 
     @property
     def breaks_before(self) -> int | None:
@@ -122,13 +216,15 @@ class Problem:
         return self.board.breaks_touching(self.cells) if full else None
 
     def apply(self, filling: Sequence[int] | Ints) -> Board:
-        """The board with this filling, after checking pool, rim and that no piece is repeated."""
+        """The board with this filling, after checking pool, rim, pins, bans and repeated pieces."""
         if len(filling) != len(self.cells):
             raise InputError(f"a filling needs {len(self.cells)} placements, not {len(filling)}")
         pool = set(self.pool)
         for cell, placement in zip(self.cells, filling, strict=True):
             if placement // 4 not in pool:
                 raise InputError(f"{self.puzzle.where(cell)} holds no piece of the pool")
+        if (fault := self.broken_at(filling)) is not None:
+            raise InputError(f"{self.puzzle.where(fault)} goes against a pin or a ban")
         if tuple(filling) == self.filling_of(self.board):
             return self.board
         return self.board.with_placements(self.cells, filling)
@@ -138,7 +234,29 @@ class Problem:
 
     def own_fields(self) -> Document:
         """What tells this problem from others on the same board."""
-        return {"cells": list(self.cells), "pool": list(self.pool), "max_breaks": self.max_breaks}
+        own: Document = {
+            "cells": list(self.cells),
+            "pool": list(self.pool),
+            "max_breaks": self.max_breaks,
+        }
+        if self.constraints:
+            own |= {"pins": list(map(list, self.pins)), "bans": list(map(list, self.bans))}
+        return own if self.target is None else {**own, "target": self.target}
+
+    @classmethod
+    def from_own_fields(cls, document: Document, board: Board) -> "Problem":
+        def number(value: object) -> int | None:
+            return None if value is None else integer(value)
+
+        return cls(
+            board,
+            integers(document["cells"]),
+            integers(document["pool"]),
+            number(document["max_breaks"]),
+            tuple(Clue(*integers(pin)) for pin in document.get("pins", ())),
+            tuple(Ban(integer(c), integer(p), number(r)) for c, p, r in document.get("bans", ())),
+            number(document.get("target")),
+        )
 
     def to_json(self) -> Document:
         puzzle = self.puzzle
@@ -158,7 +276,7 @@ class Problem:
     def from_json(cls, document: Document) -> "Problem":
         with reading_fields("saved problem"):
             placements = integers(document["placements_before"])
-            motifs_order, max_breaks = document["motifs_order"], document["max_breaks"]
+            motifs_order = document["motifs_order"]
             puzzle = Puzzle(
                 integer(document["width"]),
                 integer(document["height"]),
@@ -168,12 +286,14 @@ class Problem:
                 document["official"] is True and len(placements) == 256,
                 None if motifs_order is None else str(motifs_order),
             )
-            return cls(
-                Board(puzzle, placements),
-                integers(document["cells"]),
-                integers(document["pool"]),
-                None if max_breaks is None else integer(max_breaks),
-            )
+            return cls.from_own_fields(document, Board(puzzle, placements))
+
+
+def check_target(score: int, puzzle: Puzzle) -> None:
+    if not 0 <= score <= puzzle.max_score:
+        raise InputError(
+            f"no board of this puzzle scores {score}; use a target of 0 to {puzzle.max_score}"
+        )
 
 
 def too_many_copies(board: Board, problems: int) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass, fields
 
+from e2exact.board.board import Board
+from e2exact.board.defects import MAX_RADIUS, defect_cells, halo_cells
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.wording import plural
@@ -13,7 +15,8 @@ class Region:
     """Give one field, or none for the whole board.
 
     `top`, `bottom`, `left` and `right` are a band's depth. `rows` is (first, last), inclusive.
-    `block` is (row, column, height, width). `cells` lists row × width + column.
+    `block` is (row, column, height, width). `cells` lists row × width + column. `frame` is the
+    outer ring. `halo` is a radius round a board's defects, so its cells depend on the board.
     """
 
     top: int | None = None
@@ -23,8 +26,13 @@ class Region:
     rows: tuple[int, int] | None = None
     block: tuple[int, int, int, int] | None = None
     cells: tuple[int, ...] | None = None
+    frame: bool | None = None
+    halo: int | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "frame", self.frame or None)
+        if self.halo is not None and not 0 <= self.halo <= MAX_RADIUS:
+            raise InputError(f"a halo of radius {self.halo} is impossible; use 0 to {MAX_RADIUS}")
         if len(self._given) > 1:
             flags = " and ".join(f"--{name}" for name in self._given)
             raise InputError(f"{flags} each name a region; give only one")
@@ -47,6 +55,7 @@ class Region:
                 cls(right=puzzle.width - left),
                 cls(rows=(top, bottom)),
                 cls(block=(top, left, bottom - top + 1, right - left + 1)),
+                cls(frame=True),
             ):
                 if region.frees(puzzle, cells):
                     return region
@@ -56,7 +65,7 @@ class Region:
         """Whether these are the region's cells, apart from the clues."""
         row, column, height, width = self._rectangle(puzzle)
         inside = 0 <= row <= puzzle.height - height and 0 <= column <= puzzle.width - width
-        if self.cells is None and not (
+        if not (self.frame or self.cells is not None) and not (
             inside and 0 < height * width <= len(cells) + len(puzzle.clues)
         ):
             return False
@@ -65,14 +74,28 @@ class Region:
     @property
     def flags(self) -> str:
         """The command's option for this region."""
+        if self.frame:
+            return "--frame"
         for name in self._given:
             value = getattr(self, name)
             numbers = value if isinstance(value, tuple) else (value,)
             return f"--{name} " + ("-" if name == "rows" else ",").join(map(str, numbers))
         return ""
 
+    def on(self, board: Board) -> tuple[int, ...]:
+        """The region's cells on this board, in ascending order."""
+        if self.halo is None:
+            return self.select(board.puzzle)
+        if not (defects := defect_cells(board)):
+            raise InputError("a perfect board has no halo; name another region")
+        return tuple(halo_cells(board.puzzle, defects, self.halo))
+
     def select(self, puzzle: Puzzle) -> tuple[int, ...]:
-        """The region's cells, in ascending order."""
+        """The same, for any region but a halo."""
+        if self.halo is not None:
+            raise InputError("a halo depends on a board, not on its puzzle; use Region.on(board)")
+        if self.frame:
+            return tuple(puzzle.cell_rims.nonzero()[0].tolist())
         if self.cells is not None:
             if not self.cells:
                 raise InputError("the region has no cell; list at least one")
@@ -109,6 +132,10 @@ class Region:
         return self.block or (0, 0, height, width)
 
     def __str__(self) -> str:
+        if self.frame:
+            return "the frame"
+        if self.halo is not None:
+            return f"the halo of radius {self.halo}"
         if self.cells is not None:
             return f"the {plural(len(set(self.cells)), 'chosen cell')}"
         if self.rows is not None:

@@ -16,7 +16,8 @@ from e2exact.board.runtime.documents import (
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, write_json
 
-FORMAT_VERSION = 1
+# Version 2 has pins, bans or a target out of reach, and is written only for those.
+FORMAT_VERSION = 2
 
 Status = Literal["optimal", "infeasible", "bounded", "unknown"]
 
@@ -76,13 +77,20 @@ class Result:
         return self.board.score if self.board else None
 
     @property
+    def score_bound(self) -> int | None:
+        """No refill scores more. None while other cells are empty, or if there is no filling."""
+        top = self.problem.top_score
+        return None if top is None or not self.problem.fillable else top - self.lower_bound
+
+    @property
     def board_edges(self) -> str | None:
         return self.board.board_edges if self.board else None
 
     def to_json(self) -> Document:
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": self.problem.format_version,
             **self._findings(),
+            "score_bound": self.score_bound,
             "board_edges": self.board_edges,
             **self.problem.to_json(),
             "placements": list(self.board.placements) if self.board else None,
@@ -134,9 +142,7 @@ class Result:
     @classmethod
     def from_own_fields(cls, document: Document, before: Board) -> "Result":
         with reading_fields("result"):
-            budget, filling = document["max_breaks"], document["filling"]
-            cells, pool = integers(document["cells"]), integers(document["pool"])
-            problem = Problem(before, cells, pool, None if budget is None else integer(budget))
+            problem, filling = Problem.from_own_fields(document, before), document["filling"]
             board = None if filling is None else problem.apply(integers(filling))
             return cls._with_findings(document, problem, board).slimmed()
 

@@ -1,5 +1,6 @@
 """One method at work on one problem: the only road from a solver's claims to a result."""
 
+import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,11 +35,18 @@ class Run:
 
     The run starts from the board as it stands. Whenever the method stops, for whatever reason,
     `result()` is valid. The clock is a part of the job's, with a node limit of its own, and stops
-    when the bounds meet; with `stop_when_improved`, at the first better filling. Thread-safe.
+    when the bounds meet; with `stop_when_improved`, at the first better filling; and once it has
+    a board and a lower bound of `enough`. Thread-safe.
     """
 
     def __init__(
-        self, problem: Problem, method: Method, clock: Clock, *, stop_when_improved: bool = False
+        self,
+        problem: Problem,
+        method: Method,
+        clock: Clock,
+        *,
+        stop_when_improved: bool = False,
+        enough: float = math.inf,
     ) -> None:
         self.problem = problem
         self.method = method
@@ -47,6 +55,7 @@ class Run:
         self.plan: Document | None = None
         self.lower_bound = 0
         self._good_enough = (problem.breaks_before or 0) - 1 if stop_when_improved else -1
+        self._enough = enough
         self._lock = threading.Lock()
         # One attribute, so that Ctrl-C cannot part a board from its breaks.
         self._best: tuple[Board | None, int] = (None, problem.ceiling + 1)
@@ -66,7 +75,8 @@ class Run:
     @property
     def settled(self) -> bool:
         board, breaks = self._best
-        return breaks <= self.lower_bound or (board is not None and breaks <= self._good_enough)
+        content = breaks <= self._good_enough or self.lower_bound >= self._enough
+        return breaks <= self.lower_bound or (board is not None and content)
 
     def offer(self, filling: Sequence[int] | Ints) -> int:
         """Check and rescore a filling, keep it if it is the best so far, and return its breaks."""

@@ -100,9 +100,12 @@ def build_cnf(
         )
     else:
         witnesses = encode_direct(builder) if chosen.name == "direct" else encode_seam(builder)
-    if not problem.fillable:
+    if not problem.fillable or problem.ceiling < 0:
         # Counting the pieces of each kind shows this at once; a solver would face a pigeonhole.
         builder.formula.add_clause([])
+    for index, witness in enumerate(witnesses if problem.constraints else ()):
+        allowed = problem.constraints.allow(problem.cells[index], problem.options[index])
+        builder.formula.add(-witness[~allowed])
     if break_symmetry:
         homes = [witnesses[index][option, 0] for index, option in anchor(problem)]
         builder.formula.add_clause(np.unique(homes))

@@ -122,9 +122,11 @@ def linear_model(problem: Problem) -> LinearModel:
     program, placed = Program(), []
     rows = program.rows
     for cell, options in zip(problem.cells, problem.options, strict=True):
-        variables = [program.new(f"x_{cell}_{p // 4 + 1}_{p % 4}") for p in options.tolist()]
+        variables = [program.new(placement_name(cell, p)) for p in options.tolist()]
         placed.append(np.array(variables, np.int32))
         rows.append(Row(variables, [], 1, equality=True))
+        if (ruled_out := placed[-1][~problem.constraints.allow(cell, options)]).size:
+            rows.append(Row(ruled_out.tolist(), [], 0, equality=True))
     if placed:
         uses = _sums(np.concatenate(placed), np.concatenate(problem.options) // 4)
         rows += [Row(uses.get(piece, []), [], 1, problem.exact_pool) for piece in problem.pool]
@@ -137,8 +139,13 @@ def linear_model(problem: Problem) -> LinearModel:
         far = _sums(placed[other], shown(problem, other, opposite(side)))
         program.add_matched_seam(seam, near, far)
     if problem.max_breaks is not None and program.breaks:
-        rows.append(Row(program.breaks, [], problem.max_breaks, equality=False))
+        budget = problem.max_breaks if problem.target is None else -1
+        rows.append(Row(program.breaks, [], budget, equality=False))
     return LinearModel(problem, program, placed)
+
+
+def placement_name(cell: int, placement: int) -> str:
+    return f"x_{cell}_{placement // 4 + 1}_{placement % 4}"
 
 
 def _sums(variables: Ints, keys: Ints) -> Sums:

@@ -19,6 +19,8 @@ def anchor(problem: Problem) -> list[tuple[int, int]]:
             "a clue or a frozen cell leaves no symmetry to break; drop --break-symmetry, "
             "or encode the whole board with --clues none"
         )
+    if problem.constraints:
+        raise InputError("a pin or a ban leaves no symmetry to break; drop --break-symmetry")
     oblong = 1 < min(puzzle.width, puzzle.height) < max(puzzle.width, puzzle.height)
     corners = [0, puzzle.width - 1] if oblong else [0]
     first = problem.options[0][:1] // 4

@@ -1,6 +1,7 @@
 # The public API. `__init__.py` reads this list, and so do type checkers.
 from .bands import band as band, band_problem as band_problem
 from .board.board import Board as Board
+from .board.constraints import Ban as Ban
 from .board.pictures import Picture as Picture
 from .board.problem import Problem as Problem
 from .board.puzzle import Clue as Clue, Puzzle as Puzzle
@@ -54,7 +55,10 @@ from .instances.inspection import (
     score as score,
     show as show,
 )
+from .listing import Listing as Listing, fillings as fillings
 from .methods import solve_problem as solve_problem
 from .perfect import count as count, solve as solve
+from .ranking.race import rank as rank
+from .ranking.standings import Ranked as Ranked, Ranking as Ranking
 from .recombination import Recombination as Recombination, recombine as recombine
 from .search.counting import Count as Count

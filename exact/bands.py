@@ -1,10 +1,12 @@
 """The best refill of a band, or of any other region."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from e2exact.board.clues import pin_clues
+from e2exact.board.constraints import Ban
 from e2exact.board.problem import Problem
+from e2exact.board.puzzle import Clue
 from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.run import Method
@@ -21,13 +23,17 @@ def band(
     *,
     clues: str = "keep",
     max_breaks: int | None = None,
+    target: int | None = None,
+    pins: Iterable[Clue] = (),
+    bans: Iterable[Ban] = (),
     method: str | Method = "auto",
     limits: Limits | None = None,
 ) -> Result:
     """Refill the region with the fewest breaks, and prove that no refill has fewer.
 
     Without a region, take the band where the breaks are, and use a time limit to go deeper. With
-    `max_breaks`, the result is `infeasible` if every refill has more.
+    `max_breaks`, the result is `infeasible` if every refill has more; with `target`, if none brings
+    the whole board to that score. Only refills that keep the `pins` and `bans` count.
     """
     pinned, chosen, clock = (
         pin_clues(load_board(board), clues),
@@ -35,14 +41,15 @@ def band(
         Clock(limits),
     )
     # A checkpoint belongs to one problem, and the estimate is the search's.
-    may_deepen = chosen.name == "search" and not chosen.checkpoint and max_breaks is None
+    may_deepen = chosen.name == "search" and not chosen.checkpoint
     deepen = region is None and may_deepen and clock.limits.time_limit is not None
     with clock.paused():
         region = region or choose_band(pinned)
-    result = run_method(
-        Problem.refill(pinned, region.select(pinned.puzzle), max_breaks), chosen, clock
-    )
-    if not (deepen and pinned.filled.all()):
+        problem = Problem.refill(pinned, region.on(pinned), max_breaks)
+        problem = problem.constrained(pins, bans).aiming_at(target)
+    result = run_method(problem, chosen, clock)
+    plain = problem.max_breaks is None and not (pins or bans)
+    if not (deepen and plain and pinned.filled.all()):
         return result
     results = [result]
     with clock.interruptible():
@@ -73,7 +80,11 @@ def band_problem(
     *,
     clues: str = "keep",
     max_breaks: int | None = None,
+    target: int | None = None,
+    pins: Iterable[Clue] = (),
+    bans: Iterable[Ban] = (),
 ) -> Problem:
-    """The problem that `band` solves, for `solve_problem` or `estimate`."""
+    """The problem that `band` solves, for `solve_problem`, `fillings`, `encode` or `estimate`."""
     pinned = pin_clues(load_board(board), clues)
-    return Problem.refill(pinned, (region or choose_band(pinned)).select(pinned.puzzle), max_breaks)
+    problem = Problem.refill(pinned, (region or choose_band(pinned)).on(pinned), max_breaks)
+    return problem.constrained(pins, bans).aiming_at(target)

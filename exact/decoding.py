@@ -38,7 +38,8 @@ class Decoded:
 
     `claim` is the solver's own word. That a formula is unsatisfiable, or a board optimal, is not
     checked here. With such a claim, `edited` says whether the file differs from what `encode`
-    wrote, so that the claim is not about the puzzle's own problem.
+    wrote, so that the claim is not about the puzzle's own problem. In a file that is `cubed`, it
+    may be about some cubes alone. With `all`, `boards` has each distinct filling, the best first.
     """
 
     problem: Problem
@@ -46,6 +47,8 @@ class Decoded:
     claim: Claim | None
     board: Board | None = None
     edited: bool | None = None
+    cubed: bool = False
+    boards: tuple[Board, ...] = ()
 
     @property
     def score(self) -> int | None:
@@ -81,6 +84,8 @@ class Decoded:
             scope = " for the edited file" if self.edited else ""
             word = f" The solver calls it optimal{scope}; that is not checked."
             word *= self.claim == "optimal"
+            if self.boards:
+                word += f" The output holds {plural(len(self.boards), 'distinct filling')}."
             return (
                 f"satisfiable: the board is legal and scores {self.score}/{self.board.max_score}, "
                 f"with {breaks} at the free cells.{word}"
@@ -90,9 +95,15 @@ class Decoded:
                 "unsatisfiable: the solver reports UNSAT, which is not checked. The file was "
                 "edited after encode wrote it, so that is about your formula, not the puzzle."
             )
+        if self.status == "unsatisfiable" and self.cubed:
+            return (
+                "unsatisfiable: the solver reports UNSAT, which is not checked. That is about the "
+                "cubes which it was given; only all of them together cover the puzzle."
+            )
         if self.status == "unsatisfiable":
             budget = self.problem.max_breaks
             within = "" if budget is None else f" with at most {plural(budget, 'break')}"
+            within += str(self.problem.constraints)
             return (
                 f"unsatisfiable: the solver reports UNSAT, that is, no filling{within}. "
                 "That is its word, and is not checked."
@@ -107,14 +118,18 @@ class _Foreign(Exception):
     """The output cannot be about this model; the message says how that shows."""
 
 
-def decode(model: FilePath, output: FilePath) -> Decoded:
-    """Read a solver's `output` (`-` is standard input) for the file `model` that encode wrote."""
+def decode(model: FilePath, output: FilePath, *, all: bool = False) -> Decoded:
+    """Read a solver's `output` (`-` is standard input) for the file `model` that encode wrote.
+
+    Of several models this takes the last, or with `all` every one.
+    """
     source, counts = read_map(model)
     try:
         if source.encoding:
-            decoded = _decode_assignment(source, counts, output)
+            decoded = _decode_assignment(source, counts, output, every=all)
         else:
             decoded = _decode_values(source, output)
+            decoded = replace(decoded, boards=(decoded.board,) if all and decoded.board else ())
     except _Foreign as sign:
         kind = "CNF" if source.encoding else "model"
         raise InputError(
@@ -122,13 +137,13 @@ def decode(model: FilePath, output: FilePath) -> Decoded:
             "name the file that the solver was given"
         ) from None
     if decoded.claim in ("unsatisfiable", "optimal"):
-        return replace(decoded, edited=_is_edited(model, source))
+        return replace(decoded, edited=_is_edited(model, source), cubed=source.kind == "icnf")
     return decoded
 
 
 def _is_edited(model: FilePath, source: Map) -> bool:
     """By the whole text, since a problem line may be stale, and some formats have none."""
-    mark = COMMENT_MARKS[source.kind].encode()
+    mark = COMMENT_MARKS[source.kind].encode() + b"a" * (source.kind == "icnf")
     with unpacking_reader(model) as stream:
         try:
             found = _digest(iter(partial(stream.read, 1 << 20), b""), mark)
@@ -137,9 +152,9 @@ def _is_edited(model: FilePath, source: Map) -> bool:
     return found != _digest(model_text(source).chunks, mark)
 
 
-def _digest(chunks: Iterable[bytes], comment_mark: bytes) -> bytes:
-    """Of the lines that are neither comments nor blank, whatever their ends."""
-    ignored = re.compile(rb"\n(?:" + re.escape(comment_mark) + rb"[^\n]*|[ \t]*)(?=\n)")
+def _digest(chunks: Iterable[bytes], marks: bytes) -> bytes:
+    """Of the lines that neither begin with one of the marks nor are blank, whatever their ends."""
+    ignored = re.compile(rb"\n(?:[" + re.escape(marks) + rb"][^\n]*|[ \t]*)(?=\n)")
     digest, rest = hashlib.sha256(), b"\n"
     for chunk in chain(chunks, [b"\n"]):
         text = rest + chunk.replace(b"\r", b"").removeprefix(codecs.BOM_UTF8)
@@ -150,8 +165,10 @@ def _digest(chunks: Iterable[bytes], comment_mark: bytes) -> bytes:
     return digest.digest()
 
 
-def _decode_assignment(source: Map, counts: tuple[int, int] | None, output: FilePath) -> Decoded:
-    answer, cnf, problem = read_sat_answer(output), source.cnf(), source.problem
+def _decode_assignment(
+    source: Map, counts: tuple[int, int] | None, output: FilePath, *, every: bool
+) -> Decoded:
+    answer, cnf, problem = read_sat_answer(output, many=every), source.cnf(), source.problem
     # The problem line decides, since users may add clauses and variables of their own.
     variables, clauses = counts or (cnf.formula.variables, None)
     if answer.variables not in (None, variables):
@@ -161,21 +178,29 @@ def _decode_assignment(source: Map, counts: tuple[int, int] | None, output: File
     whole = [found for found in answer.assignments if _is_whole(found, variables, source.kind)]
     if not whole:
         return _without_board(problem, answer.claim, begun=bool(answer.assignments))
-    if answer.claim == "unsatisfiable":
-        raise InputError(f"{output} says UNSAT and has a model too; keep the output of one run")
-    literals = whole[-1].literals
-    highest = max(map(abs, literals), default=0)
-    truth = cnf.formula.truth(literals)
-    if highest > variables or not cnf.formula.holds(truth):
-        if highest == variables:
-            raise _Foreign("its model does not satisfy the clauses")
-        raise _Foreign(f"its model has {highest} variables, not {variables}")
-    return Decoded(problem, "satisfiable", answer.claim, _checked(problem, cnf.filling(truth)))
+    if answer.claim == "unsatisfiable" and not every:
+        raise InputError(
+            f"{output} says UNSAT and has a model too; keep the output of one run, or use --all"
+        )
+    boards: dict[bytes, Board] = {}
+    for literals in (found.literals for found in (whole if every else whole[-1:])):
+        highest = max(map(abs, literals), default=0)
+        truth = cnf.formula.truth(literals)
+        if highest > variables or not cnf.formula.holds(truth):
+            if highest == variables:
+                raise _Foreign("its model does not satisfy the clauses")
+            raise _Foreign(f"its model has {highest} variables, not {variables}")
+        board = _checked(problem, cnf.filling(truth))
+        boards.setdefault(board.edges.tobytes(), board)
+    ranked = sorted(boards.values(), key=lambda board: -board.score)
+    # After the last model, UNSAT says only that the solver found no other.
+    claim = "satisfiable" if answer.claim == "unsatisfiable" else answer.claim
+    return Decoded(problem, "satisfiable", claim, ranked[0], boards=tuple(ranked) if every else ())
 
 
 def _is_whole(assignment: Assignment, variables: int, kind: str) -> bool:
     # MaxSAT solvers print one line, and no closing 0.
-    one_line = kind != "cnf" and assignment.lines == 1 and assignment.whole_lines
+    one_line = "wcnf" in kind and assignment.lines == 1 and assignment.whole_lines
     return assignment.closed or one_line or len(set(map(abs, assignment.literals))) >= variables
 
 

@@ -1,7 +1,7 @@
-"""How long a proof by the search would take, without running it."""
+"""How long a proof by the search would take, without running it to its end."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.orders import log_tree_size, tree_size_model
 from e2exact.scope import Halo, Scope
+from e2exact.search.deepening import go_on
 from e2exact.search.executor import Executor, open_executor
 from e2exact.search.improver import Improver
 from e2exact.search.planner import Planner
@@ -28,19 +29,27 @@ _OVERHEAD = 1.4  # planning, tables and the hunt for better boards
 _SETUP_SECONDS = 0.003, 0.015  # for each budget, without and with suffix tables
 _FORMULA_BUDGET = 200  # past this the formula is slow, and the answer is never anyway
 _SPREAD = 4.0
+_DAY = 86_400
+_TRIAL_SHARE = 0.25  # of an estimate's time, for a real search where the board has no filling
 
 
 @dataclass(frozen=True)
 class Estimate:
     """The cost of refuting `budget` breaks: one fewer than the best board known, or the demand.
 
-    If a better board exists, the proof ends sooner.
+    If a better board exists, the proof ends sooner. Where the best board known may be far from
+    the optimum, `steps` has the cost of refuting each budget on the way, up to a day's.
     """
 
     budget: int
     nodes: float
     seconds: float
     threads: int
+    steps: tuple["Estimate", ...] = ()
+
+    def reach(self, seconds: float) -> int | None:
+        """The highest budget of the `steps` that this time should refute."""
+        return max((step.budget for step in self.steps if step.seconds <= seconds), default=None)
 
     @property
     def nodes_range(self) -> tuple[float, float]:
@@ -51,8 +60,11 @@ class Estimate:
         return self.seconds / _SPREAD, self.seconds * _SPREAD
 
     def to_json(self) -> Document:
+        reach = {"minute": self.reach(60), "hour": self.reach(3600)}
         return {
             **asdict(self),
+            "steps": [step.to_json() for step in self.steps],
+            "reach": reach if self.steps else None,
             "nodes_range": self.nodes_range,
             "seconds_range": self.seconds_range,
         }
@@ -94,31 +106,60 @@ def estimate(problem: Problem, *, limits: Limits | None = None) -> Estimate:
     run = Run(problem, Method("search"), clock)
     if run.settled:
         return Estimate(0, 0.0, 0.0, clock.threads)
+    unknown = run.board is None and problem.ceiling > 0
     with open_executor(Candidates(problem), clock, TUNING) as executor:
         Improver(run, executor).first_board(clock)
+        if unknown:
+            trial = Run(problem, run.method, clock.part(_TRIAL_SHARE * clock.remaining))
+            state = go_on(trial, executor, None)
+            if trial.settled:
+                cost = state["statistics"]["nodes"], trial.clock.elapsed
+                return Estimate(max(0, trial.lower_bound - 1), *cost, executor.threads)
+            run.prove(trial.lower_bound)
+            if state["filling"] is not None:
+                run.offer(state["filling"])
         if run.settled:
             return Estimate(0, 0.0, 0.0, clock.threads)
-        budget = run.upper_bound - 1
+        budget, spent = run.upper_bound - 1, clock.elapsed
         planner = Planner(executor, clock.limits, budget)
-        planning = clock.part(clock.remaining / 2)
-        plan, guess = planner.plan(budget, TUNING.worth_planning, planning, _PLANNING_NODES)
-        # The largest tables take longer to build than an estimate may.
-        task = Task(plan, budget, planner.pruning(plan, budget, min(guess, 1e9)))
-        forecast = planner.forecast(plan, budget, 3000, clock, task.pruning)
-        nodes = _ALLOWANCE * (
-            forecast.nodes
-            if forecast.complete
-            else max(forecast.nodes, _by_formula(executor, task))
+        whole, rate = _refuting(
+            budget, planner, executor, clock.part(clock.remaining / 2) if unknown else clock
         )
-        rate = (
-            _measured_rate(executor, task, clock)
-            if nodes > 8 * TUNING.unit_nodes and not clock.expired
-            else TUNING.typical_rate
-        )
-    setup = (budget + 1) * _SETUP_SECONDS[nodes > 10**5]
-    return Estimate(
-        budget, nodes, setup + _OVERHEAD * nodes / rate / executor.threads, executor.threads
+        if not budget or not (unknown or whole.seconds > _DAY):
+            return whole
+        steps = [Estimate(run.lower_bound - 1, executor.nodes, spent, executor.threads)][
+            : run.lower_bound
+        ]
+        for step in range(run.lower_bound, budget):
+            if clock.expired or (steps and steps[-1].seconds > _DAY):
+                break
+            steps.append(
+                _refuting(step, planner, executor, clock.part(clock.remaining / 5), rate)[0]
+            )
+        else:
+            steps.append(whole)
+    return replace(whole, steps=tuple(steps))
+
+
+def _refuting(
+    budget: int, planner: Planner, executor: Executor, clock: Clock, rate: float | None = None
+) -> tuple[Estimate, float]:
+    """Also gives the nodes a second. With a known `rate`, this is brief."""
+    planning = clock.part(clock.remaining / 2)
+    effort = _PLANNING_NODES / (10 if rate else 1)
+    plan, guess = planner.plan(budget, TUNING.worth_planning, planning, effort)
+    # The largest tables take longer to build than an estimate may.
+    task = Task(plan, budget, planner.pruning(plan, budget, min(guess, 1e9)))
+    forecast = planner.forecast(plan, budget, 500 if rate else 3000, clock, task.pruning)
+    nodes = _ALLOWANCE * (
+        forecast.nodes if forecast.complete else max(forecast.nodes, _by_formula(executor, task))
     )
+    if rate is None:
+        timed = nodes > 8 * TUNING.unit_nodes and not clock.expired
+        rate = _measured_rate(executor, task, clock) if timed else TUNING.typical_rate
+    setup = (budget + 1) * _SETUP_SECONDS[nodes > 10**5]
+    seconds = setup + _OVERHEAD * nodes / rate / executor.threads
+    return Estimate(budget, nodes, seconds, executor.threads), rate
 
 
 def _by_formula(executor: Executor, task: Task) -> float:

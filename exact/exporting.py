@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, fields, replace
 from itertools import chain
 from typing import NamedTuple
 
 from e2exact.board.clues import pin_clues
+from e2exact.board.constraints import Ban
 from e2exact.board.problem import Problem
+from e2exact.board.puzzle import Clue
 from e2exact.board.region import Region
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.files import FilePath, check_writable
+from e2exact.board.runtime.files import FilePath, atomic_writer, check_writable
 from e2exact.board.runtime.wording import plural
 from e2exact.encodings.cnf import VERSION, Encoding
 from e2exact.encodings.files.compression import packing_writer, plain_suffix
@@ -19,6 +21,7 @@ from e2exact.encodings.files.dimacs import Dimacs
 from e2exact.encodings.files.lp import program_text
 from e2exact.encodings.files.maps import Map
 from e2exact.encodings.linear import linear_model
+from e2exact.encodings.numbering import Numbering, Variable
 from e2exact.instances import Source, load_board
 
 LARGEST_UNFORCED = 10**9
@@ -40,14 +43,37 @@ class Encoded:
     cells: tuple[int, ...]
     pinned: tuple[int, ...]
     file: str | None
+    cubes: int | None = None
+    _numbering: Numbering | None = field(default=None, repr=False, compare=False)
+
+    def variable(self, row: int, column: int, piece: int, rotation: int | None = None) -> Variable:
+        """The variable that puts this piece (from 1) there: a number, or a name in LP and MPS.
+
+        In heule a variable has no rotation; leave that out, or use `literals`.
+        """
+        first, *others = self.literals(row, column, piece, rotation)
+        if others:
+            raise InputError("heule has no variable for a rotation; leave it out, or use literals")
+        return first
+
+    def literals(
+        self, row: int, column: int, piece: int, rotation: int | None = None
+    ) -> list[Variable]:
+        """In any encoding, the variables that are all true exactly if the piece lies like this."""
+        if self._numbering is None:
+            raise InputError("this does not hold its model; use what encode returns")
+        return self._numbering.literals(row, column, piece, rotation)
 
     def to_json(self) -> Document:
-        return {**asdict(self), "cells": list(self.cells), "pinned": list(self.pinned)}
+        public = {f.name: getattr(self, f.name) for f in fields(self) if f.repr}
+        return {**public, "cells": list(self.cells), "pinned": list(self.pinned)}
 
     def __str__(self) -> str:
         unit = "clauses" if self.encoding else "rows"
         size = f"{self.variables:,} variables, {self.clauses:,} {unit}, {self.bytes:,} bytes"
+        size += f", {plural(self.cubes, 'cube')}" if self.cubes else ""
         what = f"{self.encoding or 'linear'}, {_scope(self.cells, self.pinned, self.max_breaks)}"
+        what += str(self._numbering.source.problem.constraints) if self._numbering else ""
         return f"Wrote {self.file} ({what}): {size}." if self.file else f"{size} ({what})."
 
 
@@ -59,13 +85,17 @@ class ModelText(NamedTuple):
 
 
 def encode(
-    puzzle: Source,
+    puzzle: Source | Problem,
     path: FilePath | None = None,
     region: Region | None = None,
     *,
     clues: str = "keep",
     encoding: str | Encoding | None = None,
     max_breaks: int | None = None,
+    pins: Iterable[Clue] = (),
+    bans: Iterable[Ban] = (),
+    variables: FilePath | None = None,
+    cubes: int | None = None,
     break_symmetry: bool = False,
     legacy_wcnf: bool = False,
     dry_run: bool = False,
@@ -75,21 +105,36 @@ def encode(
 
     That is .cnf, .wcnf, .lp or .mps, and then perhaps .gz, .bz2 or .xz. A CNF allows `max_breaks`
     breaks, by default none; the others minimise them. The default encoding is seam.
+    A `Problem` brings its own region, clues and budget. `variables` names a CSV file for the
+    numbering. With `cubes`, the file is iCNF, with that many cubes that part the models.
     """
     if path is None and not dry_run:
         raise InputError("there is no file to write; give -o FILE, or --dry-run for the size only")
-    kind = _kind(path, legacy_wcnf)
+    kind = _kind(path, legacy_wcnf, cubed=cubes is not None)
     linear = kind in ("lp", "mps")
     if linear and (encoding or break_symmetry):
         raise InputError(
             f"the options of a CNF encoding do not apply to .{kind}; drop them, or write .cnf"
         )
     chosen = encoding if isinstance(encoding, Encoding) else Encoding(encoding or "seam")
-    board = pin_clues(load_board(puzzle), clues)
-    budget = 0 if max_breaks is None and kind == "cnf" else max_breaks
-    problem = Problem.refill(board, (region or Region()).select(board.puzzle), budget)
+    problem = _problem(puzzle, region, clues).constrained(pins, bans)
+    budget = problem.max_breaks if max_breaks is None else max_breaks
+    budget = 0 if budget is None and kind in ("cnf", "icnf") else budget
+    problem = replace(problem, max_breaks=budget)
     source = Map(problem, kind, None if linear else chosen, break_symmetry)
-    text = model_text(source)
+    text, numbering, lines = model_text(source), Numbering(source), []
+    if cubes is not None:
+        from e2exact.cubes import make_cubes
+
+        lines = [
+            " ".join(map(str, ["a", *cube, "0\n"])).encode()
+            for cube in make_cubes(source.cnf(), cubes)
+        ]
+        text = text._replace(
+            size=text.size + sum(map(len, lines)), chunks=chain(text.chunks, lines)
+        )
+    if variables is not None and not dry_run:
+        check_writable(variables)
     file = None if path is None or dry_run else os.fspath(path)
     if file is not None:
         check_writable(file)
@@ -101,21 +146,40 @@ def encode(
         with packing_writer(file) as stream:
             for chunk in text.chunks:
                 stream.write(chunk)
-    name = None if linear else chosen.name
-    return Encoded(*text[:3], kind, name, budget, problem.cells, problem.pinned, file)
+        if variables is not None:
+            with atomic_writer(variables) as table:
+                table.writelines(line.encode() for line in numbering.lines())
+    name, scope = None if linear else chosen.name, (budget, problem.cells, problem.pinned)
+    return Encoded(*text[:3], kind, name, *scope, file, len(lines) or None, numbering)
 
 
-def _kind(path: FilePath | None, legacy_wcnf: bool) -> str:
+def _problem(puzzle: Source | Problem, region: Region | None, clues: str) -> Problem:
+    if not isinstance(puzzle, Problem):
+        board = pin_clues(load_board(puzzle), clues)
+        return Problem.refill(board, (region or Region()).on(board))
+    if region or clues != "keep":
+        raise InputError("a Problem has its own region and clues; leave those arguments out")
+    if puzzle.target is not None:
+        raise InputError(
+            f"even without a break this board scores {puzzle.top_score}, so there is nothing to "
+            "encode; lower the target"
+        )
+    return puzzle
+
+
+def _kind(path: FilePath | None, legacy_wcnf: bool, *, cubed: bool) -> str:
     unnamed = "wcnf" if legacy_wcnf else "cnf"
     kind = unnamed if path is None else plain_suffix(path).removeprefix(".")
-    if kind not in ("cnf", "wcnf", "lp", "mps"):
+    if cubed != (kind == "icnf") and not (cubed and kind == "cnf"):
+        raise InputError("cubes go into an iCNF file; give both --cubes N and -o FILE.icnf")
+    if kind not in ("cnf", "icnf", "wcnf", "lp", "mps"):
         raise InputError(
             f"cannot tell the format of {path}; end its name in .cnf, .wcnf, .lp or .mps, "
             "and then perhaps .gz, .bz2 or .xz"
         )
     if legacy_wcnf and kind != "wcnf":
         raise InputError(f"--legacy-wcnf does not apply to .{kind}; drop it, or write .wcnf")
-    return "legacy-wcnf" if legacy_wcnf else kind
+    return "legacy-wcnf" if legacy_wcnf else "icnf" if cubed else kind
 
 
 def model_text(source: Map) -> ModelText:
@@ -125,7 +189,7 @@ def model_text(source: Map) -> ModelText:
 def _dimacs_text(source: Map) -> ModelText:
     assert source.encoding
     cnf = source.cnf()
-    dimacs = Dimacs(cnf.formula, source.kind, () if source.kind == "cnf" else cnf.breaks)
+    dimacs = Dimacs(cnf.formula, source.kind, cnf.breaks if "wcnf" in source.kind else ())
     notes = _notes(source, f"the {source.encoding.name} encoding, version {VERSION}")
     notes.append(f"{dimacs.variables} variables, {dimacs.clauses} clauses")
     first = 1
@@ -151,7 +215,8 @@ def _notes(source: Map, model: str) -> list[str]:
     return [
         f"e2exact: {model}",
         f"{puzzle.height} rows, {puzzle.width} columns, "
-        + _scope(problem.cells, problem.pinned, problem.max_breaks),
+        + _scope(problem.cells, problem.pinned, problem.max_breaks)
+        + ", with pins or bans" * bool(problem.constraints),
         "for the board in a solver's output: e2exact decode THIS_FILE OUTPUT",
     ]
 

@@ -1,8 +1,12 @@
 """Perfect fillings of a whole puzzle or a block: find one, or count them."""
 
+from collections.abc import Iterable
+
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
+from e2exact.board.constraints import Ban
 from e2exact.board.problem import Problem
+from e2exact.board.puzzle import Clue
 from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.run import Method
@@ -10,7 +14,7 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.instances import Source, load_board
 from e2exact.methods import solve_problem
-from e2exact.search.counting import Count, count_perfect
+from e2exact.search.counting import Count, count_fillings
 
 
 def solve(
@@ -19,6 +23,8 @@ def solve(
     *,
     clues: str = "keep",
     max_breaks: int = 0,
+    pins: Iterable[Clue] = (),
+    bans: Iterable[Ban] = (),
     method: str | Method = "auto",
     limits: Limits | None = None,
 ) -> Result:
@@ -26,9 +32,8 @@ def solve(
 
     With `max_breaks`, the best board that has at most that many.
     """
-    return solve_problem(
-        _from_scratch(puzzle, region, clues, max_breaks), method=method, limits=limits
-    )
+    problem = from_scratch(puzzle, region, clues, max_breaks).constrained(pins, bans)
+    return solve_problem(problem, method=method, limits=limits)
 
 
 def count(
@@ -36,18 +41,27 @@ def count(
     region: Region | None = None,
     *,
     clues: str = "keep",
+    max_breaks: int = 0,
+    pins: Iterable[Clue] = (),
+    bans: Iterable[Ban] = (),
     method: str | Method = "auto",
     limits: Limits | None = None,
 ) -> Count:
-    """Count the perfect fillings. Rotations of the whole board count as different."""
+    """Count the fillings with at most `max_breaks`. Turns of the whole board count as different."""
+    chosen = counting_method(method)
+    problem = from_scratch(puzzle, region, clues, max_breaks).constrained(pins, bans)
+    return count_fillings(problem, chosen, Clock(limits))
+
+
+def counting_method(method: str | Method) -> Method:
     chosen = Method(method) if isinstance(method, str) else method
     if chosen.name not in ("auto", "search") or chosen.solver or chosen.encoding:
         raise InputError("only the search can count; leave out --method, --solver and --encoding")
-    return count_perfect(_from_scratch(puzzle, region, clues, 0), chosen, Clock(limits))
+    return chosen
 
 
-def _from_scratch(source: Source, region: Region | None, clues: str, max_breaks: int) -> Problem:
+def from_scratch(source: Source, region: Region | None, clues: str, max_breaks: int) -> Problem:
     """Only clues stay on the board; every other piece is on offer."""
-    puzzle = pin_clues(load_board(source), clues).puzzle
-    board = pin_clues(Board.empty(puzzle))
-    return Problem.refill(board, (region or Region()).select(puzzle), max_breaks)
+    given = pin_clues(load_board(source), clues)
+    board = pin_clues(Board.empty(given.puzzle))
+    return Problem.refill(board, (region or Region()).on(given), max_breaks)

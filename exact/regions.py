@@ -1,13 +1,14 @@
 """Chooses the cells to refill: bands, halos and windows, all around a board's defects."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from e2exact.board.board import Board
+from e2exact.board.defects import defect_cells, halo_cells
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.region import Region
@@ -19,42 +20,6 @@ _BAND_DEPTHS = (2, 3, 4, 5)
 _WINDOW_SIDES = (4, 5, 6)
 _MOST_DEFECT_CELLS = 100
 _AFFORDABLE_NODES = 1e9
-
-
-def defect_cells(board: Board) -> list[int]:
-    """The cells that touch a break, or are empty."""
-    return [int(cell) for cell in np.flatnonzero(board.broken.any(axis=1) | ~board.filled)]
-
-
-def components(puzzle: Puzzle, cells: Sequence[int]) -> list[list[int]]:
-    """The groups of these cells that are joined side to side, in reading order."""
-    import networkx as nx
-
-    chosen = set(cells)
-    around: dict[int, Iterable[int]] = {
-        cell: chosen.intersection(puzzle.neighbours[cell].tolist()) for cell in cells
-    }
-    return sorted(map(sorted, nx.connected_components(nx.from_dict_of_lists(around))))
-
-
-def halo_cells(
-    puzzle: Puzzle, cells: Sequence[int], radius: int, metric: str = "manhattan"
-) -> list[int]:
-    """Every cell within the radius of one of these. The cost grows with the halo alone."""
-    rows, columns = np.divmod(cells, puzzle.width)
-    top, left = max(0, rows.min() - radius), max(0, columns.min() - radius)
-    bottom = min(puzzle.height, rows.max() + radius + 1)
-    near = np.zeros((bottom - top, min(puzzle.width, columns.max() + radius + 1) - left), np.bool_)
-    near[rows - top, columns - left] = True
-    for _ in range(radius):
-        taller = near.copy()
-        taller[1:] |= near[:-1]
-        taller[:-1] |= near[1:]
-        widened = near if metric == "manhattan" else taller.copy()
-        taller[:, 1:] |= widened[:, :-1]
-        taller[:, :-1] |= widened[:, 1:]
-        near = taller
-    return [int((top + row) * puzzle.width + left + column) for row, column in np.argwhere(near)]
 
 
 def choose_band(board: Board) -> Region:

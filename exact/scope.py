@@ -5,14 +5,11 @@ from typing import NamedTuple
 
 from e2exact.board.board import Board
 from e2exact.board.clues import describe_clues
+from e2exact.board.defects import MAX_RADIUS, components, defect_cells, halo_cells
 from e2exact.board.problem import Problem
-from e2exact.board.puzzle import MAX_SIDE
 from e2exact.board.runtime.documents import Document, integer, reading_fields
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.wording import plural
-from e2exact.regions import components, defect_cells, halo_cells
-
-MAX_RADIUS = 2 * MAX_SIDE
 
 
 class Halo(NamedTuple):

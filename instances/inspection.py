@@ -128,7 +128,7 @@ def show(board: Source, region: Region | None = None, **how: Unpack[ReadArgument
     else:
         picture = Picture.of_board(with_known_clues(loaded))
     if region:
-        free_cells = Picture.of_board(picture.board, region.select(loaded.puzzle)).free
+        free_cells = Picture.of_board(picture.board, region.on(loaded)).free
         return replace(picture, free=free_cells)
     return picture
 

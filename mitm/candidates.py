@@ -3,6 +3,8 @@
 Cells with the same rim sides are of one *kind*. A frame piece fits a cell in one rotation only, so
 it has one bit, whose rotation depends on the kind. Identical pieces get neighbouring bits, and
 only the first unused copy is on offer: exchanging copies changes no seam, so no optimum is lost.
+
+A cell that a pin or ban names is a kind of its own, and a piece that one names has no copies.
 """
 
 from collections import defaultdict
@@ -34,16 +36,22 @@ class Candidates:
         self.problem = problem
         self.size = len(problem.cells)
         rims = problem.puzzle.cell_rims[list(problem.cells)]
-        patterns, self.kinds = np.unique(rims, return_inverse=True)
-        self._assign_bits(patterns.tolist())
+        cells = np.array(problem.cells, np.int64)
+        keys = rims + 16 * (cells + 1) * np.isin(cells, list(problem.constraints.cells))
+        _, examples, self.kinds = np.unique(keys, return_index=True, return_inverse=True)
+        self._assign_bits(rims[examples].tolist())
+        for row, cell in zip(self.placements, cells[examples].tolist(), strict=True):
+            row[~problem.constraints.allow(cell, row)] = NONE
+        self.fits = self.placements != NONE
         self._number_colours()
         self._build_masks()
 
     def _assign_bits(self, patterns: list[int]) -> None:
         puzzle = self.problem.puzzle
-        twins: dict[Piece, list[int]] = defaultdict(list)
+        twins: dict[tuple[Piece, int], list[int]] = defaultdict(list)
         for piece in self.problem.pool:
-            twins[canonical(puzzle.pieces[piece])].append(piece)
+            apart = piece if piece in self.problem.constraints.pieces else NONE
+            twins[canonical(puzzle.pieces[piece]), apart].append(piece)
         placements: list[list[int]] = [[] for _ in patterns]
         flips: list[int] = []
         offered: list[bool] = []
@@ -64,7 +72,7 @@ class Candidates:
         self.planes = len(flips) // PLANE_BITS + bool(len(flips) % PLANE_BITS or not flips)
         padding = self.planes * PLANE_BITS - len(flips)
         self.placements: Ints = np.array([row + [NONE] * padding for row in placements], np.int32)
-        self.fits = self.placements != NONE
+        self.pieces: Ints = self.placements.max(axis=0) // 4  # of each bit
         self.offered = np.packbits(offered + [False] * padding, bitorder="little")
         self._flips = np.array(flips + [0] * padding, np.uint32)
 
@@ -120,9 +128,9 @@ class Candidates:
         return breaks
 
     def filling(self, order: Ints, bits: NDArray[np.integer]) -> Ints:
-        """The filling that puts `bits[depth]` in the free cell `order[depth]`."""
-        filling = np.empty(self.size, np.int32)
-        filling[order] = self.placements[self.kinds[order], bits]
+        """The filling that puts `bits[depth]` in the free cell `order[depth]`; or one a row."""
+        filling = np.empty(bits.shape, np.int32)
+        filling[..., order] = self.placements[self.kinds[order], bits]
         return filling
 
 

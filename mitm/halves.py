@@ -141,14 +141,15 @@ def _enter(
 def join(candidates: Candidates, first: HalfTable, second: HalfTable) -> Ints | None:
     """The cheapest filling made of one entry from each table, with complementary pieces."""
     problem = candidates.problem
-    if not (problem.exact_pool and first.size and second.size):
+    # Dealing identical pieces out again could break a pin or a ban.
+    if problem.constraints or not (problem.exact_pool and first.size and second.size):
         return None
     # Identical pieces share a random tag, so complementary halves have tags that sum to the pool's.
     shapes = [canonical(piece) for piece in problem.puzzle.pieces]
     rng = np.random.default_rng(0)
     tags = {shape: rng.integers(2**63) for shape in shapes}
     by_piece = np.array([tags[shape] for shape in shapes])
-    by_bit = by_piece[candidates.placements.max(axis=0) // 4]
+    by_bit = by_piece[candidates.pieces]
 
     def columns(table: HalfTable) -> tuple[Int64s, Int64s, Bytes]:
         count = min(table.size, _JOIN_ENTRIES, len(table.nodes) // 8 + 256)

@@ -53,7 +53,7 @@ def _landmarks(candidates: Candidates, order: Ints) -> _Landmarks:
     met = (ahead > 0) & (ahead <= _HORIZON) & (source >= 0)[:, :, None]
     return _Landmarks(
         candidates.numbers[board.edges[cells]].view(np.uint32).ravel(),
-        homes[candidates.placements.max(axis=0) // 4],
+        homes[candidates.pieces],
         met.reshape(len(order), -1) @ (1 << np.arange(60)),
     )
 
@@ -70,6 +70,28 @@ def sample_tree(
     max_work = _MAX_WORK // candidates.planes
     nodes, work = _sample(*arrays, width, seed, max_work)
     return Sample(nodes, work, work < max_work)
+
+
+def sample_subtrees(
+    candidates: Candidates,
+    route: Route,
+    order: Ints,
+    limits: Ints,
+    nodes: Bytes,
+    depth: int,
+    width: int,
+) -> Floats:
+    """The expected nodes below each of these, which have `depth` cells filled."""
+    levels = make_levels(2, width + _GROUPS, len(route.root))
+    kept, sizes = np.empty_like(levels.nodes[0]), np.zeros(len(nodes))
+    looks, homes, frontiers = _landmarks(candidates, order)
+    board = _Landmarks(looks[depth:], homes - depth, frontiers[depth:])
+    rest = route._replace(steps=route.steps[depth:], rows=route.rows[depth:])
+    for index, node in enumerate(nodes):
+        levels.nodes[0, 0], levels.sizes[0] = node, 1
+        arrays = candidates.stock, rest, levels, kept, limits[depth:], board
+        sizes[index] = _sample(*arrays, width, index, _MAX_WORK // 64)[0].sum()
+    return sizes
 
 
 @kernel

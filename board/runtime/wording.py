@@ -1,6 +1,7 @@
 """Numbers, times and users' text, as they stand in a sentence."""
 
 import re
+from collections.abc import Sequence
 
 
 def plural(number: int, noun: str) -> str:
@@ -25,3 +26,9 @@ def as_markdown(text: str) -> str:
     # An underscore within a word is no mark.
     marks = r"[^\w ,+-]|(?<![^\W_])_|_(?![^\W_])"
     return re.sub(marks, lambda mark: f"&#{ord(mark[0])};", printable(text[:200]))
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The rows as lines, in columns that are flush left."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

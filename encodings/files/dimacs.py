@@ -13,7 +13,10 @@ from e2exact.encodings.formula import Formula
 
 @dataclass(frozen=True, eq=False)
 class Dimacs:
-    """`kind` is cnf, wcnf (the dialect of 2022) or legacy-wcnf. A WCNF wants `breaks` false."""
+    """`kind` is cnf, icnf, wcnf (the dialect of 2022) or legacy-wcnf.
+
+    A WCNF wants `breaks` false. An iCNF's cubes are for the caller to append.
+    """
 
     formula: Formula
     kind: str = "cnf"
@@ -39,13 +42,17 @@ class Dimacs:
     def _opening(self) -> bytes:
         """The problem line, if the dialect has one, and the soft clauses."""
         counts = f"{self.variables} {self.clauses}"
-        line = {"cnf": f"p cnf {counts}\n", "legacy-wcnf": f"p wcnf {counts} {self._top}\n"}
+        line = {
+            "cnf": f"p cnf {counts}\n",
+            "icnf": "p inccnf\n",
+            "legacy-wcnf": f"p wcnf {counts} {self._top}\n",
+        }
         soft = "".join(f"1 -{variable} 0\n" for variable in self.breaks)
         return (line.get(self.kind, "") + soft).encode()
 
     @property
     def _hard_mark(self) -> bytes:
-        return {"cnf": "", "wcnf": "h ", "legacy-wcnf": f"{self._top} "}[self.kind].encode()
+        return {"wcnf": "h ", "legacy-wcnf": f"{self._top} "}.get(self.kind, "").encode()
 
     @cached_property
     def _words(self) -> NDArray[np.uint8]:

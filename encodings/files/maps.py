@@ -12,9 +12,10 @@ from e2exact.board.runtime.files import FilePath
 from e2exact.encodings.cnf import VERSION, Cnf, Encoding, build_cnf
 from e2exact.encodings.files.compression import unpacking_reader
 
-FORMAT_VERSION = 1
+# Version 2 has pins, bans or cubes, and is written only for those.
+FORMAT_VERSION = 2
 
-COMMENT_MARKS = {"cnf": "c", "wcnf": "c", "legacy-wcnf": "c", "lp": "\\", "mps": "*"}
+COMMENT_MARKS = {"cnf": "c", "icnf": "c", "wcnf": "c", "legacy-wcnf": "c", "lp": "\\", "mps": "*"}
 
 _LABEL = "e2exact-map"
 # Some solvers cannot read a long comment.
@@ -42,12 +43,13 @@ class Map:
         """A name that differs from problem to problem."""
         problem = self.problem
         facts = problem.puzzle.pieces, problem.board.placements, problem.cells, problem.pool
-        return f"id_{zlib.crc32(json.dumps([*facts, problem.max_breaks]).encode()):08x}"
+        rules = [problem.pins, problem.bans] if problem.constraints else []
+        return f"id_{zlib.crc32(json.dumps([*facts, problem.max_breaks, *rules]).encode()):08x}"
 
     def comments(self, notes: list[str]) -> bytes:
         """The notes for people, and then the map."""
         document = {
-            "format_version": FORMAT_VERSION,
+            "format_version": 2 if self.kind == "icnf" else self.problem.format_version,
             "kind": self.kind,
             **encoding_to_json(self.encoding),
             "break_symmetry": self.break_symmetry,

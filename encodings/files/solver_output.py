@@ -64,8 +64,11 @@ class MipAnswer:
     values: dict[str, float] = field(default_factory=dict)
 
 
-def read_sat_answer(path: FilePath) -> SatAnswer:
-    """Competition `s` and `v` lines, MiniSat's result file, or MaxSAT's bit strings."""
+def read_sat_answer(path: FilePath, *, many: bool = False) -> SatAnswer:
+    """Competition `s` and `v` lines, MiniSat's result file, or MaxSAT's bit strings.
+
+    A solver that lists `many` models may end with UNSAT.
+    """
     lines = _read_lines(path)
     answer, value_lines, recognised = SatAnswer(), [], not any(lines)
     for number, line in enumerate(lines, 1):
@@ -74,8 +77,10 @@ def read_sat_answer(path: FilePath) -> SatAnswer:
         if mark in ("p", "h") or "e2exact-map" in rest:
             raise InputError(f"{path} is a formula; name the solver's output second")
         if claim := _SAT_CLAIMS.get((rest if mark == "s" else line).upper()):
-            if {claim, answer.claim} >= {"unsatisfiable", "satisfiable"}:
-                raise InputError(f"{path} says both SAT and UNSAT; keep the output of one run")
+            if {claim, answer.claim} >= {"unsatisfiable", "satisfiable"} and not many:
+                raise InputError(
+                    f"{path} says both SAT and UNSAT; keep the output of one run, or use --all"
+                )
             answer.claim = claim
         elif mark == "v":
             value_lines.append((number, rest))

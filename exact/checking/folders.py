@@ -100,6 +100,8 @@ def write_checker(folder: Path) -> None:
 def claim_of(result: Result) -> str:
     """What the result says about its free cells."""
     bound, problem = result.lower_bound, result.problem
+    if problem.target is not None:
+        return f"no filling scores {problem.target}"
     if result.status == "infeasible":
         within = (
             ""
@@ -126,7 +128,7 @@ def _claims_of(document: Document) -> tuple[list[str], Document]:
         check_plan(problem, document.get("plan"))
         with reading_fields("count"):
             how = "at least" if document["count"] is None else "exactly"
-            found = plural(integer(document["count"] or document["at_least"]), "perfect filling")
+            found = counting.counted(integer(document["count"] or document["at_least"]), problem)
         return [f"For {describe_problem(problem)}: {how} {found}."], document
     elif "placements_before" in document:
         results, claims = [Result.from_json(document)], []

@@ -20,7 +20,7 @@ from e2exact.encodings.cnf import Encoding
 from e2exact.encodings.files.maps import encoding_from_json
 from e2exact.instances import viewer_link
 from e2exact.methods import METHODS, run_method
-from e2exact.search.counting import count_perfect
+from e2exact.search.counting import count_fillings
 from e2exact.search.planner import plan_by_formula
 
 # Where no search has shown that a proof is within reach, each witness in turn gets these seconds,
@@ -34,6 +34,10 @@ def check_bound(result: Result, audit: Audit) -> None:
     problem, bound = result.problem, result.lower_bound
     if result.status in ("bounded", "unknown"):
         audit.skip(f"the optimum, which a result that is {result.status} does not claim")
+    if problem.target is not None:
+        audit.confirm(
+            f"no refill scores {problem.target}: one without a break scores {problem.top_score}"
+        )
     if bound == 0:
         audit.confirm("the lower bound of 0, which needs no proof")
         if audit.proof:
@@ -172,15 +176,16 @@ def _reject(result: Result, finder: str, board: Board) -> NoReturn:
 
 
 def recount(problem: Problem, plan: Document | None, audit: Audit) -> int | None:
-    """The perfect fillings, or None if a limit came first."""
+    """The fillings within the problem's budget, or None if a limit came first."""
+    budget = problem.ceiling
     if audit.method.name != "auto":
-        count = count_perfect(problem, audit.method, audit.clock).count
+        count = count_fillings(problem, audit.method, audit.clock).count
         audit.rests_on("same-method")
         if count is not None:
             audit.skip(f"the count, {count}: only counted again by search, the same method")
         return count
-    plan = plan or plan_by_formula(problem, 0)
-    finding = audit.checker.check(problem, 0, plan, audit.clock, counting=True)
+    plan = plan or plan_by_formula(problem, budget)
+    finding = audit.checker.check(problem, budget, plan, audit.clock, counting=True)
     if not (finding and finding.finished):
         return None
     audit.confirm(f"the count: {finding.count} by {finding.support}", "checker")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
+from e2exact.board.defects import defect_cells, halo_cells
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
 from e2exact.board.runtime.errors import InputError, SoundnessError, warn
@@ -20,7 +21,7 @@ from e2exact.estimates import estimate
 from e2exact.instances import Source, load_board
 from e2exact.instances.loading import name_of
 from e2exact.methods import run_method
-from e2exact.regions import deeper_band, defect_cells, halo_cells
+from e2exact.regions import deeper_band
 
 DEFAULT_SECONDS = 120.0
 _TRIAL_NODES = 3_000_000  # about what an estimate costs

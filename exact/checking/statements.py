@@ -45,11 +45,13 @@ def check_result(document: Document, result: Result, found: Document, audit: Aud
     check_link(document, result.board)
     if result.lower_bound < 0:
         raise Rejected(f"its lower bound of {result.lower_bound} is negative")
+    if problem.target is not None and result.lower_bound:
+        raise Rejected("its target is out of reach, which proves no bound on the breaks")
     if breaks is not None and result.lower_bound > breaks:
         raise Rejected(f"its lower bound is {result.lower_bound}, but its own board has {breaks}")
     if breaks is not None and breaks > problem.ceiling:
         raise Rejected(f"its board has {plural(breaks, 'break')}, over its budget")
-    compare(document, found, ["status"])
+    compare(document, found, ["status", *document.keys() & found.keys() & {"score_bound"}])
     if result.board and breaks is not None:
         audit.confirm(
             "the board: each piece once, the rim outward, clues and frozen cells kept; "
@@ -59,6 +61,8 @@ def check_result(document: Document, result: Result, found: Document, audit: Aud
 
 def check_problem(document: Document, found: Document, problem: Problem, audit: Audit) -> None:
     compare(document, found, ["cells", "pinned", "pool"])
+    if document.get("format_version", problem.format_version) < problem.format_version:
+        raise Rejected("it has pins, bans or a target, which its format version cannot hold")
     withheld = len(Problem.refill(problem.board, problem.cells).pool) - len(problem.pool)
     if withheld and not audit.partial_pool:
         raise Rejected(
@@ -73,7 +77,7 @@ def describe_problem(problem: Problem) -> str:
     pieces = "the official set" if puzzle.official else f"a set of {plural(puzzle.size, 'piece')}"
     where = f" ({region})" if region.cells is None else ""
     cells = plural(len(problem.cells), "free cell")
-    return f"{cells}{where} of {pieces}, {describe_clues(problem.board)}"
+    return f"{cells}{where} of {pieces}, {describe_clues(problem.board)}{problem.constraints}"
 
 
 def check_official(document: Document, puzzle: Puzzle) -> None:

@@ -262,7 +262,10 @@ def _check_count(document: Document, audit: Audit) -> None:
     check_official(document, problem.puzzle)
     found = problem.to_json()
     check_problem(document, found, problem, audit)
-    compare(document, {"max_breaks": 0}, ["max_breaks"])
+    if document["format_version"] == 1 or problem.max_breaks is None:
+        compare(document, {"max_breaks": 0}, ["max_breaks"])
+    if problem.target is not None:
+        raise Rejected("a count has no target")
     skip_other_fields(document, [*found, "format_version", "count", "at_least", "plan"], audit)
     check_plan(problem, document.get("plan"))
     if stated is None and least <= 0:

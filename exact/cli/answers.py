@@ -14,11 +14,13 @@ from e2exact.board.runtime.limits import Limits
 from e2exact.builders.built import Built
 from e2exact.cli import sentences
 from e2exact.cli.jobs import Answer, exit_code
+from e2exact.cli.lists import BoardList
 from e2exact.cli.output import note
 from e2exact.estimates import FORMAT_VERSION, Estimate
 from e2exact.halos import RigidityReport
 from e2exact.instances import viewer_link
 from e2exact.instances.loading import name_of
+from e2exact.listing import Listing
 from e2exact.search.counting import Count
 
 
@@ -54,10 +56,20 @@ def of_count(count: Count, region: Region) -> Answer:
     return Answer(count.to_json(), lines, None, code)
 
 
+def of_listing(listing: Listing, boards: BoardList, answer: Answer) -> Answer:
+    """`answer` is that of the listing's result, or of its count."""
+    code = exit_code(decided=listing.complete, interrupted=listing.result.interrupted)
+    lines = [*answer.lines, sentences.about_listing(listing)]
+    document = {**answer.document, **listing.own_fields()}
+    return boards.added_to(
+        replace(answer, document=document, lines=lines, code=code or answer.code)
+    )
+
+
 def of_estimate(found: Estimate, problem: Problem, region: Region) -> Answer:
     document = {"format_version": FORMAT_VERSION, "estimate": found.to_json()}
     line = f"Estimate for {region}: {sentences.about_estimate(found)}."
-    return Answer({**document, "cells": problem.cells}, [line])
+    return Answer({**document, "cells": problem.cells}, [line, *sentences.about_steps(found)])
 
 
 def of_built(built: Built) -> Answer:

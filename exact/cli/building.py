@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -12,9 +12,10 @@ from typer import Option
 
 import e2exact
 from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import numbered
 from e2exact.cli.jobs import Answer, Job
 from e2exact.cli.options import (
-    BoardArgument,
+    BoardsArgument,
     CluesOption,
     LimitOptions,
     OutputOptions,
@@ -126,7 +127,7 @@ def backtrack(
 
 
 def improve(
-    source: BoardArgument,
+    boards: BoardsArgument,
     read: ReadOptions,
     limits: LimitOptions,
     out: OutputOptions,
@@ -134,7 +135,7 @@ def improve(
     clues: CluesOption = "keep",
 ) -> None:
     """Complete a board, and refill it exactly until no refill helps. Default time: 45 s."""
-    _build(partial(e2exact.improve, clues=clues), source, read, limits, out, long_run)
+    _build(partial(e2exact.improve, clues=clues), boards, read, limits, out, long_run)
 
 
 def _parse_shape(text: str) -> tuple[int, int]:
@@ -153,30 +154,40 @@ def _parse_percent(text: str) -> float:
 
 def _build(
     builder: Callable[..., "Built"],
-    source: str,
+    source: str | list[str],
     read: ReadOptions,
     limits: LimitOptions,
     out: OutputOptions,
     long_run: LongRunOptions,
     *also_reads: Path | None,
 ) -> None:
+    """A list of sources may be a batch, in which each board has the whole of the limits."""
     from e2exact.cli import answers
 
     keeping, checkpoint = long_run.keep is not None, long_run.checkpoint
     job = Job(
         out,
-        [source, read.puzzle, *also_reads],
+        [*([source] if isinstance(source, str) else source), read.puzzle, *also_reads],
         "itself" if keeping else "answer",
         also_writes=[checkpoint, checkpoint and Path(f"{checkpoint}.beam")],
         watches_clock=True,
     )
-    board, builder = read.load(source), partial(builder, keep_in=out.output if keeping else None)
+    builder = partial(builder, keep_in=out.output if keeping else None)
 
-    def work() -> Answer:
+    def work(board: "e2exact.Board", number: int | None = None) -> Answer:
+        own = (
+            replace(long_run, checkpoint=numbered(checkpoint, number))
+            if checkpoint and number
+            else long_run
+        )
+        job.check(own.checkpoint)
         with limits.live() as live:
-            return answers.of_built(builder(board, limits=live, **vars(long_run)))
+            return answers.of_built(builder(board, limits=live, **vars(own)))
 
-    job.run(work, board.puzzle)
+    if isinstance(source, list):
+        job.run_each(source, read, work)
+    board = read.load(source)
+    job.run(partial(work, board), board.puzzle)
 
 
 COMMANDS = (mosaic, chain, backtrack, improve)

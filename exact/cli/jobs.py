@@ -38,7 +38,8 @@ if TYPE_CHECKING:
 class Answer:
     """`document` is for --json and `lines` for people, unless `raw` is to be printed as it is.
 
-    `board` is the one to link to, and to save in a format other than JSON.
+    `board` is the one to link to, and to save in a format other than JSON. The work may have
+    `saved` the answer itself, and the lines may be `linked` already.
     """
 
     document: Document
@@ -46,6 +47,8 @@ class Answer:
     board: "Board | None" = None
     code: int = 0
     raw: bytes | None = None
+    saved: bool = False
+    linked: bool = False
 
 
 def exit_code(*, decided: bool = True, interrupted: bool = False) -> int:
@@ -98,7 +101,7 @@ class Job:
             with SIGNALS.raising(not self.watches_clock):
                 found = work()
             try:
-                if self.out.output and self.saves != "itself":
+                if self.out.output and self.saves != "itself" and not found.saved:
                     self._save(found, self.out.output)
             except InputError as error:
                 raise _rescued(error, [json.dumps(found.document).encode()]) from error
@@ -128,11 +131,12 @@ class Job:
         work: Callable[["Board", int], Answer],
     ) -> int:
         """One answer for each board. The exit code is the gravest of theirs."""
-        if self.out.output and not self._saves_document:
+        output = None if self.saves == "itself" else self.out.output
+        if output and not self._saves_document:
             raise InputError("a batch is saved as JSON lines; end the name of -o in .jsonl")
         from e2exact.cli.batches import Batch
 
-        batch = Batch(self.out.output, self.question) if self.out.output else None
+        batch = Batch(output, self.question) if output else None
         codes, complete = {0}, False
         with SIGNALS.raising(False):
             try:
@@ -197,7 +201,11 @@ class Job:
 
         if found.raw is not None:
             sys.stdout.buffer.write(found.raw)
-        link = viewer_link(found.board) if found.board and not self.out.as_json else None
+        link = (
+            viewer_link(found.board)
+            if found.board and not (self.out.as_json or found.linked)
+            else None
+        )
         lines = [printable(line) for line in [*found.lines, link] if line]
         if found.raw is None:
             print(json.dumps(found.document) if self.out.as_json else "\n".join(lines))

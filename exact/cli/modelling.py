@@ -17,6 +17,7 @@ from e2exact.cli.options import (
     PuzzleArgument,
     ReadOptions,
     RegionOptions,
+    RuleOptions,
 )
 from e2exact.cli.output import REJECTED, note
 
@@ -25,13 +26,14 @@ def encode(
     source: PuzzleArgument,
     region: RegionOptions,
     read: ReadOptions,
+    rules: RuleOptions,
     output: Annotated[
         Path | None,
         Option(
             "--output",
             "-o",
             metavar="FILE",
-            help="Write .cnf, .wcnf, .lp or .mps; add .gz, .bz2 or .xz to compress.",
+            help="Write .cnf, .icnf, .wcnf, .lp or .mps; add .gz, .bz2 or .xz to compress.",
         ),
     ] = None,
     encoding: Annotated[
@@ -39,6 +41,12 @@ def encode(
     ] = None,
     max_breaks: Annotated[
         int | None, Option(metavar="K", help="Allow K breaks. Default: 0 in a CNF, else any.")
+    ] = None,
+    variables: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the variables' meanings, as CSV.")
+    ] = None,
+    cubes: Annotated[
+        int | None, Option(metavar="N", help="Write iCNF, with N cubes of about equal work.")
     ] = None,
     at_most_one: Annotated[
         str | None,
@@ -75,24 +83,34 @@ def encode(
             clues=clues,
             encoding=chosen,
             max_breaks=max_breaks,
+            **rules.build(loaded.board.puzzle),
+            variables=variables,
+            cubes=cubes,
             break_symmetry=break_symmetry,
             legacy_wcnf=legacy_wcnf,
             dry_run=dry_run,
             force=force,
         )
-        if loaded.result and (text := _what_is_dropped(loaded.result, encoded, region, clues)):
+        if loaded.result and (
+            text := _what_is_dropped(loaded.result, encoded, region, rules, clues)
+        ):
             note(f"note: {text}")
         return Answer(encoded.to_json(), [str(encoded)])
 
     out = OutputOptions(None if dry_run else output, as_json)
-    Job(out, [source, read.puzzle], "itself").run(work)
+    Job(out, [source, read.puzzle], "itself", also_writes=[variables]).run(work)
 
 
 def _what_is_dropped(
-    result: "e2exact.Result", encoded: "e2exact.Encoded", region: RegionOptions, clues: str
+    result: "e2exact.Result",
+    encoded: "e2exact.Encoded",
+    region: RegionOptions,
+    rules: RuleOptions,
+    clues: str,
 ) -> str | None:
     """A saved result serves as its board, which is not what its user may expect."""
     from e2exact.board.clues import choice_of_clues, describe_clues
+    from e2exact.board.constraints import describe_rule
 
     board, dropped, flags = result.problem.board, [], []
     own = e2exact.Region.of(board.puzzle, result.cells)
@@ -104,6 +122,10 @@ def _what_is_dropped(
         flags += [
             f"--clues {choice}" for choice in [choice_of_clues(result.board or board)] if choice
         ]
+    if result.problem.constraints and not (rules.pin or rules.forbid):
+        dropped.append("pins and bans")
+        for rule in result.problem.constraints.rules:
+            flags.append("--" + describe_rule(board.puzzle, rule).replace("ban", "forbid"))
     cure = f"; to keep that, add {' '.join(flags)}" if flags else ""
     return f"this does not use the result's {' or its '.join(dropped)}{cure}" if dropped else None
 
@@ -114,13 +136,21 @@ def decode(
         Path, Argument(metavar="SOLVER_OUTPUT", help="What the solver printed; - reads it piped.")
     ],
     out: OutputOptions,
+    every: Annotated[
+        bool, Option("--all", help="Read every model; -o FILE.txt saves links.")
+    ] = False,
 ) -> None:
     """Turn a solver's output into a checked board."""
+    from e2exact.cli.lists import BoardList
 
     def work() -> Answer:
-        decoded = e2exact.decode(model, solver_output)
+        decoded = e2exact.decode(model, solver_output, all=every)
         code = exit_code(decided=decoded.status in ("satisfiable", "unsatisfiable"))
-        return Answer(decoded.to_json(), [str(decoded)], decoded.board, code)
+        answer = Answer(decoded.to_json(), [str(decoded)], decoded.board, code)
+        if not every:
+            return answer
+        answer.document["fillings"] = len(decoded.boards)
+        return BoardList(decoded.boards, out.output).added_to(answer)
 
     Job(out, [model, solver_output], "board").run(work)
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
 
 from typer import Argument, Option
 
@@ -18,6 +18,8 @@ from e2exact.cli.output import live_progress, note
 
 if TYPE_CHECKING:
     from e2exact.board.board import Board
+    from e2exact.board.constraints import Ban
+    from e2exact.board.puzzle import Clue, Puzzle
     from e2exact.board.region import Region
     from e2exact.board.run import Method
     from e2exact.instances.loading import ReadArguments
@@ -51,6 +53,16 @@ def parse_range(text: str, flag: str) -> tuple[int, int]:
             f"cannot use {flag} {text!r}; give a number that is not negative, or a range like 0-3"
         )
     return int(match[1]), int(match[2] or match[1])
+
+
+def parse_cells(text: str) -> tuple[int, ...]:
+    cells: list[int] = []
+    for part in re.split(r"[,\s]+", text.strip(", ")):
+        match = re.fullmatch(r"(-?[0-9]{1,9})(?:-([0-9]{1,5}))?", part)
+        if not match or (match[2] and not 0 <= int(match[1]) <= int(match[2])):
+            raise InputError(f"cannot read --cells {text!r}; write it like --cells 0-15,31")
+        cells += range(int(match[1]), int(match[2] or match[1]) + 1)
+    return tuple(cells)
 
 
 @dataclass
@@ -103,9 +115,13 @@ class RegionOptions:
     right: Annotated[int | None, Option(metavar="N", help="The right N columns.")] = None
     rows: Annotated[str | None, Option(metavar="A-B", help="Rows A to B, from 0.")] = None
     cells: Annotated[
-        str | None, Option(metavar="I,J,...", help="Cells, as row × width + column.")
+        str | None, Option(metavar="I,J-K,...", help="Cells and ranges, as row × width + column.")
     ] = None
     block: Annotated[str | None, Option(metavar="ROW,COL,HEIGHT,WIDTH", help="A rectangle.")] = None
+    frame: Annotated[bool, Option("--frame", help="The outer ring.")] = False
+    halo: Annotated[
+        int | None, Option(metavar="R", help="The cells within R of a break or an empty cell.")
+    ] = None
 
     def build(self) -> "Region | None":
         from e2exact.board.region import Region
@@ -120,10 +136,60 @@ class RegionOptions:
             left=self.left,
             right=self.right,
             rows=None if self.rows is None else parse_range(self.rows, "--rows"),
-            cells=None if self.cells is None else parse_numbers(self.cells, "--cells", "0,1,16"),
+            cells=None if self.cells is None else parse_cells(self.cells),
             block=block,
+            frame=self.frame,
+            halo=self.halo,
         )
         return None if region == Region() else region
+
+
+class Rules(TypedDict):
+    pins: "list[Clue]"
+    bans: "list[Ban]"
+
+
+@dataclass
+class RuleOptions:
+    pin: Annotated[
+        list[str] | None,
+        Option(metavar="ROW,COL=PIECE/ROTATION", help="That piece, from 1, must lie there."),
+    ] = None
+    forbid: Annotated[
+        list[str] | None,
+        Option(metavar="ROW,COL=PIECE[/ROTATION]", help="That piece must not lie there."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        self._pins = [_parse_rule(text, "--pin", "") for text in self.pin or ()]
+        self._bans = [_parse_rule(text, "--forbid", "?") for text in self.forbid or ()]
+
+    def build(self, puzzle: "Puzzle") -> Rules:
+        from e2exact.board.constraints import Ban
+        from e2exact.board.puzzle import Clue
+
+        def cell(row: int, column: int) -> int:
+            if row >= puzzle.height or column >= puzzle.width:
+                raise InputError(
+                    f"the pin or ban at {row},{column} is off the board; stay within rows "
+                    f"0-{puzzle.height - 1} and columns 0-{puzzle.width - 1}"
+                )
+            return row * puzzle.width + column
+
+        return {
+            "pins": [Clue(cell(r, c), piece - 1, turn or 0) for r, c, piece, turn in self._pins],
+            "bans": [Ban(cell(r, c), piece - 1, turn) for r, c, piece, turn in self._bans],
+        }
+
+
+def _parse_rule(text: str, flag: str, optional: str) -> tuple[int, int, int, int | None]:
+    number = "([0-9]{1,9})"
+    match = re.fullmatch(
+        f"{number},{number}={number}(?:/{number}){optional}", text.replace(" ", "")
+    )
+    if not match:
+        raise InputError(f"cannot read {flag} {text!r}; write it like {flag} 1,2=139/0")
+    return int(match[1]), int(match[2]), int(match[3]), None if match[4] is None else int(match[4])
 
 
 @dataclass

@@ -21,6 +21,7 @@ from e2exact.cli.options import (
     PuzzlesArgument,
     ReadOptions,
     RegionOptions,
+    RuleOptions,
     parse_range,
 )
 from e2exact.cli.output import note
@@ -39,6 +40,9 @@ EstimateOption = Annotated[
 PerfectOption = Annotated[
     bool, Option("--perfect", help="Ask only whether there is a refill without a break.")
 ]
+TargetOption = Annotated[
+    int | None, Option(metavar="SCORE", help="Only a whole board that scores this much counts.")
+]
 MaxBreaksOption = Annotated[
     int | None, Option(metavar="K", help="Accept only fillings with at most K breaks.")
 ]
@@ -51,39 +55,66 @@ def band(
     limits: LimitOptions,
     read: ReadOptions,
     out: OutputOptions,
+    rules: RuleOptions,
     clues: CluesOption = "keep",
     max_breaks: MaxBreaksOption = None,
+    target: TargetOption = None,
     perfect: PerfectOption = False,
+    every: Annotated[
+        bool, Option("--all", help="List every optimal filling, or every one within the budget.")
+    ] = False,
+    best: Annotated[int | None, Option(metavar="N", help="List the N best fillings.")] = None,
     estimate: EstimateOption = False,
     proof: ProofOption = None,
 ) -> None:
     """Find the best refill of a band or any region, and prove it."""
     from e2exact.board.clues import pin_clues
     from e2exact.cli import answers
+    from e2exact.cli.lists import BoardList
     from e2exact.regions import choose_band
 
     named, budget = region.build(), 0 if perfect else max_breaks
     if perfect and max_breaks:
         raise InputError("--perfect means --max-breaks 0; give only one of them")
+    if every + (best is not None) + estimate > 1:
+        raise InputError("--all, --best and --estimate ask different things; give only one")
 
     def work(board: "Board", method: "Method", proof: Path | None, live: Limits) -> Answer:
         chosen = named or choose_band(pin_clues(board, clues))
+        own = rules.build(board.puzzle)
+        problem = e2exact.band_problem(
+            board, chosen, clues=clues, max_breaks=budget, target=target, **own
+        )
+        listed = every or best is not None
+        # A certificate needs the time that a deeper band would take.
+        may_deepen = not (named or proof or listed or estimate or live.time_limit is None)
         if named is None:
-            deeper = ", or a deeper band if time allows" * (live.time_limit is not None)
+            deeper = ", or a deeper band if time allows" * may_deepen
             note(f"No region was named, so this takes {chosen}{deeper}.")
         if estimate:
-            problem = e2exact.band_problem(board, chosen, clues=clues, max_breaks=budget)
             return answers.of_estimate(e2exact.estimate(problem, limits=live), problem, chosen)
-        # A certificate needs the time that a deeper band would take.
-        asked = chosen if proof or live.time_limit is None else named
-        result = e2exact.band(
-            board, asked, clues=clues, max_breaks=budget, method=method, limits=live
-        )
-        if not chosen.frees(result.problem.puzzle, result.cells):
+        if listed:
+            listing = e2exact.fillings(problem, best=best, method=method, limits=live)
+            found = BoardList(listing, out.output)
+            answer = answers.of_result(listing.result, chosen, proof, live, boards)
+            return answers.of_listing(listing, found, answer)
+        if may_deepen:
+            result = e2exact.band(
+                board,
+                clues=clues,
+                max_breaks=budget,
+                target=target,
+                **own,
+                method=method,
+                limits=live,
+            )
+        else:
+            result = e2exact.solve_problem(problem, method=method, limits=live)
+        if result.cells != problem.cells:
             chosen = e2exact.Region.of(result.problem.puzzle, result.cells)
         return answers.of_result(result, chosen, proof, live, boards)
 
-    question = "band", region, clues, budget
+    question = "band", region, clues, budget, target, rules, every, best
     _prove(work, question, boards, read, method, limits, out, proof, estimate=estimate)
 
 
@@ -146,6 +177,7 @@ def solve(
     limits: LimitOptions,
     read: ReadOptions,
     out: OutputOptions,
+    rules: RuleOptions,
     clues: CluesOption = "keep",
     max_breaks: MaxBreaksOption = None,
     proof: ProofOption = None,
@@ -158,11 +190,19 @@ def solve(
     def work(board: "Board", method: "Method", proof: Path | None, live: Limits) -> Answer:
         _note_if_placed(board, chosen)
         result = e2exact.solve(
-            board, chosen, clues=clues, max_breaks=max_breaks or 0, method=method, limits=live
+            board,
+            chosen,
+            clues=clues,
+            max_breaks=max_breaks or 0,
+            **rules.build(board.puzzle),
+            method=method,
+            limits=live,
         )
         return answers.of_result(result, chosen, proof, live, puzzles)
 
-    _prove(work, ("solve", region, clues, max_breaks), puzzles, read, method, limits, out, proof)
+    _prove(
+        work, ("solve", region, clues, max_breaks, rules), puzzles, read, method, limits, out, proof
+    )
 
 
 def count(
@@ -172,19 +212,38 @@ def count(
     limits: LimitOptions,
     read: ReadOptions,
     out: OutputOptions,
+    rules: RuleOptions,
     clues: CluesOption = "keep",
+    max_breaks: MaxBreaksOption = None,
+    listed: Annotated[
+        bool, Option("--list", help="Also list them; -o FILE.txt saves links.")
+    ] = False,
 ) -> None:
-    """Count the perfect fillings of a puzzle or a block."""
+    """Count the perfect fillings of a puzzle or a block, or those within a budget."""
     from e2exact.cli import answers
+    from e2exact.cli.lists import BoardList
+    from e2exact.perfect import from_scratch
 
     chosen = region.build() or e2exact.Region()
 
     def work(board: "Board", method: "Method", _: Path | None, live: Limits) -> Answer:
         _note_if_placed(board, chosen)
-        found = e2exact.count(board, chosen, clues=clues, method=method, limits=live)
-        return answers.of_count(found, chosen)
+        own, budget = rules.build(board.puzzle), max_breaks or 0
+        if listed:
+            problem = from_scratch(board, chosen, clues, budget).constrained(**own)
+            listing = e2exact.fillings(problem, method=method, limits=live)
+            found = BoardList(listing, out.output)
+            return answers.of_listing(listing, found, answers.of_count(listing.as_count(), chosen))
+        counted = e2exact.count(
+            board, chosen, clues=clues, max_breaks=budget, **own, method=method, limits=live
+        )
+        return answers.of_count(counted, chosen)
 
-    _prove(work, ("count", region, clues), puzzles, read, method, limits, out, saves="document")
+    links = listed and out.output is not None and out.output.suffix.lower() == ".txt"
+    question = "count", region, clues, max_breaks, rules, listed
+    _prove(
+        work, question, puzzles, read, method, limits, out, saves="answer" if links else "document"
+    )
 
 
 def _prove(
@@ -230,7 +289,7 @@ def _prove(
 
 def _note_if_placed(board: "Board", region: "Region") -> None:
     """Say so where the user may expect the placed pieces to stay."""
-    whole = len(region.select(board.puzzle)) == board.placed == board.puzzle.size
+    whole = len(region.on(board)) == board.placed == board.puzzle.size
     if board.placed > len(board.puzzle.clues) and not whole:
         note("note: only the pieces and clues are used; to keep the board, use band --perfect")
 

@@ -3,11 +3,12 @@
 from e2exact.board.clues import describe_clues
 from e2exact.board.region import Region
 from e2exact.board.result import Result
-from e2exact.board.runtime.wording import duration, plural
+from e2exact.board.runtime.wording import duration, plural, table
 from e2exact.builders.built import Built
 from e2exact.estimates import Estimate, RigidityEstimate
 from e2exact.halos import RigidityReport, improves
-from e2exact.search.counting import Count
+from e2exact.listing import Listing
+from e2exact.search.counting import Count, counted
 
 _SCORES_SHOWN, _BAR = 5, 30
 _REGIONS_SHOWN = 12
@@ -20,21 +21,51 @@ def _stopped(interrupted: bool) -> str:
 def about_result(result: Result, region: Region, name: str) -> str:
     cost = f"{result.method}, {duration(result.seconds)}"
     opening = "Proved" if result.decided else f"{_stopped(result.interrupted)}, not proved"
-    clues = describe_clues(result.problem.board)
+    clues = f"{describe_clues(result.problem.board)}{result.problem.constraints}"
     return f"{opening} for {name}, with {clues}: {_finding(result, region)} ({cost})."
+
+
+def about_listing(listing: Listing) -> str:
+    problem, result = listing.problem, listing.result
+    what = plural(listing.listed, "optimal filling")
+    if listing.best is not None:
+        what = f"the {plural(listing.listed, 'best filling')}" if listing.listed else "no filling"
+    elif problem.max_breaks is not None:
+        what = counted(listing.listed, problem)
+    opening = f"Listed {what}, and there are no more."
+    if not listing.complete:
+        opening = f"{_stopped(result.interrupted)}, so the list is cut short: it has {what}."
+    elif listing.listed == listing.best:
+        opening = f"Listed {what}."
+    levels = ", ".join(f"{n} with {breaks}" for breaks, n in sorted(listing.by_breaks.items()))
+    unique = {True: " The optimum is unique.", False: " The optimum is not unique.", None: ""}
+    return (
+        opening + f" By breaks: {levels}." * (len(listing.by_breaks) > 1) + unique[listing.unique]
+    )
 
 
 def _finding(result: Result, region: Region) -> str:
     problem, board, breaks = result.problem, result.board, result.breaks
     if not problem.cells:
         return f"no cell of {region} is free, since clues stay in place"
+    if problem.constraints and not problem.fillable:
+        return f"the pieces that are left cannot fill {region}"
     if not problem.fillable:
         return f"there are too few corner, side or inner pieces to fill {region}"
+    if problem.target is not None:
+        return (
+            f"no filling of {region} brings the board to {problem.target}, since the breaks "
+            f"elsewhere leave it {problem.top_score} at most"
+        )
     if result.status == "infeasible":
         demand = (
             f"has at most {plural(problem.ceiling, 'break')}" if problem.ceiling else "is perfect"
         )
-        return f"no filling of {region} {demand}"
+        whole = problem.ceiling > 0 and result.score_bound is not None
+        return (
+            f"no filling of {region} {demand}"
+            + f", so none scores over {result.score_bound}" * whole
+        )
     if board is None or breaks is None:
         bound = plural(result.lower_bound, "break")
         demand = "perfect " if problem.max_breaks == 0 else ""
@@ -46,7 +77,7 @@ def _finding(result: Result, region: Region) -> str:
     if result.improved:
         rise = f"from {problem.board.score} to {board.score}"
         return f"{best}, down from {result.breaks_before}, and the score rises {rise}"
-    if result.breaks_before is not None:
+    if result.breaks_before == breaks:
         return f"{best}, and the score stays at {board.score}"
     return (
         f"{best}, and the board scores {board.score}/{board.max_score}"
@@ -56,8 +87,10 @@ def _finding(result: Result, region: Region) -> str:
 
 
 def about_count(count: Count, region: Region) -> str:
-    found = f"{plural(count.at_least, 'perfect filling')} of {region}"
-    setting = f"{describe_clues(count.problem.board)} ({duration(count.seconds)})"
+    found = counted(count.at_least, count.problem)
+    found += f" {'in' if count.problem.max_breaks else 'of'} {region}"
+    setting = f"{describe_clues(count.problem.board)}{count.problem.constraints}"
+    setting += f" ({duration(count.seconds)})"
     if count.decided:
         return f"Exactly {found}, with {setting}."
     return f"{_stopped(count.interrupted)}: at least {found}, with {setting}."
@@ -118,6 +151,19 @@ def about_estimate(estimate: Estimate) -> str:
     )
 
 
+def about_steps(estimate: Estimate) -> list[str]:
+    """How far the lower bound should get, where the best board known may be a poor one."""
+    if not estimate.steps:
+        return []
+    reach = [estimate.reach(seconds) for seconds in (60, 3600)]
+    minute, hour = (plural(0 if budget is None else budget + 1, "break") for budget in reach)
+    return [
+        f"A better board would end the proof sooner. A minute should raise the lower bound to "
+        f"{minute}, and an hour to {hour}, unless a filling turns up on the way:",
+        *(f"  {about_estimate(step)}" for step in estimate.steps),
+    ]
+
+
 def about_rigidity(report: RigidityReport) -> list[str]:
     """The verdict with its scope, after a table if there are several regions."""
     if report.perfect:
@@ -159,5 +205,4 @@ def _table(report: RigidityReport) -> list[str]:
                 verdict,
             )
         )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return table(rows)

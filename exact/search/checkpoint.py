@@ -5,7 +5,7 @@ import json
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from e2exact.board.problem import Problem, too_many_copies
@@ -13,9 +13,10 @@ from e2exact.board.runtime.documents import Document, check_version, reading_fie
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath, check_writable, remove_drafts, write_json
 
-# Version 2 states the board once. It is written only where version 1 would be large.
+# Version 2 states the board once. It is written only where version 1 would be large,
+# or where a problem has pins, bans or a target.
 FORMAT_VERSION = 2
-_CURE = "name another file for --checkpoint"
+CURE = "name another file for --checkpoint"
 # A board may come back under another name, or through another format.
 _LABELS = ("name", "official", "motifs_order")
 _SHARED_SECONDS = 1.0
@@ -33,6 +34,7 @@ class Checkpoint(os.PathLike[str]):
         self._states: list[Document | None] = [None] * len(problems)
         shared = len({problem.board for problem in problems}) == 1
         self._version = 2 if shared and too_many_copies(problems[0].board, len(problems)) else 1
+        self._version = max(self._version, *(problem.format_version for problem in problems), 1)
         self._subject = self._subject_in(self._version)
         self._saved_at = time.monotonic()
         self._unsaved = self._failing = False
@@ -71,7 +73,7 @@ class Checkpoint(os.PathLike[str]):
             "states": self._states,
         }
         try:
-            write_json(self._path, {**content, "sha256": _checksum(content)})
+            write_json(self._path, {**content, "sha256": checksum(content)})
             self._unsaved = self._failing = False
         except InputError as error:
             if not self._failing:
@@ -87,35 +89,35 @@ class Checkpoint(os.PathLike[str]):
         return {"board": board, "problems": [problem.own_fields() for problem in self._problems]}
 
     def _read(self) -> None:
-        damaged = InputError(f"{self._path} is damaged, or is not a checkpoint; {_CURE}")
+        damaged = InputError(f"{self._path} is damaged, or is not a checkpoint; {CURE}")
         try:
             content = json.loads(self._path.read_bytes())
         except OSError as error:
-            raise InputError(f"cannot read {self._path}: {error.strerror}; {_CURE}") from error
+            raise InputError(f"cannot read {self._path}: {error.strerror}; {CURE}") from error
         except (ValueError, RecursionError) as error:
             raise damaged from error
         if not isinstance(content, dict) or "checkpoint" not in content:
             raise damaged
         check_version(content, FORMAT_VERSION, "checkpoint")
         # One changed digit of a bound would otherwise become a wrong proof.
-        if content.pop("sha256", None) != _checksum(content):
+        if content.pop("sha256", None) != checksum(content):
             raise damaged
         with reading_fields("checkpoint"):
-            same = _essence(content) == _essence(self._subject_in(content["format_version"]))
+            same = essence(content) == essence(self._subject_in(content["format_version"]))
             if not same or content["checkpoint"] != self._question:
                 raise InputError(
                     f"the checkpoint {self._path} belongs to another problem; "
-                    f"repeat the command that made it, or {_CURE}"
+                    f"repeat the command that made it, or {CURE}"
                 )
             self._states = content["states"]
 
 
-def _essence(subject: Document) -> list[Document]:
+def essence(subject: Document) -> list[Document]:
     parts = [subject.get("board", {}), *subject["problems"]]
     return [{k: v for k, v in part.items() if k not in _LABELS} for part in parts]
 
 
-def _checksum(content: Document) -> str:
+def checksum(content: Document) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
@@ -127,6 +129,17 @@ def open_checkpoint(
     if path is None or isinstance(path, Checkpoint):
         yield path
         return
+    with locked(path):
+        checkpoint = Checkpoint(path, question, problems)
+        try:
+            yield checkpoint
+        finally:
+            checkpoint.flush()
+
+
+@contextmanager
+def locked(path: FilePath) -> Iterator[None]:
+    """Keep other runs off a checkpoint."""
     from filelock import FileLock, Timeout
 
     check_writable(path)
@@ -136,12 +149,11 @@ def open_checkpoint(
     try:
         lock.acquire(blocking=False)
     except Timeout as error:
-        raise InputError(f"another run is using {path}; stop that run, or {_CURE}") from error
+        raise InputError(f"another run is using {path}; stop that run, or {CURE}") from error
     except OSError as error:
-        raise InputError(f"cannot lock {path}: {error.strerror}; {_CURE}") from error
-    with ExitStack() as stack:
-        stack.callback(lock.release)
+        raise InputError(f"cannot lock {path}: {error.strerror}; {CURE}") from error
+    try:
         remove_drafts(path)
-        checkpoint = Checkpoint(path, question, problems)
-        stack.callback(checkpoint.flush)
-        yield checkpoint
+        yield
+    finally:
+        lock.release()

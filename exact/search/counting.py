@@ -1,6 +1,6 @@
-"""Counts a problem's perfect fillings with the search."""
+"""Counts the fillings within a problem's budget with the search."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from e2exact.board.board import EMPTY
 from e2exact.board.problem import Problem
@@ -8,6 +8,7 @@ from e2exact.board.run import Method
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.board.runtime.wording import plural
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
 from e2exact.search.checkpoint import open_checkpoint
@@ -16,12 +17,13 @@ from e2exact.search.executor import open_executor
 from e2exact.search.sweeper import Sweeper
 from e2exact.search.tuning import TUNING, SearchTuning
 
-FORMAT_VERSION = 1
+# Version 2 has a budget above 0, pins or bans, and is written only for those.
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, repr=False)
 class Count:
-    """Perfect fillings by numbered pieces, with every rotation of a symmetric piece counted.
+    """Fillings by numbered pieces, with every rotation of a symmetric piece counted.
 
     `at_least` is how many were found. If a limit came first, `count` is None.
     """
@@ -47,7 +49,7 @@ class Count:
 
     def to_json(self) -> Document:
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": 2 if self.problem.max_breaks else self.problem.format_version,
             "count": self.count,
             "at_least": self.at_least,
             "seconds": self.seconds,
@@ -58,10 +60,17 @@ class Count:
         }
 
 
-def count_perfect(
+def counted(number: int, problem: Problem) -> str:
+    if problem.max_breaks:
+        return f"{plural(number, 'filling')} with at most {plural(problem.max_breaks, 'break')}"
+    return plural(number, "perfect filling")
+
+
+def count_fillings(
     problem: Problem, method: Method, clock: Clock, tuning: SearchTuning = TUNING
 ) -> Count:
-    """A budget of 0 has one start, so the search meets each filling once."""
+    """Those with at most the problem's `max_breaks`; without one, the perfect ones."""
+    budget = min(problem.max_breaks or 0, problem.seam_count)
     clock, sweeper, turns, trouble = clock.part(nodes=clock.limits.node_limit), None, 1, {}
     with (
         clock.interruptible(),
@@ -71,7 +80,7 @@ def count_perfect(
             return Count(problem, int(problem.fillable), True, clock.elapsed, {"nodes": 0})
         reduced, turns = _without_board_rotations(problem)
         candidates = Candidates(reduced)
-        if colour_bound(candidates):
+        if colour_bound(candidates) > budget:
             return Count(problem, 0, True, clock.elapsed, {"nodes": 0})
 
         def describe(stage: str) -> Progress:
@@ -84,11 +93,13 @@ def count_perfect(
                 checkpoint.save(problem, sweeper.to_json())
 
         with open_executor(candidates, clock, tuning, method.scheduler) as executor:
-            sweeper = Sweeper(executor, clock, 0, checkpoint.state(problem) if checkpoint else None)
+            sweeper = Sweeper(
+                executor, clock, budget, checkpoint.state(problem) if checkpoint else None
+            )
             clock.watch(describe, save)
             try:
                 if sweeper.sweep is None:
-                    sweeper.prepare(0, sweeper.guess, counting=True)
+                    sweeper.prepare(budget, sweeper.guess, counting=True)
                 while not sweeper.run():
                     pass
             except ClusterLostError as error:
@@ -102,7 +113,9 @@ def count_perfect(
     if sweep:
         order = [reduced.cells[index] for index in sweep.task.plan.order]
         order = [*set(problem.cells) - set(order), *order]
-        plan = {"order": order, "weights": [1] + [0] * (len(order) - 1), "budget": 0}
+        weights = [0] * (len(order) - len(reduced.cells)) + list(sweep.task.plan.weights)
+        weights = weights if budget else [1] + [0] * (len(order) - 1)
+        plan = {"order": order, "weights": weights, "budget": budget}
     return Count(problem, found, decided, clock.elapsed, statistics, clock.interrupted, plan)
 
 
@@ -113,8 +126,9 @@ def _without_board_rotations(problem: Problem) -> tuple[Problem, int]:
     four has it top left. Its identical copies are other numbers, and stay free.
     """
     puzzle = problem.puzzle
-    if not (puzzle.width == puzzle.height > 1 and len(problem.cells) == puzzle.size):
+    whole = puzzle.width == puzzle.height > 1 and len(problem.cells) == puzzle.size
+    if problem.constraints or not whole:
         return problem, 1
     corner = problem.board.with_placements(problem.cells, [EMPTY] * puzzle.size)
     corner = corner.with_placements([0], [int(problem.options[0][0])])
-    return replace(Problem.refill(corner, problem.cells[1:]), max_breaks=0), 4
+    return Problem.refill(corner, problem.cells[1:], problem.max_breaks), 4

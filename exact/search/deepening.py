@@ -29,6 +29,16 @@ def solve(run: Run, tuning: SearchTuning = TUNING) -> None:
             _Deepening(run, executor, checkpoint, saved).run()
 
 
+def go_on(run: Run, executor: Executor, saved: Document | None) -> Document:
+    """One turn of a search that its caller keeps: from the `saved` state to the next."""
+    if saved:
+        _restore_bounds(run, saved)
+    run.prove(colour_bound(executor.candidates))
+    deepening = _Deepening(run, executor, None, saved, resumable=True)
+    deepening.run()
+    return deepening.state()
+
+
 def _restore_bounds(run: Run, saved: Document) -> None:
     with reading_fields("checkpoint"):
         if saved["filling"] is not None:
@@ -40,10 +50,17 @@ def _restore_bounds(run: Run, saved: Document) -> None:
 
 class _Deepening:
     def __init__(
-        self, run: Run, executor: Executor, checkpoint: Checkpoint | None, saved: Document | None
+        self,
+        run: Run,
+        executor: Executor,
+        checkpoint: Checkpoint | None,
+        saved: Document | None,
+        *,
+        resumable: bool = False,
     ) -> None:
         self._run, self._executor, self._checkpoint = run, executor, checkpoint
         self._tuning = executor.tuning
+        self._resumable = resumable or bool(checkpoint or run.method.scheduler)
         self._sweeper = Sweeper(executor, run.clock, run.upper_bound - 1, saved)
         self._improver = Improver(run, executor)
         self._improving_share = self._tuning.improving_share
@@ -87,9 +104,7 @@ class _Deepening:
             nodes = min(nodes, within_reach / 4)
         if guess < min(tuning.worth_improving, max(within_reach / 2, 1e6)):
             return
-        if guess > tuning.hopeless * within_reach and not (
-            self._checkpoint or run.method.scheduler
-        ):
+        if guess > tuning.hopeless * within_reach and not self._resumable:
             nodes, seconds = within_reach, 0.9 * clock.remaining
         before = run.upper_bound
         self._improver.improve(nodes, clock.part(seconds, stage="improving"))
@@ -127,11 +142,14 @@ class _Deepening:
         run.statistics.update({k: v + self._earlier.get(k, 0) for k, v in work.items()})
         if self._checkpoint:
             run.statistics["checkpoint_seconds"] = self._checkpoint.seconds_saving
-            state = {
-                "lower_bound": run.lower_bound,
-                "filling": run.problem.filling_of(run.board) if run.board else None,
-                "plan": run.plan,
-                "statistics": {k: v for k, v in run.statistics.items() if k != "error"},
-                **self._sweeper.to_json(),
-            }
-            self._checkpoint.save(run.problem, state)
+            self._checkpoint.save(run.problem, self.state())
+
+    def state(self) -> Document:
+        run = self._run
+        return {
+            "lower_bound": run.lower_bound,
+            "filling": run.problem.filling_of(run.board) if run.board else None,
+            "plan": run.plan,
+            "statistics": {k: v for k, v in run.statistics.items() if k != "error"},
+            **self._sweeper.to_json(),
+        }

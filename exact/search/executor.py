@@ -54,7 +54,7 @@ class Executor:
 
         def wanted() -> bool:
             clock.tick()
-            return not (sweep.finished or sweep.nodes >= until or clock.expired)
+            return not (sweep.finished or sweep.full or sweep.nodes >= until or clock.expired)
 
         def enter(unit: Unit, report: Report) -> None:
             sweep.enter(unit, report)
@@ -87,7 +87,7 @@ def _run_remotely(problem: str, task: Task, unit: Unit, max_nodes: int) -> Repor
     return _remote_worker(problem, task).run(unit, max_nodes)
 
 
-def _compile() -> None:
+def compile_kernels() -> None:
     """Search a puzzle of two pieces, with suffix tables."""
     problem = Problem.refill(Board.empty(Puzzle(2, 1, ((0, 1, 0, 0),) * 2)), (0, 1))
     task = Task(Plan((0, 1), (1, 0)), 0, Pruning(suffix_keys=1))
@@ -101,5 +101,7 @@ def open_executor(
 ) -> Iterator[Executor]:
     # Under a node limit, where the run stops must not depend on a race between threads.
     threads = 1 if clock.repeatable else clock.threads
-    with open_workers(clock, threads, scheduler, _compile, tuning.connect_seconds) as workers:
+    with open_workers(
+        clock, threads, scheduler, compile_kernels, tuning.connect_seconds
+    ) as workers:
         yield Executor(candidates, tuning, workers)

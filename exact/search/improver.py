@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from e2exact.board.board import EMPTY
+from e2exact.board.greedy import mended
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.run import Run
@@ -40,6 +42,12 @@ class Improver:
             self._beams(1 + self._executor.tuning.first_beam // self._candidates.size, 1)
         clock.spend(self.nodes)
 
+    def one_beam(self, seconds: float) -> None:
+        """A beam on each thread, as wide as about fits the time."""
+        tuning = self._executor.tuning
+        width = int(seconds * tuning.beam_rate / self._candidates.size)
+        self._beams(min(1 + width, tuning.widest_beam), self._executor.threads)
+
     def improve(self, nodes: float, clock: Clock) -> None:
         goal, tuning = self.nodes + nodes, self._executor.tuning
         while self._run.problem.ceiling and self.nodes < goal and not clock.expired:
@@ -63,7 +71,7 @@ class Improver:
             turn, seed = job
             # Each order in turn: from the wrong end, no width makes up for a late lack of pieces.
             course = Course(self._orders[turn % len(self._orders)].tolist())
-            return beam_search(run.problem, course, width, seed, run.clock, memory)
+            return _beam(run.problem, course, width, seed, run.clock, memory)
 
         jobs, self._turn = enumerate(self._seeds(count), self._turn), self._turn + count
         for filling, nodes in self._executor.map(search, jobs):
@@ -100,9 +108,38 @@ class Improver:
         assert board is not None
         cells = cells_near_some_breaks(board, whole.cells, round(self._window_cells), rng)
         window = Problem.refill(board, cells)
-        window = Problem(board, window.cells, tuple(set(window.pool) & set(whole.pool)))
+        pool = set(window.pool) & set(whole.pool)
+        window = Problem(
+            board,
+            window.cells,
+            tuple(pool),
+            pins=tuple(pin for pin in whole.pins if pin.cell in window.cells),
+            bans=tuple(ban for ban in whole.bans if ban.cell in window.cells and ban.piece in pool),
+        )
         refill, nodes, finished = _best_refill(window, rng, self._executor.tuning)
         return None if refill is None else whole.filling_of(window.apply(refill)), nodes, finished
+
+
+def _beam(
+    problem: Problem, course: Course, width: int, seed: int, clock: Clock, memory: float
+) -> tuple[Ints | None, int]:
+    """The beam knows no constraints: the pins are frozen before it, and the bans mended after."""
+    if not problem.constraints:
+        return beam_search(problem, course, width, seed, clock, memory)
+    pins = {pin.cell: pin.placement for pin in problem.pins}
+    board = problem.board.with_placements(
+        problem.cells, [pins.get(c, EMPTY) for c in problem.cells]
+    )
+    pool = set(problem.pool) - {pin.piece for pin in problem.pins}
+    rest, nodes = Problem(board, tuple(set(problem.cells) - pins.keys()), tuple(pool)), 0
+    if rest.cells:
+        cells = [problem.cells[index] for index in course.order if problem.cells[index] not in pins]
+        course = Course(np.searchsorted(rest.cells, cells).tolist())
+        filling, nodes = beam_search(rest, course, width, seed, clock, memory)
+        if filling is None:
+            return None, nodes
+        board = rest.apply(filling)
+    return np.array(mended(problem, list(problem.filling_of(board))), np.int32), nodes
 
 
 def _best_refill(

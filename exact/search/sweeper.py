@@ -40,7 +40,9 @@ class Sweeper:
     def planning_nodes(self) -> int:
         return self._planner.nodes
 
-    def prepare(self, budget: int, guess: float, *, counting: bool = False) -> None:
+    def prepare(
+        self, budget: int, guess: float, *, counting: bool = False, listing: bool = False
+    ) -> None:
         """Plan a new sweep, which is thought to take about `guess` nodes."""
         # A count's node limit is on the nodes that it reports, which are its sweep's.
         clock = self._clock.unmetered() if counting else self._clock
@@ -49,22 +51,22 @@ class Sweeper:
         planned = guess >= self._tuning.worth_planning
         plan, guess = self._planner.plan(budget, guess, allowed)
         pruning = self._planner.pruning(plan, budget, guess)
-        self._sweep, self._guess = Sweep.of(Task(plan, budget, pruning, counting)), guess
+        self._sweep, self._guess = Sweep.of(Task(plan, budget, pruning, counting, listing)), guess
         self._expected, self._planned = {}, planned
         self._hurried = allowed.elapsed if planned and not allowed.remaining else None
 
-    def run(self) -> bool:
+    def run(self, nodes: float = math.inf) -> bool:
         """Work on the sweep until it is finished or the clock runs out. False if it was replaced.
 
         A sweep that looked too small to plan is on trial: if it proves large, a planned one takes
-        its place, and has not been run yet.
+        its place, and has not been run yet. A listing pauses after `nodes`, or when it is full.
         """
         sweep, tuning = self._sweep, self._tuning
         assert sweep is not None
         task = sweep.task
         clock = self._clock.part(stage="counting" if task.counting else f"budget {task.budget}")
         watched = clock.limits.on_progress and self._guess > tuning.worth_forecasting
-        if watched and self._planned and sweep.pending:
+        if watched and self._planned and sweep.pending and not self._expected:
             # A planner of its own, so that watching a run does not change its later plans.
             planner = Planner(self._executor, replace(clock.limits, seed=0), task.budget)
             forecast = planner.forecast(
@@ -72,12 +74,16 @@ class Sweeper:
             )
             self._expected = forecast.by_start
         self._began = self._clock.elapsed, sweep.nodes
-        allowance = math.inf if self._planned else max(tuning.trial_nodes, self._guess)
+        allowance = sweep.nodes + nodes if self._planned else max(tuning.trial_nodes, self._guess)
         self._executor.work(sweep, self._guess / 8, clock, allowance)
         self._began = None
-        if sweep.finished or clock.expired:
+        # Once fillings are taken from a sweep, another would list them again.
+        self._planned |= sweep.full
+        if sweep.finished or clock.expired or self._planned:
             return True
-        self.prepare(task.budget, tuning.worth_planning, counting=task.counting)
+        self.prepare(
+            task.budget, tuning.worth_planning, counting=task.counting, listing=task.listing
+        )
         assert self._sweep is not None
         self._sweep.nodes = sweep.nodes
         return False

@@ -62,8 +62,17 @@ class SearchTuning:
     smallest_unit: int = 2**19  # replaying the way to a unit takes some ten thousand nodes
     worth_threads: int = 10**5  # handing out a unit takes as long as this many
     remote_unit_scale: int = 8  # a round trip to a Dask worker takes milliseconds
+    listing_nodes: float = 5e7  # between a listing's pauses, each of which wastes a unit a thread
     connect_seconds: float = 4  # a mistyped address should fail soon
     save_seconds: float = 3  # checkpoints then cost a five-hundredth of the time
+
+    # The turns of `rank`, in seconds
+    first_turn: float = 0.02  # about as long as its set-up and its quick board
+    turn_growth: float = 2.0  # times all that the board had before, so set-up stays a small part
+    longest_turn: float = 20  # a kill loses no more, and a risen bar is seen this soon
+    turn_improving_share: float = 0.25  # for one beam, whose score places the board in the queue
+    points_a_doubling: float = 1.0  # a board that scores this much more gets twice the time
+    beam_rate: float = 5e6  # places times cells a second, where only the magnitude matters
 
     # Meet in the middle
     half_keys: int = 400  # suffix tables are built for each budget, so they stay small,

@@ -8,21 +8,26 @@ new units. So no unit dominates, and the units do not depend on who runs them, o
 import functools
 import math
 import threading
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from e2exact.board.problem import Problem
+from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.documents import Document, integer, integers
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.depth_first import Cursor, DepthFirstSearch, Paths
+from e2exact.mitm.once import Numberings, Starts
 from e2exact.mitm.route import Pruning, Route, build_route
 from e2exact.mitm.spread import Plan
 from e2exact.mitm.suffix import AbandonedError
 
+_NODES_A_BATCH = 30_000  # what sorting out one batch of fillings costs
 _NODES_A_TABLE = 1500  # what building one depth's suffix table costs
+_LISTED_AT_ONCE = 2**18  # placements; a listing pauses here, so that its memory stays flat
 
 
 class Unit(NamedTuple):
@@ -37,16 +42,19 @@ class Report(NamedTuple):
     counted: int
     filling: tuple[int, ...] | None
     remainder: list[Unit]
+    listed: Sequence[Ints] = ()
 
 
 @dataclass(frozen=True)
 class Task:
-    """All that decides the units of a sweep. When `counting`, it goes on past a filling."""
+    """All that decides the units of a sweep. When `counting`, it goes on past a filling,
+    and when also `listing`, it hands the fillings over."""
 
     plan: Plan
     budget: int
     pruning: Pruning
     counting: bool = False
+    listing: bool = False
 
 
 @dataclass
@@ -60,6 +68,7 @@ class Sweep:
     filling: tuple[int, ...] | None = None
     nodes_by_start: dict[int, int] = field(default_factory=dict)
     largest_unit: int = 0
+    listed: list[Ints] = field(default_factory=list)  # fillings that are yet to be taken
 
     @classmethod
     def of(cls, task: Task) -> "Sweep":
@@ -74,6 +83,10 @@ class Sweep:
         """Whether every unit has reported, and none stopped at a filling."""
         return not self.pending and self.filling is None
 
+    @property
+    def full(self) -> bool:
+        return _is_full(self.listed)
+
     def enter(self, unit: Unit, report: Report) -> None:
         pending = self.pending.copy()
         pending.remove(unit)
@@ -83,6 +96,7 @@ class Sweep:
             pending=pending + report.remainder,
             count=self.count + report.counted,
             nodes=self.nodes + report.nodes,
+            listed=[*self.listed, *report.listed],
         )
         self.nodes_by_start[unit.start] = self.nodes_by_start.get(unit.start, 0) + report.nodes
         self.largest_unit = max(self.largest_unit, report.nodes)
@@ -146,7 +160,9 @@ class Worker:
         self._route = functools.lru_cache(threads + 1)(
             functools.partial(_route, candidates, task, clock=clock)
         )
-        self._uniform = not task.counting or _same_multiplicity(candidates)
+        # With a budget of 0 there is one start, so the search meets each filling once.
+        plain = not (task.listing or task.budget)
+        self._uniform = task.counting and plain and _same_multiplicity(candidates)
 
     def run(self, unit: Unit, max_nodes: int) -> Report:
         wasted = 0
@@ -170,7 +186,7 @@ class Worker:
         dfs = thread_search()
         dfs.begin(self.candidates.stock, route)
         dfs.seek(unit.cursor)
-        count = 0
+        count, listed = 0, list[Ints]()
         if not self.task.counting:
             if dfs.advance(max_nodes):
                 order, _ = self.task.plan.from_start(unit.start, self.task.budget)
@@ -179,16 +195,34 @@ class Worker:
         elif self._uniform:
             count = dfs.advance(max_nodes, stop_at_goal=False) * self._multiplicity()
         else:
-            while not dfs.finished and dfs.nodes < max_nodes:
+            work = 0
+            while not (dfs.finished or dfs.nodes + work >= max_nodes or _is_full(listed)):
                 if dfs.advance(max_nodes - dfs.nodes):
-                    count += self._weigh(dfs.arrivals()[1])
+                    count += self._take(unit.start, dfs.arrivals()[1], listed)
+                    work += _NODES_A_BATCH
         remainder = [Unit(unit.start, cursor) for cursor in dfs.remainder()]
-        return Report(dfs.nodes, count, None, remainder)
+        return Report(dfs.nodes, count, None, remainder, listed)
+
+    def _take(self, start: int, paths: Paths, listed: list[Ints]) -> int:
+        """Count, and perhaps list, those of these fillings that belong to this start."""
+        task, (starts, numberings) = self.task, self._rules
+        if task.budget or task.listing:
+            fillings = self.candidates.filling(task.plan.from_start(start, task.budget)[0], paths)
+            ours = starts.belong_to(start, fillings)
+            paths, fillings = paths[ours], fillings[ours]
+            if task.listing:
+                listed.extend(fillings[numberings.are_standard(fillings)])
+        return self._weigh(paths) if len(paths) else 0
+
+    @functools.cached_property
+    def _rules(self) -> tuple[Starts, Numberings]:
+        problem = self.candidates.problem
+        return Starts(problem, self.task.plan, self.task.budget), Numberings(problem)
 
     def _multiplicity(self) -> int:
         """How many fillings by numbered pieces each one found stands for, when all pieces count."""
         candidates = self.candidates
-        pieces = candidates.placements.max(axis=0)[: len(candidates.multiplicities)] // 4
+        pieces = candidates.pieces[: len(candidates.multiplicities)]
         return math.prod(
             dict(zip(pieces.tolist(), candidates.multiplicities, strict=True)).values()
         )
@@ -198,6 +232,10 @@ class Worker:
         if int(factors.max()) ** paths.shape[1] * len(paths) >= 2**63:
             factors = factors.astype(object)
         return int(factors.prod(axis=1).sum())
+
+
+def _is_full(listed: Sequence[Ints]) -> bool:
+    return bool(listed) and len(listed) * len(listed[0]) >= _LISTED_AT_ONCE
 
 
 def _same_multiplicity(candidates: Candidates) -> bool:

@@ -22,8 +22,8 @@ from e2exact import (
 )
 from e2exact.board.board import EMPTY
 from e2exact.board.clues import pin_clues
+from e2exact.board.defects import halo_cells
 from e2exact.methods import METHODS
-from e2exact.regions import halo_cells
 from e2exact.scope import Scope
 from support import brute_force
 from support.problems import random_board

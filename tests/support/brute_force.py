@@ -27,6 +27,15 @@ def count_perfect(problem):
     return sum(1 for _ in fillings(problem, 0, repeated_rotations=True))
 
 
+def obeys(problem, cell, piece, look):
+    def names(rule):
+        turned = rule[2] is None or colours(problem.puzzle, 4 * piece + rule[2]) == look
+        return rule[1] == piece and turned
+
+    pins, bans = ([r for r in rules if r[0] == cell] for rules in (problem.pins, problem.bans))
+    return all(map(names, pins)) and not any(map(names, bans))
+
+
 def _search(problem, limit, repeated_rotations):
     puzzle = problem.puzzle
     shown = {
@@ -45,7 +54,8 @@ def _search(problem, limit, repeated_rotations):
             looks = [colours(puzzle, 4 * piece + rotation) for rotation in range(4)]
             for rotation, look in enumerate(looks):
                 wanted = repeated_rotations or look not in looks[:rotation]
-                if wanted and [colour == 0 for colour in look] == outward:
+                legal = [colour == 0 for colour in look] == outward
+                if wanted and legal and obeys(problem, cell, piece, look):
                     yield 4 * piece + rotation, look
 
     options = [list(candidates(cell)) for cell in problem.cells]

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from e2exact import Limits, Method, Problem, Region, generate
 from e2exact.board.board import EMPTY
+from e2exact.board.defects import defect_cells, halo_cells
 from e2exact.board.runtime.limits import Clock
 from e2exact.checking import e2check
 from e2exact.methods import run_method
-from e2exact.regions import defect_cells, halo_cells
-from e2exact.search.counting import count_perfect
+from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning, Tier
 from support.problems import random_board
 
@@ -69,7 +69,7 @@ def compare(seed):
     while True:
         problem, clock = medium_problem(rng, kind), Clock(Limits(node_limit=_MOST_NODES, seed=seed))
         if kind == "count":
-            counted = count_perfect(problem, Method(), clock, tuning)
+            counted = count_fillings(problem, Method(), clock, tuning)
             if counted.decided:
                 assert by_checker(problem, 0, counted.plan, counting=True) == counted.count, seed
                 return kind, counted.count > 0

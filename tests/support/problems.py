@@ -1,12 +1,15 @@
 """Seeded small problems with every awkward feature."""
 
 import random
+from contextlib import suppress
 
 from hypothesis import strategies as st
 
 from e2exact.board.board import EMPTY, Board
+from e2exact.board.constraints import Ban
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Clue, Puzzle, rotated
+from e2exact.board.runtime.errors import InputError
 
 
 def random_board(rng, width, height, colours, *, noise=0.0, swaps=0, clues=0):
@@ -78,3 +81,30 @@ def random_problem(seed, max_cells=7, max_side=5):
 
 def problems(max_cells=7, max_side=5):
     return st.integers(0, 2**32).map(lambda seed: random_problem(seed, max_cells, max_side))
+
+
+def with_random_rules(problem, rng):
+    """Pins and bans that often bite: most are about the board as it stands, and about copies."""
+    puzzle = problem.puzzle
+    for _ in range(rng.randint(1, 5)):
+        index = rng.randrange(len(problem.cells))
+        cell, standing = problem.cells[index], problem.board.placements[problem.cells[index]]
+        fitting = [p for q in problem.pool for p in range(4 * q, 4 * q + 4) if puzzle.fits(cell, p)]
+        if not fitting:
+            continue
+        chosen = standing if standing in fitting and rng.random() < 0.5 else rng.choice(fitting)
+        piece, rotation = divmod(chosen, 4)
+        with suppress(InputError):
+            if rng.random() < 0.3:
+                problem = problem.constrained(pins=[Clue(cell, piece, rotation)])
+            else:
+                problem = problem.constrained(bans=[Ban(cell, piece, rng.choice([rotation, None]))])
+    return problem
+
+
+def constrained_problems(max_cells=7, max_side=5):
+    return st.integers(0, 2**32).map(
+        lambda seed: with_random_rules(
+            random_problem(seed, max_cells, max_side), random.Random(seed)
+        )
+    )

@@ -9,7 +9,7 @@ from e2exact import InputError, Limits, Method, Region, band, band_problem
 from e2exact.board.runtime.limits import Clock
 from e2exact.methods import run_method
 from e2exact.search import cluster, units
-from e2exact.search.counting import count_perfect
+from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning
 
 distributed = pytest.importorskip("distributed")
@@ -50,7 +50,7 @@ def test_a_killed_worker_changes_no_count_and_no_proof(monkeypatch):
     with start_cluster(2, processes=True) as local:
         method = Method(scheduler=local.scheduler_address)
         done = after_reports(monkeypatch, 6, lambda: os.kill(local.workers[0].pid, signal.SIGKILL))
-        assert count_perfect(BLOCK, method, Clock(), QUICK).count == 2633221
+        assert count_fillings(BLOCK, method, Clock(), QUICK).count == 2633221
         assert done
         result = run_method(BAND, method, Clock(), tuning=QUICK)
         assert (result.status, result.breaks) == ("optimal", 5)
@@ -59,7 +59,7 @@ def test_a_killed_worker_changes_no_count_and_no_proof(monkeypatch):
 def test_a_lost_scheduler_gives_no_count(monkeypatch):
     with start_cluster(1, processes=False) as local:
         after_reports(monkeypatch, 2, local.close)
-        found = count_perfect(BLOCK, Method(scheduler=local.scheduler_address), Clock(), QUICK)
+        found = count_fillings(BLOCK, Method(scheduler=local.scheduler_address), Clock(), QUICK)
     assert found.count is None
     assert "error" in found.statistics
 

@@ -1,0 +1,106 @@
+"""The command `rank`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import e2exact
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import atomic_writer
+from e2exact.board.runtime.signals import SIGNALS
+from e2exact.board.runtime.wording import printable
+from e2exact.cli.jobs import Answer, Job, exit_code
+from e2exact.cli.options import (
+    BoardsArgument,
+    CluesOption,
+    LimitOptions,
+    MethodOptions,
+    OutputOptions,
+    ReadOptions,
+    RegionOptions,
+    RuleOptions,
+)
+from e2exact.cli.output import BAD_INPUT, note
+from e2exact.cli.proving import TargetOption
+from e2exact.cli.streams import output_failure
+
+if TYPE_CHECKING:
+    from e2exact.board.problem import Problem
+
+_ERRORS_TOLD = 10
+
+
+def rank(
+    boards: BoardsArgument,
+    region: RegionOptions,
+    method: MethodOptions,
+    limits: LimitOptions,
+    read: ReadOptions,
+    out: OutputOptions,
+    rules: RuleOptions,
+    target: TargetOption = None,
+    keep: Annotated[
+        int | None,
+        Option(
+            metavar="N", help="Drop what cannot beat the N best. Default: 10, without a target."
+        ),
+    ] = None,
+    clues: CluesOption = "keep",
+) -> None:
+    """Find which of many boards, full or partial, end best. Default time: 60 s."""
+    from e2exact.ranking.race import rank_problems
+
+    job = Job(
+        out, [*boards, read.puzzle], "itself", also_writes=[method.checkpoint], watches_clock=True
+    )
+    if out.output and out.output.suffix.lower() not in (".json", ".jsonl"):
+        raise InputError("a ranking is saved as JSON lines; end the name of -o in .jsonl")
+    named = region.build()
+
+    def problems() -> "Iterator[tuple[str, Problem | InputError]]":
+        for label, board in read.each(boards):
+            if SIGNALS.received:
+                raise KeyboardInterrupt
+            try:
+                if isinstance(board, InputError):
+                    raise board
+                own = rules.build(board.puzzle)
+                yield label, e2exact.band_problem(board, named, clues=clues, **own)
+            except InputError as error:
+                yield label, error
+
+    def work() -> Answer:
+        with limits.live() as live:
+            ranking = rank_problems(problems(), target, keep, method.build(), live)
+        for source, error in ranking.errors(_ERRORS_TOLD):
+            note(f"error: {error}" if source in error else f"error: {source}: {error}")
+        code = exit_code(decided=ranking.decided, interrupted=ranking.interrupted)
+        code = BAD_INPUT if ranking.verdicts["error"] and not ranking.interrupted else code
+        try:
+            if out.output:
+                with atomic_writer(out.output) as stream:
+                    stream.writelines(_lines(ranking))
+        except InputError:
+            note(printable(ranking.summary))
+            sys.stdout.buffer.writelines(_lines(ranking))
+            raise
+        if not out.as_json:
+            return Answer({}, str(ranking).split("\n"), code=code)
+        for line in _lines(ranking):
+            sys.stdout.buffer.write(line)
+            if output_failure():
+                break
+        note(ranking.summary)
+        return Answer({}, raw=b"", code=code)
+
+    job.run(work)
+
+
+def _lines(ranking: "e2exact.Ranking") -> Iterator[bytes]:
+    return (json.dumps(board.to_json()).encode() + b"\n" for board in ranking)
+
+
+COMMANDS = (rank,)

@@ -1,0 +1,195 @@
+"""`fillings`: every good filling of a problem, each once, found as they are asked for."""
+
+from collections import Counter
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from e2exact.board.board import Board
+from e2exact.board.problem import Problem
+from e2exact.board.result import Result
+from e2exact.board.run import Method, Run
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError, SoundnessError
+from e2exact.board.runtime.limits import Clock, Limits, Progress
+from e2exact.methods import resolve_method, run_method
+from e2exact.mitm.candidates import Candidates
+from e2exact.mitm.colour_bounds import colour_bound
+from e2exact.perfect import counting_method
+from e2exact.search.cluster import ClusterLostError
+from e2exact.search.counting import Count
+from e2exact.search.executor import open_executor
+from e2exact.search.sweeper import Sweeper
+from e2exact.search.tuning import TUNING, SearchTuning
+
+
+def fillings(
+    problem: Problem,
+    *,
+    best: int | None = None,
+    method: str | Method = "auto",
+    limits: Limits | None = None,
+) -> "Listing":
+    """An iterator of boards: every optimal filling, or with the problem's `max_breaks` every one
+    within that, in no order. With `best`, that many of the best, the best first.
+
+    Exchanging identical pieces makes no new filling. `method` proves the optimum, where that is
+    needed first; the search lists.
+    """
+    return Listing(problem, best, resolve_method(method), Clock(limits))
+
+
+class Listing(Iterator[Board]):
+    """What it says of itself holds at any moment. `by_breaks` counts the boards given so far.
+
+    When it ends, `complete` says whether they are all that were asked for, or a limit came first.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        best: int | None,
+        method: Method,
+        clock: Clock,
+        tuning: SearchTuning = TUNING,
+    ) -> None:
+        if best is not None and best < 1:
+            raise InputError(f"cannot list the {best} best fillings; ask for 1 or more")
+        if method.checkpoint:
+            raise InputError("a listing cannot be resumed; leave out --checkpoint")
+        self.problem, self.best, self.complete = problem, best, False
+        self.by_breaks: Counter[int] = Counter()
+        self._in_order = best is not None or problem.max_breaks is None
+        if not self._in_order:
+            counting_method(method)
+        self._clock, self._tuning = clock.part(nodes=clock.limits.node_limit), tuning
+        self._run = Run(problem, method, self._clock)
+        self._whole_to = -1  # every filling with up to this many breaks was given
+        self._numbered = 0
+        self._seconds: float | None = None
+        self._boards = self._list()
+
+    def __next__(self) -> Board:
+        return next(self._boards)
+
+    def close(self) -> None:
+        """Give the threads back early."""
+        self._boards.close()
+
+    @property
+    def listed(self) -> int:
+        return self.by_breaks.total()
+
+    @property
+    def result(self) -> Result:
+        """The best board, and the bound that has been proved."""
+        result = self._run.result()
+        return result if self._seconds is None else replace(result, seconds=self._seconds)
+
+    @property
+    def unique(self) -> bool | None:
+        """Whether just one filling is optimal; None while that is not known."""
+        if self.result.status != "optimal":
+            return None
+        optimum = self._run.upper_bound
+        return False if self.by_breaks[optimum] > 1 else self._whole_to >= optimum or None
+
+    def as_count(self) -> Count:
+        """Of all the fillings within a budget, counted as `count` does."""
+        found, numbered = self.result, self._numbered
+        facts = found.seconds, found.statistics, found.interrupted, found.plan
+        return Count(self.problem, numbered, self.complete, *facts)
+
+    def to_json(self) -> Document:
+        return {**self.result.to_json(), **self.own_fields()}
+
+    def own_fields(self) -> Document:
+        return {
+            "fillings": self.listed,
+            "complete": self.complete,
+            "unique": self.unique,
+            "by_breaks": {str(breaks): n for breaks, n in sorted(self.by_breaks.items())},
+        }
+
+    def _list(self) -> Generator[Board, None, None]:
+        run, problem = self._run, self.problem
+        budgets, first = range(problem.ceiling, problem.ceiling + 1), None
+        try:
+            if self._in_order:
+                if (first := self._optimum()) is None:
+                    self.complete = self.result.decided
+                    return
+                budgets = range(
+                    run.lower_bound, (problem.ceiling if self.best else run.lower_bound) + 1
+                )
+            with closing(self._sweeps(budgets, first)) as others:
+                for board in chain([first] if first else [], others):
+                    self.by_breaks[board.breaks_touching(problem.cells)] += 1
+                    self.complete = self.listed == self.best
+                    yield board
+                    if self.complete:
+                        return
+            self.complete = self._whole_to == budgets[-1]
+            if self.complete:
+                run.prove(run.upper_bound)
+        except ClusterLostError as error:
+            run.statistics["error"] = str(error)
+        finally:
+            self._seconds = run.clock.elapsed
+
+    def _optimum(self) -> Board | None:
+        run = self._run
+        found = run_method(self.problem, run.method, self._clock)
+        run.statistics, run.plan = found.statistics, found.plan
+        if found.board:
+            run.offer(self.problem.filling_of(found.board))
+        run.prove(found.lower_bound)
+        return found.board if found.decided else None
+
+    def _sweeps(self, budgets: range, given: Board | None) -> Generator[Board, None, None]:
+        """Each budget's fillings, without those of the budgets before it."""
+        problem, run, clock = self.problem, self._run, self._clock
+        if not (problem.cells and problem.fillable) or problem.ceiling < 0:
+            self._numbered = int(run.board is not None)
+            yield from [run.board] if run.board and not given else []
+            self._whole_to = budgets[-1]
+            return
+        candidates = Candidates(problem)
+        if colour_bound(candidates) > budgets[-1]:
+            self._whole_to = budgets[-1]
+            return
+        with open_executor(candidates, clock, self._tuning, run.method.scheduler) as executor:
+            sweeper = Sweeper(executor, clock, budgets[0])
+            clock.watch(lambda stage: sweeper.with_pace(Progress(stage=f"{self.listed} listed")))
+            for budget in budgets:
+                for filling in self._sweep(sweeper, budget):
+                    if (breaks := run.offer(filling)) > budget:
+                        raise SoundnessError(f"a listed filling has {breaks} breaks, not {budget}")
+                    board = problem.apply(filling)
+                    again = given is not None and np.array_equal(board.edges, given.edges)
+                    if breaks > self._whole_to and not again:
+                        yield board
+                if not (sweeper.sweep and sweeper.sweep.exhausted):
+                    return
+                if not self._in_order:
+                    run.plan = {**sweeper.sweep.task.plan.to_json(problem), "budget": budget}
+                self._whole_to = budget
+                sweeper.retire()
+
+    def _sweep(self, sweeper: Sweeper, budget: int) -> Iterator[list[int]]:
+        clock, statistics = self._clock, self._run.statistics
+        before = statistics.get("nodes", 0)
+        while not clock.expired and not (sweeper.sweep and sweeper.sweep.finished):
+            # The block holds no yield, or the caller's own code would run inside it.
+            with clock.interruptible():
+                if sweeper.sweep is None:
+                    sweeper.prepare(budget, sweeper.guess, counting=True, listing=True)
+                while not sweeper.run(self._tuning.listing_nodes):
+                    pass
+            if sweep := sweeper.sweep:
+                statistics["nodes"], self._numbered = before + sweep.nodes, sweep.count
+                found, sweep.listed = sweep.listed, []
+                yield from (filling.tolist() for filling in found)

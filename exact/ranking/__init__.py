@@ -1,0 +1,1 @@
+"""`rank`: many boards under one time limit."""
