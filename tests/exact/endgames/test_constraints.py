@@ -144,7 +144,7 @@ def test_a_checkpoint_belongs_to_its_rules(cli, board, tmp_path):
     [
         ("--pin 15,0=100/0", "not on offer"),
         ("--top 16 --pin 0,0=100/0", "rim"),
-        ("--top 16 --pin 0,0=1/0", "use rotation 1"),
+        ("--top 16 --pin 0,0=1/0", "use rotation 3"),
         ("--top 16 --pin 8,7=100/0", "a clue is there"),
         ("--top 16 --pin 1,1=139/0", "it is a clue"),
         ("--top 16 --pin 1,1=100/0 --pin 1,1=101/0", "contradicts"),

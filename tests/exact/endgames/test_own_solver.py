@@ -117,8 +117,8 @@ def test_the_table_of_variables_reads_a_model(encoding, tmp_path):
 
 def test_variables_that_do_not_exist_are_refused(cli, tmp_path):
     encoded = encode("official", tmp_path / "p.lp", Region(block=(0, 0, 1, 2)))
-    assert encoded.variable(0, 0, 1, 1) == "x_0_1_1"
-    assert "x_0_1_1" in (tmp_path / "p.lp").read_text()
+    assert encoded.variable(0, 0, 1, 3) == "x_0_1_3"
+    assert "x_0_1_3" in (tmp_path / "p.lp").read_text()
     for arguments in [(0, 0, 1, 0), (0, 0, 100, 0), (1, 1, 100, 0), (0, 0, 1), (0, 0, 0, 0)]:
         with pytest.raises(InputError):
             encoded.variable(*arguments)
