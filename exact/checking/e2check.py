@@ -3,12 +3,12 @@
 import argparse
 import hashlib
 import json
-import math
 import os
 import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from math import inf, prod
 from pathlib import Path
 from typing import Any
 
@@ -23,15 +23,13 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 OFFICIAL = "7bb86f861172b350f1da36c96f52d89a024eb31ac5d09c678ff6408b61221906"
 SIZES = (2**9, 2**13, 2**17, 2**19, 2**23)  # Entries of one table. The next is used if it pays.
 MEMORY, ENDLESS = 2**30, 2**62  # The most bytes in the tables of one start; no limit.
-OPPOSITE = [2, 3, 0, 1]  # Sides run north, east, south, west. Colour 0 is the rim, or nothing.
+OPPOSITE, BITS = [2, 3, 0, 1], [1, 2, 4, 8]  # Sides run N, E, S, W. Colour 0 is rim or nothing.
 
 
-class BadFile(Exception):
-    """The file or the arguments are not what the format says."""
+class BadFile(Exception): ...  # The file or the arguments are not what the format says.
 
 
-class FalseClaim(Exception):
-    """The file is well formed, and wrong."""
+class FalseClaim(Exception): ...  # The file is well formed, and wrong.
 
 
 def need(condition: object, message: str, fault: type[Exception] = BadFile) -> None:
@@ -39,26 +37,23 @@ def need(condition: object, message: str, fault: type[Exception] = BadFile) -> N
         raise fault(message)
 
 
-def integers(values: Any, name: str, low: int = 0, high: float = math.inf, n: int = -1) -> Any:
+def integers(values: Any, name: str, low: int = 0, high: float = inf, n: int = -1) -> Any:
     shaped = isinstance(values, list) and n in (-1, len(values))
     need(shaped and all(type(v) is int and low <= v <= high for v in values), f"bad {name}")
     return values
 
 
-class Problem:
-    """Fill `cells` from `pool`. A board lists placements: 4 * piece + turns, or -1 if empty."""
-
+class Problem:  # Fill `cells` from `pool`. A placement is 4 * piece + turns, or -1 if empty.
     def __init__(self, document: Any) -> None:
         get, lists = document.get, ("cells", "pinned", "pool")
-        self.width, self.height = integers([get("width"), get("height")], "size", 1, 128)
-        self.size = size = self.width * self.height
+        self.width, self.height = w, h = integers([get("width"), get("height")], "size", 1, 128)
+        self.size = size = w * h
         need(isinstance(get("pieces"), list) and len(get("pieces")) == size, "bad pieces")
         pieces = [integers(piece, "pieces", 0, 255, 4) for piece in get("pieces")]
         turned = [piece[-turns:] + piece[:-turns] for piece in pieces for turns in range(4)]
         self.looks = np.array([*turned, [1] * 4, [0] * 4], np.uint8)  # -2 stands for any piece.
-        grid = np.pad(np.arange(size).reshape(-1, self.width), 1, constant_values=-1)
-        around = grid[:-2, 1:-1], grid[1:-1, 2:], grid[2:, 1:-1], grid[1:-1, :-2]
-        self.around = np.dstack(around).reshape(size, 4)  # The cell across each side, or -1.
+        grid = np.pad(np.arange(size).reshape(h, w), 1, constant_values=-1).ravel()
+        self.around = grid[np.argwhere(grid >= 0) + np.r_[-w - 2, 1, w + 2, -1]]  # -1 is outside.
         self.before = integers(get("placements_before"), "input board", -1, 4 * size - 1, size)
         need(self.legal(self.before), "the input board repeats a piece or misplaces the rim")
         self.cells, self.pinned, self.pool = (integers(get(x), x, 0, size - 1) for x in lists)
@@ -67,23 +62,33 @@ class Problem:
         need(all(self.frozen[cell] >= 0 for cell in self.pinned), "a clue is free or empty")
         self.available = set(range(size)) - {placement // 4 for placement in self.frozen}
         need(self.available.issuperset(self.pool), "the pool holds a frozen piece")
+        self.pins, self.bans = (list[Any]() if get(x) is None else get(x) for x in ("pins", "bans"))
+        need(isinstance(self.pins, list) and isinstance(self.bans, list), "bad pins or bans")
+        bans = [[*b[:2], 0] if isinstance(b, list) and b[2:] == [None] else b for b in self.bans]
+        self.rules = [integers(rule, "rule", n=3) for rule in self.pins + bans]  # Null is 0 here.
+        need(all(c in self.cells and p < size and r < 4 for c, p, r in self.rules), "bad rule")
+
+    def allows(self, cells: Any, placements: Any) -> Any:  # By the rules: the pins and the bans.
+        allowed, looks = np.full(np.broadcast(cells, placements).shape, True), self.looks
+        for i, (cell, piece, turns) in enumerate(self.pins + self.bans):
+            here, named = np.equal(cells, cell), np.equal(np.floor_divide(placements, 4), piece)
+            hit = named & (turns is None or (looks[placements] == looks[4 * piece + turns]).all(1))
+            allowed &= np.where(here, hit, ~named) if i < len(self.pins) else ~(here & hit)
+        return allowed
 
     def legal(self, board: list[int]) -> bool:
         outward = ((self.looks[board] == 0) == (self.around < 0))[np.array(board) >= 0]
         return bool(outward.all()) and len({p // 4 for p in board if p >= 0}) == len(outward)
 
     def filled(self, filling: list[int]) -> list[int]:
-        new = dict(zip(self.cells, filling, strict=True))
-        return [new.get(cell, placement) for cell, placement in enumerate(self.before)]
+        return [*dict([*enumerate(self.before), *zip(self.cells, filling, strict=True)]).values()]
 
-    def score(self, board: list[int]) -> tuple[int, int, int, str | None]:
-        """The board's matches; the breaks and all seams that touch a free cell; its letters."""
+    def score(self, board: list[int]) -> Any:  # Matches; breaks and seams at free cells; letters.
         near, far = self.looks[board], self.looks[np.array([*board, -1])[self.around], OPPOSITE]
         free = np.isin(self.around, self.cells) | np.isin(np.c_[: self.size], self.cells)
         sides = (near > 0) & (far > 0) & np.array([near == far, free & (near != far), free])
-        matches, breaks, touching = (sides.sum((1, 2)) // 2).tolist()  # Two sides to a seam.
         letters = (near + ord("a")).tobytes().decode() if near.max() < 26 else None
-        return matches, breaks, touching, letters
+        return *(sides.sum((1, 2)) // 2).tolist(), letters  # Two sides to a seam.
 
 
 @njit(nogil=True)
@@ -94,8 +99,6 @@ def relax(best: Any, rows: Any, ahead: Any, rows_ahead: Any, costs: Any) -> None
 
 @njit(nogil=True)
 def walk(pool: Any, route: Any, job: Any, stop: Any, chosen: Any, total: Any) -> tuple[int, bool]:
-    """Depth first; of the nodes at depth `split`, enter those numbered `share` modulo `shares`.
-    Returns the nodes visited (-1 if cut short), and whether `chosen` holds a filling."""
     looks, digits, digit, fits, first_copies, misses, copies, factors = pool
     gains, kinds, facing, older, own, offsets, needs = route
     split, share, shares, allowance, counting, options = job
@@ -106,7 +109,7 @@ def walk(pool: Any, route: Any, job: Any, stop: Any, chosen: Any, total: Any) ->
     while top and nodes < allowance and not stop[0]:
         top, nodes = top - 1, nodes + 1
         d, option, spare = stack[top, 0], stack[top, 1], stack[top, 2]  # d cells are filled.
-        seen += d == split
+        seen += d == split  # At this depth, enter only the nodes numbered `share` modulo `shares`.
         if d == split and seen % shares != share:
             continue
         for word in range(words):
@@ -118,7 +121,7 @@ def walk(pool: Any, route: Any, job: Any, stop: Any, chosen: Any, total: Any) ->
             for side in range(4):
                 shown[4 * (d - 1) + side] = looks[option, side]
         if d == n and not counting:
-            return nodes, True
+            return nodes, True  # `chosen` holds a filling.
         if d == n:  # Add the product of the pieces' factors to `total`, in base 256.
             product[:], product[0] = 0, 1
             for placed in chosen:
@@ -127,7 +130,7 @@ def walk(pool: Any, route: Any, job: Any, stop: Any, chosen: Any, total: Any) ->
                     carry, product[i] = divmod(product[i] * factor + carry, 256)
             total += product
             continue
-        room, key = spare + gains[d], offsets[d]
+        room, key = spare + gains[d], offsets[d]  # The *spare*: a prefix's limit less its breaks.
         for k in range(6):
             key += digit[shown[older[d, k, 0]]] * older[d, k, 1]
         for word in range(kinds[d, 1], kinds[d, 2]):  # A bit for each option that breaks a side.
@@ -144,13 +147,12 @@ def walk(pool: Any, route: Any, job: Any, stop: Any, chosen: Any, total: Any) ->
                     entry += digits[child, side] * own[d, side]
                 stack[top, 0], stack[top, 1], stack[top, 2] = d + 1, child, left
                 top += left >= needs[entry]
-    return -1 if top else nodes, False
+    return -1 if top else nodes, False  # The nodes visited, or -1 if cut short.
 
 
 def read_plan(problem: Problem, budget: int, plan: Any) -> tuple[list[int], list[int]]:
-    """The order and weights; by default a scan along the longer side, in budget + 1 parts."""
     cells, n, width, parts = problem.cells, len(problem.cells), problem.width, max(budget, 0) + 1
-    if plan is None:
+    if plan is None:  # Order and weights of a scan along the longer side, in budget + 1 parts.
         wide = len({cell % width for cell in cells}) > len({cell // width for cell in cells})
         order = sorted(cells, key=lambda cell: (cell % width if wide else 0, cell))
         return order, [i * parts // n - (i - 1) * parts // n for i in range(n)]
@@ -160,18 +162,16 @@ def read_plan(problem: Problem, budget: int, plan: Any) -> tuple[list[int], list
     return plan["order"], plan["weights"]
 
 
-class Search:
-    """Every filling with at most `budget` breaks lies in one of `units`; if counting, in just one.
-    Cycle lemma: charge each seam to one of its free cells, and read the order as a cycle. Start
-    after the peak of the running sum of (charge - budget * weight / all weight). The whole sum is
-    at most 0, so every prefix's is; and the breaks within a prefix are all charged to it. If that
-    start has no weight, it has no charge, and the next one follows a peak too."""
-
+class Search:  # Each filling within `budget` lies in one of `units`; if counting, in just one.
     def __init__(self, problem: Problem, budget: int, plan: Any, counting: bool = False, **kw: Any):
         n, trial, never = len(problem.cells), kw.get("trial", 2**22), bytearray(1)
         self.problem, self.counting, self.budget = problem, counting, min(budget, 4 * n)
         self.sizes = [min(size, MEMORY // (n + 1)) for size in kw.get("sizes", SIZES)]
         self.order, self.weights = read_plan(problem, self.budget, plan)
+        # Cycle lemma: charge each seam to one of its free cells, and read the order as a cycle.
+        # Start after the peak of the running sum of (charge - budget * weight / all weight). The
+        # whole sum is at most 0, so every prefix's is; and a prefix's breaks are all charged to it.
+        # If that start has no weight, it has no charge, and the next one follows a peak too.
         starts = [i for i, weight in enumerate(self.weights) if weight] or [0]
         if counting or budget == 0:  # One start, with the whole budget from its first cell on.
             starts, self.weights = starts[:1], [int(i == starts[0]) for i in range(n)]
@@ -185,69 +185,65 @@ class Search:
             self.jobs += [(start, i) for i in range(1 if self.known.get(start) else self.shares)]
         self.units = len(self.jobs)
 
-    def read_pool(self) -> bool:
-        """List the *options*, the pool's placements. False if they cannot fill the cells."""
+    def read_pool(self) -> bool:  # A piece or cell that a rule names is a *kind* of its own.
         problem, turned = self.problem, self.problem.looks[:-2].reshape(-1, 4, 4)
-        ranked = sorted((min(map(bytes, turned[piece])), piece) for piece in problem.pool)
         # Copies are used in order, and like rotations once. A count multiplies both back.
-        self.pieces, last = [p for _, p in ranked], {name: i for i, (name, _) in enumerate(ranked)}
+        ruled, own = {c for c, _, _ in problem.rules}, {p: p + 1 for _, p, _ in problem.rules}
+        ranked = sorted(((min(map(bytes, turned[p])), own.get(p, 0)), p) for p in problem.pool)
+        pieces, last = [p for _, p in ranked], {name: i for i, (name, _) in enumerate(ranked)}
         copies = np.array([last[name] - i + 1 for i, (name, _) in enumerate(ranked)], np.int64)
-        looks = turned[self.pieces].reshape(-1, 4)
-        alike = (turned == turned[:, :1]).all(2).sum(1)[self.pieces]
-        self.kinds = (problem.around < 0) @ [1, 2, 4, 8]  # A cell's kind is its set of rim sides.
-        self.fits = ((looks == 0) @ [1, 2, 4, 8] == np.c_[:16]) & (np.c_[:4] < 4 // alike).T.ravel()
-        # Tables see a colour as its digit. Colours that share a digit can only hide a break.
+        self.options = np.arange(4 * problem.size).reshape(-1, 4)[pieces].ravel()  # Placements.
+        looks, alike = problem.looks[self.options], (turned == turned[:, :1]).all(2).sum(1)[pieces]
+        names = [16 + c if c in ruled else (a < 0) @ BITS for c, a in enumerate(problem.around)]
+        _, cells, self.kinds = np.unique(names, return_index=True, return_inverse=True)
+        self.fits = problem.allows(np.c_[cells], self.options) & (np.c_[:4] < 4 // alike).T.ravel()
+        self.fits &= (looks == 0) @ BITS == np.c_[(problem.around[cells] < 0) @ BITS]  # The rim.
         frame = set(looks[(np.roll(looks, 1, 1) == 0) | (np.roll(looks, -1, 1) == 0)].flat)
         digit, colours = np.zeros(256, np.uint8), np.c_[: int(problem.looks.max()) + 1][:, None]
-        for group in (frame - {0}, set(looks.flat) - frame - {0}):
-            digit[sorted(group)] = range(len(group))
+        for group in (frame - {0}, set(looks.flat) - frame - {0}):  # Tables see colours as digits.
+            digit[sorted(group)] = range(len(group))  # Sharing a digit can only hide a break.
         self.spans = (self.fits[:, :, None] * digit[looks]).max(1, initial=0).astype(int) + 1
         sets = self.fits, (np.roll(copies, 1) == 1).repeat(4), (colours != looks.T) & (colours > 0)
         padded = (np.insert(x, [len(looks)] * (64 - len(looks) % 64), 0, -1) for x in sets)
         bits = [np.packbits(x, -1, "little").copy().view("<i8") for x in padded]  # 64 to a word.
-        self.words = np.c_[:16, (bits[0] != 0).argmax(1), (bits[0] != 0).cumsum(1).argmax(1) + 1]
+        self.words = np.c_[: len(cells), (on := bits[0] != 0).argmax(1), on.cumsum(1).argmax(1) + 1]
         self.pool = looks, digit[looks], digit, *bits, copies, (factors := copies * alike)
         self.length = 1 + len(self.order) * int(factors.max(initial=1) - 1).bit_length() // 8
-        wanted = np.bincount(self.kinds[self.order], minlength=16)
-        self.stack, suited = int(self.fits.sum(1) @ wanted), self.fits.reshape(16, -1, 4).any(2)
-        return all((suited @ suited.T | np.eye(16, dtype=bool)) @ wanted <= suited.sum(1))
+        wanted, suited = self.kinds[self.order], self.fits.reshape(len(cells), -1, 4).any(2)
+        self.job = int(self.counting), int(self.fits.sum(1)[wanted].sum())  # The most on the stack.
+        return all((~suited @ suited.T == 0)[:, wanted].sum(1) <= suited.sum(1))  # Hall's test.
 
-    def route(self, start: int, size: int, stop: bytearray) -> Any:
-        """The arrays of one start, with tables of at most `size` entries; None if stopped.
-        A node's *spare* is its prefix's limit less its breaks. Table d gives, by the digits on some
-        seams that leave positions 0 to d, a spare that the node needs to keep all later limits.
-        The last is 0. The option at d adds the gain in limit, pays its breaks, and must leave what
-        table d asks; so table d - 1 may ask the least (breaks + table d - gain) of all options.
+    def route(self, start: int, size: int, stop: bytearray) -> Any:  # None if stopped.
+        """Table d gives, by the digits on some seams that leave positions 0 to d, a spare needed to
+        keep all later limits; the last is 0. The option at d adds the gain, pays its breaks and
+        must leave what table d asks; so table d - 1 may ask the least (breaks + table d - gain).
         Reusing pieces, ignoring a seam, taking its best digit and clipping only ask for less."""
         problem, order, n = self.problem, self.order[start:] + self.order[:start], len(self.order)
         weights = np.cumsum(np.array(self.weights[start:] + self.weights[:start], object))
         gains = np.diff([0] + [self.budget * weight // weights[-1] for weight in weights])
         position, kinds = np.full(problem.size + 1, n), self.kinds[order]
         position[order], words = range(n), self.words[kinds].astype(np.uint32)
-        across = position[around := problem.around[order]]
+        across = position[around := problem.around[order]]  # Seam 4 * d + s leaves d by side s.
         fixed = problem.looks[np.array([*problem.frozen, -1])[around], OPPOSITE]
-        # A seam is named 4 * position + side of its earlier cell. Its digits are below its span.
         facing = np.where(across < np.c_[:n], 4 * across + OPPOSITE, fixed.astype(int) + 4 * n)
         own, older = np.zeros((n, 4), np.uint32), np.zeros((n, 6, 2), np.uint32)
         needs, offsets, end = np.empty(n * size, np.uint8), np.zeros(n, np.uint32), 0
-        span, table = self.spans[kinds].ravel().tolist(), np.zeros((), np.uint8)
-        keys: list[int] = []  # The table's seams, those met soonest first. Its axes are sorted.
-        for d in reversed(range(n)):
+        span, table, keys = self.spans[kinds].ravel().tolist(), np.zeros((), np.uint8), list[int]()
+        for d, gain in reversed(list(enumerate(gains.clip(0, 100).astype(np.uint8)))):
             if stop[0]:
                 return None
-            axes, offsets[d], end = sorted(keys), end, end + table.size
+            axes, offsets[d], end = sorted(keys), end, end + table.size  # The table's seams.
             needs[end - table.size : end] = table.ravel()
             for k, (seam, stride) in enumerate(zip(axes, table.strides, strict=True)):
                 own[d, seam % 4] += stride if seam // 4 == d else 0
                 older[d, k] = seam, stride if seam // 4 < d else 0
             met = [seam for seam in facing[d].tolist() if d - 20 <= seam // 4 < d]  # Short ones.
-            keys = (met + [seam for seam in keys if seam // 4 < d])[:6]
-            while math.prod(span[seam] for seam in keys) > size:
-                keys.pop()
+            keys = (met + [seam for seam in keys if seam // 4 < d])[:6]  # Those met soonest.
+            keys = [s for i, s in enumerate(keys, 1) if prod(span[k] for k in keys[:i]) <= size]
             met, kept = [s for s in met if s in keys], [s for s in axes if s in keys]
             table = table.min(tuple(k for k, s in enumerate(axes) if s // 4 < d and s not in keys))
-            ahead = np.reshape(table, (math.prod(span[seam] for seam in kept), -1)).T.copy()
-            best = np.full([span[seam] for seam in met + kept], 200, np.uint8)
+            ahead = np.reshape(table, (prod(span[seam] for seam in kept), -1)).T.copy()
+            best = np.full([span[seam] for seam in met + kept], 200, np.uint8)  # Digits < spans.
             looks, digits = (array[self.fits[kinds[d]]] for array in self.pool[:2])
             shape = [span[seam] if seam in met else 1 for seam in facing[d].tolist()]
             rows = np.ravel_multi_index(tuple(digits.T), shape, "clip")  # Merges digits, at worst.
@@ -255,22 +251,17 @@ class Search:
             relax(best.reshape(-1, ahead.shape[1]), rows, ahead, digits @ own[d], costs)
             for axis in range(len(met)):  # Or the option shows another digit here, for one break.
                 np.minimum(best, best.min(axis, keepdims=True) + 1, out=best)
-            gain = np.uint8(min(gains[d], 100))
             table = (best.clip(gain, np.uint8(100)) - gain).transpose(np.argsort(met + kept)).copy()
-        return order, gains, words, facing.astype(np.uint32), older, own, offsets, needs
+        return position[problem.cells], gains, words, np.uint32(facing), older, own, offsets, needs
 
     def walk(self, route: Any, stop: bytearray, part: tuple[int, ...]) -> tuple[int, Any]:
         chosen, total = np.zeros(len(self.order), np.int64), np.zeros(self.length, np.int64)
-        job, filling = (*part, int(self.counting), self.stack), None
-        nodes, found = walk(self.pool, route[1:], job, np.frombuffer(stop, np.uint8), chosen, total)
-        if found:
-            at = dict(zip(route[0], chosen.tolist(), strict=True))
-            filling = [4 * self.pieces[at[cell] // 4] + at[cell] % 4 for cell in self.problem.cells]
+        nodes, found = walk(self.pool, route[1:], part + self.job, np.asarray(stop), chosen, total)
+        filling = self.options[chosen[route[0]]].tolist() if found else None
         count = sum(digit << 8 * i for i, digit in enumerate(total.tolist()))
         return nodes, None if nodes < 0 else (count, filling)
 
-    def prepare(self, start: int, stop: bytearray) -> Any:
-        """A start's route and split depth. Only node counts decide, so all machines agree."""
+    def prepare(self, start: int, stop: bytearray) -> Any:  # By node counts, so machines agree.
         for size, larger in zip(self.sizes, [*self.sizes[1:], 0], strict=True):
             route, split, nodes, n = self.route(start, size, stop), 0, 0, len(self.order)
             while not stop[0] and split < n and nodes < 16 * self.shares:
@@ -281,7 +272,6 @@ class Search:
         return None if stop[0] else (route, split)
 
     def run(self, unit: int, stop: bytearray) -> tuple[int, list[int] | None] | None:
-        """The unit's count, and a filling if not counting and there is one; None if stopped."""
         start, share = self.jobs[unit]
         if not (answer := self.known.get(start)):
             with self.lock:  # Keep the tables of the start before too, for stragglers.
@@ -289,11 +279,10 @@ class Search:
                     self.ready = dict(list(self.ready.items())[-1:])
                     self.ready[start] = ready = self.prepare(start, stop)
             answer = ready and self.walk(ready[0], stop, (ready[1], share, self.shares, ENDLESS))[1]
-        return None if stop[0] else answer
+        return None if stop[0] else answer  # The unit's count; or a filling, if it has one.
 
 
-def read_claim(document: Any) -> tuple[Problem, int, Any, Any]:
-    """State a result or a count, and check all but the search: (problem, budget, plan, range)."""
+def read_claim(document: Any) -> tuple[Problem, int, Any, Any]:  # And check all but the search.
     problem, get, names, cap = Problem(document), document.get, {0: 0}, document.get("max_breaks")
     cells, width, _ = problem.cells, problem.width, read_plan(problem, 0, get("plan"))
     renamed = bytes(names.setdefault(c, len(names)) for piece in get("pieces") for c in piece)
@@ -304,20 +293,29 @@ def read_claim(document: Any) -> tuple[Problem, int, Any, Any]:
     clues = [f"piece {problem.before[c] // 4 + 1} at {divmod(c, width)}" for c in problem.pinned]
     print(f"Set: {'the official Eternity II' if official else 'other'}, {problem.height}x{width}.")
     print(f"Free: {box}. Pool: {len(problem.pool)} pieces. Clues: {', '.join(clues) or 'none'}.")
+    print(f"Pins: {problem.pins}. Bans: {problem.bans}. Each is [cell, piece from 0, turns].")
     withheld = sorted(piece + 1 for piece in problem.available.difference(problem.pool))
     need(not withheld, f"the pool withholds the available pieces {withheld}", FalseClaim)
     if "at_least" in document:
+        need(get("target") is None and get("score_bound") is None, "mixed claims")
+        [cap] = integers([cap or 0], "max_breaks", 0, inf if get("format_version") == 2 else 0)
         counts = integers([get("at_least")] + [get("count")] * (get("count") is not None), "count")
-        print(f"Claim: {'exactly' if counts[1:] else 'at least'} {counts[-1]} perfect fillings.")
-        return problem, 0, get("plan"), (max(counts), min(counts[1:] or [math.inf]))
+        print(f"Claim: {counts[-1]}{' or more' * (not counts[1:])} fillings within {cap} breaks.")
+        return problem, cap, get("plan"), (max(counts), min(counts[1:] or [inf]))
     bound, cap = integers([get("lower_bound"), ENDLESS if cap is None else cap], "bound")
     print(f"Claim: no filling has fewer than {bound} breaks on the seams that touch a free cell.")
-    ceiling = min(cap, problem.score(problem.filled([-2] * len(cells)))[2])
-    found: Any = None, None, None, "infeasible" if bound > ceiling else "unknown"
+    seams = problem.score(problem.filled([-2] * len(cells)))[2]
+    best = problem.score(problem.frozen)[0] + seams - bound  # So no filling scores more.
+    need(get("score_bound") in (None, best), f"score_bound should be {best}", FalseClaim)
+    if (target := get("target")) is not None:
+        need(type(target) is int and cap == bound == 0 and get("placements") is None, "bad target")
+        print(f"Claim: no filling scores {target}, even without a break.")
+        need(best < target, f"a filling without a break would score {best}", FalseClaim)
+    found: Any = None, None, None, "infeasible" if target or bound > min(cap, seams) else "unknown"
     if (board := get("placements")) is not None:
         integers(board, "board", -1, 4 * problem.size - 1, problem.size)
-        kept = board == problem.filled([max(board[cell], 0) for cell in cells])
-        need(kept and problem.legal(board), "the board is not a legal filling", FalseClaim)
+        kept = board == problem.filled([max(board[c], 0) for c in cells]) and problem.legal(board)
+        need(kept and all(problem.allows(range(len(board)), board)), "illegal filling", FalseClaim)
         score, breaks, _, letters = problem.score(board)
         need(bound <= breaks, f"the file's own filling has {breaks} breaks: {letters}", FalseClaim)
         found = score, breaks, letters, "optimal" if bound == breaks else "bounded"
@@ -328,17 +326,20 @@ def read_claim(document: Any) -> tuple[Problem, int, Any, Any]:
 
 
 def read_claims(document: Any) -> list[tuple[Problem, int, Any, Any]]:
-    version = document.get("format_version") if isinstance(document, dict) else None
-    need(type(version) is int and version == 1, "this is not a result with format_version 1")
+    get, new = document.get if isinstance(document, dict) else {}.get, ("pins", "bans", "target")
+    need(type(version := get("format_version")) is int and version in (1, 2), "bad format_version")
+    need(version == 1 or "board_before" not in document, "a compact report: run e2exact certify")
     parts = document.get("regions") if "board_before" in document else document.get("proved", [])
     need(isinstance(parts, list) and all(isinstance(p, dict) for p in parts), "bad regions")
     kinds = {"lower_bound", "status", "proved"}, {"at_least", "count"}, {"board_before", "verdict"}
     need(all(sum(any(k & set(d)) for k in kinds) < 2 for d in (document, *parts)), "mixed claims")
-    if not isinstance(source := document.get("board_before"), dict):
-        claims, final = [read_claim(document)], {"placements_before": document.get("placements")}
-        for part in parts:  # A builder's regions: each is optimal on the final board.
-            region = document | final | {key: part.get(key) for key in ("cells", "breaks", "plan")}
-            region |= {"pool": [], "lower_bound": region["breaks"], "status": "optimal"}
+    added = [d.get(key) for d in (parts if version == 2 else [document, *parts]) for key in new]
+    need(all(x in (None, []) for x in added), "pins, bans and target need a version 2 result")
+    if not isinstance(source := get("board_before"), dict):
+        claims, own = [read_claim(document)], ("cells", "breaks", "plan", "score_bound", *new)
+        for part in parts:  # A builder's regions: each is optimal on the final board, rules aside.
+            region = document | {k: part.get(k) for k in own} | {"pool": [], "status": "optimal"}
+            region |= {"placements_before": get("placements"), "lower_bound": region["breaks"]}
             claims.append(read_claim(region | {"pool": sorted(Problem(region).available)}))
         return claims
     print(f"Checked: the report's {len(parts)} regions, and that they bear out a negative verdict.")
@@ -353,18 +354,17 @@ def read_claims(document: Any) -> list[tuple[Problem, int, Any, Any]]:
     return claims
 
 
-def confirm(claim: tuple[Problem, int, Any, Any], threads: int, part: int, parts: int) -> None:
-    problem, budget, plan, counts = claim
-    (least, most), executor = counts or (0, 0), ThreadPoolExecutor(threads)
+def confirm(problem: Problem, budget: int, plan: Any, counts: Any, threads: int, cut: Any) -> None:
+    (least, most), (part, parts), executor = counts or (0, 0), cut, ThreadPoolExecutor(threads)
     search, stop, total = Search(problem, budget, plan, bool(counts)), bytearray(1), 0
-    units = range(part - 1, search.units if least or most < math.inf else 0, parts)
+    units = range(part - 1, search.units if least or most < inf else 0, parts)
     try:
         answers: Any = as_completed([executor.submit(search.run, unit, stop) for unit in units])
         for done, (count, filling) in enumerate((answer.result() for answer in answers), 1):
             if filling is not None:
                 _, breaks, _, letters = problem.score(board := problem.filled(filling))
                 raise FalseClaim(f"a filling has {breaks} breaks: {letters}, placements {board}")
-            if least <= (total := total + count) and most == math.inf and parts == 1:
+            if least <= (total := total + count) and most == inf and parts == 1:
                 break
             if len(units) > 99 and 100 * done % len(units) < 100:
                 print(f"{done} of {len(units)} units", file=sys.stderr)
@@ -385,7 +385,7 @@ def main(arguments: list[str] | None = None) -> int:
         part, _, parts = (int(x) if x.isdecimal() else 0 for x in options.part.partition("/"))
         need(1 <= part <= parts and options.threads > 0, "bad --part I/N or --threads N")
         for claim in read_claims(json.loads(options.result.read_bytes())):
-            confirm(claim, options.threads, part, parts)
+            confirm(*claim, options.threads, (part, parts))
     except (BadFile, OSError, ValueError, RecursionError) as error:
         print("e2check: cannot check:", *str(error).splitlines(), file=sys.stderr)
         return 2

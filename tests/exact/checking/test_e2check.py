@@ -20,7 +20,7 @@ from e2exact.board.board import EMPTY
 from e2exact.board.problem import Problem
 from e2exact.checking import e2check
 from support import brute_force
-from support.problems import problems, random_board
+from support.problems import problems, random_board, random_problem
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 SOURCE = Path(e2check.__file__)
@@ -87,6 +87,147 @@ def test_the_units_count_each_filling_once(problem, seed, budget, tuning):
     search = search_of(problem, budget, random_plan(problem.cells, seed), True, **tuning)
     expected = sum(1 for _ in brute_force.fillings(problem, budget, repeated_rotations=True))
     assert sum(count for count, _ in answers(search)) == expected
+
+
+def obeys(problem, filling, pins, bans):
+    at = dict(zip(problem.cells, filling, strict=True))
+
+    def holds(cell, piece, turns):
+        if at[cell] // 4 != piece or turns is None:
+            return at[cell] // 4 == piece
+        shown = brute_force.colours(problem.puzzle, at[cell])
+        return shown == brute_force.colours(problem.puzzle, 4 * piece + turns)
+
+    return all(holds(*pin) for pin in pins) and not any(holds(*ban) for ban in bans)
+
+
+def ruled_problem(seed):
+    """A problem, its document with pins and bans that mostly bite, and the fillings left."""
+    rng = random.Random(seed)
+    problem = random_problem(seed, 5)
+    if seed % 2:  # Inner cells and two colours: many identical and symmetric pieces.
+        board = random_board(rng, 4, 4, 2, noise=0.2)
+        problem = Problem.refill(board, [*rng.sample([5, 6, 9, 10], 3), 1, 2])
+    every = sorted(brute_force.fillings(problem, repeated_rotations=True), key=lambda f: f[1])
+
+    def rule(any_turn):
+        i = rng.randrange(len(problem.cells))
+        piece, turns = divmod(rng.choice(every[:8])[0][i], 4)
+        if rng.random() < 0.1:
+            piece, turns = rng.randrange(len(problem.puzzle.pieces)), rng.randrange(4)
+        return [problem.cells[i], piece, None if any_turn else turns]
+
+    pins = [rule(False) for _ in range(rng.choice([0, 0, 1, 1, 2]))]
+    bans = [rule(rng.random() < 0.4) for _ in range(rng.choice([0, 1, 2, 4]))]
+    left = {filling: breaks for filling, breaks in every if obeys(problem, filling, pins, bans)}
+    return problem, problem.to_json() | {"format_version": 2, "pins": pins, "bans": bans}, left
+
+
+@settings(max_examples=200)
+@given(st.integers(0, 2**32), TUNINGS)
+def test_pins_and_bans_leave_exactly_the_fillings_that_obey_them(seed, tuning):
+    problem, document, left = ruled_problem(seed)
+    plan, best = random_plan(problem.cells, seed // 2), min(left.values(), default=99)
+
+    def run(budget, counting=False):
+        return answers(e2check.Search(e2check.Problem(document), budget, plan, counting, **tuning))
+
+    assert set(run(best - 1)) <= {(0, None)}
+    found = {left[tuple(filling)] for _, filling in run(best) if filling}
+    assert found == ({best} if left else set())
+    for budget in (0, 1, 2, 99):
+        expected = sum(breaks <= budget for breaks in left.values())
+        assert sum(count for count, _ in run(budget, True)) == expected
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_version_2_claims_hold_only_at_their_true_values(check, seed):
+    problem, document, left = ruled_problem(seed)
+    best, budget = min(left.values(), default=99), seed % 3
+    code, out, _ = check(claim_of(problem, best) | document)
+    assert code == 0
+    assert f"Pins: {document['pins']}. Bans: {document['bans']}." in out
+    assert check(claim_of(problem, best + 1) | document)[0] == bool(left)
+    count = sum(breaks <= budget for breaks in left.values())
+    for stated in {max(count - 1, 0), count, count + 1}:
+        claim = {"max_breaks": budget, "count": stated, "at_least": stated}
+        code, out, _ = check(document | claim)
+        assert code == (stated != count)
+        assert f"{stated} fillings within {budget} breaks" in out
+
+
+def test_the_board_obeys_the_rules_up_to_like_rotations(check):
+    board = random_board(random.Random(0), 3, 3, 1)
+    problem, (piece, turns) = Problem.refill(board, range(9)), divmod(board.placements[4], 4)
+    document = claim_of(problem, 0) | {"format_version": 2, "status": "optimal", "breaks": 0}
+    document |= {"placements": [*board.placements], "score": 12, "board_edges": board.board_edges}
+    turned, (corner, fitting) = [4, piece, (turns + 1) % 4], divmod(board.placements[0], 4)
+    for rules, code in [
+        ({"pins": [turned, [0, corner, fitting]]}, 0),
+        ({"bans": [[0, corner, (fitting + 1) % 4], [2, corner, None]]}, 0),
+        ({"bans": [turned]}, 1),
+        ({"bans": [[0, corner, None]]}, 1),
+        ({"pins": [[0, corner, (fitting + 1) % 4]]}, 1),
+        ({"pins": [[2, corner, (fitting + 1) % 4]]}, 1),
+    ]:
+        assert check(document | rules)[0] == code
+
+
+@pytest.mark.parametrize("cell", [0, 3, 8, 14, 22, 27])
+def test_a_pin_and_the_same_ban_split_a_count_over_a_large_pool(cell):
+    board = random_board(random.Random(3), 6, 6, 7)
+    document = Problem.refill(board, range(30)).to_json()
+
+    def count(**rules):
+        search = e2check.Search(e2check.Problem(document | rules), 1, None, True)
+        return sum(count for count, _ in answers(search))
+
+    rule = [cell, *divmod(board.placements[cell], 4)]
+    assert 0 < count(pins=[rule]) == count() - count(bans=[rule])
+
+
+def test_rules_that_contradict_each_other_need_no_search():
+    document = cas_band(8).to_json()
+    piece, turns = divmod(document["placements_before"][17], 4)
+    for rules in (
+        {"pins": [[17, piece, turns], [90, piece, turns]]},
+        {"pins": [[17, piece, turns]], "bans": [[17, piece, None]]},
+        {"pins": [[17, document["placements_before"][200] // 4, 0]]},
+    ):
+        assert e2check.Search(e2check.Problem(document | rules), 50, None).units == 0
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_target_and_a_score_bound_follow_from_a_perfect_filling(check, seed):
+    problem = random_problem(seed, 4)
+    filling, breaks = next(brute_force.fillings(problem))
+    top = problem.apply(filling).score + breaks
+    document = claim_of(problem, 0) | {"format_version": 2, "max_breaks": 0, "target": top + 1}
+    assert check(document)[0] == 1
+    document |= {"status": "infeasible", "score_bound": top}
+    assert check(document)[0] == 0
+    assert check(document | {"target": top})[0] == 1
+    for change in ({"max_breaks": 1}, {"placements": []}, {"target": "9"}, {"target": True}):
+        assert check(document | change)[0] == 2
+    assert check(document | {"lower_bound": 1, "score_bound": None})[0] == 2
+    bound = brute_force.optimum(problem)
+    for error in (-1, 0, 1):
+        stated = {"score_bound": top - bound + error}
+        assert check(claim_of(problem, bound) | stated)[0] == abs(error)
+
+
+def test_what_version_2_adds_stays_out_of_counts_reports_and_builders_regions(check):
+    for change in ({"max_breaks": 1}, {"score_bound": 12}, {"format_version": 2, "target": 99}):
+        assert check(sample("count") | change)[0] == 2
+    report = sample("rigidity")
+    assert check(report | {"format_version": 2})[0] == 2
+    region = report["regions"][0] | {"format_version": 2, "bans": [[5, 0, None]]}
+    assert check(report | {"regions": [region]})[0] == 2
+    assert check(sample("result") | {"pins": [], "bans": [], "target": None})[0] == 0
+    built = sample("built") | {"format_version": 2, "score_bound": 23}
+    built["pins"] = [[0, *divmod(built["placements"][0], 4)]]
+    code, out, _ = check(built)
+    assert (code, out.count("Pins: []")) == (0, len(built["proved"]))
 
 
 def test_a_count_may_pass_64_bits():
@@ -235,7 +376,23 @@ def test_an_unfinished_count_claims_only_at_least(check):
 @pytest.mark.parametrize(
     "change",
     [
-        {"format_version": 2},
+        {"format_version": 3},
+        {"format_version": True},
+        {"pins": [[0, 0, 0]]},
+        {"bans": [[0, 0, None]]},
+        {"target": 99, "max_breaks": 0, "placements": None},
+        {"proved": [{"cells": [0], "breaks": 0, "bans": [[0, 0, 0]]}]},
+        *(
+            {"format_version": 2, name: rules}
+            for name in ("pins", "bans")
+            for rules in (0, {}, [0], ["abc"], [[0, 0]], [[0, 0, None, 0]], [[0, None, 0]])
+        ),
+        *(
+            {"format_version": 2, name: [rule]}
+            for name in ("pins", "bans")
+            for rule in ([15, 0, 0], [0, 16, 0], [0, -1, 0], [0, 0, 4], [0, 0, True])
+        ),
+        {"format_version": 2, "pins": [[0, 0, None]]},
         {"width": True},
         {"pieces": [[0, 0, 1]] * 16},
         {"cells": [0, 0]},
