@@ -122,30 +122,38 @@ def estimate(problem: Problem, *, limits: Limits | None = None) -> Estimate:
             return Estimate(0, 0.0, 0.0, clock.threads)
         budget, spent = run.upper_bound - 1, clock.elapsed
         planner = Planner(executor, clock.limits, budget)
-        whole, rate = _refuting(
-            budget, planner, executor, clock.part(clock.remaining / 2) if unknown else clock
-        )
+        planning = clock.part(clock.remaining / (8 if unknown else 2))
+        whole, rate = _refuting(budget, planner, executor, planning, clock)
         if not budget or not (unknown or whole.seconds > _DAY):
             return whole
         steps = [Estimate(run.lower_bound - 1, executor.nodes, spent, executor.threads)][
             : run.lower_bound
         ]
         for step in range(run.lower_bound, budget):
-            if clock.expired or (steps and steps[-1].seconds > _DAY):
+            if steps and steps[-1].seconds > _DAY:
                 break
-            steps.append(
-                _refuting(step, planner, executor, clock.part(clock.remaining / 5), rate)[0]
+            found, _ = _refuting(
+                step, planner, executor, clock.part(clock.remaining / 10), clock, rate
             )
+            if clock.expired and steps:
+                # Samples that were cut short say little.
+                last, growth = steps[-1], TUNING.growth
+                found = Estimate(step, growth * last.nodes, growth * last.seconds, last.threads)
+            steps.append(found)
         else:
             steps.append(whole)
     return replace(whole, steps=tuple(steps))
 
 
 def _refuting(
-    budget: int, planner: Planner, executor: Executor, clock: Clock, rate: float | None = None
+    budget: int,
+    planner: Planner,
+    executor: Executor,
+    planning: Clock,
+    clock: Clock,
+    rate: float | None = None,
 ) -> tuple[Estimate, float]:
     """Also gives the nodes a second. With a known `rate`, this is brief."""
-    planning = clock.part(clock.remaining / 2)
     effort = _PLANNING_NODES / (10 if rate else 1)
     plan, guess = planner.plan(budget, TUNING.worth_planning, planning, effort)
     # The largest tables take longer to build than an estimate may.

@@ -179,7 +179,7 @@ def _key(problem: Problem, budget: int, plan: Document | None, counting: bool) -
     facts = puzzle.width, puzzle.pieces, problem.board.placements, problem.cells, problem.pool
     rules = [problem.pins, problem.bans] if problem.constraints else []
     # Another checker may cut its units otherwise, so a stored list of them would prove nothing.
-    search = e2check.read_plan, e2check.Search, e2check.walk, e2check.relax
+    search = e2check.Problem, e2check.read_plan, e2check.Search, e2check.walk, e2check.relax
     code = [inspect.getsource(part) for part in search], e2check.SIZES, e2check.MEMORY
     text = json.dumps(
         [code, facts, *rules, budget, plan and (plan["order"], plan["weights"]), counting]

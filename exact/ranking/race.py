@@ -1,4 +1,4 @@
-"""Shares the time among the boards. Each has turns that grow, and better boards get them sooner."""
+"""Shares the time among the boards. Turns grow, and go first to good boards and to easy ones."""
 
 import math
 import os
@@ -177,8 +177,16 @@ class _Race:
                 self.journal.record(entry.key, outcome, entry.spent + length)
 
     def _place(self, entry: Entry, outcome: Outcome, spent: float) -> None:
-        score = (entry.top or 0) - (outcome.breaks or 0)
-        place = math.log2(max(spent, 1e-3)) - score / TUNING.points_a_doubling
+        """Its place is the time that it has had, made longer if its score is low; or else the
+        time that deciding it should take, if that is less."""
+        assert entry.top is not None
+        breaks = entry.top if outcome.breaks is None else outcome.breaks
+        behind = max(0, (self.boards.nth_score(1) or 0) - entry.top + breaks)
+        budgets = min(breaks, entry.top - self.bar.score + 1) - outcome.lower_bound
+        guess = max(outcome.state.get("guess", 0), TUNING.worth_threads) / TUNING.typical_rate
+        deciding = math.log2(guess) + (budgets - 1) * math.log2(TUNING.growth)
+        had = math.log2(max(spent, 1e-3))
+        place = max(had, min(had + behind / TUNING.points_a_doubling, deciding))
         self.boards.enter(entry, outcome, spent, place)
 
     def _fill_the_rest(self) -> None:

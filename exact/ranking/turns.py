@@ -60,7 +60,7 @@ def take_turn(turn: Turn, job: Clock | None = None) -> Outcome:
         improver, seconds = Improver(hunt, workers), TUNING.turn_improving_share * turn.seconds
         improver.first_board(clock)
         if turn.state:
-            improver.one_beam(seconds)
+            improver.wider_beams(seconds)
         run = Run(problem, _SEARCH, share(turn.seconds), enough=turn.enough)
         if hunt.board:
             run.offer(problem.filling_of(hunt.board))

@@ -37,16 +37,17 @@ class Improver:
         return self._beam_nodes + self._window_nodes
 
     def first_board(self, clock: Clock) -> None:
-        """A narrow beam if there is no board, so that even a short run has one to show."""
+        """Narrow beams from both ends if there is no board, so that a short run has one to show."""
         if self._run.board is None and self._run.problem.ceiling:
-            self._beams(1 + self._executor.tuning.first_beam // self._candidates.size, 1)
+            self._beams(1 + self._executor.tuning.first_beam // self._candidates.size, 2)
         clock.spend(self.nodes)
 
-    def one_beam(self, seconds: float) -> None:
-        """A beam on each thread, as wide as about fits the time."""
-        tuning = self._executor.tuning
-        width = int(seconds * tuning.beam_rate / self._candidates.size)
-        self._beams(min(1 + width, tuning.widest_beam), self._executor.threads)
+    def wider_beams(self, seconds: float) -> None:
+        """From both ends, if this time allows many more places than the first beams had."""
+        tuning, count = self._executor.tuning, max(2, self._executor.threads)
+        effort = int(seconds * tuning.beam_rate * self._executor.threads / count)
+        if effort > 4 * tuning.first_beam:
+            self._beams(min(1 + effort // self._candidates.size, tuning.widest_beam), count)
 
     def improve(self, nodes: float, clock: Clock) -> None:
         goal, tuning = self.nodes + nodes, self._executor.tuning

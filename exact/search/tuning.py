@@ -70,8 +70,8 @@ class SearchTuning:
     first_turn: float = 0.02  # about as long as its set-up and its quick board
     turn_growth: float = 2.0  # times all that the board had before, so set-up stays a small part
     longest_turn: float = 20  # a kill loses no more, and a risen bar is seen this soon
-    turn_improving_share: float = 0.25  # for one beam, whose score places the board in the queue
-    points_a_doubling: float = 1.0  # a board that scores this much more gets twice the time
+    turn_improving_share: float = 0.25  # for beams, whose score places the board in the queue
+    points_a_doubling: float = 2.0  # a board that scores this much more gets twice the time
     beam_rate: float = 5e6  # places times cells a second, where only the magnitude matters
 
     # Meet in the middle

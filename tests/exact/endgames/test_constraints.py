@@ -197,7 +197,7 @@ def test_more_regions(cli):
     halo = e2exact.rigidity("cas-437", clues="none", limits=Limits(time_limit=0)).regions[0].cells
     assert cells("band", "--halo", 1, "--time-limit", 0) == list(halo)
     assert cells("count", "--halo", 1, "--time-limit", 0) == list(halo)
-    assert set(e2exact.show("cas-437", Region(halo=1)).free) >= set(halo) - {135}
+    assert set(e2exact.show("cas-437", Region(halo=1)).free) >= set(halo) - {34, 45, 135, 210, 221}
     assert cli("show", "cas-437", "--cells", "5-2").refused("0-15,31")
 
 

@@ -90,7 +90,7 @@ def test_at_real_size_each_comes_once_across_pauses():
     assert (len(seen), found.complete) == (3000, False)
     found.close()
     band = band_problem("cas-437", Region(bottom=2))
-    band = replace(band, max_breaks=e2exact.solve_problem(band).breaks)
+    band = replace(band, max_breaks=e2exact.solve_problem(band).breaks + 3)
     assert len(set(fillings(band))) == by_checker(band, band.max_breaks, None, counting=True) > 1
 
 

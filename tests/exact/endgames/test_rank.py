@@ -72,8 +72,9 @@ def test_at_real_size_the_best_is_found_and_the_rest_are_dropped_with_proofs():
 
 @pytest.fixture
 def links(tmp_path):
-    path = tmp_path / "pile.txt"
-    path.write_text("".join(f"{e2exact.viewer_link(board)}\n" for board in pile(1, 14)))
+    path = tmp_path / "pile.jsonl"
+    results = (e2exact.band(board, BAND, limits=Limits(time_limit=0)) for board in pile(1, 14))
+    path.write_text("".join(json.dumps(result.to_json()) + "\n" for result in results))
     return path
 
 
