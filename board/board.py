@@ -15,6 +15,12 @@ EMPTY = -1
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
+def letters_of(edges: Ints) -> str | None:
+    if edges.max() >= len(LETTERS):
+        return None
+    return (edges + ord("a")).astype(np.uint8).tobytes().decode()
+
+
 @dataclass(frozen=True, repr=False)
 class Board:
     """`placements[cell]` is piece × 4 + rotation, or EMPTY. An illegal board cannot be made."""
@@ -138,9 +144,7 @@ class Board:
     @property
     def board_edges(self) -> str | None:
         """The viewer's four letters a cell, or None where the letters run out."""
-        if self.edges.max() >= len(LETTERS):
-            return None
-        return (self.edges + ord("a")).astype(np.uint8).tobytes().decode()
+        return letters_of(self.edges)
 
     def __repr__(self) -> str:
         puzzle = self.puzzle

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from e2exact.board.board import EMPTY, Board
-from e2exact.board.puzzle import Clue
+from e2exact.board.puzzle import Clue, Puzzle
 from e2exact.board.runtime.errors import InputError
 
 CENTRE_CLUE = Clue(8 * 16 + 7, 138, 0)
@@ -20,8 +20,10 @@ OFFICIAL_CLUES = (
 def pin_clues(board: Board, clues: str = "keep") -> Board:
     """`board` with the chosen clues in place. Its puzzle lists these clues and no others.
 
-    `keep` pins what the input pins, and the official clues that the board already obeys.
+    `keep` pins what the input pins, and the official clues that the board already obeys. Every run
+    starts here, so this also refuses a puzzle whose reading is in doubt.
     """
+    board.puzzle.check_settled()
     puzzle = replace(board.puzzle, clues=_chosen(board, clues))
     placements = list(board.placements)
     homes = {placement // 4: cell for cell, placement in enumerate(placements)}
@@ -40,6 +42,18 @@ def pin_clues(board: Board, clues: str = "keep") -> Board:
                 f"{clue.rotation}, but the board {found}; use --clues none"
             )
     return Board(puzzle, tuple(placements))
+
+
+def notes_on_clues(puzzle: Puzzle) -> list[str]:
+    """Where a piece of an official clue is pinned otherwise: mirrored or turned, most likely."""
+    pinned = {clue.piece: clue for clue in puzzle.clues if puzzle.official}
+    return [
+        f"piece {clue.piece + 1} is pinned with rotation {pinned[clue.piece].rotation} at "
+        f"{divmod(pinned[clue.piece].cell, puzzle.width)}, but the official clue is piece "
+        f"{clue.piece + 1}, rotation {clue.rotation}, at {divmod(clue.cell, puzzle.width)}"
+        for clue in OFFICIAL_CLUES
+        if pinned.get(clue.piece, clue) != clue
+    ]
 
 
 def _chosen(board: Board, clues: str) -> tuple[Clue, ...]:

@@ -4,7 +4,7 @@ Cells are numbered row × width + column. A *placement* is piece × 4 + rotation
 and rotations in clockwise quarter turns. Messages number pieces from 1.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -59,6 +59,19 @@ class Clue(NamedTuple):
         return self.piece * 4 + self.rotation
 
 
+class Provenance(NamedTuple):
+    """What a reader knows of a puzzle's file.
+
+    `doubt` says why the file may be misread, and which flag settles it. `listing` has the placement
+    that each line stands for, if the pieces took the official numbers. `laid` are the placements of
+    a list of pieces that is a board too.
+    """
+
+    doubt: str = ""
+    listing: tuple[int, ...] = ()
+    laid: tuple[int, ...] = ()
+
+
 @dataclass(frozen=True)
 class Puzzle:
     """Pieces keep the input's own colour numbers, except that the rim is always 0.
@@ -74,8 +87,10 @@ class Puzzle:
     name: str = ""
     official: bool = False
     motifs_order: str | None = None
+    provenance: Provenance = field(default=None, compare=False, repr=False, kw_only=True)  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "provenance", self.provenance or Provenance())
         check_size(self.width, self.height)
         pieces = tuple(tuple(map(int, piece)) for piece in self.pieces)
         object.__setattr__(self, "pieces", pieces)
@@ -111,6 +126,11 @@ class Puzzle:
                 raise InputError(
                     f"the clue at {where} does not keep the rim outward; check its rotation"
                 )
+
+    def check_settled(self) -> None:
+        """Nothing may be solved or proved on a doubtful reading."""
+        if self.provenance.doubt:
+            raise InputError(self.provenance.doubt)
 
     @property
     def size(self) -> int:

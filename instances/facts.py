@@ -10,7 +10,6 @@ from e2exact.board.puzzle import (
     EAST,
     RIM,
     SOUTH,
-    Piece,
     Puzzle,
     canonical,
     opposite,
@@ -18,7 +17,7 @@ from e2exact.board.puzzle import (
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.wording import plural, printable
 from e2exact.instances.loading import ReadArguments, Source, load_first
-from e2exact.instances.parsing.inference import rim_counts, seam_colours
+from e2exact.instances.parsing.inference import rim_counts, seam_colours, unbalanced
 
 _CLASSES = ("inner", "side", "corner", "end", "all-rim")
 
@@ -143,21 +142,11 @@ def _obstacles(puzzle: Puzzle, classes: Counter[int], counts: Counter[int]) -> I
     if odd := [str(colour) for colour, count in sorted(counts.items()) if count % 2]:
         yield f"an odd number of sides has colour {_some(odd)}"
     has_frame = not misfits and min(puzzle.width, puzzle.height) > 1
-    if has_frame and not odd and (unbalanced := list(map(str, _unbalanced(puzzle.pieces)))):
-        yield f"more frame pieces start than end, or end than start, in colour {_some(unbalanced)}"
+    if has_frame and not odd and (uneven := list(map(str, unbalanced(puzzle.pieces)))):
+        yield f"more frame pieces start than end, or end than start, in colour {_some(uneven)}"
     clues = {clue.cell: puzzle.sides[clue.placement] for clue in puzzle.clues}
     for cell, shown in clues.items():
         for side in (EAST, SOUTH):
             other = int(puzzle.neighbours[cell, side])
             if other in clues and clues[other][opposite(side)] != shown[side]:
                 yield f"the clues at {puzzle.where(cell)} and {puzzle.where(other)} do not match"
-
-
-def _unbalanced(pieces: tuple[Piece, ...]) -> list[int]:
-    """In a perfect frame, the side after one piece's rim meets the side before the next one's."""
-    surplus: Counter[int] = Counter()
-    for piece in pieces:
-        for side, colour in enumerate(piece):
-            if colour != RIM:
-                surplus[colour] += (piece[side - 1] == RIM) - (piece[side - 3] == RIM)
-    return sorted(colour for colour, count in surplus.items() if count)

@@ -5,6 +5,7 @@ from typing import Literal, Unpack
 
 from e2exact.board.board import Board
 from e2exact.board.clues import OFFICIAL_CLUES, pin_clues, with_known_clues
+from e2exact.board.lifted import LiftedBoard, as_it_lies, faults_of
 from e2exact.board.pictures import Picture
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
@@ -19,6 +20,7 @@ from e2exact.instances.loading import (
     load_boards,
     load_first,
 )
+from e2exact.instances.parsing.assembly import with_provenance
 from e2exact.instances.saving import check_not_input, check_target, render
 
 _CHECKS = {
@@ -55,17 +57,18 @@ class Score:
         return tuple(sorted({c.cell for c in known if placements[c.cell] == c.placement}))
 
     def to_json(self) -> Document:
-        board = self.board
+        board = as_it_lies(self.board)
         return {
-            "score": self.score,
+            "score": board.score,
             "max_score": self.max_score,
-            "placed": self.placed,
+            "placed": board.placed,
             "breaks": board.breaks,
             "width": board.puzzle.width,
             "height": board.puzzle.height,
             "piece_set": self.piece_set,
             "clues_obeyed": list(self.clues_obeyed),
             "board_edges": board.board_edges,
+            "faults": faults_of(self.board),
         }
 
     def __str__(self) -> str:
@@ -107,14 +110,20 @@ def score(board: Source, *, clues: str = "keep", **how: Unpack[ReadArguments]) -
 def score_loaded(board: Board, clues: str, *, given: bool) -> Score:
     """`given` says that the board was read against a puzzle that the user named."""
     # Pinning refuses a clue that the board contradicts. What it adds is not the user's board.
-    pin_clues(board, clues)
+    pin_clues(with_provenance(board, doubt=""), clues)
     return Score(board, "official" if board.puzzle.official else "puzzle" if given else "own")
 
 
-def show(board: Source, region: Region | None = None, **how: Unpack[ReadArguments]) -> Picture:
+def show(
+    board: Source,
+    region: Region | None = None,
+    *,
+    numbers: bool = False,
+    **how: Unpack[ReadArguments],
+) -> Picture:
     """A picture of a board, a puzzle, or a saved result or report, with `region` marked as free.
 
-    Of many boards, it shows the first.
+    Of many boards, it shows the first. With `numbers`, each piece carries its number.
     """
     loaded, result, report = load_first(board, **how)
     if result:
@@ -125,12 +134,14 @@ def show(board: Source, region: Region | None = None, **how: Unpack[ReadArgument
             best = Board(before.puzzle, integers(report["board"]))
             free = {cell for halo in report["regions"] for cell in integers(halo["cells"])}
             picture = Picture.of_refill(before, best, Problem.refill(before, free).cells, "halos")
+    elif isinstance(loaded, LiftedBoard):
+        picture = Picture(loaded)
     else:
         picture = Picture.of_board(with_known_clues(loaded))
     if region:
         free_cells = Picture.of_board(picture.board, region.select(loaded.puzzle)).free
-        return replace(picture, free=free_cells)
-    return picture
+        picture = replace(picture, free=free_cells)
+    return replace(picture, numbers=numbers)
 
 
 def convert(
@@ -146,7 +157,7 @@ def convert(
     """
     if target is not None:
         check_target(target, to)
-        check_not_input(target, source, how.get("puzzle"))
+        check_not_input(target, source, how.get("puzzle"), how.get("hints"))
     elif to is None:
         raise InputError("there is no target; name a file with -o, or a format with --to")
     boards = load_boards(source, **how)

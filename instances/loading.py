@@ -3,24 +3,28 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict, Unpack
 
 from e2exact.board.board import Board
+from e2exact.board.clues import notes_on_clues
+from e2exact.board.lifted import LiftedBoard
 from e2exact.board.pictures.view import title_of
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
-from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
 from e2exact.instances.data import bundled_boards, bundled_text
 from e2exact.instances.downloads import named_data
-from e2exact.instances.formats import Format, format_named, recognise_format
+from e2exact.instances.formats import Format, et2, format_named, recognise_format
+from e2exact.instances.formats.hints import read_hints
 from e2exact.instances.official import names_official, official_puzzle
-from e2exact.instances.parsing.assembly import assemble, recast
+from e2exact.instances.parsing.assembly import assemble, recast, with_provenance
 from e2exact.instances.parsing.content import Content, open_content
+from e2exact.instances.parsing.conventions import Convention
 from e2exact.instances.parsing.inference import parse_side_order
 from e2exact.instances.parsing.long_files import LongFile
 from e2exact.instances.parsing.parsed import Entry, LineError, Reading
@@ -31,14 +35,17 @@ Source = str | os.PathLike[str] | Board | Puzzle | Result
 class ReadArguments(TypedDict, total=False):
     """The keywords of every function that reads a source.
 
-    `puzzle` is the set to check a board's pieces against. `format`, `side_order` and `rim` override
-    what would be inferred, and `on_note` hears what was inferred.
+    `puzzle` is the set to check a board's pieces against. `hints` is a file of clues. `format`,
+    `side_order`, `rim` and `convention` override what would be inferred, and `on_note` hears what
+    was inferred.
     """
 
     puzzle: Source | None
     format: str | None
     side_order: str | None
     rim: str | int | None
+    hints: FilePath | None
+    convention: str | None
     on_note: Callable[[str], None] | None
 
 
@@ -75,8 +82,28 @@ def load_board(source: Source, **how: Unpack[ReadArguments]) -> Board:
     return load_one(source, **how).board
 
 
+def load_lifted(source: Source, **how: Unpack[ReadArguments]) -> Board:
+    """As `load_board`, but pieces whose rim is in the wrong place are lifted, with a note."""
+    board = _only(source, _items(source, how, lifting=True)).board
+    if not isinstance(board, LiftedBoard):
+        return board
+    (how.get("on_note") or warn)(f"{board.lying}; lifted those pieces")
+    return Board(board.puzzle, board.placements)
+
+
+def load_as_puzzle(source: Source) -> Board:
+    """As `load_board`, but a list of pieces that is a board too gives its empty board."""
+    board = load_board(source)
+    if board.puzzle.provenance.laid != board.placements:
+        return board
+    return with_provenance(Board.empty(board.puzzle), laid=())
+
+
 def load_one(source: Source, **how: Unpack[ReadArguments]) -> Loaded:
-    items = _items(source, how)
+    return _only(source, _items(source, how))
+
+
+def _only(source: Source, items: Sequence[_Item]) -> Loaded:
     if len(items) > 1:
         raise InputError(f"there are {len(items)} boards here; pick one, as in {_pick(source, 1)}")
     return items[0].load()
@@ -99,7 +126,14 @@ def iter_boards(
 
     A source that cannot be opened at all raises.
     """
-    for item in _items(source, how):
+    return each_board(source, how)
+
+
+def each_board(
+    source: Source, how: ReadArguments, *, lifting: bool = False
+) -> Iterator[tuple[str, Board | InputError]]:
+    """With `lifting`, a misplaced rim gives a `LiftedBoard` and no error."""
+    for item in _items(source, how, lifting=lifting):
         try:
             yield item.label, item.load().board
         except InputError as error:
@@ -107,8 +141,8 @@ def iter_boards(
 
 
 def load_first(source: Source, **how: Unpack[ReadArguments]) -> Loaded:
-    """For a look at a source, where the first of many boards will do."""
-    items = _items(source, how)
+    """For a look at a source, where the first of many boards will do. It may be a `LiftedBoard`."""
+    items = _items(source, how, lifting=True)
     loaded = items[0].load()
     if len(items) > 1 and (tell := how.get("on_note")):
         tell(f"this is the first of {len(items)} boards; the next is {_pick(source, 2)}")
@@ -140,6 +174,9 @@ class _Loader:
     rim: str | None
     on_note: Callable[[str], None] | None
     given: Puzzle | None = None
+    convention: str | None = None
+    hints: Content | None = None
+    lifting: bool = False
     lists_pieces: bool = False
     told: set[str] = field(default_factory=set)
 
@@ -159,6 +196,8 @@ class _Loader:
         if isinstance(content, LongFile):
             return _Lazy(len(content), partial(self._line, content, chosen))
         with _located(content.label):
+            if not chosen and self.convention and not self.hints and not content.is_json:
+                chosen = format_named("et2" if et2.recognises(content) else "placements")
             chosen = chosen or recognise_format(content)
             entries = list(chosen.read(content))
             if not entries:
@@ -203,13 +242,20 @@ class _Loader:
             label += f":{entry.line}" if entry.line else f"#{number}"
 
         def load() -> Loaded:
-            reading = Reading(self.side_order, self.rim)
+            convention = None if self.hints else self.convention
+            reading = Reading(self.side_order, self.rim, [], convention, self.given)
             line = entry.line if content.is_file else None
             with _located(label, None if number else line):
                 parsed = entry.read(reading)
                 board = assemble(parsed, self.given, reading.notes)
+                if isinstance(board, LiftedBoard) and not self.lifting:
+                    raise InputError(board.refusal)
+            if not (parsed.result or self.hints):
+                reading.notes.extend(notes_on_clues(board.puzzle))
             self._tell(content.label, reading.notes)
-            return Loaded(board, parsed.result, parsed.report)
+            if (doubt := board.puzzle.provenance.doubt) and doubt in reading.notes:
+                board = with_provenance(board, doubt=f"{label}: {doubt}")
+            return Loaded(self._hinted(board), parsed.result, parsed.report)
 
         return _Item(label, load)
 
@@ -219,7 +265,16 @@ class _Loader:
             with _located(label):
                 board = recast(board, self.given, notes)
         self._tell(label, notes)
-        return Loaded(board)
+        return Loaded(self._hinted(board))
+
+    def _hinted(self, board: Board) -> Board:
+        if self.hints is None:
+            return board
+        reading = Reading(convention=self.convention, puzzle=self.given)
+        with _located(self.hints.label):
+            puzzle = replace(board.puzzle, clues=read_hints(self.hints, board, reading))
+        self._tell(self.hints.label, reading.notes + notes_on_clues(puzzle))
+        return replace(board, puzzle=puzzle)
 
     def _tell(self, label: str, notes: list[str]) -> None:
         fresh = [note for note in notes if note not in self.told]
@@ -228,20 +283,28 @@ class _Loader:
             self.on_note(f"{label}: {'; '.join(fresh)}")
 
 
-def _items(source: Source, how: ReadArguments) -> Sequence[_Item]:
+def _items(source: Source, how: ReadArguments, *, lifting: bool = False) -> Sequence[_Item]:
     if unknown := how.keys() - ReadArguments.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     order, rim, puzzle = how.get("side_order"), how.get("rim"), how.get("puzzle")
     order = None if order is None else parse_side_order(order)
     loader = _Loader(order, None if rim is None else str(rim).strip(), how.get("on_note"))
+    loader.lifting, loader.convention = lifting, how.get("convention")
+    if loader.convention is not None:
+        Convention.parse(loader.convention)
+    if (hints := how.get("hints")) is not None:
+        content = open_content(hints)
+        if isinstance(content, LongFile):
+            raise InputError(f"{content.label} holds boards, and no hints; check --hints")
+        loader.hints = content
     if puzzle is not None:
         # The flags describe the list of pieces if there is one, and otherwise the board.
-        for_puzzle = _Loader(None, None, loader.on_note)
+        for_puzzle = _Loader(None, None, loader.on_note, lifting=True)
         item = for_puzzle.items(puzzle, None)[0]
         if for_puzzle.lists_pieces:
             for_puzzle.side_order, for_puzzle.rim = loader.side_order, loader.rim
             loader.side_order = loader.rim = None
-        loader.given = item.load().board.puzzle
+        loader.given = with_provenance(item.load().board, laid=()).puzzle
     return loader.items(source, how.get("format"))
 
 

@@ -61,9 +61,9 @@ def official_pieces() -> tuple[Piece, ...]:
 
 
 @cache
-def official_puzzle() -> Puzzle:
+def official_puzzle(*, clues: bool = True) -> Puzzle:
     """Eternity II, with its one compulsory clue."""
-    return Puzzle(SIDE, SIDE, official_pieces(), (CENTRE_CLUE,), NAME, official=True)
+    return Puzzle(SIDE, SIDE, official_pieces(), (CENTRE_CLUE,) * clues, NAME, official=True)
 
 
 def names_official(name: str) -> bool:

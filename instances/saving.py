@@ -105,6 +105,9 @@ def _check_format(path: FilePath, format: str | None) -> None:
 def _write(board: Board, target: Format) -> tuple[str, list[str]]:
     assert target.write is not None
     notes = []
+    if target.holds_boards:
+        # A board's file would hide the doubt from whoever reads it.
+        board.puzzle.check_settled()
     if target.holds_boards and not board.placed and target.name != "site-board":
         board = _laid_out(board)
         if EMPTY in board.placements:
@@ -152,6 +155,9 @@ def _losses(board: Board, text: str, target: Format) -> list[str]:
     elif not same_pieces:
         flags = f"--format {target.name}" + " --side-order NESW" * (target.name == "e2pieces")
         notes.append(f"{lacks} all that a reader needs; read the file with {flags}")
+    if back and back.provenance.doubt and same_pieces and not puzzle.provenance.doubt:
+        order = "NSWE" if target.name == "inf6102" else "NESW"
+        notes.append(f"{lacks} all that a solver needs; give it --side-order {order} --rim 0")
     if back and (back.width, back.height) != (puzzle.width, puzzle.height):
         notes.append(f"{lacks} the size, so the board is read back on its side")
     if puzzle.clues and (len(back.clues) < len(puzzle.clues) if back else not target.one_line):

@@ -86,6 +86,9 @@ def draw(view: View) -> Drawing:
             texts.append(
                 Text((_MARGIN / 2 - 1, top + pitch * row + _HALF + 4), str(row), 10, _FAINT)
             )
+    for cell, number in view.numbers.items():
+        x, y = corner(cell)
+        texts.append(Text((x + _HALF, y + _HALF + 3.5), number, 10 if len(number) < 4 else 8))
     left = _MARGIN
     for name, stamp, present in _legend(view):
         if present:
@@ -112,16 +115,34 @@ def _marks(view: View) -> list[tuple[str, Stamp, list[int]]]:
     for side in (EAST, SOUTH):
         stamp = _bar(side, 3, 4, PAPER), _bar(side, 4, 2.75, _BREAK)
         marks.append((f"break-{side}", stamp, sorted(c for c, s in view.broken if s == side)))
+    aside = "-aside" * bool(view.numbers)
     return [
         *marks,
-        ("changed", _CHANGED, sorted(view.changed)),
-        ("clue", _CLUE, sorted(view.clues)),
+        ("fault", _FAULT, sorted(view.faults)),
+        ("plate", (_box(9, 15, 31, 25, PAPER, 0.9),), sorted(view.numbers)),
+        (f"changed{aside}", _placed(_CHANGED, aside), sorted(view.changed)),
+        (f"clue{aside}", _placed(_CLUE, aside), sorted(view.clues)),
     ]
+
+
+def _placed(stamp: Stamp, aside: str) -> Stamp:
+    """A mark of the cell's middle moves to its corner, and shrinks, to make room for a number."""
+    return tuple(
+        shape._replace(points=tuple((0.75 * x - 7, 0.75 * y - 7) for x, y in shape.points))
+        if aside and isinstance(shape, Polygon)
+        else shape
+        for shape in stamp
+    )
 
 
 def _legend(view: View) -> list[tuple[str, Stamp, bool]]:
     return [
         ("break", (_box(13, 17, 27, 23, _BREAK),), bool(view.broken)),
+        (
+            "misplaced",
+            (_box(13, 13, 27, 27, _BREAK), _box(16, 16, 24, 24, PAPER)),
+            bool(view.faults),
+        ),
         ("clue", _CLUE, bool(view.clues)),
         ("free", (_box(13, 13, 27, 27, _FREE), _box(16, 16, 24, 24, PAPER)), bool(view.free)),
         ("changed", _CHANGED, bool(view.changed)),
@@ -178,5 +199,6 @@ def _hue(colour: int) -> str:
 
 
 _GRID: Stamp = tuple(_bar(side, 0, 0.5, "#555555") for side in range(4))
+_FAULT: Stamp = tuple(_bar(side, -2, 2, _BREAK) for side in range(4))
 _CLUE: Stamp = (_diamond(7.5, INK), _diamond(4.5, PAPER))
 _CHANGED: Stamp = (_box(15.5, 15.5, 24.5, 24.5, PAPER), _box(17, 17, 23, 23, INK))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from e2exact.board.board import Board
+from e2exact.board.lifted import as_it_lies, faults_of
 from e2exact.board.pictures.drawing import draw
 from e2exact.board.pictures.svg import to_svg
 from e2exact.board.pictures.terminal import to_text
@@ -29,6 +30,7 @@ class Picture:
     free: tuple[int, ...] = ()
     changed: tuple[int, ...] = ()
     remark: str = ""
+    numbers: bool = False
 
     @classmethod
     def of_board(cls, board: Board, free: Iterable[int] = ()) -> "Picture":
@@ -72,30 +74,34 @@ class Picture:
             stream.write(data)
 
     def to_json(self) -> Document:
-        board = self.board
+        board = as_it_lies(self.board)
         return {
             "width": board.puzzle.width,
             "height": board.puzzle.height,
             "score": board.score,
-            "max_score": board.max_score,
+            "max_score": board.puzzle.max_score,
             "placed": board.placed,
             "board_edges": board.board_edges,
             "cells": list(self.free),
             "changed": list(self.changed),
             "pinned": [clue.cell for clue in board.puzzle.clues],
+            "faults": faults_of(self.board),
         }
 
     def _view(self) -> View:
-        board, puzzle = self.board, self.board.puzzle
+        board, puzzle = as_it_lies(self.board), self.board.puzzle
         loose = not board.placed and not self.free
         if loose:
             tiles = [list(piece) for piece in puzzle.pieces]
             caption = f"the {plural(puzzle.size, 'piece')}, in their order"
         else:
             tiles = board.edges.tolist()
-            caption = f"score {board.score}/{board.max_score}, {plural(board.breaks, 'break')}"
+            caption = f"score {board.score}/{puzzle.max_score}, {plural(board.breaks, 'break')}"
             if board.placed < puzzle.size:
                 caption += f", {board.placed} placed"
+        if faults := faults_of(self.board):
+            caption += f", {plural(len(faults), 'misplaced rim')}"
+        pieces = range(puzzle.size) if loose else [placement // 4 for placement in board.placements]
         seams = np.argwhere(board.broken).tolist()
         return View(
             width=puzzle.width,
@@ -109,6 +115,8 @@ class Picture:
             free=frozenset(self.free),
             changed=frozenset(self.changed),
             loose=loose,
+            faults=frozenset(faults),
+            numbers={c: str(p + 1) for c, p in enumerate(pieces) if self.numbers and p >= 0},
         )
 
     def __str__(self) -> str:

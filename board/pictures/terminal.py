@@ -4,7 +4,15 @@ from e2exact.board.pictures.view import View
 from e2exact.board.puzzle import EAST, SOUTH, opposite
 
 _RED, _BLUE, _DIM, _PLAIN = "\x1b[1;31m", "\x1b[1;34m", "\x1b[2m", "\x1b[0m"
-_MEANINGS = {"+": "piece", ".": "empty", "@": "clue", "?": "free", "*": "changed"}
+_STYLES = {"+": _DIM, ".": _DIM, "!": _RED}
+_MEANINGS = {
+    "+": "piece",
+    ".": "empty",
+    "@": "clue",
+    "?": "free",
+    "*": "changed",
+    "!": "misplaced rim",
+}
 
 
 def to_text(view: View, *, ansi: bool = False) -> str:
@@ -32,6 +40,14 @@ def _board(view: View, ansi: bool) -> list[str]:
     indent = " " * (len(str(view.height - 1)) + 1)
     marks = [_mark(view, cell) for cell in range(len(view.tiles))]
 
+    # A number replaces the mark of a plain piece, and follows any other.
+    texts = [
+        mark.strip("+") + view.numbers[cell] if cell in view.numbers else mark
+        for cell, mark in enumerate(marks)
+    ]
+    wide = max(map(len, texts)) | 1
+    gap = " " * wide
+
     def painted(text: str, style: str) -> str:
         return f"{style}{text}{_PLAIN}" if ansi and style else text
 
@@ -42,18 +58,19 @@ def _board(view: View, ansi: bool) -> list[str]:
             return painted(f"{near}#{far}".center(room), _RED)
         return (near or far).center(room)
 
-    columns = " ".join(str(column).center(room) for column in range(view.width))
-    lines = [painted(indent + columns, _DIM)]
+    columns = gap.join(str(column).center(room) for column in range(view.width))
+    lines = [painted(indent + gap[: wide // 2] + columns, _DIM)]
     for row in range(view.height):
         cells = range(row * view.width, (row + 1) * view.width)
         line = painted(f"{row} ".rjust(len(indent)), _DIM) + " " * (room // 2)
         for cell in cells:
-            line += painted(marks[cell], _DIM if marks[cell] in "+." else _BLUE)
+            line += painted(texts[cell].center(wide), _STYLES.get(marks[cell], _BLUE))
             line += seam(cell, EAST) if cell != cells[-1] else ""
         lines.append(line)
         if row < view.height - 1:
-            lines.append(indent + " ".join(seam(cell, SOUTH) for cell in cells))
-    key = [f"{mark} {meaning}" for mark, meaning in _MEANINGS.items() if mark in marks]
+            lines.append(indent + gap[: wide // 2] + gap.join(seam(cell, SOUTH) for cell in cells))
+    shown = {text[0] for text in texts}
+    key = [f"{mark} {meaning}" for mark, meaning in _MEANINGS.items() if mark in shown]
     key += ["# break (north or west colour first)"] * bool(view.broken)
     return [*(line.rstrip() for line in lines), "  ".join(key)]
 
@@ -64,7 +81,12 @@ def _label(view: View, cell: int, side: int) -> str:
 
 
 def _mark(view: View, cell: int) -> str:
-    for mark, cells in (("@", view.clues), ("*", view.changed), ("?", view.free)):
+    for mark, cells in (
+        ("!", view.faults),
+        ("@", view.clues),
+        ("*", view.changed),
+        ("?", view.free),
+    ):
         if cell in cells:
             return mark
     return "+" if view.tiles[cell] else "."

@@ -13,7 +13,8 @@ _MAX_TITLE = 60
 class View:
     """`tiles[cell]` is four colours, or None. `broken` has (cell, side) for east and south seams.
 
-    A `loose` view shows a puzzle's pieces in their order, and not a board.
+    A `loose` view shows a puzzle's pieces in their order, and not a board. `faults` are the cells
+    with a misplaced rim, and `numbers` the text to write on each cell.
     """
 
     width: int
@@ -27,6 +28,8 @@ class View:
     free: frozenset[int]
     changed: frozenset[int]
     loose: bool
+    faults: frozenset[int]
+    numbers: dict[int, str]
 
 
 def labels_up_to(colour: int) -> list[str]:

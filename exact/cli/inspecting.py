@@ -16,12 +16,13 @@ from e2exact.cli.options import (
     BoardsArgument,
     CluesOption,
     JsonOption,
+    LiftingReadOptions,
     OutputOptions,
     PuzzleArgument,
     ReadOptions,
     RegionOptions,
 )
-from e2exact.cli.output import note
+from e2exact.cli.output import BAD_INPUT, note
 
 if TYPE_CHECKING:
     from e2exact.board.board import Board
@@ -30,7 +31,8 @@ ToOption = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="The format to write: link, site-board, et2, inf6102-solution, e2pieces, owen, heule, "
+        help="The format to write: link, site-board, et2, placements, inf6102-solution, "
+        "e2pieces, owen, heule, "
         "inf6102, site-csv, site-json, pycsp3, svg or png.",
     ),
 ]
@@ -38,28 +40,40 @@ ToOption = Annotated[
 
 def score(
     boards: BoardsArgument,
-    read: ReadOptions,
+    read: LiftingReadOptions,
     clues: CluesOption = "keep",
     as_json: JsonOption = False,
 ) -> None:
     """Check and score boards. Many boards give one line each."""
+    from e2exact.board.lifted import LiftedBoard
     from e2exact.instances.inspection import score_loaded
 
-    def work(board: "Board", _: int | None) -> Answer:
-        found = score_loaded(board, clues, given=read.puzzle is not None)
-        return Answer(found.to_json(), [str(found)])
+    def work(board: "Board", number: int | None) -> Answer:
+        lifted = isinstance(board, LiftedBoard)
+        found = score_loaded(board, "none" if lifted else clues, given=read.puzzle is not None)
+        if not isinstance(board, LiftedBoard):
+            return Answer(found.to_json(), [str(found)])
+        if number is None:
+            note(f"error: {board.refusal}")
+        line = f"Not a legal board: {board.lying}."
+        return Answer({**found.to_json(), "error": board.refusal}, [line], code=BAD_INPUT)
 
     Job(OutputOptions(as_json=as_json)).run_each(boards, read, work)
 
 
 def show(
-    board: BoardArgument, region: RegionOptions, read: ReadOptions, out: OutputOptions
+    board: BoardArgument,
+    region: RegionOptions,
+    read: ReadOptions,
+    out: OutputOptions,
+    numbers: Annotated[bool, Option("--numbers", help="Draw each piece's number.")] = False,
 ) -> None:
     """Draw a board, a puzzle or a saved result: as text, or with -o as SVG or PNG."""
 
     def work() -> Answer:
-        picture = e2exact.show(board, region.build(), **read.arguments)
-        link = e2exact.viewer_link(picture.board) if picture.board.placed else None
+        picture = e2exact.show(board, region.build(), numbers=numbers, **read.arguments)
+        legal = not picture.to_json()["faults"]
+        link = e2exact.viewer_link(picture.board) if picture.board.placed and legal else None
         if out.output:
             picture.save(out.output)
         if out.output or out.as_json:
@@ -67,7 +81,7 @@ def show(
         text = picture.text(ansi=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
         return Answer({}, raw="".join(f"{part}\n" for part in (text, link) if part).encode())
 
-    Job(out, [board, read.puzzle], "itself").run(work)
+    Job(out, [board, *read.files], "itself").run(work)
 
 
 def info(source: PuzzleArgument, read: ReadOptions, as_json: JsonOption = False) -> None:
@@ -100,7 +114,7 @@ def convert(
         document = {**done.to_json(), "text": done.data.decode(errors="replace")}
         return Answer(document, raw=None if out.as_json else done.data)
 
-    Job(OutputOptions(target, out.as_json), [source, read.puzzle], "itself").run(work)
+    Job(OutputOptions(target, out.as_json), [source, *read.files], "itself").run(work)
 
 
 def generate(

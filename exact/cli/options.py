@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from typer import Argument, Option
 
@@ -67,6 +67,21 @@ class ReadOptions:
     rim: Annotated[str | None, Option(metavar="COLOUR", help="The input's name for the rim.")] = (
         None
     )
+    hints: Annotated[
+        str | None, Option(metavar="FILE", help="Clues from a file: piece, place and rotation.")
+    ] = None
+    convention: Annotated[
+        str | None,
+        Option(
+            metavar="WORDS", help="How placements or hints are written: piece1,row0,column0,cw."
+        ),
+    ] = None
+    lifting: ClassVar[bool] = False
+
+    @property
+    def files(self) -> list[str | None]:
+        """What is read beside the source, and so must not be written."""
+        return [self.puzzle, self.hints]
 
     @property
     def arguments(self) -> "ReadArguments":
@@ -75,24 +90,33 @@ class ReadOptions:
             "format": self.format,
             "side_order": self.side_order,
             "rim": self.rim,
+            "hints": self.hints,
+            "convention": self.convention,
             "on_note": note,
         }
 
     def load(self, source: str) -> "Board":
         """The board in `source`; for a puzzle, its empty board."""
-        from e2exact.instances import load_board
+        from e2exact.instances import load_board, load_lifted
 
-        return load_board(source, **self.arguments)
+        return (load_lifted if self.lifting else load_board)(source, **self.arguments)
 
     def each(self, sources: Iterable[str]) -> "Iterator[tuple[str, Board | InputError]]":
         """Every board of every source, or its error, with a label that says where it was."""
-        from e2exact.instances import iter_boards
+        from e2exact.instances.loading import each_board
 
         for source in sources:
             try:
-                yield from iter_boards(source, **self.arguments)
+                yield from each_board(source, self.arguments, lifting=self.lifting)
             except InputError as error:
                 yield source[:_LABEL_LENGTH], error
+
+
+@dataclass
+class LiftingReadOptions(ReadOptions):
+    """For the commands that take a board whose rim faces inward."""
+
+    lifting: ClassVar[bool] = True
 
 
 @dataclass

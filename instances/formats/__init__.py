@@ -9,7 +9,16 @@ from typing import Any
 from e2exact.board.board import Board
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
-from e2exact.instances.formats import et2, json_files, links, piece_lists
+from e2exact.instances.formats import (
+    et2,
+    json_files,
+    links,
+    nested,
+    other_lists,
+    piece_lists,
+    placements,
+    tiles,
+)
 from e2exact.instances.parsing.content import Content
 from e2exact.instances.parsing.parsed import Entry, ParsedBoard, Reading, quoted
 from e2exact.instances.parsing.table import Table
@@ -71,8 +80,11 @@ def _json_format(
     return Format(name, recognises, entries, write, one_line=True, **more)
 
 
+# The first that recognises a file reads it.
 # Where two formats share an extension, the first serves boards and the second puzzles.
 _ALL = (
+    Format("libblackwood", other_lists.is_libblackwood, other_lists.read_libblackwood, None),
+    Format("nested-json", nested.recognises, nested.read, None, holds_boards=True),
     _json_format("result", json_files.read_result, None, holds_boards=True),
     _json_format(
         "site-board",
@@ -95,6 +107,16 @@ _ALL = (
         one_line=True,
     ),
     Format("et2", et2.recognises, et2.read, et2.write, extensions=(".et2",), holds_boards=True),
+    Format("tiles", tiles.recognises, tiles.read, None, holds_boards=True),
+    Format("short-list", other_lists.is_short_list, other_lists.read_short_list, None),
+    Format(
+        "placements",
+        placements.recognises,
+        placements.read,
+        placements.write,
+        extensions=(".placements",),
+        holds_boards=True,
+    ),
     _table_format("e2pieces", piece_lists.read_e2pieces, piece_lists.write_e2pieces),
     _table_format("owen", piece_lists.read_owen, piece_lists.write_owen, extensions=(".txt",)),
     _table_format("heule", piece_lists.read_heule, piece_lists.write_heule),
@@ -124,6 +146,11 @@ def recognise_format(content: Content) -> Format:
     for candidate in _ALL:
         if candidate.recognises(content):
             return candidate
+    if content.is_json:
+        raise InputError(
+            "it is JSON, but holds no board or puzzle in a known format; "
+            "give it a viewer link, a list of tiles, or the field pieces"
+        )
     raise InputError(
         "it holds no board or puzzle in a known format; "
         "give a viewer link, or four colours on each line, or name its format with --format"

@@ -1,42 +1,41 @@
-"""`.et2`: a grid of piece/rotation, whose rotation 0 is half a turn from the candidates's."""
+"""`.et2` and other grids of piece/rotation. Rotation 0 of `.et2` is half a turn from ours."""
 
 import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
+import numpy as np
+
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.puzzle import MAX_SIDE, check_size
+from e2exact.board.runtime.errors import InputError
+from e2exact.instances.formats import placements
 from e2exact.instances.parsing.content import Content
+from e2exact.instances.parsing.conventions import Convention, Sheet, quarter_turns
 from e2exact.instances.parsing.parsed import Entry, LineError, ParsedBoard, Reading, quoted
 
-_CELL = re.compile(r"([0-9]{1,9})/([0-9])|-+/-")
+_CONVENTION = "piece1,cw+2"
+_CELL = re.compile(r"(-?[0-9]{1,9})/(-?[0-9]{1,9})|-+/-+|[-.]+")
 _TOKEN = re.compile(r"""[^\s,;|"']+""")
+# A line with the padding of a true `.et2` file.
+_PADDED = re.compile(r"^(?:(?:[ 0-9]{2}[0-9]{1,3}/[0-3]|---/-)(?: |$))+$", re.MULTILINE)
 
 Line = tuple[int, list[str]]
 
 
 def recognises(content: Content) -> bool:
-    rows = [tokens for _, tokens in _grid(content.text[:20_000])]
-    return any(sum(bool(_CELL.fullmatch(token)) for token in tokens) > 1 for tokens in rows)
+    rows = [tokens for _, tokens in _lines(content.text[:20_000])]
+    return any(sum("/" in token for token in filter(_CELL.fullmatch, row)) > 1 for row in rows) or (
+        len(rows) > 1 and all(map(_CELL.fullmatch, (token for row in rows for token in row)))
+    )
 
 
 def read(content: Content) -> Iterator[Entry]:
-    content.check_small()
-    content.check_lines()
-    rows = _grid(content.text)
-    grid = list(islice(rows, 1))
-    side = len(grid[0][1]) if grid else 1
-    if side <= MAX_SIDE:
-        grid += rows
-    numbers = (match[1] for _, row in grid for match in map(_CELL.fullmatch, row) if match)
-    # Several squares, unless the piece numbers run on as those of one tall board would.
-    many = len(grid) > side and len(grid) % side == 0
-    if many and all(int(number or 0) <= side * side for number in numbers):
-        for start in range(0, len(grid), side):
-            yield Entry(grid[start][0], partial(_parse, grid[start : start + side]))
-    elif grid:
-        yield Entry(None, partial(_parse, grid))
+    found = grids(content)
+    padded = len(_PADDED.findall(content.text)) == sum(map(len, found))
+    for grid in found:
+        yield Entry(grid[0][0] if len(found) > 1 else None, partial(_parse, grid, padded))
 
 
 def write(board: Board) -> str:
@@ -45,31 +44,75 @@ def write(board: Board) -> str:
     return "".join(" ".join(cells[i : i + width]) + "\n" for i in range(0, len(cells), width))
 
 
-def _grid(text: str) -> Iterator[Line]:
-    """The lines that are mostly cells; the others are titles."""
-    for number, line in enumerate(text.split("\n"), 1):
-        if "/" in line:
-            kept = re.split("#|//", line[: 16 * MAX_SIDE])[0]
-            tokens = _TOKEN.findall(re.sub(" ?/ ?", "/", kept))
-            if 2 * sum(bool(_CELL.fullmatch(token)) for token in tokens) >= len(tokens) > 0:
-                yield number, tokens
+def grids(content: Content) -> list[list[Line]]:
+    content.check_small()
+    content.check_lines()
+    rows = _lines(content.text)
+    grid = list(islice(rows, 1))
+    side = len(grid[0][1]) if grid else 1
+    if side <= MAX_SIDE:
+        grid += rows
+    cells = (match for _, row in grid for match in map(_CELL.fullmatch, row) if match and match[1])
+    highest = max((max(int(cell[1]), int(cell[2])) for cell in cells), default=0)
+    # Several boards, unless the piece numbers run on as those of one tall board would.
+    for height in (side, -(-highest // side)) if side > 1 else ():
+        if 1 < height < len(grid) and len(grid) % height == 0 and highest <= side * height:
+            return [grid[start : start + height] for start in range(0, len(grid), height)]
+    return [grid] if grid else []
 
 
-def _parse(grid: list[Line], reading: Reading) -> ParsedBoard:
+def sheet_of(grid: list[Line]) -> Sheet:
     width = len(grid[0][1])
-    check_size(width, len(grid))
-    placements = []
+    if width > 1:
+        check_size(width, len(grid))
+    pairs = []
     for number, tokens in grid:
         if len(tokens) != width:
             raise LineError(
                 number, f"this row has {len(tokens)} cells and the first has {width}; even them"
             )
         for token in tokens:
-            match = _CELL.fullmatch(token)
-            if not match or (match[1] and (int(match[1]) < 1 or int(match[2]) > 3)):
-                raise LineError(
-                    number, f"{quoted(token)} is no cell; write piece/rotation from 1/0, or ---/-"
-                )
-            placement = 4 * (int(match[1]) - 1) + (int(match[2]) + 2) % 4 if match[1] else EMPTY
-            placements.append(placement)
-    return ParsedBoard(width=width, height=len(grid), placements=placements)
+            if not (match := _CELL.fullmatch(token)):
+                raise _no_cell(number, token)
+            pairs.append((int(match[1]), int(match[2])) if match[1] else (EMPTY, EMPTY))
+    values = np.array(pairs, np.int64)
+    lines = [number for number, tokens in grid for _ in tokens]
+    if all(quarter_turns(column[column >= 0]) is None for column in values.T[1:]) and (
+        quarter_turns(values[:, 0][values[:, 0] >= 0]) is None or len(values) <= 4
+    ):
+        index = int((values[:, 1] > 3).argmax())
+        raise _no_cell(lines[index], grid[index // width][1][index % width])
+    # One line, or one cell a line, says nothing of the width.
+    return Sheet(values, lines, width=width if width > 1 and len(grid) > 1 else None)
+
+
+def _no_cell(line: int, token: str) -> LineError:
+    return LineError(line, f"{quoted(token)} is no cell; write piece/rotation from 1/0, or ---/-")
+
+
+def _lines(text: str) -> Iterator[Line]:
+    """The lines that are mostly cells; the others are titles."""
+    width = 0
+    for number, line in enumerate(text.split("\n"), 1):
+        if "/" in line or (width > 1 and line.strip(" \t.-") == ""):
+            kept = re.split("#|//", line[: 16 * MAX_SIDE])[0]
+            tokens = _TOKEN.findall(re.sub(" ?/ ?", "/", kept))
+            cells = sum(bool(_CELL.fullmatch(token)) for token in tokens)
+            if 2 * cells >= len(tokens) > 0 and ("/" in kept or len(tokens) == width):
+                width = len(tokens)
+                yield number, tokens
+
+
+def _parse(grid: list[Line], padded: bool, reading: Reading) -> ParsedBoard:
+    sheet = sheet_of(grid)
+    usual = Convention.parse(_CONVENTION) if padded else None
+    try:
+        return placements.parse(sheet, None, usual, reading)
+    except InputError as error:
+        if reading.convention or "no convention" not in str(error):
+            raise
+        # The usual reading names the faulty cell, or has only a few misplaced rims.
+        parsed = placements.parse(sheet, _CONVENTION, None, reading)
+        if not padded:
+            raise
+        return parsed

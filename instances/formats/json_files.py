@@ -8,7 +8,7 @@ from e2exact.board.puzzle import Clue, Puzzle, check_size
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document, check_version, integer, reading_fields
 from e2exact.board.runtime.errors import InputError
-from e2exact.instances.formats import links
+from e2exact.instances.formats import links, placements
 from e2exact.instances.formats.pasted import parameters_of
 from e2exact.instances.parsing.inference import CLOCKWISE, Size, check_count, parse_pieces
 from e2exact.instances.parsing.parsed import ParsedBoard, Reading, quoted
@@ -86,6 +86,8 @@ def read_site_board(document: Document, reading: Reading) -> ParsedBoard:
         parsed.hints += [(clue.cell, clue.rotation) for clue in _clues(document)]
         if document.get("board") or not drawn:
             parsed.placements = _placements(document["board"], parsed)
+            if not drawn and parsed.pieces is None:
+                parsed.placements = placements.in_given_numbers(parsed.placements, reading)
             parsed.numbers = [placement // 4 for placement in parsed.placements]
         return parsed
 

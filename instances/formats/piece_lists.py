@@ -9,6 +9,8 @@ from statistics import median_high
 from e2exact.board.board import Board
 from e2exact.board.puzzle import MAX_COLOUR, RIM, Clue, Piece, Puzzle
 from e2exact.board.runtime.errors import InputError
+from e2exact.instances.formats.tiles import as_laid, upside_down
+from e2exact.instances.parsing.content import Content
 from e2exact.instances.parsing.inference import (
     CLOCKWISE,
     Size,
@@ -39,9 +41,22 @@ def identify(table: Table) -> str | None:
         if number * number == len(table.body):
             return "heule" if _are_hints(table.body, number) else "inf6102"
         return "heule" if number == 0 or _sizes_after(table.body, number) else "inf6102"
-    if not shape:
+    if shape in ([], [3]):
         return "e2pieces"
     return "inf6102-solution" if shape == [1, 1] else "owen"
+
+
+def fit(content: Content) -> bool:
+    """Whether the rows, after any hints, have the corners and sides of some board."""
+    table = content.table
+    counts = [value for row in table.head for value in row.values if isinstance(value, int)]
+    rows = [Row(row.line, row.values[:4]) for row in table.body]
+    return bool(table.body) and any(
+        _sizes_after(body, count)
+        for body in (table.body, rows)
+        for count in {0, *counts[:1]}
+        if len(body) - count >= 4
+    )
 
 
 def split(table: Table) -> list[Table]:
@@ -58,15 +73,21 @@ def split(table: Table) -> list[Table]:
 
 
 def read_e2pieces(table: Table, reading: Reading) -> ParsedBoard:
-    if [row.values for row in table.head] != [(len(table.body),)]:
+    if [len(row.values) for row in table.head] == [3]:
+        reading.notes.append(f"took line {table.head[0].line} for a header, and did not use it")
+    elif [row.values for row in table.head] != [(len(table.body),)]:
         _header(table, [], "four colours on each line")
-    return parse_pieces(_piece_rows(table.body), reading, None, table.side_order)
+    parsed = parse_pieces(_piece_rows(table.body), reading, None, table.side_order)
+    if table.head and len(table.head[0].values) == 3 and parsed.doubt:
+        raise LineError(table.head[0].line, "this line has 3 values, not 4; give four colours")
+    return as_laid(parsed, reading, sized=False)
 
 
 def read_owen(table: Table, reading: Reading) -> ParsedBoard:
     width, height = _header(table, [2], "the width and the height first")
     order = table.side_order or CLOCKWISE
-    return parse_pieces(_piece_rows(table.body), reading, (width, height), order)
+    parsed = parse_pieces(_piece_rows(table.body), reading, (width, height), order)
+    return as_laid(parsed, reading, sized=True)
 
 
 def read_heule(table: Table, reading: Reading) -> ParsedBoard:
@@ -90,14 +111,14 @@ def read_inf6102(table: Table, reading: Reading) -> ParsedBoard:
     parsed = parse_pieces(_piece_rows(table.body), reading, (side, side), order)
     if not reading.side_order and not table.side_order:
         reading.notes.append(f"inferred the side order {order} from the INF6102 header")
-    return parsed
+    return as_laid(parsed, reading, sized=True)
 
 
 def read_inf6102_solution(table: Table, reading: Reading) -> ParsedBoard:
     _, side = _header(table, [1, 1], "the conflicts and the board's side first")
     listed, _ = number_colours(_piece_rows(table.body), reading, (side, side))
     tiles = reordered(listed, reading.side_order or table.side_order or _COURSE_ORDER)
-    return ParsedBoard(width=side, height=side, tiles=_upside_down(tiles, side))
+    return ParsedBoard(width=side, height=side, tiles=upside_down(tiles, side))
 
 
 def read_site_csv(table: Table, reading: Reading) -> ParsedBoard:
@@ -140,7 +161,7 @@ def write_inf6102(board: Board) -> str:
 
 def write_inf6102_solution(board: Board) -> str:
     side = _side(board.puzzle)
-    tiles = _upside_down(_in_course_order(board.edges.tolist()), side)
+    tiles = upside_down(_in_course_order(board.edges.tolist()), side)
     return _lines([(board.max_score - board.score,), (side,), *tiles])
 
 
@@ -174,11 +195,6 @@ def _side(puzzle: Puzzle) -> int:
 
 def _in_course_order(pieces: Iterable[Sequence[int]]) -> list[Piece]:
     return [tuple(piece[CLOCKWISE.index(side)] for side in _COURSE_ORDER) for piece in pieces]
-
-
-def _upside_down(tiles: list[Piece], width: int) -> list[Piece]:
-    starts = reversed(range(0, len(tiles), width))
-    return [tile for start in starts for tile in tiles[start : start + width]]
 
 
 def _header(table: Table, shape: list[int], wanted: str) -> list[int]:

@@ -1,15 +1,29 @@
 """Checks what was parsed against its set of pieces, and makes a board of it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import CENTRE_CLUE, OFFICIAL_CLUES
-from e2exact.board.puzzle import Clue, Piece, Puzzle, canonical, check_size, rotated
+from e2exact.board.lifted import LiftedBoard, Lying, as_it_lies
+from e2exact.board.puzzle import (
+    RIM,
+    Clue,
+    Piece,
+    Provenance,
+    Puzzle,
+    canonical,
+    check_size,
+    rotated,
+)
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances import official
-from e2exact.instances.parsing.inference import mirrored
+from e2exact.instances.parsing.inference import mirrored, rim_counts
 from e2exact.instances.parsing.parsed import ParsedBoard
 
 _OFFICIAL_SIZE = official.SIDE, official.SIDE
@@ -17,7 +31,10 @@ _OFFICIAL_PIECE_AT = {clue.cell: clue.piece for clue in OFFICIAL_CLUES}
 
 
 def assemble(parsed: ParsedBoard, given: Puzzle | None, notes: list[str]) -> Board:
-    """The parsed board, with the pieces of `given`, of the official set, or else its own."""
+    """The parsed board, with the pieces of `given`, of the official set, or else its own.
+
+    If pieces lie with their rim in the wrong place, it is a `LiftedBoard`.
+    """
     check_size(parsed.width, parsed.height)
     if given and (given.width, given.height) != (parsed.width, parsed.height):
         raise InputError(
@@ -34,7 +51,15 @@ def assemble(parsed: ParsedBoard, given: Puzzle | None, notes: list[str]) -> Boa
         return _from_tiles(parsed, parsed.tiles, given, notes)
     else:
         return _from_placements(parsed, given, notes)
-    return recast(board, given, notes) if given else board
+    board = recast(board, given, notes) if given else board
+    if parsed.is_list:
+        return with_provenance(board, laid=board.placements)
+    return board
+
+
+def with_provenance(board: Board, **changes: Any) -> Board:
+    provenance = board.puzzle.provenance._replace(**changes)
+    return replace(board, puzzle=replace(board.puzzle, provenance=provenance))
 
 
 def recast(board: Board, given: Puzzle, notes: list[str]) -> Board:
@@ -51,7 +76,10 @@ def recast(board: Board, given: Puzzle, notes: list[str]) -> Board:
 
 def _from_pieces(parsed: ParsedBoard, pieces: list[Piece], notes: list[str]) -> Board:
     puzzle = Puzzle(parsed.width, parsed.height, tuple(pieces), tuple(parsed.clues), parsed.name)
-    board = Board(puzzle, tuple(parsed.placements)) if parsed.placements else Board.empty(puzzle)
+    puzzle = replace(puzzle, provenance=Provenance(parsed.doubt))
+    board = _laid(puzzle, parsed.placements) if parsed.placements else Board.empty(puzzle)
+    if parsed.doubt:
+        notes.append(parsed.doubt)
     _check_agreement(board, parsed)
     if (parsed.width, parsed.height) != _OFFICIAL_SIZE:
         return board
@@ -60,6 +88,7 @@ def _from_pieces(parsed: ParsedBoard, pieces: list[Piece], notes: list[str]) -> 
         target = colouring.puzzle(parsed.name)
         if target.pieces != puzzle.pieces:
             notes.append("recognised the official set; pieces take its numbers and rotations")
+            target = replace(target, provenance=Provenance(listing=_match(target, pieces)))
         return _renumbered(board, target)
     if colouring:
         if board.placed:
@@ -67,6 +96,8 @@ def _from_pieces(parsed: ParsedBoard, pieces: list[Piece], notes: list[str]) -> 
         notes.append("these pieces are nearly the official set, but not quite; check for a typo")
     elif official.is_official(mirrored(pieces)):
         notes.append("as read, this is the official set's mirror image; check --side-order")
+        if not parsed.order_is_stated:
+            board = with_provenance(board, doubt=f"{notes[-1]}, and give it")
     return board
 
 
@@ -74,24 +105,42 @@ def _from_placements(parsed: ParsedBoard, given: Puzzle | None, notes: list[str]
     if given is None and (parsed.width, parsed.height) != _OFFICIAL_SIZE:
         raise InputError("it has piece numbers but no colours; name its set with --puzzle")
     puzzle = replace(given or official.official_puzzle(), clues=(), name=parsed.name)
-    board = Board(puzzle, tuple(parsed.placements or ()))
+    board = _laid(puzzle, parsed.placements or ())
     return _with_clues(board, _hinted(board, parsed, given, notes), given, notes)
 
 
 def _from_tiles(
     parsed: ParsedBoard, tiles: list[Piece], given: Puzzle | None, notes: list[str]
 ) -> Board:
-    _check_rim(parsed, tiles)
-    puzzle = _choose_set(parsed, tiles, given, notes)
+    try:
+        _check_rim(parsed, tiles)
+    except InputError as fault:
+        # Misplaced pieces can be lifted. Tiles that are no pieces of the set cannot.
+        with suppress(InputError):
+            puzzle = _choose_set(parsed, tiles, given, notes)
+            if Counter(p.count(RIM) for p in puzzle.pieces) == rim_counts(
+                puzzle.width, puzzle.height
+            ):
+                return _of_set(parsed, tiles, puzzle, given, notes)
+        raise fault
+    return _of_set(parsed, tiles, _choose_set(parsed, tiles, given, notes), given, notes)
+
+
+def _of_set(
+    parsed: ParsedBoard, tiles: list[Piece], puzzle: Puzzle, given: Puzzle | None, notes: list[str]
+) -> Board:
+    if all(map(any, tiles)):
+        # A full board of the puzzle's pieces shows that these were read right.
+        puzzle = replace(puzzle, provenance=puzzle.provenance._replace(doubt=""))
     numbers = dict(enumerate(parsed.numbers or ()))
     # Clues come first, and so have the first choice.
     wanted = {clue.cell: clue.placement for clue in (given.clues if given else ())}
     for cell, number in numbers.items():
         wanted.setdefault(cell, 4 * number)
-    board = Board(puzzle, _match(puzzle, tiles, wanted))
+    board = _laid(puzzle, _match(puzzle, tiles, wanted))
     _check_numbers(board, numbers, notes)
     if puzzle.official and parsed.placements:
-        _check_agreement(Board(puzzle, tuple(parsed.placements)), parsed)
+        _check_agreement(_laid(puzzle, parsed.placements), parsed)
     return _with_clues(board, _hinted(board, parsed, given, notes), given, notes)
 
 
@@ -124,6 +173,19 @@ def _choose_set(
     if parsed.numbers and sorted(parsed.numbers) == list(range(len(tiles))):
         pieces = [canonical(tile) for _, tile in sorted(zip(parsed.numbers, tiles, strict=True))]
     return Puzzle(parsed.width, parsed.height, tuple(pieces), name=parsed.name)
+
+
+def _laid(puzzle: Puzzle, placements: Sequence[int]) -> Board:
+    try:
+        return Board(puzzle, tuple(placements))
+    except InputError as error:
+        used = [placement // 4 for placement in placements if placement != EMPTY]
+        if len(placements) != puzzle.size or len(used) != len(set(used) & set(range(puzzle.size))):
+            raise
+        lying = Lying(puzzle, np.array(placements, np.int32))
+        left = lying.placements.copy()
+        left[lying.faults] = EMPTY
+        return LiftedBoard(puzzle, tuple(left), lying, str(error).partition(";")[0])
 
 
 def _check_rim(parsed: ParsedBoard, tiles: list[Piece]) -> None:
@@ -171,7 +233,7 @@ def _match(
 
 
 def _tiles_of(board: Board) -> list[Piece]:
-    return [tuple(tile) for tile in board.edges.tolist()]
+    return [tuple(tile) for tile in as_it_lies(board).edges.tolist()]
 
 
 def _renumbered(board: Board, target: Puzzle) -> Board:
@@ -190,8 +252,8 @@ def _renumbered(board: Board, target: Puzzle) -> Board:
         return 4 * piece + (rotation + placement) % 4
 
     clues = [Clue(c.cell, *divmod(translate(c.placement), 4)) for c in board.puzzle.clues]
-    placements = [EMPTY if p == EMPTY else translate(p) for p in board.placements]
-    return Board(replace(target, clues=tuple(clues)), tuple(placements))
+    placements = [EMPTY if p == EMPTY else translate(p) for p in as_it_lies(board).placements]
+    return _laid(replace(target, clues=tuple(clues)), placements)
 
 
 def _check_agreement(board: Board, parsed: ParsedBoard) -> None:
@@ -213,7 +275,7 @@ def _check_numbers(board: Board, numbers: dict[int, int], notes: list[str]) -> N
                 f"piece {number + 1} is used twice, at {where(homes[number])} and at "
                 f"{where(cell)}; use each piece once"
             )
-    if any(board.placements[cell] // 4 != number for cell, number in numbers.items()):
+    if any(as_it_lies(board).placements[cell] // 4 != number for cell, number in numbers.items()):
         notes.append("its piece numbers are not those of the set, so only its colours were used")
 
 
@@ -223,7 +285,8 @@ def _hinted(
     """A hint gives a cell and a rotation. Its piece is the official clue's, or the one there."""
     puzzle = board.puzzle
     catalogue = set(puzzle.pieces)
-    clues = []
+    locked = ((cell, board.placements[cell]) for cell in parsed.locked)
+    clues = [Clue(cell, *divmod(there, 4)) for cell, there in locked if there != EMPTY]
     for cell, rotation in parsed.hints:
         if not 0 <= cell < puzzle.size:
             raise InputError(f"the hint in cell {cell} is off the board; correct or remove it")
@@ -257,4 +320,4 @@ def _with_clues(
     merged = {*inherited, *clues}
     if merged == set(board.puzzle.clues):
         return board
-    return Board(replace(board.puzzle, clues=tuple(merged)), board.placements)
+    return replace(board, puzzle=replace(board.puzzle, clues=tuple(merged)))

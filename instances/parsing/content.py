@@ -19,7 +19,7 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
 from e2exact.instances.parsing.long_files import LongFile, has_a_board_a_line
 from e2exact.instances.parsing.parsed import LineError
-from e2exact.instances.parsing.table import Table
+from e2exact.instances.parsing.table import Row, Table, split_rows
 
 MAX_FILE_MB = 32
 MAX_DOCUMENT_MB = 4
@@ -47,9 +47,14 @@ class Content:
     is_file: bool = True
 
     @cached_property
-    def table(self) -> Table:
+    def rows(self) -> tuple[list[Row], list[Row]]:
+        """The values on each line, and the words of the first comments."""
         self.check_small()
-        return Table.parse(self.text)
+        return split_rows(self.text)
+
+    @cached_property
+    def table(self) -> Table:
+        return Table.parse(*self.rows)
 
     @cached_property
     def is_json(self) -> bool:

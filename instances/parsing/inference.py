@@ -17,6 +17,11 @@ CLOCKWISE = "NESW"
 # or mirrored.
 _READINGS = (CLOCKWISE, "NSWE", "NEWS")
 
+_NO_RIM = (
+    "no colour lies as a rim would, and puzzles without a rim are not supported; "
+    "if there is one, name the rim with --rim"
+)
+
 Size = tuple[int, int]
 
 
@@ -64,18 +69,35 @@ def seam_colours(pieces: Sequence[Piece]) -> tuple[set[int], set[int]]:
     return frame - {RIM}, inner - {RIM}
 
 
+def unbalanced(pieces: Sequence[Piece]) -> list[int]:
+    """In a perfect frame, the side after one piece's rim meets the side before the next one's."""
+    surplus: Counter[int] = Counter()
+    for piece in pieces:
+        for side, colour in enumerate(piece):
+            if colour != RIM:
+                surplus[colour] += (piece[side - 1] == RIM) - (piece[side - 3] == RIM)
+    return sorted(colour for colour, count in surplus.items() if count)
+
+
 def parse_pieces(
     rows: Sequence[Row], reading: Reading, size: Size | None, order: str | None
 ) -> ParsedBoard:
     """The puzzle in rows of four colours. `size` and `order` are what a header says, if any."""
     pieces, size = number_colours(rows, reading, size)
+    doubt = "" if reading.rim is not None else _doubt_on_rim(pieces, size)
     if reading.side_order:
         order = reading.side_order
     elif order:
-        _check_order(pieces, order, size, rows, reading)
+        doubt = _doubt_on_order(pieces, order, size, rows) or doubt
     else:
         order = _infer_order(pieces, size, reading)
-    return ParsedBoard(width=size[0], height=size[1], pieces=reordered(pieces, order))
+    return ParsedBoard(
+        width=size[0],
+        height=size[1],
+        pieces=reordered(pieces, order),
+        doubt=doubt,
+        order_is_stated=bool(reading.side_order),
+    )
 
 
 def number_colours(
@@ -90,7 +112,7 @@ def number_colours(
     numbers = _numbering(colours - {rim}, rows, reading) | {rim: RIM}
     pieces = [tuple(numbers[value] for value in row.values) for row in rows]
     if size is None:
-        size = size_of(Counter(piece.count(RIM) for piece in pieces)) or _square(rows, reading)
+        size = size_of(Counter(piece.count(RIM) for piece in pieces)) or _square(rows)
         reading.notes.append(f"inferred a board {size[0]} wide and {size[1]} high")
     return pieces, size
 
@@ -126,7 +148,7 @@ def check_count(count: int, size: Size | None, last_line: int | None = None) -> 
         raise InputError(f"{count} pieces are outside the size limit; give 1 to {MAX_SIDE**2}")
 
 
-def _square(rows: Sequence[Row], reading: Reading) -> Size:
+def _square(rows: Sequence[Row]) -> Size:
     side = isqrt(len(rows))
     if side < 2 or side * side != len(rows):
         raise LineError(
@@ -134,7 +156,6 @@ def _square(rows: Sequence[Row], reading: Reading) -> Size:
             f"the corner, side and inner pieces among these {len(rows)} fill no board; "
             "check that nothing is cut off, or name the rim with --rim",
         )
-    reading.notes.append("the numbers of corner, side and inner pieces fit no board")
     return side, side
 
 
@@ -158,8 +179,7 @@ def _find_rim(
         reading.notes.append(f"inferred that the rim is {quoted(fitting[0])}")
         return fitting[0]
     choices = " or ".join(sorted(map(quoted, fitting))[:4])
-    cause = f"the rim may be {choices}" if fitting else "no colour lies as a rim would"
-    raise InputError(f"{cause}; name the rim with --rim")
+    raise InputError(f"the rim may be {choices}; name the rim with --rim" if fitting else _NO_RIM)
 
 
 def _numbering(colours: set[Value], rows: Sequence[Row], reading: Reading) -> dict[Value, int]:
@@ -204,27 +224,49 @@ def _frame_is_apart(pieces: Sequence[Piece]) -> bool:
     return frame.isdisjoint(inner)
 
 
-def _check_order(
-    listed: Sequence[Piece], order: str, size: Size, rows: Sequence[Row], reading: Reading
-) -> None:
-    """A header decides, but a reading that cannot be right, or looks wrong, is not kept quiet."""
-    pieces = reordered(listed, order)
-    misfit = _misfit(pieces, size)
-    if misfit is None and _frame_is_apart(pieces):
-        return
+def _doubt_on_rim(pieces: Sequence[Piece], size: Size) -> str:
+    """A few pieces of the wrong class may be a typo. Many show that the colour is no rim."""
+    needed = rim_counts(*size)
+    missing = (needed - Counter(piece.count(RIM) for piece in pieces)).total()
+    if missing > max(2, (needed.total() - needed[0]) // 4):
+        raise InputError(_NO_RIM)
+    cause = "the numbers of corner, side and inner pieces fit no board"
+    return f"{cause}; correct the pieces, or confirm the rim with --rim" if missing else ""
+
+
+def _doubt_on_order(listed: Sequence[Piece], order: str, size: Size, rows: Sequence[Row]) -> str:
+    """A header decides, unless its reading cannot be right. One that looks wrong is in doubt."""
+    even = not any(count % 2 for count in Counter(c for p in listed for c in p if c).values())
+
+    def merits(way: str) -> tuple[bool, bool]:
+        pieces = reordered(listed, way)
+        return even and min(size) > 1 and not unbalanced(pieces), _frame_is_apart(pieces)
+
+    misfit, own = _misfit(reordered(listed, order), size), merits(order)
+    if misfit is None and all(own):
+        return ""
     others = [other for other in _READINGS if _misfit(reordered(listed, other), size) is None]
-    tidy = [other for other in others if _frame_is_apart(reordered(listed, other))]
-    if misfit is not None and others:
+    if not others:
+        return (
+            "in no side order do the rim sides of all corners fit; "
+            f"correct the pieces, or confirm the order with --side-order {order}"
+        )
+    best = max(others, key=merits)
+    if misfit is not None:
         raise LineError(
             rows[misfit].line,
             f"read as {order}, the rim sides of this piece fit no cell; "
-            f"name the right order, as in --side-order {(tidy or others)[0]}",
+            f"name the right order, as in --side-order {best}",
         )
-    if tidy:
-        reading.notes.append(
-            f"read the sides as {order}, as the header implies, but only --side-order {tidy[0]} "
-            "keeps frame colours apart from inner ones"
-        )
+    if merits(best) <= own:
+        return ""
+    merit = "keeps frame colours apart from inner ones"
+    if merits(best)[1] <= own[1]:
+        merit = "lets the frame close"
+    return (
+        f"the header implies that the sides run {order}, but only --side-order {best} {merit}; "
+        f"give that, or --side-order {order}"
+    )
 
 
 def _infer_order(listed: Sequence[Piece], size: Size, reading: Reading) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from e2exact.board.puzzle import Clue, Piece
+from e2exact.board.puzzle import Clue, Piece, Puzzle
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
@@ -16,7 +16,8 @@ class ParsedBoard:
 
     A puzzle gives `pieces`. A board gives `tiles` (the colours in each cell, all rim if it is
     empty), or `placements`, or both. `numbers` are the pieces, from 0, that a file claims for its
-    tiles. `hints` are (cell, rotation), and leave the piece unsaid.
+    tiles. `hints` are (cell, rotation), and leave the piece unsaid; `locked` cells are clues as
+    they lie. `is_list` marks a list of pieces that is a board too. `doubt` is as in `Provenance`.
     """
 
     width: int
@@ -28,6 +29,10 @@ class ParsedBoard:
     placements: list[int] | None = None
     numbers: list[int] | None = None
     hints: list[tuple[int, int]] = field(default_factory=list)
+    locked: list[int] = field(default_factory=list)
+    is_list: bool = False
+    doubt: str = ""
+    order_is_stated: bool = False
     motifs_order: str | None = None
     result: Result | None = None
     report: Document | None = None
@@ -40,6 +45,8 @@ class Reading:
     side_order: str | None = None
     rim: str | None = None
     notes: list[str] = field(default_factory=list)
+    convention: str | None = None
+    puzzle: Puzzle | None = None
 
 
 class Entry(NamedTuple):

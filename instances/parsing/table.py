@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
 from e2exact.board.puzzle import MAX_SIDE
@@ -13,7 +14,8 @@ from e2exact.instances.parsing.parsed import LineError, quoted
 
 # Room for a clue and a comment beside every piece of the largest board.
 MAX_LINES = 4 * MAX_SIDE * MAX_SIDE
-_MAX_LINE_LENGTH = 4096
+# Room for all the placements of the largest board, and under the csv module's limit for a field.
+_MAX_LINE_LENGTH = 131_000
 
 # A spreadsheet's #N/A or #REF! is a damaged value, and no comment.
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|//|%|^\s*(?:--\s|!|\*\s)")
@@ -48,7 +50,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """`head` has the opening rows of one or two numbers, and `body` the rest.
+    """`head` has the opening rows of one or two numbers, or one of three, and `body` the rest.
 
     Comments, titles and column names are gone. `side_order` is what the column names said.
     """
@@ -58,8 +60,8 @@ class Table:
     side_order: str | None
 
     @classmethod
-    def parse(cls, text: str) -> "Table":
-        rows, comments = _split(text)
+    def parse(cls, rows: list[Row], comments: list[Row]) -> "Table":
+        rows = _without_remarks([Row(row.line, row.values[:16]) for row in rows])
         if not rows:
             return cls([], [], None)
         width = Counter(len(row.values) for row in rows).most_common(1)[0][0]
@@ -80,6 +82,8 @@ class Table:
         }
         rows = [row for row in rows if row.line in kept]
         start = next((i for i, row in enumerate(rows) if len(row.values) > 2), len(rows))
+        if start == 0 and len(rows) > 4 and len(rows[0].values) == 3 < len(rows[1].values):
+            start = 1
         opening = rows[min(start, len(rows) - 1)].line
         orders = (side_order_of(row.values) for row in named + comments if row.line < opening)
         return cls(rows[:start], rows[start:], next(filter(None, orders), None))
@@ -100,7 +104,7 @@ def side_order_of(values: tuple[Value, ...]) -> str | None:
     return order if sorted(order) == sorted("NESW") and len(values) <= 10 else None
 
 
-def _split(text: str) -> tuple[list[Row], list[Row]]:
+def split_rows(text: str) -> tuple[list[Row], list[Row]]:
     """The rows, and the comments that stand before or among the first few."""
     if text.count("\n") > MAX_LINES:
         raise InputError(
@@ -117,7 +121,7 @@ def _split(text: str) -> tuple[list[Row], list[Row]]:
         kept, *comment = _COMMENT.split(_PIECE_WORD.sub("", line), maxsplit=1)
         tokens = _TOKEN.findall(unicodedata.normalize("NFKC", kept).replace("−", "-"))
         if tokens:
-            rows.append(Row(number, tuple(map(value_of, tokens[:16]))))
+            rows.append(Row(number, tuple(map(value_of, tokens))))
         elif comment and len(rows) < 8:
             comments.append(Row(number, tuple(_TOKEN.findall(comment[0]))))
     # A piece may be written as one word of four letters.
@@ -126,6 +130,18 @@ def _split(text: str) -> tuple[list[Row], list[Row]]:
         spelt = {row.line: (*row.values[:-1], *str(row.values[-1])) for row in words}
         rows = [Row(row.line, spelt.get(row.line, row.values)) for row in rows]
     return rows, comments
+
+
+def _without_remarks(rows: list[Row]) -> list[Row]:
+    """Words after a piece's numbers are a remark, if every piece has as many numbers."""
+    leads = [len(list(takewhile(lambda v: isinstance(v, int), row.values))) for row in rows]
+    counts = Counter(lead for lead in leads if lead >= 4)
+    if not counts or 2 * max(counts.values()) < len(rows) or len(counts) > 1:
+        return rows
+    return [
+        Row(row.line, row.values[:lead]) if lead >= 4 else row
+        for row, lead in zip(rows, leads, strict=True)
+    ]
 
 
 def _without_unknown_columns(lines: list[str]) -> list[str]:

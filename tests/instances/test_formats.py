@@ -23,6 +23,7 @@ WRITABLE = [name for name, entry in FORMATS.items() if entry.write]
 SQUARE_ONLY = {"inf6102", "inf6102-solution", "site-csv"}
 UNSIZED = {"e2pieces", "heule"}
 WITH_CLUES = {"link", "site-board", "site-json", "site-csv", "heule"}
+WITHOUT_COLOURS = {"et2", "placements"}
 SAMPLE_FILES = sorted((SAMPLES / "formats").iterdir())
 
 
@@ -47,7 +48,8 @@ def test_round_trip(name, seed):
     colours = rng.choice([1, 2, 5, 25 if name == "link" else 200])
     board = random_board(rng, width, height, colours, noise=0.2, swaps=3, clues=rng.randint(0, 2))
     puzzle = board.puzzle
-    how = {"et2": {"puzzle": replace(puzzle, clues=())}, "e2pieces": {"side_order": "NESW"}}
+    how = {name: {"puzzle": replace(puzzle, clues=())} for name in WITHOUT_COLOURS}
+    how["e2pieces"] = {"side_order": "NESW"}
     back = load_board(written(board, name), **how.get(name, {}))
     assert (back.puzzle.width, back.puzzle.height) == (width, height)
     assert looks(back.puzzle) == looks(puzzle)
@@ -73,7 +75,7 @@ def test_stored_samples_are_recognised_and_read(path):
     planted = load_board(SAMPLES / "formats/site-board.json")
     assert planted.board_edges == "acbaacdbaabcbebadfdebacfbcaadcaccaab"
     assert recognise_format(open_content(path)).name == path.stem
-    board = load_board(path, puzzle=planted.puzzle if path.stem == "et2" else None)
+    board = load_board(path, puzzle=planted.puzzle if path.stem in WITHOUT_COLOURS else None)
     assert looks(board.puzzle) == looks(planted.puzzle)
     assert board.score == (planted.score if FORMATS[path.stem].holds_boards else 0)
 
@@ -175,7 +177,7 @@ def test_a_hint_in_the_first_cell_survives_the_site_csv():
     assert shown_clues(load_puzzle(written(puzzle, "site-csv"))) == shown_clues(puzzle)
 
 
-@pytest.mark.parametrize("name", [name for name in WRITABLE if name != "et2"])
+@pytest.mark.parametrize("name", [name for name in WRITABLE if name not in WITHOUT_COLOURS])
 def test_no_writer_gives_a_real_colour_the_number_of_the_rim(name):
     pieces = generate(4, 4, colours=3, frame_colours=2).puzzle.pieces
     puzzle = load_puzzle(table([[(colour - 1) % 6 for colour in piece] for piece in pieces]))
@@ -216,7 +218,7 @@ def test_a_newer_board_file_asks_for_an_upgrade():
         load_board(json.dumps(document))
 
 
-@pytest.mark.parametrize("name", ["link", "site-board", "et2", "inf6102-solution"])
+@pytest.mark.parametrize("name", ["link", "site-board", "et2", "placements", "inf6102-solution"])
 def test_a_file_of_many_boards_is_read_as_many(name):
     boards = [generate(4, 4, damage=damage) for damage in range(3)]
     text = "\n".join(written(board, name) for board in boards)

@@ -32,7 +32,7 @@ def variants_of(path):
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_every_variant_reads_like_the_clean_file(path, tmp_path):
     target = tmp_path / "input"
-    how = {"puzzle": SAMPLES / "formats/owen.txt"} if path.name == "et2.et2" else {}
+    how = {"puzzle": SAMPLES / "formats/owen.txt"} if path.stem in ("et2", "placements") else {}
     target.write_text(text_of(path))
     clean = contents(target, **how)
     for name, data in variants_of(path):

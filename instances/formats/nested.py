@@ -1,0 +1,145 @@
+"""Links, tiles and placements anywhere inside other programs' JSON."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from e2exact.board.board import EMPTY, LETTERS
+from e2exact.board.runtime.errors import InputError
+from e2exact.instances.formats import json_files, links, placements, tiles
+from e2exact.instances.formats.pasted import parameters_of, size_by_rim
+from e2exact.instances.parsing.content import Content
+from e2exact.instances.parsing.conventions import Sheet
+from e2exact.instances.parsing.inference import Size
+from e2exact.instances.parsing.parsed import Entry, ParsedBoard, Reading
+from e2exact.instances.parsing.table import Row, side_order_of
+
+Reader = Callable[[Reading], ParsedBoard]
+
+
+def recognises(content: Content) -> bool:
+    documents = []
+    for _, document in content.documents[:10] if content.is_json else ():
+        with suppress(InputError):
+            documents.append(document())
+    if any(map(_is_known, documents)):
+        return False
+    if any(next(_find(document), None) for document in documents):
+        return True
+    is_named = any(isinstance(document, dict) and "pieces" in document for document in documents)
+    return bool(documents) and not is_named and _has_sheets(content)
+
+
+def read(content: Content) -> Iterator[Entry]:
+    found = False
+    for line, document in content.documents:
+        try:
+            readers = [reader for _, reader in _find(document())]
+        except InputError as error:
+            readers = [partial(_fail, error)]
+        found |= bool(readers)
+        yield from (Entry(line if len(readers) == 1 else None, reader) for reader in readers)
+    for sheet in () if found else sheets(content):
+        yield Entry(None, partial(placements.parse, sheet, None, None))
+
+
+def sheets(content: Content) -> Iterator[Sheet]:
+    """Each list of objects whose fields are a piece, a place and a rotation."""
+    documents = [document() for _, document in content.documents]
+    return _sheets(documents)
+
+
+def _has_sheets(content: Content) -> bool:
+    with suppress(InputError):
+        return next(sheets(content), None) is not None
+    return False
+
+
+def _sheets(value: Any) -> Iterator[Sheet]:
+    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        roles = zip(value[0], placements.roles_of(list(value[0])), strict=False)
+        fields = {key: role for key, role in roles if role != "skip"}
+        rows = [[item.get(key, "") for key in fields] for item in value]
+        rows = [[EMPTY if number is None else number for number in row] for row in rows]
+        if fields and all(type(n) is int and abs(n) < 10**9 for row in rows for n in row):
+            yield Sheet(np.array(rows, np.int64), [0] * len(rows), tuple(fields.values()))
+            return
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _sheets(inner)
+
+
+def _fail(error: InputError, reading: Reading) -> ParsedBoard:
+    raise error
+
+
+def _is_known(document: Any) -> bool:
+    """Whether the fields at the top are those of one of the named formats."""
+    if not isinstance(document, dict):
+        return isinstance(document, str)
+    board = document.get("board")
+    return bool(
+        "placements_before" in document
+        or isinstance(document.get("board_edges"), str)
+        or "edges" in str(document.get("url"))
+        or (isinstance(board, list) and board and not isinstance(board[0], list | dict | str))
+        or (isinstance(document.get("pieces"), list) and document.get("hints"))
+    )
+
+
+def _find(value: Any, key: str = "", size: Size | None = None) -> Iterator[tuple[str, Reader]]:
+    """Each board, after its letters. `key` and `size` are the nearest that lie around it."""
+    if isinstance(value, str):
+        if "board_edges" in value or (len(value) >= 16 and value.isalpha() and size_by_rim(value)):
+            for entry in links.read(Content("", value, is_file=False)):
+                yield parameters_of(value).get("board_edges", value), entry.read
+    elif isinstance(value, dict) and "error" not in value.keys() - {
+        k for k in value if not value[k]
+    }:
+        if isinstance(value.get("board_edges"), str):
+            yield value["board_edges"], partial(json_files.read_site_board, value)
+            return
+        size, seen = _size(value) or size, set()
+        for name, inner in value.items():
+            # One board may be given in two ways; and the list of pieces is not a board.
+            for letters, reader in _find(inner, name, size) if name != "pieces" else ():
+                if letters not in seen:
+                    yield letters, reader
+                if not isinstance(inner, list) or _tiles(inner):
+                    seen.add(letters)
+    elif isinstance(value, list):
+        flat = _tiles(value)
+        if flat and len(flat) > len(value):
+            size = len(flat) // len(value), len(value)
+        elif flat and size and size[0] * size[1] != len(flat):
+            size = None
+        if flat and tiles.lie_as_a_board(flat, size):
+            letters = "".join(LETTERS[colour % 26] for tile in flat for colour in tile)
+            order = (
+                side_order_of(tuple(key[-4:])) if re.search("[A-Z]{4}$|_[a-z]{4}$", key) else None
+            )
+            yield letters, partial(tiles.parse_tiles, [Row(0, t) for t in flat], size, order)
+        else:
+            for inner in value:
+                yield from _find(inner, key, size)
+
+
+def _tiles(value: list[Any]) -> list[tuple[int, ...]] | None:
+    """Four colours a cell, in one list or in a list for each row. Null is an empty cell."""
+    even = all(isinstance(row, list) and len(row) == len(value[0]) for row in value)
+    in_rows = even and any(isinstance(cell, list) for row in value for cell in row)
+    rows = value if in_rows else [value]
+    cells = [[0] * 4 if cell is None else cell for row in rows for cell in row]
+    if len(cells) < 4 or not all(isinstance(cell, list) and len(cell) == 4 for cell in cells):
+        return None
+    return list(map(tuple, cells)) if {type(c) for cell in cells for c in cell} == {int} else None
+
+
+def _size(document: dict[str, Any]) -> Size | None:
+    either = document.get("size")
+    width, height = document.get("width", either), document.get("height", either)
+    return (width, height) if type(width) is type(height) is int else None

@@ -1,0 +1,283 @@
+"""Lists of piece, place and rotation, in any convention: finds their sheets, and writes one."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import pairwise, permutations, takewhile
+
+import numpy as np
+
+from e2exact.board.board import EMPTY, Board
+from e2exact.board.runtime.errors import InputError
+from e2exact.instances.formats import piece_lists
+from e2exact.instances.official import SIDE, official_puzzle
+from e2exact.instances.parsing.content import Content
+from e2exact.instances.parsing.conventions import (
+    EXAMPLE,
+    Convention,
+    Numbers,
+    Sheet,
+    quarter_turns,
+    unplaced,
+)
+from e2exact.instances.parsing.parsed import Entry, LineError, ParsedBoard, Reading
+from e2exact.instances.parsing.placing import Placer, describe, is_convincing
+from e2exact.instances.parsing.table import Row, Value
+
+_STATED = re.compile(r"^\W*--convention[ \t,;]+([^\n\"]+)", re.MULTILINE)
+_NOTHING = re.compile(r"[-.?_*]+|none|null", re.IGNORECASE)
+_ROLES = {
+    "piece": r"(piece|tile)(id|no|num|number|index)?|id",
+    "row": r"row|y",
+    "column": r"col|column|x",
+    "cell": r"cell|pos|position|square",
+    "turns": r"rot|rotations?|turns?|orientation",
+}
+# The most columns that a list has; longer lines hold a row of the board, or all of it.
+_WIDEST = 5
+_NO_SET = (
+    "it looks like placements or hints: it has piece numbers but no colours; "
+    "name its set with --puzzle, or give it to --hints"
+)
+
+
+def recognises(content: Content) -> bool:
+    if content.is_json:
+        return False
+    if stated_in(content):
+        return True
+    try:
+        sheet = next(sheets(content, strict=False), None)
+    except InputError:
+        return False
+    if sheet is None:
+        return False
+    if sheet.names or sheet.flat or sheet.width:
+        return bool(sheet.names) or _has_turns(sheet)
+    if not _is_one_board(sheet.values):
+        return False
+    return sheet.values.shape[1] < 4 or _is_full(sheet.values) or not piece_lists.fit(content)
+
+
+def read(content: Content) -> Iterator[Entry]:
+    found = list(sheets(content))
+    for sheet in found:
+        line = sheet.lines[0] if len(found) > 1 else None
+        yield Entry(line, partial(parse, sheet, stated_in(content), None))
+
+
+def write(board: Board) -> str:
+    width, numbering = board.puzzle.width, "official" if board.puzzle.official else "listed"
+    lines = [
+        f"{placement // 4 + 1} {cell // width} {cell % width} {placement % 4}\n"
+        for cell, placement in enumerate(board.placements)
+        if placement != EMPTY
+    ]
+    return f"# --convention {EXAMPLE},{numbering}\n" + "".join(lines)
+
+
+def stated_in(content: Content) -> str | None:
+    """The convention that a comment at the top spells out."""
+    match = _STATED.search(content.text[:1000])
+    return match[1] if match else None
+
+
+def parse(
+    sheet: Sheet, stated: str | None, usual: Convention | None, reading: Reading
+) -> ParsedBoard:
+    """`stated` is what the file says of its convention, and `usual` what its format suggests."""
+    text = reading.convention or stated
+    convention = Convention.parse(text) if text else None
+    numbering = convention.numbering if convention else ""
+    puzzle = reading.puzzle or official_puzzle(clues=False)
+    official = numbering == "official" or (sheet.width, len(sheet.values)) == (SIDE, SIDE * SIDE)
+    if not reading.puzzle and (numbering == "listed" or (sheet.width and not official)):
+        raise InputError(_NO_SET)
+    if numbering == "official" and not puzzle.official:
+        raise InputError("it has the official set's piece numbers; leave out --puzzle")
+    placer = Placer(puzzle, reading.notes)
+    try:
+        found = placer.stated(sheet, convention) if convention else placer.inferred(sheet, usual)
+    except InputError as error:
+        if reading.puzzle or official or len(sheet.values) >= puzzle.size == sheet.values.max() + 1:
+            raise
+        raise InputError(_NO_SET) from error
+    if not (
+        reading.puzzle or official or found.lying.placed == puzzle.size or is_convincing(found)
+    ):
+        raise InputError(_NO_SET)
+    if not convention and found.convention != usual:
+        reading.notes.append(describe(found))
+    placements = found.lying.placements.tolist()
+    return ParsedBoard(width=puzzle.width, height=puzzle.height, placements=placements)
+
+
+def in_given_numbers(placements: list[int], reading: Reading) -> list[int]:
+    """Placements in our own convention, whose pieces may be those of the user's list."""
+    puzzle = reading.puzzle
+    if not (puzzle and puzzle.provenance.listing and len(placements) == puzzle.size):
+        return placements
+    if not EMPTY <= min(placements) <= max(placements) < 4 * puzzle.size:
+        return placements
+    sheet = Sheet(np.stack(np.divmod(placements, 4), axis=1), [0] * puzzle.size)
+    found = Placer(puzzle, reading.notes).stated(sheet, Convention.parse("piece0,cw"))
+    return list(found.lying.placements.tolist())
+
+
+def roles_of(names: Sequence[Value]) -> tuple[str, ...]:
+    """What each of these column names stands for, or nothing if they are no placements' names."""
+    plain = (re.sub(r"[\W_]", "", str(name).lower()) for name in names)
+    roles = tuple(
+        next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, name)), "skip")
+        for name in plain
+    )
+    if "row" in roles:
+        roles = tuple("skip" if role == "cell" else role for role in roles)
+    with suppress(InputError):
+        words = ({"turns": "cw", "skip": "skip"}.get(role, f"{role}0") for role in roles)
+        return Convention.parse(",".join(words)).roles
+    return ()
+
+
+def sheets(content: Content, *, strict: bool = True) -> Iterator[Sheet]:
+    """One for each board. With `strict`, a damaged line raises."""
+    rows, comments = content.rows
+    rows = [Row(row.line, tuple(map(_or_nothing, row.values))) for row in rows]
+    shapes = Counter(_shape(row) for row in rows if sum(_shape(row)) > 1)
+    if not shapes:
+        return
+    shape = max(shapes, key=lambda shape: (shapes[shape] * sum(shape), -len(shape)))
+    data = [row for row in rows if _shape(row) == shape]
+    names: tuple[str, ...] = ()
+    for row in (*comments, *rows):
+        if row.line < data[0].line and len(row.values) == len(data[0].values):
+            roles = roles_of(row.values)
+            if all(role == "skip" or (i < len(shape) and shape[i]) for i, role in enumerate(roles)):
+                names = (
+                    tuple(r for r, is_number in zip(roles, shape, strict=False) if is_number)
+                    or names
+                )
+    if sum(shape) > _WIDEST and not names:
+        yield from _wide_sheets(rows, sum(shape), strict=strict)
+        return
+    values = np.array([_numbers(row) for row in data], np.int64)
+    lines = [row.line for row in data]
+    starts = _starts(values, lines)
+    if strict:
+        _check_lines(rows, data, {lines[start] for start in starts})
+    for start, end in pairwise([*starts, len(data)]):
+        yield Sheet(values[start:end], lines[start:end], names)
+
+
+def _wide_sheets(rows: list[Row], count: int, *, strict: bool) -> Iterator[Sheet]:
+    """A board a line, after any name and score; or a grid of pairs."""
+    long = [row for row in rows if len(_numbers(row)) > _WIDEST]
+    if count % 2 == 0 and len(long) > 1 and all(len(_numbers(row)) == count for row in long):
+        values = np.array([_numbers(row) for row in long], np.int64).reshape(-1, 2)
+        # The pieces of a grid run past the length of a row.
+        if values[~unplaced(values)].max(initial=0) > max(count // 2, 4):
+            lines = [row.line for row in long for _ in range(count // 2)]
+            for start, end in pairwise([*_starts(values, lines), len(lines)]):
+                yield Sheet(values[start:end], lines[start:end], width=count // 2)
+            return
+    for row in long:
+        ending = list(takewhile(lambda value: isinstance(value, int), reversed(row.values)))
+        numbers = ending[::-1] if len(ending) > _WIDEST else _numbers(row)
+        yield Sheet(np.array(numbers, np.int64).reshape(-1, 1), [row.line], flat=True)
+
+
+def _or_nothing(value: Value) -> Value:
+    return EMPTY if isinstance(value, str) and _NOTHING.fullmatch(value) else value
+
+
+def _numbers(row: Row) -> list[int]:
+    return [value for value in row.values if isinstance(value, int)]
+
+
+def _shape(row: Row) -> tuple[bool, ...]:
+    """Which values are numbers, without any remark after them."""
+    return tuple(map(bool, bytes(isinstance(value, int) for value in row.values).rstrip(b"\0")))
+
+
+def _check_lines(rows: list[Row], data: list[Row], openings: set[int]) -> None:
+    """A line that is nearly a record is a damaged one, unless it is a short header of a board."""
+    records, count = {row.line for row in data}, len(_numbers(data[0]))
+    following = None
+    for row in reversed(rows):
+        if row.line in records:
+            following = row.line
+            continue
+        numbers, opens = len(_numbers(row)), isinstance(row.values[0], int)
+        if following in openings:
+            wrong = len(row.values) >= count > 2 and numbers >= count - 1 and (opens or count > 3)
+            wrong &= len(row.values) <= len(data[0].values) + opens
+        else:
+            wrong = opens or (len(row.values) == len(data[0].values) and numbers >= count - 1 > 1)
+        if wrong:
+            raise LineError(row.line, f"this line is not {count} whole numbers; correct it")
+
+
+def _starts(values: Numbers, lines: list[int]) -> list[int]:
+    """Where each board starts: after the widest gaps, or else at equal steps."""
+    if _is_one_board(values):
+        return [0]
+    gaps = np.diff(lines)
+    plain = min(gaps[gaps > 0], default=1)
+    choices = [[0, *(np.flatnonzero(gaps > plain) + 1).tolist()]]
+    highest = values[~unplaced(values)].max(axis=0, initial=0).tolist()
+    sides = [high + extra for high in highest for extra in (0, 1)]
+    for size in sorted({*sides, *(a * b for a, b in permutations(sides, 2))}, reverse=True):
+        if 4 <= size < len(values) and len(values) % size == 0:
+            choices.append(list(range(0, len(values), size)))
+    for starts in choices:
+        ends = pairwise([*starts, len(values)])
+        if len(starts) > 1 and all(_is_one_board(values[a:b]) for a, b in list(ends)[:3]):
+            return starts
+    return [0]
+
+
+def _is_one_board(values: Numbers) -> bool:
+    """Whether one column may be turns, and the others pieces and places that hardly repeat."""
+    values = values[~unplaced(values)]
+    for turns in range(values.shape[1]):
+        if quarter_turns(values[:, turns]) is None:
+            continue
+        rest = np.delete(values, turns, axis=1)
+        rest = rest[rest.any(axis=1)]
+        columns = [_distinct(column[column > 0]) for column in rest.T]
+        if all(columns):
+            return True
+        if len(columns) == 2:
+            if _distinct(rest) and np.prod(rest.max(axis=0), dtype=float) <= 4 * len(values):
+                return True
+        elif any(
+            alone and _distinct(np.delete(rest, column, axis=1))
+            for column, alone in enumerate(columns)
+        ):
+            return True
+    return False
+
+
+def _distinct(values: Numbers) -> bool:
+    return len(np.unique(values, axis=0)) >= 0.9 * len(values)
+
+
+def _is_full(values: Numbers) -> bool:
+    """Whether one column numbers the records and two span a grid, as no list of pieces does."""
+    count, spans = len(values), [len(np.unique(column)) for column in values.T]
+    return count > 4 and any(
+        spans[a] == count == spans[b] * spans[c] == len(np.unique(values[:, [b, c]], axis=0))
+        for a, b, c in permutations(range(len(spans)), 3)
+    )
+
+
+def _has_turns(sheet: Sheet) -> bool:
+    if sheet.width:
+        return _is_one_board(sheet.values)
+    run = sheet.values[4:, 0]
+    parts = run[::2], run[1::2], run[-len(run) // 2 + 1 :], run[: len(run) // 2 - 4]
+    return len(run) > 2 and any(
+        len(part) > 1 and quarter_turns(part[part >= 0]) is not None for part in parts
+    )

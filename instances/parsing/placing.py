@@ -1,0 +1,167 @@
+"""Finds the convention of a sheet of placements: tries them all, and takes a clear winner.
+
+A reading's weight is the logarithm of how much likelier its matches and the clues that it obeys
+are if it is right than by chance.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import product
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from e2exact.board.board import EMPTY
+from e2exact.board.clues import OFFICIAL_CLUES
+from e2exact.board.lifted import Lying
+from e2exact.board.puzzle import RIM, Clue, Puzzle
+from e2exact.board.runtime.errors import InputError
+from e2exact.instances.parsing.conventions import EXAMPLE, Convention, Laid, Sheet, lay, layouts
+
+# A winner is over 600 (e^6.5) times likelier than any other reading. One official clue is enough.
+_MARGIN = 6.5
+# What a misplaced rim costs a reading. Local searches write a few; a wrong convention gives many.
+_FAULT = 4.0
+
+
+class Placed(NamedTuple):
+    """`support` is the part of `weight` that comes from matches."""
+
+    convention: Convention
+    lying: Lying
+    weight: float
+    support: float
+    obeyed: int
+
+
+class Placer:
+    """Reads sheets as placements of `puzzle`. `known` are placements that a right reading may have.
+
+    For `hints`, no rim may be misplaced, and the order of the lines means nothing.
+    """
+
+    def __init__(
+        self, puzzle: Puzzle, notes: list[str], known: Iterable[Clue] = (), *, hints: bool = False
+    ) -> None:
+        self.puzzle, self.notes, self.hints = puzzle, notes, hints
+        fixed = {*puzzle.clues, *known}
+        clues = {*fixed, *(OFFICIAL_CLUES if puzzle.official else ())}
+        self._has_a_top = bool(fixed)
+        self._clue_cells = [clue.cell for clue in clues]
+        self._clue_looks = puzzle.sides[[clue.placement for clue in clues]]
+        self._chance = _chance_of_a_match(puzzle)
+
+    def stated(self, sheet: Sheet, convention: Convention) -> Placed:
+        laid = lay(sheet, convention, self.puzzle)
+        lists = [[self._weigh(laid, way)] for way in self._numberings(convention)]
+        return self._better_list(lists)[0]
+
+    def inferred(self, sheet: Sheet, usual: Convention | None = None) -> Placed:
+        """`usual` is the convention of the file's format. It holds unless it is clearly beaten."""
+        readings: dict[str, list[Placed]] = {}
+        for layout in layouts(sheet):
+            if self.hints and not sheet.width and len(layout.roles) - ("row" in layout.roles) < 3:
+                continue
+            with suppress(InputError):
+                laid = lay(sheet, layout, self.puzzle)
+                for clockwise, origin in product((True, False), range(4)):
+                    for way in self._numberings(
+                        replace(layout, clockwise=clockwise, origin=origin)
+                    ):
+                        if self._is_plausible(found := self._weigh(laid, way)):
+                            readings.setdefault(way.numbering, []).append(found)
+        if not readings:
+            raise InputError(
+                "it looks like placements, but no convention makes a legal board of them; "
+                f"check the set (--puzzle), or spell it out, as in --convention {EXAMPLE}"
+            )
+        ranked = self._better_list([readings[name] for name in sorted(readings)])
+        top = max(found.weight for found in ranked)
+        close = [found for found in ranked if found.weight > top - _MARGIN]
+        for found in close:
+            if replace(found.convention, numbering="") == usual and not found.lying.faults:
+                return found
+        if self.hints:
+            # A hint or two fit many conventions by chance, so the far-fetched ones get no say.
+            likely = [found for found in close if not found.convention.is_far_fetched]
+            close = likely if any(found.weight == top for found in likely) else close
+        return self._winner(close)
+
+    def _winner(self, close: list[Placed]) -> Placed:
+        close.sort(key=lambda found: (-found.weight, found.convention.oddness))
+        best, edges = close[0], close[0].lying.edges
+        grid = edges.reshape(self.puzzle.height, self.puzzle.width, 4)
+        turned = [np.roll(np.rot90(grid, -turns), turns, axis=2) for turns in (1, 2, 3)]
+        # Beside clues that it has yet to meet, a partial board is not the same when it is turned.
+        upright = self._has_a_top and best.lying.placed < self.puzzle.size
+        for other in close[1:]:
+            shown = other.lying.edges.reshape(grid.shape)
+            same = [grid] if upright and other.obeyed == best.obeyed else [grid, *turned]
+            if not any(np.array_equal(shown, one) for one in same):
+                raise InputError(
+                    "it looks like placements, but nothing decides how to read them; say how, as "
+                    f"in --convention {_bare(best)} or --convention {_bare(other)}"
+                )
+        return best
+
+    def _numberings(self, convention: Convention) -> list[Convention]:
+        if convention.numbering or not self.puzzle.provenance.listing:
+            return [convention]
+        return [replace(convention, numbering=name) for name in ("listed", "official")]
+
+    def _better_list(self, lists: Sequence[list[Placed]]) -> list[Placed]:
+        """Of the readings by the user's list and by the official one, the first unless beaten."""
+        chosen = max(lists, key=lambda readings: max(found.weight for found in readings))
+        if self.puzzle.provenance.listing and chosen[0].convention.numbering == "official":
+            self.notes.append("it fits the official piece numbers, so the list's were not used")
+        return chosen
+
+    def _weigh(self, laid: Laid, convention: Convention) -> Placed:
+        puzzle = self.puzzle
+        listing = () if convention.numbering == "official" else puzzle.provenance.listing
+        lying = Lying(puzzle, laid.placements(convention, puzzle.size, listing))
+        support = _surprise(lying.score, lying.breaks, self._chance)
+        obeyed = int((lying.edges[self._clue_cells] == self._clue_looks).all(axis=1).sum())
+        weight = support + obeyed * log(4 * puzzle.size) - _FAULT * len(lying.faults)
+        return Placed(convention, lying, weight, support, obeyed)
+
+    def _is_plausible(self, found: Placed) -> bool:
+        if not found.lying.faults:
+            return bool((found.lying.placements != EMPTY).any())
+        return not self.hints and found.support - _FAULT * len(found.lying.faults) > _MARGIN
+
+
+def describe(found: Placed) -> str:
+    return f"read as {found.convention.in_words} (--convention {_bare(found)})"
+
+
+def is_convincing(found: Placed) -> bool:
+    """Whether the matches alone show that the pieces are those of this puzzle."""
+    return found.support > 2 * _MARGIN
+
+
+def _bare(found: Placed) -> Convention:
+    return replace(found.convention, numbering="")
+
+
+def _chance_of_a_match(puzzle: Puzzle) -> float:
+    """For a seam of a legal board that is laid at random."""
+    kinds: tuple[Counter[int], Counter[int]] = Counter(), Counter()
+    for piece in puzzle.pieces:
+        for side, colour in enumerate(piece):
+            if colour != RIM:
+                kinds[RIM in (piece[side - 1], piece[side - 3])][colour] += 1
+    matching = sum(count * count / kind.total() for kind in kinds for count in kind.values())
+    return matching / (sum(kind.total() for kind in kinds) or 1) or 1.0
+
+
+def _surprise(matches: int, breaks: int, chance: float) -> float:
+    """The log-likelihood ratio of this rate of matches against chance; 0 if it is no better."""
+    seams = matches + breaks
+    if matches <= chance * seams:
+        return 0.0
+    terms = (matches, chance), (breaks, 1 - chance)
+    return sum(count * log(count / (seams * rate)) for count, rate in terms if count)
