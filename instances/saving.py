@@ -105,9 +105,6 @@ def _check_format(path: FilePath, format: str | None) -> None:
 def _write(board: Board, target: Format) -> tuple[str, list[str]]:
     assert target.write is not None
     notes = []
-    if target.holds_boards:
-        # A board's file would hide the doubt from whoever reads it.
-        board.puzzle.check_settled()
     if target.holds_boards and not board.placed and target.name != "site-board":
         board = _laid_out(board)
         if EMPTY in board.placements:

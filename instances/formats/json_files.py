@@ -8,6 +8,7 @@ from e2exact.board.puzzle import Clue, Puzzle, check_size
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document, check_version, integer, reading_fields
 from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.wording import printable
 from e2exact.instances.formats import links, placements
 from e2exact.instances.formats.pasted import parameters_of
 from e2exact.instances.parsing.inference import CLOCKWISE, Size, check_count, parse_pieces
@@ -73,6 +74,8 @@ def read_site_board(document: Document, reading: Reading) -> ParsedBoard:
             check_version({"format_version": version}, newest, "board")
             stated = Reading(reading.side_order or CLOCKWISE, reading.rim or "0", reading.notes)
             parsed = read_site_json(document, stated)
+            if document.get("doubt") and not (reading.side_order or reading.rim):
+                parsed.doubt = printable(str(document["doubt"])[:300])
             if drawn:
                 parsed.tiles, parsed.motifs_order = drawn.tiles, drawn.motifs_order
         elif drawn:
@@ -121,6 +124,8 @@ def write_site_board(board: Board) -> str:
             "board_edges": board.board_edges,
             "url": links.viewer_link(board),
             **_set_fields(puzzle),
+            # Its sides are read as they stand, so converting would otherwise settle a doubt.
+            **({"doubt": puzzle.provenance.doubt} if puzzle.provenance.doubt else {}),
         }
     )
 

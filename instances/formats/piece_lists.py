@@ -1,7 +1,7 @@
 """Text with one piece a line: e2pieces.txt, Owen, Heule, INF6102 and the site's CSV."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 from statistics import median_high
@@ -39,7 +39,10 @@ def identify(table: Table) -> str | None:
         if number == len(table.body):
             return "e2pieces"
         if number * number == len(table.body):
-            return "heule" if _are_hints(table.body, number) else "inf6102"
+            hinted = _are_hints(table.body, number)
+            if hinted and (_reads(read_heule, table) or not _reads(read_inf6102, table)):
+                return "heule"
+            return "inf6102"
         return "heule" if number == 0 or _sizes_after(table.body, number) else "inf6102"
     if shape in ([], [3]):
         return "e2pieces"
@@ -47,16 +50,30 @@ def identify(table: Table) -> str | None:
 
 
 def fit(content: Content) -> bool:
-    """Whether the rows, after any hints, have the corners and sides of some board."""
+    """Whether this is a list of pieces that has the corners and sides of some board."""
     table = content.table
-    counts = [value for row in table.head for value in row.values if isinstance(value, int)]
-    rows = [Row(row.line, row.values[:4]) for row in table.body]
-    return bool(table.body) and any(
-        _sizes_after(body, count)
-        for body in (table.body, rows)
-        for count in {0, *counts[:1]}
-        if len(body) - count >= 4
-    )
+    try:
+        name = identify(table)
+    except InputError:
+        return False
+    readers = {
+        "e2pieces": read_e2pieces,
+        "owen": read_owen,
+        "heule": read_heule,
+        "inf6102": read_inf6102,
+        "inf6102-solution": read_inf6102_solution,
+        "site-csv": read_site_csv,
+    }
+    return name is not None and _reads(readers[name], split(table)[0], CLOCKWISE)
+
+
+def _reads(
+    reader: Callable[[Table, Reading], ParsedBoard], table: Table, order: str | None = None
+) -> bool:
+    try:
+        return not reader(table, Reading(order)).doubt
+    except InputError:
+        return False
 
 
 def split(table: Table) -> list[Table]:

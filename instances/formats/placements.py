@@ -10,6 +10,7 @@ from itertools import pairwise, permutations, takewhile
 import numpy as np
 
 from e2exact.board.board import EMPTY, Board
+from e2exact.board.puzzle import MAX_SIDE
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances.formats import piece_lists
 from e2exact.instances.official import SIDE, official_puzzle
@@ -26,7 +27,7 @@ from e2exact.instances.parsing.parsed import Entry, LineError, ParsedBoard, Read
 from e2exact.instances.parsing.placing import Placer, describe, is_convincing
 from e2exact.instances.parsing.table import Row, Value
 
-_STATED = re.compile(r"^\W*--convention[ \t,;]+([^\n\"]+)", re.MULTILINE)
+_STATED = re.compile(r"^\W*--convention\W+([^\n#]+)", re.MULTILINE)
 _NOTHING = re.compile(r"[-.?_*]+|none|null", re.IGNORECASE)
 _ROLES = {
     "piece": r"(piece|tile)(id|no|num|number|index)?|id",
@@ -54,11 +55,9 @@ def recognises(content: Content) -> bool:
         return False
     if sheet is None:
         return False
-    if sheet.names or sheet.flat or sheet.width:
-        return bool(sheet.names) or _has_turns(sheet)
-    if not _is_one_board(sheet.values):
+    if not (sheet.names or (_has_turns(sheet) if sheet.flat else _is_one_board(sheet.values))):
         return False
-    return sheet.values.shape[1] < 4 or _is_full(sheet.values) or not piece_lists.fit(content)
+    return _is_full(sheet.values) or not piece_lists.fit(content)
 
 
 def read(content: Content) -> Iterator[Entry]:
@@ -150,6 +149,9 @@ def sheets(content: Content, *, strict: bool = True) -> Iterator[Sheet]:
         return
     shape = max(shapes, key=lambda shape: (shapes[shape] * sum(shape), -len(shape)))
     data = [row for row in rows if _shape(row) == shape]
+    # Letters for colours give rows of one length in many shapes.
+    if not strict and 2 * len(data) <= sum(len(row.values) == len(data[0].values) for row in rows):
+        return
     names: tuple[str, ...] = ()
     for row in (*comments, *rows):
         if row.line < data[0].line and len(row.values) == len(data[0].values):
@@ -247,6 +249,8 @@ def _is_one_board(values: Numbers) -> bool:
         rest = np.delete(values, turns, axis=1)
         rest = rest[rest.any(axis=1)]
         columns = [_distinct(column[column > 0]) for column in rest.T]
+        if len(columns) > 2 and sorted(rest.max(axis=0, initial=0))[1] > MAX_SIDE:
+            continue
         if all(columns):
             return True
         if len(columns) == 2:
@@ -274,10 +278,10 @@ def _is_full(values: Numbers) -> bool:
 
 
 def _has_turns(sheet: Sheet) -> bool:
-    if sheet.width:
-        return _is_one_board(sheet.values)
     run = sheet.values[4:, 0]
     parts = run[::2], run[1::2], run[-len(run) // 2 + 1 :], run[: len(run) // 2 - 4]
-    return len(run) > 2 and any(
-        len(part) > 1 and quarter_turns(part[part >= 0]) is not None for part in parts
+    return (
+        len(run) > 2
+        and run.max() < 100_000
+        and any(len(part) > 1 and quarter_turns(part[part >= 0]) is not None for part in parts)
     )

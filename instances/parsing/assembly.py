@@ -52,7 +52,7 @@ def assemble(parsed: ParsedBoard, given: Puzzle | None, notes: list[str]) -> Boa
     else:
         return _from_placements(parsed, given, notes)
     board = recast(board, given, notes) if given else board
-    if parsed.is_list:
+    if parsed.is_list and board.placed:
         return with_provenance(board, laid=board.placements)
     return board
 
@@ -91,7 +91,10 @@ def _from_pieces(parsed: ParsedBoard, pieces: list[Piece], notes: list[str]) -> 
             target = replace(target, provenance=Provenance(listing=_match(target, pieces)))
         return _renumbered(board, target)
     if colouring:
-        if board.placed:
+        if parsed.is_list:
+            # As a board it would be refused, but it still serves as a list.
+            board = Board.empty(puzzle)
+        elif board.placed:
             _match(colouring.puzzle(), _tiles_of(board))
         notes.append("these pieces are nearly the official set, but not quite; check for a typo")
     elif official.is_official(mirrored(pieces)):

@@ -63,7 +63,7 @@ class Convention:
 
     @classmethod
     def parse(cls, text: str) -> "Convention":
-        words = re.findall(r"[^\s,;]+", text.lower())
+        words = re.findall(r'[^\s,;"]+', text.lower())
         columns = [_COLUMN.fullmatch(word) for word in words if word not in _WORDS]
         found = [match for match in columns if match]
         roles = tuple(match[1] or ("turns" if match[3] else "skip") for match in found)
