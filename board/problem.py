@@ -32,6 +32,7 @@ class Problem:
     max_breaks: int | None = None
 
     def __post_init__(self) -> None:
+        self.puzzle.check_settled()
         object.__setattr__(self, "cells", tuple(sorted(set(map(int, self.cells)))))
         object.__setattr__(self, "pool", tuple(sorted(set(map(int, self.pool)))))
         if self.max_breaks is not None and self.max_breaks < 0:

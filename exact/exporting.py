@@ -19,7 +19,7 @@ from e2exact.encodings.files.dimacs import Dimacs
 from e2exact.encodings.files.lp import program_text
 from e2exact.encodings.files.maps import Map
 from e2exact.encodings.linear import linear_model
-from e2exact.instances import Source, load_board
+from e2exact.instances import Source, load_as_puzzle
 
 LARGEST_UNFORCED = 10**9
 
@@ -85,7 +85,7 @@ def encode(
             f"the options of a CNF encoding do not apply to .{kind}; drop them, or write .cnf"
         )
     chosen = encoding if isinstance(encoding, Encoding) else Encoding(encoding or "seam")
-    board = pin_clues(load_board(puzzle), clues)
+    board = pin_clues(load_as_puzzle(puzzle), clues)
     budget = 0 if max_breaks is None and kind == "cnf" else max_breaks
     problem = Problem.refill(board, (region or Region()).select(board.puzzle), budget)
     source = Map(problem, kind, None if linear else chosen, break_symmetry)

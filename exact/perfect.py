@@ -8,7 +8,7 @@ from e2exact.board.result import Result
 from e2exact.board.run import Method
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Clock, Limits
-from e2exact.instances import Source, load_board
+from e2exact.instances import Source, load_as_puzzle
 from e2exact.methods import solve_problem
 from e2exact.search.counting import Count, count_perfect
 
@@ -48,6 +48,6 @@ def count(
 
 def _from_scratch(source: Source, region: Region | None, clues: str, max_breaks: int) -> Problem:
     """Only clues stay on the board; every other piece is on offer."""
-    puzzle = pin_clues(load_board(source), clues).puzzle
+    puzzle = pin_clues(load_as_puzzle(source), clues).puzzle
     board = pin_clues(Board.empty(puzzle))
     return Problem.refill(board, (region or Region()).select(puzzle), max_breaks)

@@ -137,6 +137,7 @@ def _on_one_puzzle(boards: Sequence[Board]) -> list[Board]:
     puzzle = replace(boards[0].puzzle, clues=())
     recast = []
     for number, board in enumerate(boards, 1):
+        board.puzzle.check_settled()
         if not board.placed:
             raise InputError(f"board {number} is a puzzle with no piece placed; name a board")
         try:

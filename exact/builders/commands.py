@@ -23,7 +23,7 @@ from e2exact.builders.mosaic import search_engine
 from e2exact.builders.mosaic.chain import chain_bands
 from e2exact.builders.orders import cut_into_blocks
 from e2exact.builders.tuning import TUNING
-from e2exact.instances import Source, load_board
+from e2exact.instances import Source, load_lifted
 
 # Each of MOSAIC's engines, with its default block. It is a module with `builder`.
 ENGINES = {"search": (1, 1), "rc2": (4, 4)}
@@ -127,7 +127,7 @@ def improve(
     scheduler: str | None = None,
 ) -> Built:
     """Fill any empty cells, then refill bands and windows exactly until none helps."""
-    start = pin_clues(load_board(board), clues)
+    start = pin_clues(load_lifted(board), clues)
     completion = replace(
         search_engine.builder(start, (1, 1), "corner", 0, TUNING),
         name="improve",

@@ -25,7 +25,7 @@ from e2exact.builders.keeping import Keeper, check_keep
 from e2exact.builders.ledger import Ledger
 from e2exact.builders.trials import choose_variant
 from e2exact.builders.tuning import TUNING, BuilderTuning
-from e2exact.instances import Source, load_board
+from e2exact.instances import Source, load_as_puzzle
 from e2exact.regions import SMALL_BOARD_CELLS
 from e2exact.search.checkpoint import Checkpoint, open_checkpoint
 from e2exact.search.cluster import ClusterLostError
@@ -46,7 +46,7 @@ class LongRun:
 
 def starting_board(puzzle: Source, clues: str) -> Board:
     """The clues alone. Of a board, nothing else is kept."""
-    given = load_board(puzzle)
+    given = load_as_puzzle(puzzle)
     pinned = pin_clues(given).puzzle if clues == "keep" else given.puzzle
     return pin_clues(Board.empty(pinned), clues)
 

@@ -16,6 +16,7 @@ from e2exact.cli.jobs import Answer, Job
 from e2exact.cli.options import (
     BoardArgument,
     CluesOption,
+    LiftingReadOptions,
     LimitOptions,
     OutputOptions,
     PuzzleArgument,
@@ -120,14 +121,14 @@ def backtrack(
         return Answer({}, raw=("{\n" + ",\n".join(fields) + "\n}\n").encode())
 
     if print_schedule:
-        Job(out, [source, read.puzzle, schedule], "itself").run(printed)
+        Job(out, [source, *read.files, schedule], "itself").run(printed)
     builder = partial(e2exact.backtrack, schedule=given, clues=clues, finish=not no_finish)
     _build(builder, source, read, limits, out, long_run, schedule)
 
 
 def improve(
     source: BoardArgument,
-    read: ReadOptions,
+    read: LiftingReadOptions,
     limits: LimitOptions,
     out: OutputOptions,
     long_run: LongRunOptions,
@@ -165,7 +166,7 @@ def _build(
     keeping, checkpoint = long_run.keep is not None, long_run.checkpoint
     job = Job(
         out,
-        [source, read.puzzle, *also_reads],
+        [source, *read.files, *also_reads],
         "itself" if keeping else "answer",
         also_writes=[checkpoint, checkpoint and Path(f"{checkpoint}.beam")],
         watches_clock=True,

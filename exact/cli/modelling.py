@@ -85,7 +85,7 @@ def encode(
         return Answer(encoded.to_json(), [str(encoded)])
 
     out = OutputOptions(None if dry_run else output, as_json)
-    Job(out, [source, read.puzzle], "itself").run(work)
+    Job(out, [source, *read.files], "itself").run(work)
 
 
 def _what_is_dropped(
@@ -168,7 +168,7 @@ def recombine(
     ] = None,
 ) -> None:
     """The best board that takes each cell's placement from one of these boards, with a proof."""
-    job = Job(out, [*boards, read.puzzle], watches_clock=True)
+    job = Job(out, [*boards, *read.files], watches_clock=True)
     parents = [b for source in boards for b in e2exact.load_boards(source, **read.arguments)]
 
     def work() -> Answer:

@@ -209,7 +209,7 @@ def _prove(
         remove_drafts(proof)
     job = Job(
         out,
-        [*sources, read.puzzle],
+        [*sources, *read.files],
         saves,
         also_writes=[method.checkpoint, proof],
         watches_clock=True,

@@ -55,7 +55,7 @@ def report(
     def work() -> Answer:
         with limits.live() as live:
             found, failure = report_on(
-                board, name_of(board, source), folder, live, [source, read.puzzle]
+                board, name_of(board, source), folder, live, [source, *read.files]
             )
         code = exit_code(interrupted=found.interrupted)
         if failure:

@@ -114,7 +114,7 @@ def test_a_frame_that_closes_only_in_another_order_is_a_doubt():
 
 def test_pieces_that_fit_no_board_need_the_rim_confirmed():
     text = table([*load_puzzle("set3.txt").pieces[:8], (4, 1, 5, 3)], [3, 3])
-    with pytest.raises(InputError, match="fit no board.*--rim"):
+    with pytest.raises(InputError, match=r"fit no board.*--rim"):
         e2exact.solve(text)
     assert e2exact.solve(load_puzzle(text, rim=0)).status == "infeasible"
 

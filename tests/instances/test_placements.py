@@ -137,7 +137,7 @@ def test_a_hint_that_is_not_the_official_clue_gets_a_note(centre):
 def test_hints_that_nothing_settles_are_refused_unless_a_board_does():
     piece, rotation = divmod(SMALL.placements[7], 4)
     hints = f"{piece + 1} 1 2 {rotation}\n"
-    with pytest.raises(InputError, match="nothing decides.*--convention"):
+    with pytest.raises(InputError, match=r"nothing decides.*--convention"):
         load_puzzle(SMALL.puzzle, hints=hints)
     stated = load_puzzle(SMALL.puzzle, hints=hints, convention="piece1,row0,column0,cw")
     assert stated.clues == ((7, piece, rotation),)
