@@ -50,6 +50,11 @@ def jobs(side, folder):
         path = folder / f"{side}-{name}"
         save_board(board, path, name)
         yield f"read and score {name}", lambda path=path: load_board(path).score, 0
+    # Without the comment that spells the convention out, it has to be inferred.
+    listed = folder / f"{side}-placements"
+    save_board(board, listed, "placements")
+    listed.write_text(listed.read_text().partition("\n")[2])
+    yield "infer and score placements", lambda: load_board(listed, puzzle=board.puzzle).score, 0
     yield "draw text", Picture(board).text, 0
     yield "draw SVG", Picture(board).svg, 0
     png = Picture(board).png()

@@ -44,13 +44,17 @@ def pin_clues(board: Board, clues: str = "keep") -> Board:
     return Board(puzzle, tuple(placements))
 
 
+def official_clue(clue: Clue) -> str:
+    place = divmod(clue.cell, 16)
+    return f"the official clue is piece {clue.piece + 1}, rotation {clue.rotation}, at {place}"
+
+
 def notes_on_clues(puzzle: Puzzle) -> list[str]:
     """Where a piece of an official clue is pinned otherwise: mirrored or turned, most likely."""
     pinned = {clue.piece: clue for clue in puzzle.clues if puzzle.official}
     return [
         f"piece {clue.piece + 1} is pinned with rotation {pinned[clue.piece].rotation} at "
-        f"{divmod(pinned[clue.piece].cell, puzzle.width)}, but the official clue is piece "
-        f"{clue.piece + 1}, rotation {clue.rotation}, at {divmod(clue.cell, puzzle.width)}"
+        f"{divmod(pinned[clue.piece].cell, 16)}, but {official_clue(clue)}"
         for clue in OFFICIAL_CLUES
         if pinned.get(clue.piece, clue) != clue
     ]

@@ -1,5 +1,6 @@
 """A board that was read with the rim in wrong places, as local searches write them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -70,6 +71,9 @@ class LiftedBoard(Board):
 
     lying: Lying
     first_fault: str
+
+    def with_placements(self, cells: Iterable[int], placements: Iterable[int]) -> Board:
+        return Board(self.puzzle, self.placements).with_placements(cells, placements)
 
     @property
     def refusal(self) -> str:

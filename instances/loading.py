@@ -15,7 +15,7 @@ from e2exact.board.pictures.view import title_of
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
-from e2exact.board.runtime.errors import InputError, warn
+from e2exact.board.runtime.errors import Doubt, InputError, warn
 from e2exact.board.runtime.files import FilePath
 from e2exact.instances.data import bundled_boards, bundled_text
 from e2exact.instances.downloads import named_data
@@ -195,6 +195,8 @@ class _Loader:
         chosen = format_named(format) if format else None
         if isinstance(content, LongFile):
             return _Lazy(len(content), partial(self._line, content, chosen))
+        if self.given:
+            content = replace(content, size=(self.given.width, self.given.height))
         with _located(content.label):
             if not chosen and self.convention and not self.hints and not content.is_json:
                 chosen = format_named("et2" if et2.recognises(content) else "placements")
@@ -252,9 +254,12 @@ class _Loader:
                     raise InputError(board.refusal)
             if not (parsed.result or self.hints):
                 reading.notes.extend(notes_on_clues(board.puzzle))
-            self._tell(content.label, reading.notes)
-            if (doubt := board.puzzle.provenance.doubt) and doubt in reading.notes:
+            if (doubt := board.puzzle.provenance.doubt) in reading.notes:
+                reading.notes.remove(doubt)
                 board = with_provenance(board, doubt=f"{label}: {doubt}")
+                if self.on_note:
+                    self.on_note(Doubt(board.puzzle.provenance.doubt))
+            self._tell(content.label, reading.notes)
             return Loaded(self._hinted(board), parsed.result, parsed.report)
 
         return _Item(label, load)

@@ -15,11 +15,10 @@ from e2exact.cli.options import (
     BoardArgument,
     BoardsArgument,
     CluesOption,
+    InspectOptions,
     JsonOption,
-    LiftingReadOptions,
     OutputOptions,
     PuzzleArgument,
-    ReadOptions,
     RegionOptions,
 )
 from e2exact.cli.output import BAD_INPUT, note
@@ -40,7 +39,7 @@ ToOption = Annotated[
 
 def score(
     boards: BoardsArgument,
-    read: LiftingReadOptions,
+    read: InspectOptions,
     clues: CluesOption = "keep",
     as_json: JsonOption = False,
 ) -> None:
@@ -64,7 +63,7 @@ def score(
 def show(
     board: BoardArgument,
     region: RegionOptions,
-    read: ReadOptions,
+    read: InspectOptions,
     out: OutputOptions,
     numbers: Annotated[bool, Option("--numbers", help="Draw each piece's number.")] = False,
 ) -> None:
@@ -84,7 +83,7 @@ def show(
     Job(out, [board, *read.files], "itself").run(work)
 
 
-def info(source: PuzzleArgument, read: ReadOptions, as_json: JsonOption = False) -> None:
+def info(source: PuzzleArgument, read: InspectOptions, as_json: JsonOption = False) -> None:
     """Facts about a puzzle, and any simple reason why it has no perfect board."""
 
     def work() -> Answer:
@@ -96,7 +95,7 @@ def info(source: PuzzleArgument, read: ReadOptions, as_json: JsonOption = False)
 
 def convert(
     source: BoardArgument,
-    read: ReadOptions,
+    read: InspectOptions,
     out: OutputOptions,
     target: Annotated[Path | None, Argument(metavar="[FILE]", help="The same as -o.")] = None,
     to: ToOption = None,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from typer import Argument, Option
 
-from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.errors import Doubt, InputError
 from e2exact.board.runtime.limits import Limits
 from e2exact.cli.output import live_progress, note
 
@@ -92,8 +92,13 @@ class ReadOptions:
             "rim": self.rim,
             "hints": self.hints,
             "convention": self.convention,
-            "on_note": note,
+            "on_note": self._tell,
         }
+
+    def _tell(self, text: str) -> None:
+        # A solving command is about to refuse with these words, so it need not say them twice.
+        if not isinstance(text, Doubt):
+            note(text)
 
     def load(self, source: str) -> "Board":
         """The board in `source`; for a puzzle, its empty board."""
@@ -117,6 +122,14 @@ class LiftingReadOptions(ReadOptions):
     """For the commands that take a board whose rim faces inward."""
 
     lifting: ClassVar[bool] = True
+
+
+@dataclass
+class InspectOptions(LiftingReadOptions):
+    """For the commands that solve nothing, and so only tell of a doubt."""
+
+    def _tell(self, text: str) -> None:
+        note(text)
 
 
 @dataclass

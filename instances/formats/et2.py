@@ -53,11 +53,11 @@ def grids(content: Content) -> list[list[Line]]:
     if side <= MAX_SIDE:
         grid += rows
     cells = (match for _, row in grid for match in map(_CELL.fullmatch, row) if match and match[1])
-    highest = max((max(int(cell[1]), int(cell[2])) for cell in cells), default=0)
+    highest = max((int(cell[1]) for cell in cells), default=0)
+    height = content.size[1] if content.size and content.size[0] == side else side
     # Several boards, unless the piece numbers run on as those of one tall board would.
-    for height in (side, -(-highest // side)) if side > 1 else ():
-        if 1 < height < len(grid) and len(grid) % height == 0 and highest <= side * height:
-            return [grid[start : start + height] for start in range(0, len(grid), height)]
+    if side > 1 and height < len(grid) and len(grid) % height == 0 and highest <= side * height:
+        return [grid[start : start + height] for start in range(0, len(grid), height)]
     return [grid] if grid else []
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from e2exact.board.board import EMPTY, Board
-from e2exact.board.clues import CENTRE_CLUE
+from e2exact.board.clues import CENTRE_CLUE, official_clue
 from e2exact.board.puzzle import Clue
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances.formats import et2, nested, placements
@@ -16,14 +16,19 @@ from e2exact.instances.parsing.placing import Placer, describe
 def read_hints(content: Content, board: Board, reading: Reading) -> tuple[Clue, ...]:
     """The clues of `board` and those of the file. The placed pieces help to find the convention."""
     puzzle = replace(board.puzzle, provenance=(reading.puzzle or board.puzzle).provenance)
-    sheet = _sheet(content)
+    sheet = _sheet(replace(content, size=(puzzle.width, puzzle.height)))
     if sheet is None:
         return puzzle.clues
     placer = Placer(puzzle, reading.notes, _as_clues(board.placements), hints=True)
     if text := reading.convention or placements.stated_in(content):
         found = placer.stated(sheet, Convention.parse(text))
     else:
-        found = placer.inferred(sheet)
+        try:
+            found = placer.inferred(sheet)
+        except InputError as error:
+            if not puzzle.official:
+                raise
+            raise InputError(f"{error}; {official_clue(CENTRE_CLUE)}") from error
         reading.notes.append(describe(found))
     hints = _as_clues(found.lying.placements.tolist())
     # The centre clue comes with the name `official`, so a file may overrule it.

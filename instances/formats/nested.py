@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from e2exact.board.board import EMPTY, LETTERS
+from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances.formats import json_files, links, placements, tiles
 from e2exact.instances.formats.pasted import parameters_of, size_by_rim
@@ -38,7 +39,10 @@ def read(content: Content) -> Iterator[Entry]:
     found = False
     for line, document in content.documents:
         try:
-            readers = [reader for _, reader in _find(document())]
+            value = document()
+            readers = [reader for _, reader in _find(value)]
+            if isinstance(value, dict) and isinstance(value.get("pieces"), list):
+                readers = [partial(_beside_pieces, value, reader) for reader in readers]
         except InputError as error:
             readers = [partial(_fail, error)]
         found |= bool(readers)
@@ -73,6 +77,15 @@ def _sheets(value: Any) -> Iterator[Sheet]:
             yield from _sheets(inner)
 
 
+def _beside_pieces(document: Document, reader: Reader, reading: Reading) -> ParsedBoard:
+    """A puzzle that also holds a board keeps its own piece numbers and clues."""
+    read = json_files.read_pycsp3 if "n" in document else json_files.read_site_json
+    parsed, board = read(document, reading), reader(reading)
+    if (parsed.width, parsed.height) == (board.width, board.height):
+        parsed.tiles, parsed.is_list = board.tiles, True
+    return parsed
+
+
 def _fail(error: InputError, reading: Reading) -> ParsedBoard:
     raise error
 
@@ -87,7 +100,6 @@ def _is_known(document: Any) -> bool:
         or isinstance(document.get("board_edges"), str)
         or "edges" in str(document.get("url"))
         or (isinstance(board, list) and board and not isinstance(board[0], list | dict | str))
-        or (isinstance(document.get("pieces"), list) and document.get("hints"))
     )
 
 
@@ -106,7 +118,7 @@ def _find(value: Any, key: str = "", size: Size | None = None) -> Iterator[tuple
         size, seen = _size(value) or size, set()
         for name, inner in value.items():
             # One board may be given in two ways; and the list of pieces is not a board.
-            for letters, reader in _find(inner, name, size) if name != "pieces" else ():
+            for letters, reader in _find(inner, name, size) if key or name != "pieces" else ():
                 if letters not in seen:
                     yield letters, reader
                 if not isinstance(inner, list) or _tiles(inner):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise, permutations, takewhile
+from math import prod
 
 import numpy as np
 
@@ -55,9 +56,12 @@ def recognises(content: Content) -> bool:
         return False
     if sheet is None:
         return False
-    if not (sheet.names or (_has_turns(sheet) if sheet.flat else _is_one_board(sheet.values))):
-        return False
-    return _is_full(sheet.values) or not piece_lists.fit(content)
+    # Fewer than four columns are no pieces, so a column of turns is sign enough.
+    if sheet.values.shape[1] < 4 and not sheet.width:
+        likely = _has_turns(sheet)
+    else:
+        likely = bool(sheet.names) or _is_one_board(sheet.values)
+    return likely and (_is_full(sheet.values) or not piece_lists.fit(content))
 
 
 def read(content: Content) -> Iterator[Entry]:
@@ -143,6 +147,7 @@ def roles_of(names: Sequence[Value]) -> tuple[str, ...]:
 def sheets(content: Content, *, strict: bool = True) -> Iterator[Sheet]:
     """One for each board. With `strict`, a damaged line raises."""
     rows, comments = content.rows
+    size = prod(content.size or (SIDE, SIDE))
     rows = [Row(row.line, tuple(map(_or_nothing, row.values))) for row in rows]
     shapes = Counter(_shape(row) for row in rows if sum(_shape(row)) > 1)
     if not shapes:
@@ -162,28 +167,27 @@ def sheets(content: Content, *, strict: bool = True) -> Iterator[Sheet]:
                     or names
                 )
     if sum(shape) > _WIDEST and not names:
-        yield from _wide_sheets(rows, sum(shape), strict=strict)
+        yield from _wide_sheets(rows, size)
         return
     values = np.array([_numbers(row) for row in data], np.int64)
     lines = [row.line for row in data]
-    starts = _starts(values, lines)
+    starts = _starts(values, lines, size)
     if strict:
         _check_lines(rows, data, {lines[start] for start in starts})
     for start, end in pairwise([*starts, len(data)]):
         yield Sheet(values[start:end], lines[start:end], names)
 
 
-def _wide_sheets(rows: list[Row], count: int, *, strict: bool) -> Iterator[Sheet]:
-    """A board a line, after any name and score; or a grid of pairs."""
+def _wide_sheets(rows: list[Row], size: int) -> Iterator[Sheet]:
+    """A grid of pairs; or a board a line, after any name and score."""
     long = [row for row in rows if len(_numbers(row)) > _WIDEST]
-    if count % 2 == 0 and len(long) > 1 and all(len(_numbers(row)) == count for row in long):
+    counts = {len(_numbers(row)) for row in long}
+    if len(long) > 1 and len(counts) == 1 and (count := min(counts)) % 2 == 0 and count <= size:
         values = np.array([_numbers(row) for row in long], np.int64).reshape(-1, 2)
-        # The pieces of a grid run past the length of a row.
-        if values[~unplaced(values)].max(initial=0) > max(count // 2, 4):
-            lines = [row.line for row in long for _ in range(count // 2)]
-            for start, end in pairwise([*_starts(values, lines), len(lines)]):
-                yield Sheet(values[start:end], lines[start:end], width=count // 2)
-            return
+        lines = [row.line for row in long for _ in range(count // 2)]
+        for start, end in pairwise([*_starts(values, lines, size), len(lines)]):
+            yield Sheet(values[start:end], lines[start:end], width=count // 2)
+        return
     for row in long:
         ending = list(takewhile(lambda value: isinstance(value, int), reversed(row.values)))
         numbers = ending[::-1] if len(ending) > _WIDEST else _numbers(row)
@@ -214,30 +218,24 @@ def _check_lines(rows: list[Row], data: list[Row], openings: set[int]) -> None:
         numbers, opens = len(_numbers(row)), isinstance(row.values[0], int)
         if following in openings:
             wrong = len(row.values) >= count > 2 and numbers >= count - 1 and (opens or count > 3)
-            wrong &= len(row.values) <= len(data[0].values) + opens
+            wrong &= opens or len(row.values) == len(data[0].values)
         else:
             wrong = opens or (len(row.values) == len(data[0].values) and numbers >= count - 1 > 1)
         if wrong:
             raise LineError(row.line, f"this line is not {count} whole numbers; correct it")
 
 
-def _starts(values: Numbers, lines: list[int]) -> list[int]:
-    """Where each board starts: after the widest gaps, or else at equal steps."""
-    if _is_one_board(values):
+def _starts(values: Numbers, lines: list[int], size: int) -> list[int]:
+    """Where each board starts: after a gap, or else when `size` records are done."""
+    count = len(values)
+    if count <= size + 1 and _is_one_board(values):
         return [0]
+    # With two columns, a header of width and height looks like a record.
+    for step in (size, size + 1)[: 1 + (values.shape[1] == 2)]:
+        if count % step == 0 and _is_one_board(values[step - size : step]):
+            return list(range(0, count, step))
     gaps = np.diff(lines)
-    plain = min(gaps[gaps > 0], default=1)
-    choices = [[0, *(np.flatnonzero(gaps > plain) + 1).tolist()]]
-    highest = values[~unplaced(values)].max(axis=0, initial=0).tolist()
-    sides = [high + extra for high in highest for extra in (0, 1)]
-    for size in sorted({*sides, *(a * b for a, b in permutations(sides, 2))}, reverse=True):
-        if 4 <= size < len(values) and len(values) % size == 0:
-            choices.append(list(range(0, len(values), size)))
-    for starts in choices:
-        ends = pairwise([*starts, len(values)])
-        if len(starts) > 1 and all(_is_one_board(values[a:b]) for a, b in list(ends)[:3]):
-            return starts
-    return [0]
+    return [0, *(np.flatnonzero(gaps > min(gaps[gaps > 0], default=1)) + 1).tolist()]
 
 
 def _is_one_board(values: Numbers) -> bool:
@@ -278,6 +276,9 @@ def _is_full(values: Numbers) -> bool:
 
 
 def _has_turns(sheet: Sheet) -> bool:
+    if not sheet.flat:
+        columns = sheet.values[~unplaced(sheet.values)].T
+        return any(quarter_turns(column) is not None for column in columns)
     run = sheet.values[4:, 0]
     parts = run[::2], run[1::2], run[-len(run) // 2 + 1 :], run[: len(run) // 2 - 4]
     return (

@@ -34,6 +34,13 @@ def recognises(content: Content) -> bool:
 
 def read(content: Content) -> Iterator[Entry]:
     boards, lines = _boards(content), content.text.split("\n")
+    used = {row.line: len(row.values) for rows in boards for row in rows}
+    # Without one of its rows, a board would still look whole.
+    for row in content.rows[0] if used else ():
+        numbers = sum(isinstance(value, int) for value in row.values)
+        if row.line not in used and numbers > max(2, max(used.values()) // 2):
+            if row.line > min(used) or numbers > 4:
+                raise LineError(row.line, "this row is damaged; give four colours for each cell")
     for rows in boards:
         yield Entry(rows[0].line if len(boards) > 1 else None, partial(_parse_rows, rows, lines))
 
@@ -151,7 +158,7 @@ def _boards(content: Content) -> list[list[Row]]:
         return [single] if partial_board and {len(row.values) for row in single} == {4} else []
     if len(wide[0].values) % 4:
         return []
-    if lie_as_a_board(*_tiles_and_size(wide[:1])):
+    if all(lie_as_a_board(*_tiles_and_size([row])) for row in wide[:2]):
         return [[row] for row in wide]
     # A board starts wherever a row has the rim all along the same side as the first.
     top = [side for side in range(4) if len(set(wide[0].values[side::4])) == 1][:1]

@@ -78,6 +78,8 @@ def _from_pieces(parsed: ParsedBoard, pieces: list[Piece], notes: list[str]) -> 
     puzzle = Puzzle(parsed.width, parsed.height, tuple(pieces), tuple(parsed.clues), parsed.name)
     puzzle = replace(puzzle, provenance=Provenance(parsed.doubt))
     board = _laid(puzzle, parsed.placements) if parsed.placements else Board.empty(puzzle)
+    if parsed.is_list and parsed.tiles:
+        board = _laid(puzzle, _match(puzzle, parsed.tiles))
     if parsed.doubt:
         notes.append(parsed.doubt)
     _check_agreement(board, parsed)
@@ -98,9 +100,11 @@ def _from_pieces(parsed: ParsedBoard, pieces: list[Piece], notes: list[str]) -> 
             _match(colouring.puzzle(), _tiles_of(board))
         notes.append("these pieces are nearly the official set, but not quite; check for a typo")
     elif official.is_official(mirrored(pieces)):
-        notes.append("as read, this is the official set's mirror image; check --side-order")
+        notes.append(
+            "as read, this is the official set's mirror image; confirm or correct it with --side-order"
+        )
         if not parsed.order_is_stated:
-            board = with_provenance(board, doubt=f"{notes[-1]}, and give it")
+            board = with_provenance(board, doubt=notes[-1])
     return board
 
 

@@ -39,12 +39,16 @@ _FENCE = re.compile(r"^```.*", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Content:
-    """`label` names the source in messages. `pick` is the N of FILE#N."""
+    """`label` names the source in messages. `pick` is the N of FILE#N.
+
+    `size` is the width and height of the given puzzle, by which a file is cut into boards.
+    """
 
     label: str
     text: str
     pick: int | None = None
     is_file: bool = True
+    size: tuple[int, int] | None = None
 
     @cached_property
     def rows(self) -> tuple[list[Row], list[Row]]:

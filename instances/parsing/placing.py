@@ -88,6 +88,9 @@ class Placer:
             # A hint or two fit many conventions by chance, so the far-fetched ones get no say.
             likely = [found for found in close if not found.convention.is_far_fetched]
             close = likely if any(found.weight == top for found in likely) else close
+            # Hints that are all known already need no further support.
+            known = [found for found in close if found.obeyed == found.lying.placed > 1]
+            close = known or close
         return self._winner(close)
 
     def _winner(self, close: list[Placed]) -> Placed:

@@ -197,6 +197,19 @@ def test_links_anywhere_in_json():
     assert [board.board_edges for board in read] == [board.board_edges for board in boards]
 
 
+def test_a_puzzle_that_holds_its_solution_keeps_its_numbers():
+    document = {"width": 4, "height": 6, "pieces": TALL.puzzle.pieces, "best": tiles_of(TALL)}
+    board = load_board(json.dumps(document))
+    assert (board.puzzle.pieces, board.board_edges) == (TALL.puzzle.pieces, TALL.board_edges)
+
+
+@pytest.mark.parametrize("row", ["1 5 3 0  4 4 x 5  3 0 3 4", "1 5 3 0  4 4 4"])
+def test_a_damaged_row_of_tiles_is_never_skipped(row):
+    lines = (SAMPLES / "inputs/r2-editor.txt").read_text().splitlines()
+    with pytest.raises(InputError, match="line 3"):
+        load_board("\n".join([*lines[:2], row, lines[3]]))
+
+
 @pytest.mark.parametrize("left_off", [False, True])
 def test_numbered_pieces_without_their_rim(left_off):
     # Rim sides can be left off only at the end.
