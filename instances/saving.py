@@ -139,7 +139,7 @@ def _losses(board: Board, text: str, target: Format) -> list[str]:
         notes.append(f"{lacks} placements, so only the pieces are written")
     try:
         content = Content("", text)
-        (entry,) = recognise_format(content).read(content)
+        entry = next(recognise_format(content).read(content))
         back = assemble(entry.read(Reading()), None, []).puzzle
     except InputError:
         back = None

@@ -17,7 +17,7 @@ from e2exact.instances.parsing.content import Content
 from e2exact.instances.parsing.conventions import Sheet
 from e2exact.instances.parsing.inference import Size
 from e2exact.instances.parsing.parsed import Entry, ParsedBoard, Reading
-from e2exact.instances.parsing.table import Row, side_order_of
+from e2exact.instances.parsing.table import Row, Value, side_order_of, value_of
 
 Reader = Callable[[Reading], ParsedBoard]
 
@@ -31,7 +31,8 @@ def recognises(content: Content) -> bool:
         return False
     if any(next(_find(document), None) for document in documents):
         return True
-    is_named = any(isinstance(document, dict) and "pieces" in document for document in documents)
+    # The site's `board`, in rows, and a list of pieces are lists of lists too.
+    is_named = any(isinstance(d, dict) and _holds_lists(d) for d in documents)
     return bool(documents) and not is_named and _has_sheets(content)
 
 
@@ -52,9 +53,14 @@ def read(content: Content) -> Iterator[Entry]:
 
 
 def sheets(content: Content) -> Iterator[Sheet]:
-    """Each list of objects whose fields are a piece, a place and a rotation."""
+    """Each list of objects or lists that hold a piece, a place and a rotation."""
     documents = [document() for _, document in content.documents]
     return _sheets(documents)
+
+
+def _holds_lists(document: Document) -> bool:
+    lists = (document.get(field) for field in ("board", "pieces"))
+    return any(isinstance(it, list) and it and not isinstance(it[0], dict) for it in lists)
 
 
 def _has_sheets(content: Content) -> bool:
@@ -71,6 +77,12 @@ def _sheets(value: Any) -> Iterator[Sheet]:
         rows = [[EMPTY if number is None else number for number in row] for row in rows]
         if fields and all(type(n) is int and abs(n) < 10**9 for row in rows for n in row):
             yield Sheet(np.array(rows, np.int64), [0] * len(rows), tuple(fields.values()))
+            return
+    if isinstance(value, list) and len(value) > 1 and all(isinstance(row, list) for row in value):
+        plain = all(type(n) is int and abs(n) < 10**9 for row in value for n in row)
+        if plain and {len(row) for row in value} in ({2}, {3}, {4}):
+            if placements.is_one_board(values := np.array(value, np.int64)):
+                yield Sheet(values, [0] * len(value))
             return
     if isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
@@ -130,7 +142,7 @@ def _find(value: Any, key: str = "", size: Size | None = None) -> Iterator[tuple
         elif flat and size and size[0] * size[1] != len(flat):
             size = None
         if flat and tiles.lie_as_a_board(flat, size):
-            letters = "".join(LETTERS[colour % 26] for tile in flat for colour in tile)
+            letters = "".join(LETTERS[int(colour) % 26] for tile in flat for colour in tile)
             order = (
                 side_order_of(tuple(key[-4:])) if re.search("[A-Z]{4}$|_[a-z]{4}$", key) else None
             )
@@ -140,7 +152,7 @@ def _find(value: Any, key: str = "", size: Size | None = None) -> Iterator[tuple
                 yield from _find(inner, key, size)
 
 
-def _tiles(value: list[Any]) -> list[tuple[int, ...]] | None:
+def _tiles(value: list[Any]) -> list[tuple[Value, ...]] | None:
     """Four colours a cell, in one list or in a list for each row. Null is an empty cell."""
     even = all(isinstance(row, list) and len(row) == len(value[0]) for row in value)
     in_rows = even and any(isinstance(cell, list) for row in value for cell in row)
@@ -148,7 +160,8 @@ def _tiles(value: list[Any]) -> list[tuple[int, ...]] | None:
     cells = [[0] * 4 if cell is None else cell for row in rows for cell in row]
     if len(cells) < 4 or not all(isinstance(cell, list) and len(cell) == 4 for cell in cells):
         return None
-    return list(map(tuple, cells)) if {type(c) for cell in cells for c in cell} == {int} else None
+    found = [tuple(value_of(str(colour)) for colour in cell) for cell in cells]
+    return found if all(isinstance(colour, int) for tile in found for colour in tile) else None
 
 
 def _size(document: dict[str, Any]) -> Size | None:

@@ -35,7 +35,7 @@ def read_libblackwood(content: Content) -> Iterator[Entry]:
 
 def _short_rows(content: Content) -> tuple[Row, list[Row]] | None:
     """The header, of height, width and two counts of colours, and a numbered row for each cell."""
-    rows = [row for row in content.rows[0] if all(isinstance(value, int) for value in row.values)]
+    rows = [row for row in content.rows[0] if row.is_numeric]
     if len(rows) < 5 or not 2 <= len(rows[0].values) <= 4:
         return None
     (height, width, *more), body = rows[0].numbers("a size"), rows[1:]

@@ -97,14 +97,14 @@ def read_e2pieces(table: Table, reading: Reading) -> ParsedBoard:
     parsed = parse_pieces(_piece_rows(table.body), reading, None, table.side_order)
     if table.head and len(table.head[0].values) == 3 and parsed.doubt:
         raise LineError(table.head[0].line, "this line has 3 values, not 4; give four colours")
-    return as_laid(parsed, reading, sized=False)
+    return as_laid(parsed, reading)
 
 
 def read_owen(table: Table, reading: Reading) -> ParsedBoard:
     width, height = _header(table, [2], "the width and the height first")
     order = table.side_order or CLOCKWISE
     parsed = parse_pieces(_piece_rows(table.body), reading, (width, height), order)
-    return as_laid(parsed, reading, sized=True)
+    return as_laid(parsed, reading)
 
 
 def read_heule(table: Table, reading: Reading) -> ParsedBoard:
@@ -128,7 +128,7 @@ def read_inf6102(table: Table, reading: Reading) -> ParsedBoard:
     parsed = parse_pieces(_piece_rows(table.body), reading, (side, side), order)
     if not reading.side_order and not table.side_order:
         reading.notes.append(f"inferred the side order {order} from the INF6102 header")
-    return as_laid(parsed, reading, sized=True)
+    return as_laid(parsed, reading)
 
 
 def read_inf6102_solution(table: Table, reading: Reading) -> ParsedBoard:

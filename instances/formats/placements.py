@@ -26,7 +26,7 @@ from e2exact.instances.parsing.conventions import (
 )
 from e2exact.instances.parsing.parsed import Entry, LineError, ParsedBoard, Reading
 from e2exact.instances.parsing.placing import Placer, describe, is_convincing
-from e2exact.instances.parsing.table import Row, Value
+from e2exact.instances.parsing.table import Row, Value, value_of
 
 _STATED = re.compile(r"^\W*--convention\W+([^\n#]+)", re.MULTILINE)
 _NOTHING = re.compile(r"[-.?_*]+|none|null", re.IGNORECASE)
@@ -60,7 +60,7 @@ def recognises(content: Content) -> bool:
     if sheet.values.shape[1] < 4 and not sheet.width:
         likely = _has_turns(sheet)
     else:
-        likely = bool(sheet.names) or _is_one_board(sheet.values)
+        likely = bool(sheet.names) or is_one_board(sheet.values)
     return likely and (_is_full(sheet.values) or not piece_lists.fit(content))
 
 
@@ -147,30 +147,22 @@ def roles_of(names: Sequence[Value]) -> tuple[str, ...]:
 def sheets(content: Content, *, strict: bool = True) -> Iterator[Sheet]:
     """One for each board. With `strict`, a damaged line raises."""
     rows, comments = content.rows
-    size = prod(content.size or (SIDE, SIDE))
-    rows = [Row(row.line, tuple(map(_or_nothing, row.values))) for row in rows]
-    shapes = Counter(_shape(row) for row in rows if sum(_shape(row)) > 1)
-    if not shapes:
+    rows = [r if r.is_numeric else Row(r.line, tuple(map(_as_number, r.values))) for r in rows]
+    shapes = list(map(_shape, rows))
+    counts = Counter(shape for shape in shapes if sum(shape) > 1)
+    if not counts:
         return
-    shape = max(shapes, key=lambda shape: (shapes[shape] * sum(shape), -len(shape)))
-    data = [row for row in rows if _shape(row) == shape]
+    shape = max(counts, key=lambda shape: (counts[shape] * sum(shape), -len(shape)))
+    data = [row for row, its in zip(rows, shapes, strict=True) if its == shape]
     # Letters for colours give rows of one length in many shapes.
-    if not strict and 2 * len(data) <= sum(len(row.values) == len(data[0].values) for row in rows):
+    if not strict and 2 * len(data) < sum(len(row.values) == len(data[0].values) for row in rows):
         return
-    names: tuple[str, ...] = ()
-    for row in (*comments, *rows):
-        if row.line < data[0].line and len(row.values) == len(data[0].values):
-            roles = roles_of(row.values)
-            if all(role == "skip" or (i < len(shape) and shape[i]) for i, role in enumerate(roles)):
-                names = (
-                    tuple(r for r, is_number in zip(roles, shape, strict=False) if is_number)
-                    or names
-                )
+    names = _names([row for row in (*comments, *rows[:8]) if row.line < data[0].line], data[0])
+    size = prod(content.size) if content.size else None
     if sum(shape) > _WIDEST and not names:
         yield from _wide_sheets(rows, size)
         return
-    values = np.array([_numbers(row) for row in data], np.int64)
-    lines = [row.line for row in data]
+    values, lines = np.array(list(map(_numbers, data)), np.int64), [row.line for row in data]
     starts = _starts(values, lines, size)
     if strict:
         _check_lines(rows, data, {lines[start] for start in starts})
@@ -178,11 +170,23 @@ def sheets(content: Content, *, strict: bool = True) -> Iterator[Sheet]:
         yield Sheet(values[start:end], lines[start:end], names)
 
 
-def _wide_sheets(rows: list[Row], size: int) -> Iterator[Sheet]:
+def _names(above: list[Row], record: Row) -> tuple[str, ...]:
+    """The roles of a record's numbers, if one of the rows above it names them."""
+    for row in above:
+        if len(row.values) == len(record.values):
+            pairs = zip(roles_of(row.values), record.values, strict=False)
+            roles = [(role, isinstance(value, int)) for role, value in pairs]
+            if roles and all(is_number or role == "skip" for role, is_number in roles):
+                return tuple(role for role, is_number in roles if is_number)
+    return ()
+
+
+def _wide_sheets(rows: list[Row], size: int | None) -> Iterator[Sheet]:
     """A grid of pairs; or a board a line, after any name and score."""
     long = [row for row in rows if len(_numbers(row)) > _WIDEST]
     counts = {len(_numbers(row)) for row in long}
-    if len(long) > 1 and len(counts) == 1 and (count := min(counts)) % 2 == 0 and count <= size:
+    count = max(counts)
+    if len(long) > 1 and len(counts) == 1 and count % 2 == 0 and count <= (size or SIDE * SIDE):
         values = np.array([_numbers(row) for row in long], np.int64).reshape(-1, 2)
         lines = [row.line for row in long for _ in range(count // 2)]
         for start, end in pairwise([*_starts(values, lines, size), len(lines)]):
@@ -194,17 +198,22 @@ def _wide_sheets(rows: list[Row], size: int) -> Iterator[Sheet]:
         yield Sheet(np.array(numbers, np.int64).reshape(-1, 1), [row.line], flat=True)
 
 
-def _or_nothing(value: Value) -> Value:
-    return EMPTY if isinstance(value, str) and _NOTHING.fullmatch(value) else value
+def _as_number(value: Value) -> Value:
+    """A dash is a piece that is not placed, and `row=3` is 3."""
+    if isinstance(value, int):
+        return value
+    return EMPTY if _NOTHING.fullmatch(value) else value_of(value.rpartition("=")[2])
 
 
 def _numbers(row: Row) -> list[int]:
     return [value for value in row.values if isinstance(value, int)]
 
 
-def _shape(row: Row) -> tuple[bool, ...]:
-    """Which values are numbers, without any remark after them."""
-    return tuple(map(bool, bytes(isinstance(value, int) for value in row.values).rstrip(b"\0")))
+def _shape(row: Row) -> bytes:
+    """A 1 for each value that is a number, without any remark after them."""
+    if row.is_numeric:
+        return b"\1" * len(row.values)
+    return bytes(isinstance(value, int) for value in row.values).rstrip(b"\0")
 
 
 def _check_lines(rows: list[Row], data: list[Row], openings: set[int]) -> None:
@@ -225,20 +234,21 @@ def _check_lines(rows: list[Row], data: list[Row], openings: set[int]) -> None:
             raise LineError(row.line, f"this line is not {count} whole numbers; correct it")
 
 
-def _starts(values: Numbers, lines: list[int], size: int) -> list[int]:
+def _starts(values: Numbers, lines: list[int], size: int | None) -> list[int]:
     """Where each board starts: after a gap, or else when `size` records are done."""
     count = len(values)
-    if count <= size + 1 and _is_one_board(values):
+    if (size is None or count <= size + 1) and is_one_board(values):
         return [0]
+    size = size or SIDE * SIDE
     # With two columns, a header of width and height looks like a record.
     for step in (size, size + 1)[: 1 + (values.shape[1] == 2)]:
-        if count % step == 0 and _is_one_board(values[step - size : step]):
+        if count % step == 0 and is_one_board(values[step - size : step]):
             return list(range(0, count, step))
     gaps = np.diff(lines)
     return [0, *(np.flatnonzero(gaps > min(gaps[gaps > 0], default=1)) + 1).tolist()]
 
 
-def _is_one_board(values: Numbers) -> bool:
+def is_one_board(values: Numbers) -> bool:
     """Whether one column may be turns, and the others pieces and places that hardly repeat."""
     values = values[~unplaced(values)]
     for turns in range(values.shape[1]):
@@ -263,7 +273,7 @@ def _is_one_board(values: Numbers) -> bool:
 
 
 def _distinct(values: Numbers) -> bool:
-    return len(np.unique(values, axis=0)) >= 0.9 * len(values)
+    return len(np.unique(values, axis=0 if values.ndim > 1 else None)) >= 0.9 * len(values)
 
 
 def _is_full(values: Numbers) -> bool:
@@ -277,7 +287,8 @@ def _is_full(values: Numbers) -> bool:
 
 def _has_turns(sheet: Sheet) -> bool:
     if not sheet.flat:
-        columns = sheet.values[~unplaced(sheet.values)].T
+        # The first record may be a header.
+        columns = sheet.values[~unplaced(sheet.values)][len(sheet.values) > 4 :].T
         return any(quarter_turns(column) is not None for column in columns)
     run = sheet.values[4:, 0]
     parts = run[::2], run[1::2], run[-len(run) // 2 + 1 :], run[: len(run) // 2 - 4]

@@ -35,12 +35,14 @@ def recognises(content: Content) -> bool:
 def read(content: Content) -> Iterator[Entry]:
     boards, lines = _boards(content), content.text.split("\n")
     used = {row.line: len(row.values) for rows in boards for row in rows}
+    first, longest = min(used, default=0), max(used.values(), default=0)
     # Without one of its rows, a board would still look whole.
     for row in content.rows[0] if used else ():
         numbers = sum(isinstance(value, int) for value in row.values)
-        if row.line not in used and numbers > max(2, max(used.values()) // 2):
-            if row.line > min(used) or numbers > 4:
-                raise LineError(row.line, "this row is damaged; give four colours for each cell")
+        # A header above the board has at most four numbers.
+        least = max(3, longest // 2 + 1) if row.line > first else max(5, longest // 2 + 1)
+        if row.line not in used and numbers >= least:
+            raise LineError(row.line, "this row is damaged; give four colours for each cell")
     for rows in boards:
         yield Entry(rows[0].line if len(boards) > 1 else None, partial(_parse_rows, rows, lines))
 
@@ -84,11 +86,11 @@ def parse_tiles(
     )
 
 
-def as_laid(parsed: ParsedBoard, reading: Reading, *, sized: bool) -> ParsedBoard:
+def as_laid(parsed: ParsedBoard, reading: Reading) -> ParsedBoard:
     """A list of pieces, with placements too if its rim already faces outward everywhere."""
     assert parsed.pieces is not None
     rims, count = np.array(parsed.pieces) == RIM, len(parsed.pieces)
-    sizes = [(parsed.width, parsed.height), (parsed.height, parsed.width)][: 2 - sized]
+    sizes = [(parsed.width, parsed.height), (parsed.height, parsed.width)]
     # A few pieces could lie in one of the rarer ways by chance.
     rare = count > 6
     for turns in range(4 if rare else 1):
@@ -150,7 +152,7 @@ def _numbered(tiles: Sequence[Row], rim: Value, size: Size, reading: Reading) ->
 
 def _boards(content: Content) -> list[list[Row]]:
     """The lines of each board, if the file has several tiles a line, or tiles of empty cells."""
-    rows = [row for row in content.rows[0] if all(isinstance(value, int) for value in row.values)]
+    rows = [row for row in content.rows[0] if row.is_numeric]
     wide = [row for row in rows if len(row.values) >= 8]
     if not wide:
         single = [row for row in rows if len(row.values) > 2]

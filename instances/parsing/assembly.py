@@ -100,9 +100,7 @@ def _from_pieces(parsed: ParsedBoard, pieces: list[Piece], notes: list[str]) -> 
             _match(colouring.puzzle(), _tiles_of(board))
         notes.append("these pieces are nearly the official set, but not quite; check for a typo")
     elif official.is_official(mirrored(pieces)):
-        notes.append(
-            "as read, this is the official set's mirror image; confirm or correct it with --side-order"
-        )
+        notes.append("as read, this is the official set's mirror image; give the --side-order")
         if not parsed.order_is_stated:
             board = with_provenance(board, doubt=notes[-1])
     return board

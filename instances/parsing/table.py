@@ -41,6 +41,10 @@ class Row(NamedTuple):
     line: int
     values: tuple[Value, ...]
 
+    @property
+    def is_numeric(self) -> bool:
+        return str not in map(type, self.values)
+
     def numbers(self, what: str) -> tuple[int, ...]:
         for value in self.values:
             if isinstance(value, str):
@@ -134,6 +138,8 @@ def split_rows(text: str) -> tuple[list[Row], list[Row]]:
 
 def _without_remarks(rows: list[Row]) -> list[Row]:
     """Words after a piece's numbers are a remark, if every piece has as many numbers."""
+    if all(row.is_numeric for row in rows):
+        return rows
     leads = [len(list(takewhile(lambda v: isinstance(v, int), row.values))) for row in rows]
     counts = Counter(lead for lead in leads if lead >= 4)
     if not counts or 2 * max(counts.values()) < len(rows) or len(counts) > 1:
