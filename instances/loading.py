@@ -176,6 +176,7 @@ class _Loader:
     given: Puzzle | None = None
     convention: str | None = None
     hints: Content | None = None
+    hints_convention: str | None = None
     lifting: bool = False
     lists_pieces: bool = False
     told: set[str] = field(default_factory=set)
@@ -198,7 +199,7 @@ class _Loader:
         if self.given:
             content = replace(content, size=(self.given.width, self.given.height))
         with _located(content.label):
-            if not chosen and self.convention and not self.hints and not content.is_json:
+            if not chosen and self.convention and not content.is_json:
                 chosen = format_named("et2" if et2.recognises(content) else "placements")
             chosen = chosen or recognise_format(content)
             entries = list(chosen.read(content))
@@ -244,8 +245,7 @@ class _Loader:
             label += f":{entry.line}" if entry.line else f"#{number}"
 
         def load() -> Loaded:
-            convention = None if self.hints else self.convention
-            reading = Reading(self.side_order, self.rim, [], convention, self.given)
+            reading = Reading(self.side_order, self.rim, [], self.convention, self.given)
             line = entry.line if content.is_file else None
             with _located(label, None if number else line):
                 parsed = entry.read(reading)
@@ -275,7 +275,7 @@ class _Loader:
     def _hinted(self, board: Board) -> Board:
         if self.hints is None:
             return board
-        reading = Reading(convention=self.convention, puzzle=self.given)
+        reading = Reading(convention=self.hints_convention, puzzle=self.given)
         with _located(self.hints.label):
             puzzle = replace(board.puzzle, clues=read_hints(self.hints, board, reading))
         self._tell(self.hints.label, reading.notes + notes_on_clues(puzzle))
@@ -301,7 +301,9 @@ def _items(source: Source, how: ReadArguments, *, lifting: bool = False) -> Sequ
         content = open_content(hints)
         if isinstance(content, LongFile):
             raise InputError(f"{content.label} holds boards, and no hints; check --hints")
-        loader.hints = content
+        loader.hints, loader.hints_convention, loader.convention = content, loader.convention, None
+    if str(how.get("format")).lower() == "et2":
+        loader.convention = loader.convention or et2.CONVENTION
     if puzzle is not None:
         # The flags describe the list of pieces if there is one, and otherwise the board.
         for_puzzle = _Loader(None, None, loader.on_note, lifting=True)

@@ -73,7 +73,8 @@ def draw(view: View) -> Drawing:
         for side, colour in enumerate(tile or ()):
             wedges.setdefault((colour, side), []).append(at)
     for (colour, side), corners in sorted(wedges.items()):
-        label = view.labels[colour]
+        # A cell has no room for both its letters and its number.
+        label = "" if view.numbers else view.labels[colour]
         places[f"colour{colour}{label}-{side}", _wedge(colour, side, label)] = corners
     for name, stamp, cells in _marks(view):
         places[name, stamp] = [corner(cell) for cell in cells]

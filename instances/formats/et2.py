@@ -9,13 +9,13 @@ import numpy as np
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.puzzle import MAX_SIDE, check_size
-from e2exact.board.runtime.errors import InputError
 from e2exact.instances.formats import placements
 from e2exact.instances.parsing.content import Content
 from e2exact.instances.parsing.conventions import Convention, Sheet, quarter_turns
 from e2exact.instances.parsing.parsed import Entry, LineError, ParsedBoard, Reading, quoted
+from e2exact.instances.parsing.placing import NoLegalReadingError
 
-_CONVENTION = "piece1,cw+2"
+CONVENTION = "piece1,cw+2"
 _CELL = re.compile(r"(-?[0-9]{1,9})/(-?[0-9]{1,9})|-+/-+|[-.]+")
 _TOKEN = re.compile(r"""[^\s,;|"']+""")
 # A line with the padding of a true `.et2` file.
@@ -77,9 +77,8 @@ def sheet_of(grid: list[Line]) -> Sheet:
             pairs.append((int(match[1]), int(match[2])) if match[1] else (EMPTY, EMPTY))
     values = np.array(pairs, np.int64)
     lines = [number for number, tokens in grid for _ in tokens]
-    if all(quarter_turns(column[column >= 0]) is None for column in values.T[1:]) and (
-        quarter_turns(values[:, 0][values[:, 0] >= 0]) is None or len(values) <= 4
-    ):
+    first, second = (quarter_turns(column[column >= 0]) for column in values.T)
+    if second is None and (first is None or len(values) <= 4):
         index = int((values[:, 1] > 3).argmax())
         raise _no_cell(lines[index], grid[index // width][1][index % width])
     # One line, or one cell a line, says nothing of the width.
@@ -105,14 +104,12 @@ def _lines(text: str) -> Iterator[Line]:
 
 def _parse(grid: list[Line], padded: bool, reading: Reading) -> ParsedBoard:
     sheet = sheet_of(grid)
-    usual = Convention.parse(_CONVENTION) if padded else None
+    usual = Convention.parse(CONVENTION) if padded else None
     try:
         return placements.parse(sheet, None, usual, reading)
-    except InputError as error:
-        if reading.convention or "no convention" not in str(error):
-            raise
-        # The usual reading names the faulty cell, or has only a few misplaced rims.
-        parsed = placements.parse(sheet, _CONVENTION, None, reading)
+    except NoLegalReadingError:
+        # The usual reading names the faulty cell, or has only its rim in wrong places.
+        parsed = placements.parse(sheet, CONVENTION, None, reading)
         if not padded:
             raise
         return parsed

@@ -104,12 +104,10 @@ def parse(
     try:
         found = placer.stated(sheet, convention) if convention else placer.inferred(sheet, usual)
     except InputError as error:
-        if reading.puzzle or official or len(sheet.values) >= puzzle.size == sheet.values.max() + 1:
+        if reading.puzzle or official or len(sheet.values) == puzzle.size:
             raise
         raise InputError(_NO_SET) from error
-    if not (
-        reading.puzzle or official or found.lying.placed == puzzle.size or is_convincing(found)
-    ):
+    if not (reading.puzzle or official or is_convincing(found)):
         raise InputError(_NO_SET)
     if not convention and found.convention != usual:
         reading.notes.append(describe(found))

@@ -27,6 +27,10 @@ _MARGIN = 6.5
 _FAULT = 4.0
 
 
+class NoLegalReadingError(InputError):
+    """No convention makes a legal board of a sheet."""
+
+
 class Placed(NamedTuple):
     """`support` is the part of `weight` that comes from matches."""
 
@@ -74,7 +78,7 @@ class Placer:
                         if self._is_plausible(found := self._weigh(laid, way)):
                             readings.setdefault(way.numbering, []).append(found)
         if not readings:
-            raise InputError(
+            raise NoLegalReadingError(
                 "it looks like placements, but no convention makes a legal board of them; "
                 f"check the set (--puzzle), or spell it out, as in --convention {EXAMPLE}"
             )
@@ -83,6 +87,8 @@ class Placer:
         close = [found for found in ranked if found.weight > top - _MARGIN]
         for found in close:
             if replace(found.convention, numbering="") == usual and not found.lying.faults:
+                if any((other.lying.edges != found.lying.edges).any() for other in close):
+                    self.notes.append(f"other conventions fit too; {describe(found)}")
                 return found
         if self.hints:
             # A hint or two fit many conventions by chance, so the far-fetched ones get no say.

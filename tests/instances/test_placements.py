@@ -198,6 +198,22 @@ def test_piece_numbers_mean_the_given_list_unless_the_official_ones_fit_better()
             assert any("official piece numbers" in note for note in notes) == says_so
 
 
+def test_a_grid_that_nothing_settles_is_et2_only_if_it_is_padded_or_said_to_be():
+    board = Board.empty(SMALL.puzzle).with_placements([7], [SMALL.placements[7]])
+    padded = convert(board, to="et2").data.decode()
+    loose = padded.replace("---/-", "-/-")
+    assert load_board(padded, puzzle=SMALL.puzzle).placements == board.placements
+    assert load_board(loose, puzzle=SMALL.puzzle, format="et2").placements == board.placements
+    with pytest.raises(InputError, match="nothing decides"):
+        load_board(loose, puzzle=SMALL.puzzle)
+
+
+def test_placements_of_another_set_are_not_taken_for_official_ones():
+    board = load_board(generate(16, 16).board_edges)
+    with pytest.raises(InputError, match="--puzzle"):
+        load_board(table(divmod(placement, 4) for placement in board.placements))
+
+
 @pytest.mark.parametrize("text", ["piece1,row0,cw", "piece,row,column,cw", "piece1,cw,sideways"])
 def test_a_bad_convention_is_refused(text):
     with pytest.raises(InputError, match="cannot use the convention"):
