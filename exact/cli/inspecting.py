@@ -31,8 +31,7 @@ ToOption = Annotated[
     Option(
         metavar="NAME",
         help="The format to write: link, site-board, et2, placements, inf6102-solution, "
-        "e2pieces, owen, heule, "
-        "inf6102, site-csv, site-json, pycsp3, svg or png.",
+        "e2pieces, owen, heule, inf6102, site-csv, site-json, pycsp3, svg or png.",
     ),
 ]
 

@@ -104,7 +104,7 @@ def parse(
     try:
         found = placer.stated(sheet, convention) if convention else placer.inferred(sheet, usual)
     except InputError as error:
-        if reading.puzzle or official or len(sheet.values) == puzzle.size:
+        if reading.puzzle or official:
             raise
         raise InputError(_NO_SET) from error
     if not (reading.puzzle or official or is_convincing(found)):

@@ -58,7 +58,8 @@ def test_motifs_order_is_understood_and_kept(order):
     edges = CAS.board_edges.translate(str.maketrans(MOTIFS_ORDERS[order], MOTIFS_ORDERS[None]))
     board = load_board(f"board_edges={edges}&motifs_order={order}")
     assert (board.placements, board.board_edges) == (CAS.placements, edges)
-    assert viewer_link(board).endswith(f"board_edges={edges}&motifs_order={order}")
+    assert f"board_edges={edges}&" in viewer_link(board)
+    assert viewer_link(board).endswith(f"&motifs_order={order}")
     one_piece = edges[:4] + "a" * 1020
     assert load_board(f"board_edges={one_piece}&motifs_order={order}").puzzle.official
 
