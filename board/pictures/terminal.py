@@ -41,10 +41,9 @@ def _board(view: View, ansi: bool) -> list[str]:
     marks = [_mark(view, cell) for cell in range(len(view.tiles))]
 
     # A number replaces the mark of a plain piece, and follows any other.
-    texts = [
-        mark.strip("+") + view.numbers[cell] if cell in view.numbers else mark
-        for cell, mark in enumerate(marks)
-    ]
+    texts = list(marks) if view.numbers else marks
+    for cell, number in view.numbers.items():
+        texts[cell] = marks[cell].strip("+") + number
     wide = max(map(len, texts)) | 1
     gap = " " * wide
 

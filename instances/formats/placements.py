@@ -60,7 +60,8 @@ def recognises(content: Content) -> bool:
     if sheet.values.shape[1] < 4 and not sheet.width:
         likely = _has_turns(sheet)
     else:
-        likely = bool(sheet.names) or is_one_board(sheet.values)
+        first = sheet.values[: prod(content.size or (SIDE, SIDE))]
+        likely = bool(sheet.names) or is_one_board(first)
     return likely and (_is_full(sheet.values) or not piece_lists.fit(content))
 
 
@@ -143,8 +144,9 @@ def roles_of(names: Sequence[Value]) -> tuple[str, ...]:
 
 
 def sheets(content: Content, *, strict: bool = True) -> Iterator[Sheet]:
-    """One for each board. With `strict`, a damaged line raises."""
+    """One for each board. Without `strict`, only the first is sure, and no damaged line raises."""
     rows, comments = content.rows
+    rows = rows if strict else rows[: MAX_SIDE**2 + 8]
     rows = [r if r.is_numeric else Row(r.line, tuple(map(_as_number, r.values))) for r in rows]
     shapes = list(map(_shape, rows))
     counts = Counter(shape for shape in shapes if sum(shape) > 1)

@@ -67,14 +67,14 @@ class Placer:
         """`usual` is the convention of the file's format. It holds unless it is clearly beaten."""
         readings: dict[str, list[Placed]] = {}
         for layout in layouts(sheet):
-            if self.hints and not sheet.width and len(layout.roles) - ("row" in layout.roles) < 3:
+            is_whole = "piece" in layout.roles and {"row", "cell"} & set(layout.roles)
+            if self.hints and not (is_whole or sheet.width):
                 continue
             with suppress(InputError):
                 laid = lay(sheet, layout, self.puzzle)
                 for clockwise, origin in product((True, False), range(4)):
-                    for way in self._numberings(
-                        replace(layout, clockwise=clockwise, origin=origin)
-                    ):
+                    convention = replace(layout, clockwise=clockwise, origin=origin)
+                    for way in self._numberings(convention):
                         if self._is_plausible(found := self._weigh(laid, way)):
                             readings.setdefault(way.numbering, []).append(found)
         if not readings:
@@ -123,7 +123,9 @@ class Placer:
 
     def _better_list(self, lists: Sequence[list[Placed]]) -> list[Placed]:
         """Of the readings by the user's list and by the official one, the first unless beaten."""
-        chosen = max(lists, key=lambda readings: max(found.weight for found in readings))
+        first, last = (max(found.weight for found in lists[end]) for end in (0, -1))
+        # A chance match between two hints must not change which pieces they mean.
+        chosen = lists[-1] if last > first + _MARGIN * self.hints else lists[0]
         if self.puzzle.provenance.listing and chosen[0].convention.numbering == "official":
             self.notes.append("it fits the official piece numbers, so the list's were not used")
         return chosen
