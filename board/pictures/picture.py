@@ -101,7 +101,7 @@ class Picture:
                 caption += f", {board.placed} placed"
         if faults := faults_of(self.board):
             caption += f", {plural(len(faults), 'misplaced rim')}"
-        pieces = range(puzzle.size) if loose else [placement // 4 for placement in board.placements]
+        pieces = range(puzzle.size) if loose else (p // 4 for p in board.placements)
         seams = np.argwhere(board.broken).tolist()
         return View(
             width=puzzle.width,

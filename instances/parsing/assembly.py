@@ -123,9 +123,8 @@ def _from_tiles(
         # Misplaced pieces can be lifted. Tiles that are no pieces of the set cannot.
         with suppress(InputError):
             puzzle = _choose_set(parsed, tiles, given, notes)
-            if Counter(p.count(RIM) for p in puzzle.pieces) == rim_counts(
-                puzzle.width, puzzle.height
-            ):
+            classes = Counter(piece.count(RIM) for piece in puzzle.pieces)
+            if classes == rim_counts(puzzle.width, puzzle.height):
                 return _of_set(parsed, tiles, puzzle, given, notes)
         raise fault
     return _of_set(parsed, tiles, _choose_set(parsed, tiles, given, notes), given, notes)
