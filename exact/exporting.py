@@ -22,7 +22,7 @@ from e2exact.encodings.files.lp import program_text
 from e2exact.encodings.files.maps import Map
 from e2exact.encodings.linear import linear_model
 from e2exact.encodings.numbering import Numbering, Variable
-from e2exact.instances import Source, load_board
+from e2exact.instances import Source, load_as_puzzle
 
 LARGEST_UNFORCED = 10**9
 
@@ -155,7 +155,7 @@ def encode(
 
 def _problem(puzzle: Source | Problem, region: Region | None, clues: str) -> Problem:
     if not isinstance(puzzle, Problem):
-        board = pin_clues(load_board(puzzle), clues)
+        board = pin_clues(load_as_puzzle(puzzle), clues)
         return Problem.refill(board, (region or Region()).on(board))
     if region or clues != "keep":
         raise InputError("a Problem has its own region and clues; leave those arguments out")

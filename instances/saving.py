@@ -139,7 +139,7 @@ def _losses(board: Board, text: str, target: Format) -> list[str]:
         notes.append(f"{lacks} placements, so only the pieces are written")
     try:
         content = Content("", text)
-        (entry,) = recognise_format(content).read(content)
+        entry = next(recognise_format(content).read(content))
         back = assemble(entry.read(Reading()), None, []).puzzle
     except InputError:
         back = None
@@ -152,6 +152,9 @@ def _losses(board: Board, text: str, target: Format) -> list[str]:
     elif not same_pieces:
         flags = f"--format {target.name}" + " --side-order NESW" * (target.name == "e2pieces")
         notes.append(f"{lacks} all that a reader needs; read the file with {flags}")
+    if back and back.provenance.doubt and same_pieces and not puzzle.provenance.doubt:
+        order = "NSWE" if target.name == "inf6102" else "NESW"
+        notes.append(f"{lacks} all that a solver needs; give it --side-order {order} --rim 0")
     if back and (back.width, back.height) != (puzzle.width, puzzle.height):
         notes.append(f"{lacks} the size, so the board is read back on its side")
     if puzzle.clues and (len(back.clues) < len(puzzle.clues) if back else not target.one_line):

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, TypedDict
 
 from typer import Argument, Option
 
-from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.errors import Doubt, InputError
 from e2exact.board.runtime.limits import Limits
 from e2exact.cli.output import live_progress, note
 
@@ -79,6 +79,21 @@ class ReadOptions:
     rim: Annotated[str | None, Option(metavar="COLOUR", help="The input's name for the rim.")] = (
         None
     )
+    hints: Annotated[
+        str | None, Option(metavar="FILE", help="Clues from a file: piece, place and rotation.")
+    ] = None
+    convention: Annotated[
+        str | None,
+        Option(
+            metavar="WORDS", help="How placements or hints are written: piece1,row0,column0,cw."
+        ),
+    ] = None
+    lifting: ClassVar[bool] = False
+
+    @property
+    def files(self) -> list[str | None]:
+        """What is read beside the source, and so must not be written."""
+        return [self.puzzle, self.hints]
 
     @property
     def arguments(self) -> "ReadArguments":
@@ -87,24 +102,46 @@ class ReadOptions:
             "format": self.format,
             "side_order": self.side_order,
             "rim": self.rim,
-            "on_note": note,
+            "hints": self.hints,
+            "convention": self.convention,
+            "on_note": self._tell,
         }
+
+    def _tell(self, text: str) -> None:
+        # A solving command is about to refuse with these words, so it need not say them twice.
+        if not isinstance(text, Doubt):
+            note(text)
 
     def load(self, source: str) -> "Board":
         """The board in `source`; for a puzzle, its empty board."""
-        from e2exact.instances import load_board
+        from e2exact.instances import load_board, load_lifted
 
-        return load_board(source, **self.arguments)
+        return (load_lifted if self.lifting else load_board)(source, **self.arguments)
 
     def each(self, sources: Iterable[str]) -> "Iterator[tuple[str, Board | InputError]]":
         """Every board of every source, or its error, with a label that says where it was."""
-        from e2exact.instances import iter_boards
+        from e2exact.instances.loading import each_board
 
         for source in sources:
             try:
-                yield from iter_boards(source, **self.arguments)
+                yield from each_board(source, self.arguments, lifting=self.lifting)
             except InputError as error:
                 yield source[:_LABEL_LENGTH], error
+
+
+@dataclass
+class LiftingReadOptions(ReadOptions):
+    """For the commands that take a board whose rim faces inward."""
+
+    lifting: ClassVar[bool] = True
+
+
+@dataclass
+class InspectOptions(LiftingReadOptions):
+    """For the commands that solve nothing, and so only tell of a doubt."""
+
+    def _tell(self, text: str) -> None:
+        note(text)
 
 
 @dataclass

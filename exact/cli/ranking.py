@@ -54,7 +54,7 @@ def rank(
     from e2exact.ranking.race import rank_problems
 
     job = Job(
-        out, [*boards, read.puzzle], "itself", also_writes=[method.checkpoint], watches_clock=True
+        out, [*boards, *read.files], "itself", also_writes=[method.checkpoint], watches_clock=True
     )
     if out.output and out.output.suffix.lower() not in (".json", ".jsonl"):
         raise InputError("a ranking is saved as JSON lines; end the name of -o in .jsonl")

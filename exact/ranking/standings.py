@@ -133,7 +133,10 @@ class Ranking:
         aims = [f"reach {target}"] * (target is not None)
         aims += [f"beat the best {self.keep}"] * (self._bar.nth is not None)
         parts = [f"{counts['optimal']} proved optimal"]
-        parts += [f"{counts['dropped']} proved unable to {' or to '.join(aims) or 'be filled'}"]
+        if aims or counts["dropped"]:
+            parts.append(
+                f"{counts['dropped']} proved unable to {' or to '.join(aims) or 'be filled'}"
+            )
         parts += [
             f"{counts['open']} open",
             *[f"{counts['error']} in error"] * bool(counts["error"]),

@@ -8,7 +8,8 @@ from e2exact.board.puzzle import Clue, Puzzle, check_size
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document, check_version, integer, reading_fields
 from e2exact.board.runtime.errors import InputError
-from e2exact.instances.formats import links
+from e2exact.board.runtime.wording import printable
+from e2exact.instances.formats import links, placements
 from e2exact.instances.formats.pasted import parameters_of
 from e2exact.instances.parsing.inference import CLOCKWISE, Size, check_count, parse_pieces
 from e2exact.instances.parsing.parsed import ParsedBoard, Reading, quoted
@@ -73,6 +74,8 @@ def read_site_board(document: Document, reading: Reading) -> ParsedBoard:
             check_version({"format_version": version}, newest, "board")
             stated = Reading(reading.side_order or CLOCKWISE, reading.rim or "0", reading.notes)
             parsed = read_site_json(document, stated)
+            if document.get("doubt") and not (reading.side_order or reading.rim):
+                parsed.doubt = printable(str(document["doubt"])[:300])
             if drawn:
                 parsed.tiles, parsed.motifs_order = drawn.tiles, drawn.motifs_order
         elif drawn:
@@ -86,6 +89,8 @@ def read_site_board(document: Document, reading: Reading) -> ParsedBoard:
         parsed.hints += [(clue.cell, clue.rotation) for clue in _clues(document)]
         if document.get("board") or not drawn:
             parsed.placements = _placements(document["board"], parsed)
+            if not drawn and parsed.pieces is None:
+                parsed.placements = placements.in_given_numbers(parsed.placements, reading)
             parsed.numbers = [placement // 4 for placement in parsed.placements]
         return parsed
 
@@ -119,6 +124,8 @@ def write_site_board(board: Board) -> str:
             "board_edges": board.board_edges,
             "url": links.viewer_link(board),
             **_set_fields(puzzle),
+            # Its sides are read as they stand, so converting would otherwise settle a doubt.
+            **({"doubt": puzzle.provenance.doubt} if puzzle.provenance.doubt else {}),
         }
     )
 

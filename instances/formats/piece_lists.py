@@ -1,7 +1,7 @@
 """Text with one piece a line: e2pieces.txt, Owen, Heule, INF6102 and the site's CSV."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 from statistics import median_high
@@ -9,6 +9,8 @@ from statistics import median_high
 from e2exact.board.board import Board
 from e2exact.board.puzzle import MAX_COLOUR, RIM, Clue, Piece, Puzzle
 from e2exact.board.runtime.errors import InputError
+from e2exact.instances.formats.tiles import as_laid, upside_down
+from e2exact.instances.parsing.content import Content
 from e2exact.instances.parsing.inference import (
     CLOCKWISE,
     Size,
@@ -37,11 +39,41 @@ def identify(table: Table) -> str | None:
         if number == len(table.body):
             return "e2pieces"
         if number * number == len(table.body):
-            return "heule" if _are_hints(table.body, number) else "inf6102"
+            hinted = _are_hints(table.body, number)
+            if hinted and (_reads(read_heule, table) or not _reads(read_inf6102, table)):
+                return "heule"
+            return "inf6102"
         return "heule" if number == 0 or _sizes_after(table.body, number) else "inf6102"
-    if not shape:
+    if shape in ([], [3]):
         return "e2pieces"
     return "inf6102-solution" if shape == [1, 1] else "owen"
+
+
+def fit(content: Content) -> bool:
+    """Whether this is a list of pieces that has the corners and sides of some board."""
+    table = content.table
+    try:
+        name = identify(table)
+    except InputError:
+        return False
+    readers = {
+        "e2pieces": read_e2pieces,
+        "owen": read_owen,
+        "heule": read_heule,
+        "inf6102": read_inf6102,
+        "inf6102-solution": read_inf6102_solution,
+        "site-csv": read_site_csv,
+    }
+    return name is not None and _reads(readers[name], split(table)[0], CLOCKWISE)
+
+
+def _reads(
+    reader: Callable[[Table, Reading], ParsedBoard], table: Table, order: str | None = None
+) -> bool:
+    try:
+        return not reader(table, Reading(order)).doubt
+    except InputError:
+        return False
 
 
 def split(table: Table) -> list[Table]:
@@ -58,15 +90,21 @@ def split(table: Table) -> list[Table]:
 
 
 def read_e2pieces(table: Table, reading: Reading) -> ParsedBoard:
-    if [row.values for row in table.head] != [(len(table.body),)]:
+    if [len(row.values) for row in table.head] == [3]:
+        reading.notes.append(f"took line {table.head[0].line} for a header, and did not use it")
+    elif [row.values for row in table.head] != [(len(table.body),)]:
         _header(table, [], "four colours on each line")
-    return parse_pieces(_piece_rows(table.body), reading, None, table.side_order)
+    parsed = parse_pieces(_piece_rows(table.body), reading, None, table.side_order)
+    if table.head and len(table.head[0].values) == 3 and parsed.doubt:
+        raise LineError(table.head[0].line, "this line has 3 values, not 4; give four colours")
+    return as_laid(parsed, reading)
 
 
 def read_owen(table: Table, reading: Reading) -> ParsedBoard:
     width, height = _header(table, [2], "the width and the height first")
     order = table.side_order or CLOCKWISE
-    return parse_pieces(_piece_rows(table.body), reading, (width, height), order)
+    parsed = parse_pieces(_piece_rows(table.body), reading, (width, height), order)
+    return as_laid(parsed, reading)
 
 
 def read_heule(table: Table, reading: Reading) -> ParsedBoard:
@@ -90,14 +128,14 @@ def read_inf6102(table: Table, reading: Reading) -> ParsedBoard:
     parsed = parse_pieces(_piece_rows(table.body), reading, (side, side), order)
     if not reading.side_order and not table.side_order:
         reading.notes.append(f"inferred the side order {order} from the INF6102 header")
-    return parsed
+    return as_laid(parsed, reading)
 
 
 def read_inf6102_solution(table: Table, reading: Reading) -> ParsedBoard:
     _, side = _header(table, [1, 1], "the conflicts and the board's side first")
     listed, _ = number_colours(_piece_rows(table.body), reading, (side, side))
     tiles = reordered(listed, reading.side_order or table.side_order or _COURSE_ORDER)
-    return ParsedBoard(width=side, height=side, tiles=_upside_down(tiles, side))
+    return ParsedBoard(width=side, height=side, tiles=upside_down(tiles, side))
 
 
 def read_site_csv(table: Table, reading: Reading) -> ParsedBoard:
@@ -140,7 +178,7 @@ def write_inf6102(board: Board) -> str:
 
 def write_inf6102_solution(board: Board) -> str:
     side = _side(board.puzzle)
-    tiles = _upside_down(_in_course_order(board.edges.tolist()), side)
+    tiles = upside_down(_in_course_order(board.edges.tolist()), side)
     return _lines([(board.max_score - board.score,), (side,), *tiles])
 
 
@@ -174,11 +212,6 @@ def _side(puzzle: Puzzle) -> int:
 
 def _in_course_order(pieces: Iterable[Sequence[int]]) -> list[Piece]:
     return [tuple(piece[CLOCKWISE.index(side)] for side in _COURSE_ORDER) for piece in pieces]
-
-
-def _upside_down(tiles: list[Piece], width: int) -> list[Piece]:
-    starts = reversed(range(0, len(tiles), width))
-    return [tile for start in starts for tile in tiles[start : start + width]]
 
 
 def _header(table: Table, shape: list[int], wanted: str) -> list[int]:
