@@ -12,7 +12,7 @@ from typing import Literal
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.documents import Document
-from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.wording import plural
 from e2exact.encodings.files.compression import unpacking_reader
@@ -182,6 +182,8 @@ def _decode_assignment(
         raise InputError(
             f"{output} says UNSAT and has a model too; keep the output of one run, or use --all"
         )
+    if every and len(whole) < len(answer.assignments):
+        warn(f"{output} also has a model that is cut off, which is left out")
     boards: dict[bytes, Board] = {}
     for literals in (found.literals for found in (whole if every else whole[-1:])):
         highest = max(map(abs, literals), default=0)

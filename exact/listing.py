@@ -48,6 +48,10 @@ class Listing(Iterator[Board]):
     When it ends, `complete` says whether they are all that were asked for, or a limit came first.
     """
 
+    problem: Problem
+    complete: bool
+    by_breaks: Counter[int]
+
     def __init__(
         self,
         problem: Problem,
@@ -61,7 +65,7 @@ class Listing(Iterator[Board]):
         if method.checkpoint:
             raise InputError("a listing cannot be resumed; leave out --checkpoint")
         self.problem, self.best, self.complete = problem, best, False
-        self.by_breaks: Counter[int] = Counter()
+        self.by_breaks = Counter()
         self._in_order = best is not None or problem.max_breaks is None
         if not self._in_order:
             counting_method(method)
@@ -99,6 +103,8 @@ class Listing(Iterator[Board]):
 
     def as_count(self) -> Count:
         """Of all the fillings within a budget, counted as `count` does."""
+        if self._in_order or self.problem.target is not None:
+            raise InputError("only a list of all the fillings within a budget gives a count")
         found, numbered = self.result, self._numbered
         facts = found.seconds, found.statistics, found.interrupted, found.plan
         return Count(self.problem, numbered, self.complete, *facts)

@@ -80,4 +80,4 @@ def test_the_api_page_has_the_real_signature_or_attributes(name):
         assert signature == bare_signature(public)
     else:
         promised = set(re.findall(r"`([a-z_]+)[`(]", description))
-        assert promised <= {*dir(public), *getattr(public, "__dataclass_fields__", ())}
+        assert promised <= {*dir(public), *getattr(public, "__annotations__", ())}

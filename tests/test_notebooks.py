@@ -17,6 +17,7 @@ EXPECTED = {
         "improvable: radius 1, Manhattan, joint",
     ],
     "4-mosaic": [" of 480", "board_edges="],
+    "5-endgames": ["Ranked 8 boards", " 0 open", "valid", "no refill scores more"],
 }
 
 

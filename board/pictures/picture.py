@@ -40,6 +40,7 @@ class Picture:
     @classmethod
     def of_result(cls, result: Result) -> "Picture":
         before, remark = result.problem.board, f"free cells {result.status}"
+        remark += " under pins or bans" * bool(result.problem.constraints)
         return cls.of_refill(before, result.board or before, result.cells, remark)
 
     @classmethod

@@ -61,7 +61,7 @@ def check_result(document: Document, result: Result, found: Document, audit: Aud
 
 def check_problem(document: Document, found: Document, problem: Problem, audit: Audit) -> None:
     compare(document, found, ["cells", "pinned", "pool"])
-    if document.get("format_version", problem.format_version) < problem.format_version:
+    if problem.format_version > 1 and document.get("format_version") != problem.format_version:
         raise Rejected("it has pins, bans or a target, which its format version cannot hold")
     withheld = len(Problem.refill(problem.board, problem.cells).pool) - len(problem.pool)
     if withheld and not audit.partial_pool:

@@ -16,25 +16,27 @@ _PRINTED, _IN_JSON = 20, 10_000
 
 
 class BoardList:
-    """Runs through `boards` once. Memory holds only those that the answer shows."""
+    """Runs through `boards` once. Memory holds only those that the answer has: for a JSON file, all."""
 
     def __init__(self, boards: Iterable[Board], output: Path | None) -> None:
         self._path = output if output and output.suffix.lower() == ".txt" else None
         self._entries: list[dict[str, object]] = []
         self._count = 0
+        in_json = output is not None and output.suffix.lower() in (".json", ".jsonl")
         with ExitStack() as stack:
             stream = self._path and stack.enter_context(atomic_writer(self._path))
             for board in boards:
                 self._count += 1
                 if stream:
                     stream.write(f"{_link(board)}\n".encode())
-                if self._count <= _IN_JSON:
+                if in_json or self._count <= _IN_JSON:
                     entry = {"score": board.score, "board_edges": board.board_edges}
                     own = {"placements": board.placements} if board.board_edges is None else {}
                     self._entries.append({**entry, "url": viewer_link(board), **own})
 
     def added_to(self, answer: Answer) -> Answer:
-        document = {**answer.document, "boards": self._entries}
+        omitted = self._count - len(self._entries)
+        document = {**answer.document, "boards": self._entries, "boards_omitted": omitted}
         if self._path:
             lines = [*answer.lines, f"Wrote {plural(self._count, 'link')} to {self._path}."]
             return replace(answer, document=document, lines=lines, saved=True)

@@ -51,7 +51,7 @@ def rank(
     clues: CluesOption = "keep",
 ) -> None:
     """Find which of many boards, full or partial, end best. Default time: 60 s."""
-    from e2exact.ranking.race import rank_problems
+    from e2exact.ranking.race import problem_to_rank, rank_problems
 
     job = Job(
         out, [*boards, *read.files], "itself", also_writes=[method.checkpoint], watches_clock=True
@@ -64,13 +64,11 @@ def rank(
         for label, board in read.each(boards):
             if SIGNALS.received:
                 raise KeyboardInterrupt
-            try:
-                if isinstance(board, InputError):
-                    raise board
-                own = rules.build(board.puzzle)
-                yield label, e2exact.band_problem(board, named, clues=clues, **own)
-            except InputError as error:
-                yield label, error
+            yield label, problem_to_rank(board, named, clues, pins_and_bans)
+
+    def pins_and_bans(puzzle: "e2exact.Puzzle") -> "tuple[list[e2exact.Clue], list[e2exact.Ban]]":
+        own = rules.build(puzzle)
+        return own["pins"], own["bans"]
 
     def work() -> Answer:
         with limits.live() as live:

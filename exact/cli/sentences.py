@@ -30,6 +30,8 @@ def about_listing(listing: Listing) -> str:
     what = plural(listing.listed, "optimal filling")
     if listing.best is not None:
         what = f"the {plural(listing.listed, 'best filling')}" if listing.listed else "no filling"
+    elif problem.target is not None:
+        what = f"no filling that reaches {problem.target}"
     elif problem.max_breaks is not None:
         what = counted(listing.listed, problem)
     opening = f"Listed {what}, and there are no more."

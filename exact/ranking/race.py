@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,7 +20,7 @@ from e2exact.instances import Source, iter_boards
 from e2exact.methods import resolve_method
 from e2exact.ranking.field import Entry, Field
 from e2exact.ranking.journal import Journal, open_journal
-from e2exact.ranking.standings import Bar, Ranking
+from e2exact.ranking.standings import Bar, Ranking, Scopes
 from e2exact.ranking.turns import Outcome, Turn, take_turn, unpacked, warm_up
 from e2exact.search.cluster import ClusterLostError
 from e2exact.search.tuning import TUNING
@@ -55,18 +55,28 @@ def rank(
         )
         for number, source in enumerate(sources, 1):
             for label, board in iter_boards(source):
-                name = f"board {number}" if not isinstance(source, str | os.PathLike) else label
-                try:
-                    if isinstance(board, InputError):
-                        raise board
-                    yield (
-                        name,
-                        band_problem(board, region, clues=clues, pins=rules[0], bans=rules[1]),
-                    )
-                except InputError as error:
-                    yield name, error
+                name = label if isinstance(source, str | os.PathLike) else f"board {number}"
+                yield name, problem_to_rank(board, region, clues, lambda _: rules)
 
     return rank_problems(problems(), target, keep, method, limits)
+
+
+def problem_to_rank(
+    board: Board | InputError,
+    region: Region | None,
+    clues: str,
+    rules: Callable[[Puzzle], tuple[Iterable[Clue], Iterable[Ban]]],
+) -> Problem | InputError:
+    if isinstance(board, InputError):
+        return board
+    try:
+        problem, (pins, bans) = band_problem(board, region, clues=clues), rules(board.puzzle)
+        # Among many boards it is no mistake to ban a piece that lies elsewhere on one.
+        frozen = set(range(board.puzzle.size)) - set(problem.pool) if bans else set()
+        kept = [ban for ban in bans if not (ban[1] in frozen and ban[0] in problem.cells)]
+        return problem.constrained(pins, kept)
+    except InputError as error:
+        return error
 
 
 def rank_problems(
@@ -79,8 +89,8 @@ def rank_problems(
     chosen, limits = resolve_method(method), limits or Limits()
     if chosen.name != "search":
         raise InputError("only the search can rank; leave out --method, --solver and --encoding")
-    if keep is not None and keep < 1:
-        raise InputError(f"cannot keep {keep} boards; use 1 or more")
+    if keep is not None and not 1 <= keep <= 10**9:
+        raise InputError(f"cannot keep {keep} boards; use 1 or more, up to a billion")
     boards = Field()
     with open_journal(chosen.checkpoint, boards) as journal:
         race = _Race(boards, journal, target, keep or (DEFAULT_KEEP if target is None else None))
@@ -103,6 +113,7 @@ class _Race:
     keep: int | None
     _running: dict[Future[Outcome], tuple[Entry, float]] = field(default_factory=dict)
     _turns: int = 0
+    _scopes: Scopes = field(default_factory=Scopes)
 
     @property
     def bar(self) -> Bar:
@@ -114,6 +125,7 @@ class _Race:
                 check_target(self.target, problem.puzzle)
             try:
                 problem.whole_top_score()
+                self._scopes.add(problem)
             except InputError as error:
                 problem = error
         key = self.boards.add(source, problem)
@@ -135,8 +147,11 @@ class _Race:
         except MemoryError:
             error = "this machine's memory ran out; lower --memory"
         seconds = clock.elapsed
-        self._fill_the_rest()
-        return Ranking(self.boards, self.bar, self.keep, seconds, clock.interrupted, error)
+        with clock.interruptible():
+            self._fill_the_rest(clock)
+        return Ranking(
+            self.boards, self.bar, self._scopes, self.keep, seconds, clock.interrupted, error
+        )
 
     def _hand_out(self, workers: Workers, clock: Clock) -> bool:
         """Returns whether the race goes on."""
@@ -189,11 +204,11 @@ class _Race:
         place = max(had, min(had + behind / TUNING.points_a_doubling, deciding))
         self.boards.enter(entry, outcome, spent, place)
 
-    def _fill_the_rest(self) -> None:
+    def _fill_the_rest(self, clock: Clock) -> None:
         """The boards that the time did not reach get the quickest filling of all."""
         lacking = "select id from boards where id > ? and +score is null and top >= 0 order by id"
         number = 0
-        while number := self.boards.one(lacking, number):
+        while not clock.interrupted and (number := self.boards.one(lacking, number)):
             entry = self.boards.entry(number)
             problem = unpacked(entry.problem)
             filling, state = greedy_filling(problem), entry.state or {"lower_bound": 0}

@@ -7,6 +7,9 @@ from functools import cached_property
 from itertools import islice
 from typing import Literal
 
+from e2exact.board.clues import describe_clues
+from e2exact.board.problem import Problem
+from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.wording import duration, plural, table
@@ -16,7 +19,7 @@ from e2exact.ranking.turns import unpacked
 
 Verdict = Literal["optimal", "dropped", "open", "error"]
 
-_ROWS, _SOURCE_WIDTH = 10, 40
+_ROWS, _SOURCE_WIDTH, _SCOPES = 10, 40, 3
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,28 @@ class Bar:
         if score is not None and score == bound:
             return "optimal"
         return "dropped" if bound is None or bound < self.score else "open"
+
+
+class Scopes:
+    """The first few regions and settings of the problems, since each proof is about its own."""
+
+    def __init__(self) -> None:
+        self._regions: dict[object, str] = {}
+        self._settings: dict[str, None] = {}
+
+    def add(self, problem: Problem) -> None:
+        key = problem.puzzle.width, problem.puzzle.height, problem.cells
+        if len(self._regions) <= _SCOPES and key not in self._regions:
+            self._regions[key] = str(Region.of(problem.puzzle, problem.cells))
+        if len(self._settings) <= _SCOPES:
+            self._settings[f"{describe_clues(problem.board)}{problem.constraints}"] = None
+
+    def __str__(self) -> str:
+        regions, settings = (
+            " or ".join([*dict.fromkeys(texts[:_SCOPES]), *["another"] * (len(texts) > _SCOPES)])
+            for texts in (list(self._regions.values()), list(self._settings))
+        )
+        return f"by refilling {regions}, with {settings}"
 
 
 @dataclass(frozen=True)
@@ -63,6 +88,7 @@ class Ranking:
 
     _field: Field
     _bar: Bar
+    _scopes: Scopes
     keep: int | None
     seconds: float
     interrupted: bool
@@ -135,7 +161,7 @@ class Ranking:
         parts = [f"{counts['optimal']} proved optimal"]
         if aims or counts["dropped"]:
             parts.append(
-                f"{counts['dropped']} proved unable to {' or to '.join(aims) or 'be filled'}"
+                f"{counts['dropped']} dropped as unable to {' or to '.join(aims) or 'be filled'}"
             )
         parts += [
             f"{counts['open']} open",
@@ -148,7 +174,7 @@ class Ranking:
         ending = " Interrupted." * self.interrupted
         ending += f" It stopped because {self.error}." if self.error else ""
         return (
-            f"Ranked {plural(len(self), 'board')} in {duration(self.seconds)}: "
+            f"Ranked {plural(len(self), 'board')} in {duration(self.seconds)}, {self._scopes}: "
             f"{', '.join(parts)}.{reaching}{ending}"
         )
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from e2exact.board.problem import Problem
 from e2exact.board.run import Method, Run
 from e2exact.board.runtime.documents import Document, integers
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.mitm.beam.search import compile_kernels
 from e2exact.mitm.candidates import Candidates
 from e2exact.search import deepening, executor
@@ -47,6 +47,8 @@ def take_turn(turn: Turn, job: Clock | None = None) -> Outcome:
     problem, limits = unpacked(turn.problem), turn.limits
     clock = job.part(quiet=True).unmetered() if job else Clock(replace(limits, node_limit=None))
     clock.limits = replace(clock.limits, threads=limits.threads, memory_mb=limits.memory_mb)
+    # The job's own watcher reads the boards' database, which is for its thread alone.
+    clock.watch(lambda stage: Progress(stage=stage))
 
     def share(seconds: float) -> Clock:
         if clock.repeatable:

@@ -34,6 +34,7 @@ def recognises(content: Content) -> bool:
 def read(content: Content) -> Iterator[Entry]:
     found = grids(content)
     padded = len(_PADDED.findall(content.text)) == sum(map(len, found))
+    padded |= content.label.lower().endswith(".et2")
     for grid in found:
         yield Entry(grid[0][0] if len(found) > 1 else None, partial(_parse, grid, padded))
 

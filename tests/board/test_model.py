@@ -125,7 +125,7 @@ def test_the_stored_result_of_version_1_opens_whole():
     assert Result.from_json(document).to_json().items() >= document.items()
     assert verify(document).valid
     with pytest.raises(InputError, match="upgrade"):
-        Result.from_json({**document, "format_version": 2})
+        Result.from_json({**document, "format_version": 3})
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

@@ -234,7 +234,7 @@ def test_decode_refuses_the_wrong_files(tmp_path, cli, solved, decode_text):
     changes = {
         "no e2exact map": text[text.index("p cnf") :],
         "damaged": text.replace("c e2exact-map", "c", 1),
-        "upgrade": text.replace('"format_version":1', '"format_version":2'),
+        "upgrade": text.replace('"format_version":1', '"format_version":3'),
     }
     for words, changed in changes.items():
         (tmp_path / "q.cnf").write_text(changed)

@@ -138,7 +138,10 @@ def test_the_stored_report_of_version_1_opens_whole():
     path = SAMPLES / "rigidity-v1.json"
     document = json.loads(path.read_text())
     report = RigidityReport.from_json(document)
-    assert report.to_json().items() >= document.items()
+    found = report.to_json()
+    for region in found["regions"]:
+        del region["score_bound"]
+    assert found.items() >= document.items()
     assert load_board(path).placements == report.board.placements
     assert verify(path).valid
     document["scope"]["keep_frame"] = True

@@ -216,7 +216,7 @@ def test_a_limit_is_never_valid(certified, verify_document):
 
 def test_what_is_no_result_is_refused(tmp_path, cli, certified, verify_document):
     document = certified.to_json()
-    assert verify_document({**document, "format_version": 2}).refused("upgrade")
+    assert verify_document({**document, "format_version": 3}).refused("upgrade")
     newer = {**certified.proof, "encoding_version": 2}
     assert verify_document({**document, "proof": newer}).refused("upgrade")
     assert verify_document({k: v for k, v in document.items() if k != "pool"}).refused("pool")
@@ -273,7 +273,7 @@ def test_the_regions_that_a_builder_proved_are_rechecked(verify_document):
 
     def built(cells):
         proved = (ProvedRegion(str(Region(cells=cells)), cells, board.breaks_touching(cells)),)
-        return Built(board, board, board.score, proved, "improve", 0.0, False, {}).to_json()
+        return Built(board, board, board.score, proved, "improve", 0.0, False, {}, 0, {}).to_json()
 
     assert "column 0: no filling has fewer" in verify_document(built((0,))).out
     assert rejected(verify_document(built(tuple(range(11)))), "found a filling")

@@ -122,6 +122,7 @@ def test_the_command_names_saves_and_verifies_its_rules(cli, board, tmp_path):
     assert (document["format_version"], document["status"]) == (2, "optimal")
     assert document["breaks"] > FLAWED_OPTIMUM
     assert f"ban {ban}" in cli("verify", saved).out
+    assert "under pins or bans" in cli("show", saved).out
     assert f"--forbid {ban}" in cli("encode", saved, "--dry-run").err
     for change in ({"bans": []}, {"format_version": 1}, {"score_bound": 3}, {"target": 17}):
         assert verify({**document, **change}).valid is False

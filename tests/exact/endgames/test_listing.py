@@ -114,6 +114,9 @@ def test_band_lists_prints_and_saves(cli, board, tmp_path):
     assert looks(flawed_problem(), e2exact.load_boards(links)) == true
     assert verify(found).valid
     assert "The optimum is not unique" in cli(*run, "--all").out
+    assert (
+        "no filling that reaches 17" in cli("band", board, "--top", 1, "--all", "--target", 17).out
+    )
     assert cli(*run, "--best", 3).out.count("https://") == 3
     assert "The optimum is unique" in cli("band", board, "--cells", "0,1", "--all").out
     assert cli(*run, "--all", "--checkpoint", tmp_path / "c").refused("--checkpoint")

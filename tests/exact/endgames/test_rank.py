@@ -87,6 +87,7 @@ def test_the_command_prints_a_short_table_and_saves_what_verify_accepts(cli, lin
         ["source", "score", "bound", "status"],
     )
     assert lines[-1].startswith("Ranked 14 boards")
+    assert "by refilling the top 2 rows, with no clue pinned" in lines[-1]
     assert verify(tmp_path / "r.jsonl").valid
     printed = list(map(json.loads, cli("rank", links, "--top", 2, "--json").out.splitlines()))
     assert len(printed) == 14
@@ -112,6 +113,11 @@ def test_a_bad_board_does_not_stop_the_others(cli, links):
     assert cli("rank", links, "--method", "sat").refused("only the search")
     assert cli("rank", links, "-o", links).code == 2
     assert cli("rank", links, "-o", links.with_suffix(".svg")).refused(".jsonl")
+
+
+def test_a_ban_is_named_and_troubles_no_board_on_which_its_piece_is_frozen(cli, links):
+    done = cli("rank", links, "--top", 2, "--forbid", "1,1=1")
+    assert (done.code, "ban 1,1=1" in done.out) == (0, True)
 
 
 def test_a_checkpoint_resumes_and_refuses_damage(cli, links, tmp_path):

@@ -30,7 +30,6 @@ from e2exact.mitm.route import Pruning
 from e2exact.mitm.spread import Plan
 from e2exact.search import executor, sweeper, units
 from e2exact.search.checkpoint import Checkpoint
-from e2exact.search.counting import count_perfect
 from e2exact.search.tuning import TUNING, SearchTuning
 from support.searching import noisy_band
 from support.shared import SAMPLES
@@ -90,7 +89,7 @@ COUNT_AND_SAVE_OFTEN = """
 import sys
 from e2exact import Method, Region, band_problem
 from e2exact.board.runtime.limits import Clock
-from e2exact.search.counting import count_perfect
+from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning
 problem = band_problem("official", Region(block=(0, 0, 4, 4)), clues="all", max_breaks=0)
 count_perfect(problem, Method(checkpoint=sys.argv[1]), Clock(), SearchTuning(save_seconds=0))

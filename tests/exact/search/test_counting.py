@@ -6,7 +6,7 @@ from hypothesis import given, settings
 
 from e2exact import Board, Limits, Method, Problem, Puzzle, Region, count, generate, solve
 from e2exact.board.runtime.limits import Clock
-from e2exact.search.counting import count_perfect
+from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning
 from support import brute_force
 from support.problems import problems, random_board
@@ -16,7 +16,7 @@ from support.shared import answers, data_file, needs_data
 @settings(max_examples=300)
 @given(problems(max_cells=6))
 def test_counts_equal_brute_forces(problem):
-    assert count_perfect(problem, Method(), Clock()).count == brute_force.count_perfect(problem)
+    assert count_fillings(problem, Method(), Clock()).count == brute_force.count_perfect(problem)
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -42,7 +42,7 @@ def test_threads_units_and_replanning_change_no_count():
     puzzle = generate(5, 5, colours=3, frame_colours=3, seed=2).puzzle
     expected = count(puzzle, limits=Limits(threads=1))
     tuning = SearchTuning(unit_nodes=3000, worth_threads=0, trial_nodes=10_000)
-    found = count_perfect(expected.problem, Method(), Clock(Limits(threads=3)), tuning)
+    found = count_fillings(expected.problem, Method(), Clock(Limits(threads=3)), tuning)
     assert found.count == expected.count
 
 
