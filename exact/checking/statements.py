@@ -51,12 +51,18 @@ def check_result(document: Document, result: Result, found: Document, audit: Aud
         raise Rejected(f"its lower bound is {result.lower_bound}, but its own board has {breaks}")
     if breaks is not None and breaks > problem.ceiling:
         raise Rejected(f"its board has {plural(breaks, 'break')}, over its budget")
-    compare(document, found, ["status", *document.keys() & found.keys() & {"score_bound"}])
+    compare(document, found, ["status"])
     if result.board and breaks is not None:
         audit.confirm(
             "the board: each piece once, the rim outward, clues and frozen cells kept; "
             f"score {result.score}, with {plural(breaks, 'break')} at the free cells"
         )
+
+
+def check_score_bound(document: Document, result: Result) -> None:
+    """After the lower bound, since a better filling says more against a false one."""
+    if "score_bound" in document:
+        compare(document, {"score_bound": result.score_bound}, ["score_bound"])
 
 
 def check_problem(document: Document, found: Document, problem: Problem, audit: Audit) -> None:

@@ -34,6 +34,7 @@ from e2exact.checking.statements import (
     check_region_name,
     check_result,
     check_score_before,
+    check_score_bound,
     read_result,
     skip_other_fields,
 )
@@ -193,6 +194,7 @@ def _check(document: Document, audit: Audit) -> None:
             check_score_before(document, result, audit)
         skip_other_fields(document, [*found, "url", "max_score", "score_before", "proved"], audit)
         check_bound(result, audit)
+        check_score_bound(document, result)
         _check_proved_regions(document, result, audit)
     else:
         _check_board(document, audit)
@@ -249,9 +251,10 @@ def _check_report(document: Document, audit: Audit) -> None:
     skip_other_fields(scope, found["scope"], audit)
     audit.confirm(f"the regions are those of the scope: {found['scope']['text']}")
     audit.confirm(f"their results give the verdict {report.verdict}")
-    for number, result in enumerate(report.regions, 1):
+    for number, (region, result) in enumerate(zip(regions, report.regions, strict=True), 1):
         with audit.within(f"region {number}"):
             check_bound(result, audit)
+            check_score_bound(region, result)
 
 
 def _check_count(document: Document, audit: Audit) -> None:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from e2exact.bands import band_problem
+from e2exact.board.board import Board
 from e2exact.board.constraints import Ban
 from e2exact.board.greedy import greedy_filling
 from e2exact.board.problem import Problem, check_target
-from e2exact.board.puzzle import Clue
+from e2exact.board.puzzle import Clue, Puzzle
 from e2exact.board.region import Region
 from e2exact.board.run import Method
 from e2exact.board.runtime.errors import InputError

@@ -23,6 +23,8 @@ COMMANDS = {
     "band": "band hard.json --top 7",
     "band-sat": "band hard.json --top 7 --method sat",
     "band-batch": "band easy.json hard.json --top 7",
+    "band-all": "band hard.json --top 7 --all --max-breaks 100",
+    "rank": "rank hard.json --top 7",
     "rigidity": "rigidity hard.json --radius 3",
     "rigidity-mip": "rigidity hard.json --radius 3 --method mip",
     "solve": "solve official",
@@ -166,6 +168,14 @@ def test_a_report_keeps_its_claims(server, fault):
     page = printed if fault == "disk-full" else (folder / fault / "report.md").read_text()
     assert ("What is proved" in page, "Traceback" in printed) == (True, False)
     assert all(verify(path).valid for path in (folder / fault).glob("results/*.json"))
+
+
+def test_a_list_that_cannot_be_saved_is_printed(server):
+    _, invoke = server
+    code, printed = invoke(
+        "disk-full", ["band", "hard.json", "--top", "1", "--best", "25", "-o", "all.txt"]
+    )
+    assert (code, "cannot write" in printed, printed.count("https://") > 5) == (2, True, True)
 
 
 def test_an_answer_that_nobody_gets_is_no_success(server):

@@ -72,7 +72,7 @@ def run_with_kills(path, question, problem, seed, job):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_killed_count_resumes_to_the_same_count(path, seed):
     expected = count(generate(6, 6, colours=7, frame_colours=3, seed=seed).puzzle, Region(top=2))
-    found, kills = run_with_kills(path, "count", expected.problem, seed, count_perfect)
+    found, kills = run_with_kills(path, "count", expected.problem, seed, count_fillings)
     assert found.count == expected.count
     assert kills > 0
 
