@@ -287,7 +287,7 @@ def read_claim(document: Any) -> tuple[Problem, int, Any, Any]:  # And check all
     cells, width, _ = problem.cells, problem.width, read_plan(problem, 0, get("plan"))
     renamed = bytes(names.setdefault(c, len(names)) for piece in get("pieces") for c in piece)
     official = width == 16 and hashlib.sha256(renamed).hexdigest() == OFFICIAL
-    rows, columns = np.divmod(cells or [0], width)
+    (rows, columns), full = np.divmod(cells or [0], width), problem.filled([-2] * len(cells))
     box = f"rows {min(rows)}-{max(rows)}, columns {min(columns)}-{max(columns)}"
     box = box if (np.ptp(rows) + 1) * (np.ptp(columns) + 1) == len(cells) else f"cells {cells}"
     clues = [f"piece {problem.before[c] // 4 + 1} at {divmod(c, width)}" for c in problem.pinned]
@@ -304,9 +304,9 @@ def read_claim(document: Any) -> tuple[Problem, int, Any, Any]:  # And check all
         return problem, cap, get("plan"), (max(counts), min(counts[1:] or [inf]))
     bound, cap = integers([get("lower_bound"), ENDLESS if cap is None else cap], "bound")
     print(f"Claim: no filling has fewer than {bound} breaks on the seams that touch a free cell.")
-    seams = problem.score(problem.filled([-2] * len(cells)))[2]
-    best = problem.score(problem.frozen)[0] + seams - bound  # So no filling scores more.
-    need(get("score_bound") in (None, best), f"score_bound should be {best}", FalseClaim)
+    best = problem.score(problem.frozen)[0] + (seams := problem.score(full)[2]) - bound  # At most.
+    follows = (stated := get("score_bound")) is None or (type(stated) is int and stated >= best)
+    need(follows, f"score_bound should be null or a whole number of at least {best}", FalseClaim)
     if (target := get("target")) is not None:
         need(type(target) is int and cap == bound == 0 and get("placements") is None, "bad target")
         print(f"Claim: no filling scores {target}, even without a break.")

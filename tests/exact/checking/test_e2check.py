@@ -211,9 +211,40 @@ def test_a_target_and_a_score_bound_follow_from_a_perfect_filling(check, seed):
         assert check(document | change)[0] == 2
     assert check(document | {"lower_bound": 1, "score_bound": None})[0] == 2
     bound = brute_force.optimum(problem)
-    for error in (-1, 0, 1):
+    for error in (-1, 0, 1, 99):
         stated = {"score_bound": top - bound + error}
-        assert check(claim_of(problem, bound) | stated)[0] == abs(error)
+        assert check(claim_of(problem, bound) | stated)[0] == (error < 0)
+
+
+def test_a_score_bound_is_null_or_a_whole_number(check):
+    problem = Problem.from_json(sample("certified"))
+    assert check(claim_of(problem, 2) | {"score_bound": None})[0] == 0
+    # A lower bound of 12 leaves a score of 0, which both bools would reach as numbers.
+    for bound, stated in [
+        (2, 9),
+        (2, 10.0),
+        (2, 10.5),
+        (2, "10"),
+        (2, []),
+        (12, True),
+        (12, False),
+    ]:
+        code, out, _ = check(claim_of(problem, bound) | {"score_bound": stated})
+        assert code == 1
+        assert out.endswith(f"should be null or a whole number of at least {12 - bound}\n")
+
+
+def test_a_raised_bound_with_an_untouched_score_bound_gets_the_better_filling(check):
+    saved = sample("certified") | {"score_bound": 10}
+    assert check(saved)[0] == 0
+    code, out, _ = check(saved | {"lower_bound": 3})
+    assert code == 1
+    assert f"own filling has 2 breaks: {saved['board_edges']}" in out
+    problem = Problem.from_json(saved)
+    code, out, _ = check(claim_of(problem, 3) | {"score_bound": 10}, "--threads", "1")
+    assert code == 1
+    board = problem.apply(json.loads(out.split("placements")[-1]))
+    assert f"FALSE: a filling has 2 breaks: {board.board_edges}" in out
 
 
 def test_what_version_2_adds_stays_out_of_counts_reports_and_builders_regions(check):
