@@ -1,6 +1,5 @@
 """The boards of a ranking, kept in a temporary database so that memory does not grow with them."""
 
-import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator
@@ -9,8 +8,7 @@ from typing import Any, NamedTuple
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
-from e2exact.ranking.turns import Outcome, packed
-from e2exact.search.checkpoint import essence
+from e2exact.ranking.turns import Outcome, key_of, packed
 
 # A board waits for its turn while its `place` in the queue is not null. The small columns are
 # apart from the large ones, since every turn changes them.
@@ -68,7 +66,7 @@ class Field:
         return row and row[0]
 
     def add(self, source: str, problem: Problem | InputError) -> str | None:
-        """Returns the key, which is the same for the same problem under any name."""
+        """Returns the problem's key."""
         self.size += 1
         row: tuple[object, ...] = None, None, None, 0, None
         details: tuple[Any, ...] = (
@@ -78,8 +76,7 @@ class Field:
             str(problem) if isinstance(problem, InputError) else None,
         )
         if isinstance(problem, Problem):
-            facts = json.dumps(essence({"problems": [problem.to_json()]}))
-            details = hashlib.sha256(facts.encode()).hexdigest(), packed(problem), None, None
+            details = key_of(problem), packed(problem), None, None
             top = problem.top_score if problem.fillable else None
             score = None if problem.standing is None else problem.board.score
             row = top, score, top, 0, None if top is None else -(2**40) + self.size

@@ -1,11 +1,15 @@
 """One board's turn: a quick board if it has none, better boards, and a higher bound."""
 
+import hashlib
 import json
 import zlib
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import lru_cache
 from typing import NamedTuple
 
+from e2exact.board.board import Board
 from e2exact.board.problem import Problem
+from e2exact.board.puzzle import Puzzle
 from e2exact.board.run import Method, Run
 from e2exact.board.runtime.documents import Document, integers
 from e2exact.board.runtime.limits import Clock, Limits, Progress
@@ -16,6 +20,7 @@ from e2exact.search.improver import Improver
 from e2exact.search.tuning import TUNING
 
 _SEARCH = Method("search")
+_PUZZLES_CACHED = 16
 
 
 class Turn(NamedTuple):
@@ -35,11 +40,37 @@ class Outcome(NamedTuple):
 
 
 def packed(problem: Problem) -> bytes:
-    return zlib.compress(json.dumps(problem.to_json()).encode(), 1)
+    """The puzzle, and then the rest. Most boards share a puzzle, which is then made only once."""
+    own = {**problem.own_fields(), "placements": problem.board.placements}
+    return _packed_puzzle(problem.puzzle) + b"\n" + json.dumps(own, separators=(",", ":")).encode()
 
 
 def unpacked(problem: bytes) -> Problem:
-    return Problem.from_json(json.loads(zlib.decompress(problem)))
+    puzzle, _, text = problem.rpartition(b"\n")
+    own = json.loads(text)
+    return Problem.from_own_fields(own, Board(_unpacked_puzzle(puzzle), own["placements"]))
+
+
+def key_of(problem: Problem) -> str:
+    """The same for the same problem, under any name."""
+    own = json.dumps([problem.own_fields(), problem.board.placements]).encode()
+    return hashlib.sha256(_essence(problem.puzzle) + own).hexdigest()
+
+
+@lru_cache(_PUZZLES_CACHED)
+def _essence(puzzle: Puzzle) -> bytes:
+    return json.dumps([puzzle.width, puzzle.pieces, puzzle.clues]).encode()
+
+
+@lru_cache(_PUZZLES_CACHED)
+def _packed_puzzle(puzzle: Puzzle) -> bytes:
+    given = [getattr(puzzle, field.name) for field in fields(puzzle) if field.compare]
+    return zlib.compress(json.dumps(given).encode())
+
+
+@lru_cache(_PUZZLES_CACHED)
+def _unpacked_puzzle(puzzle: bytes) -> Puzzle:
+    return Puzzle(*json.loads(zlib.decompress(puzzle)))
 
 
 def take_turn(turn: Turn, job: Clock | None = None) -> Outcome:

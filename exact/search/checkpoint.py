@@ -103,7 +103,7 @@ class Checkpoint(os.PathLike[str]):
         if content.pop("sha256", None) != checksum(content):
             raise damaged
         with reading_fields("checkpoint"):
-            same = essence(content) == essence(self._subject_in(content["format_version"]))
+            same = _essence(content) == _essence(self._subject_in(content["format_version"]))
             if not same or content["checkpoint"] != self._question:
                 raise InputError(
                     f"the checkpoint {self._path} belongs to another problem; "
@@ -112,7 +112,7 @@ class Checkpoint(os.PathLike[str]):
             self._states = content["states"]
 
 
-def essence(subject: Document) -> list[Document]:
+def _essence(subject: Document) -> list[Document]:
     parts = [subject.get("board", {}), *subject["problems"]]
     return [{k: v for k, v in part.items() if k not in _LABELS} for part in parts]
 

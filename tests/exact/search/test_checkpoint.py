@@ -30,6 +30,7 @@ from e2exact.mitm.route import Pruning
 from e2exact.mitm.spread import Plan
 from e2exact.search import executor, sweeper, units
 from e2exact.search.checkpoint import Checkpoint
+from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import TUNING, SearchTuning
 from support.searching import noisy_band
 from support.shared import SAMPLES
