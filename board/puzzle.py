@@ -5,7 +5,7 @@ and rotations in clockwise quarter turns. Messages number pieces from 1.
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +92,7 @@ class Puzzle:
     def __post_init__(self) -> None:
         object.__setattr__(self, "provenance", self.provenance or Provenance())
         check_size(self.width, self.height)
-        pieces = tuple(tuple(map(int, piece)) for piece in self.pieces)
+        pieces, faulty = _plain(tuple(map(tuple, self.pieces)))
         object.__setattr__(self, "pieces", pieces)
         clues = sorted({Clue(*map(int, clue)) for clue in self.clues})
         object.__setattr__(self, "clues", tuple(clues))
@@ -101,9 +101,8 @@ class Puzzle:
                 f"a board {self.width} wide and {self.height} high needs {self.size} pieces, "
                 f"not {len(pieces)}; check the size, and that nothing is cut off"
             )
-        for number, piece in enumerate(pieces, 1):
-            if len(piece) != 4 or min(piece) < 0 or max(piece) > MAX_COLOUR:
-                raise InputError(f"piece {number} needs four colours from 0 to {MAX_COLOUR}")
+        if faulty:
+            raise InputError(f"piece {faulty} needs four colours from 0 to {MAX_COLOUR}")
         self._check_clues()
 
     def _check_clues(self) -> None:
@@ -144,9 +143,7 @@ class Puzzle:
     @cached_property
     def sides(self) -> Ints:
         """`sides[placement, side]` is the colour shown there."""
-        pieces = np.array(self.pieces, np.int32)
-        turns = [np.roll(pieces, rotation, axis=1) for rotation in range(4)]
-        return np.stack(turns, axis=1).reshape(-1, 4)
+        return _sides(self.pieces).copy()
 
     @cached_property
     def neighbours(self) -> Ints:
@@ -177,6 +174,22 @@ class Puzzle:
 
     def where(self, cell: int) -> str:
         return f"row {cell // self.width}, column {cell % self.width}"
+
+
+# The boards of a batch have one set of pieces, and each makes several puzzles of it.
+@lru_cache(4)
+def _plain(given: tuple[Piece, ...]) -> tuple[tuple[Piece, ...], int | None]:
+    """The pieces in Python's own ints, and the number of the first that is none."""
+    pieces = tuple(tuple(map(int, piece)) for piece in given)
+    numbered = enumerate(pieces, 1)
+    faulty = (n for n, p in numbered if len(p) != 4 or min(p) < 0 or max(p) > MAX_COLOUR)
+    return pieces, next(faulty, None)
+
+
+@lru_cache(4)
+def _sides(pieces: tuple[Piece, ...]) -> Ints:
+    turns = [np.roll(np.array(pieces, np.int32), rotation, axis=1) for rotation in range(4)]
+    return np.stack(turns, axis=1).reshape(-1, 4)
 
 
 def _side_bits(flags: NDArray[np.bool_]) -> Ints:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -198,14 +199,21 @@ def _check_rim(parsed: ParsedBoard, tiles: list[Piece]) -> None:
     Board(Puzzle(parsed.width, parsed.height, tuple(tiles)), placements)
 
 
+@lru_cache(4)
+def _looks(pieces: tuple[Piece, ...]) -> tuple[list[Piece], dict[Piece, list[int]]]:
+    """Each placement's colours, and the placements that show each look, the first last."""
+    looks = [rotated(piece, rotation) for piece in pieces for rotation in range(4)]
+    offers = defaultdict(list)
+    for placement in reversed(range(len(looks))):
+        offers[looks[placement]].append(placement)
+    return looks, dict(offers)
+
+
 def _match(
     puzzle: Puzzle, tiles: Sequence[Piece], wanted: dict[int, int] | None = None
 ) -> tuple[int, ...]:
     """A placement for each tile. Among identical pieces, a cell gets the one that it wants."""
-    looks = [tuple(look) for look in puzzle.sides.tolist()]
-    offers = defaultdict(list)
-    for placement in reversed(range(len(looks))):
-        offers[looks[placement]].append(placement)
+    (looks, offers), stocks = _looks(puzzle.pieces), dict[Piece, list[int]]()
     placements = [EMPTY] * len(tiles)
     homes: dict[int, int] = {}
     for cell, wish in (wanted or {}).items():
@@ -223,7 +231,7 @@ def _match(
                 f"the tile at {puzzle.where(cell)} is no piece of {owner}; "
                 "correct it, or name the board's set with --puzzle"
             )
-        stock = offers[tile]
+        stock = stocks.get(tile) or stocks.setdefault(tile, offers[tile].copy())
         while len(stock) > 1 and stock[-1] // 4 in homes:
             stock.pop()
         piece = stock[-1] // 4
