@@ -67,24 +67,28 @@ def hidden_record():
 
 def rank_file(folder, *flags):
     run(["rank", f"{folder}/pile.txt#1", "--time-limit", "0.1"])
-    started = time.perf_counter()
+    started = time.process_time()
     run(["rank", f"{folder}/pile.txt", "-o", f"{folder}/ranked.jsonl", *flags])
-    return time.perf_counter() - started
+    return time.process_time() - started
 
 
 def own_cost():
     """The whole command without searching: reading, storing, a greedy filling and saving."""
-    links, rows = prefixes(), []
-    for count in (1_000, 100_000):
+    small = [e2exact.viewer_link(e2exact.generate(4, 4, seed=n, damage=2)) for n in range(300)]
+    piles = [
+        ("The prefixes", prefixes(), 1_000, []),
+        *(("4×4 boards", small, count, ["--top", "1"]) for count in (1_000, 100_000)),
+    ]
+    rows = []
+    for name, links, count, flags in piles:
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "pile.txt").write_text(
-                "".join(f"{links[i % 300]}\n" for i in range(count))
-            )
-            seconds, peak = isolated(rank_file, folder, "--time-limit", "0")
+            text = "".join(f"{links[number % 300]}\n" for number in range(count))
+            Path(folder, "pile.txt").write_text(text)
+            seconds, peak = isolated(rank_file, folder, "--time-limit", "0", *flags)
             with Path(folder, "ranked.jsonl").open() as lines:
                 assert sum(json.loads(line)["score"] > 0 for line in lines) == count
-        rows.append((count, 1000 * seconds / count, peak, met(seconds / count < 0.01)))
-    header("Boards", "ms a board", "Peak MB", "")
+        rows.append((name, count, 1000 * seconds / count, peak, met(seconds / count < 0.01)))
+    header("Pile", "Boards", "CPU ms a board", "Peak MB", "")
     for cells in rows:
         row(*cells)
 

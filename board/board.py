@@ -40,6 +40,11 @@ class Board:
 
     def _check_pieces(self) -> None:
         puzzle = self.puzzle
+        pieces = [placement >> 2 for placement in self.placements if placement != EMPTY]
+        if not pieces or (
+            len(set(pieces)) == len(pieces) and min(pieces) >= 0 and max(pieces) < puzzle.size
+        ):
+            return
         homes: dict[int, int] = {}
         for cell, placement in enumerate(self.placements):
             if placement == EMPTY:
