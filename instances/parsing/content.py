@@ -17,7 +17,7 @@ import numpy as np
 
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
-from e2exact.instances.parsing.long_files import LongFile, has_a_board_a_line
+from e2exact.instances.parsing.long_files import LongFile, has_a_board_a_line, is_many_links
 from e2exact.instances.parsing.parsed import LineError
 from e2exact.instances.parsing.table import Row, Table, split_rows
 
@@ -140,7 +140,7 @@ def _read(stream: BinaryIO, label: str, pick: int | None, size: int = 0) -> Cont
     while size <= limit and (block := stream.read(1 << 16)):
         data += block
         size = max(size, len(data))
-    too_long = size > limit or data.count(b"\n") > MAX_BATCH
+    too_long = size > limit or data.count(b"\n") > MAX_BATCH or is_many_links(data)
     if too_long and has_a_board_a_line(bytes(data[: 1 << 18])):
         kept = os.fdopen(os.dup(stream.fileno()), "rb") if seekable else _spooled(data, stream)
         return LongFile(label, kept, pick)

@@ -9,11 +9,19 @@ from e2exact.board.runtime.errors import InputError
 
 # Only what this package saves may be this long: the report on a large board.
 MAX_LINE_MB = 1024
-_OPENING = re.compile(rb'\{"(?:format_version|source|score)": |https://[!-~]+board_edges=[!-~]+\n')
+_LINK = rb"https://[!-~]+board_edges=[!-~]+\n"
+_OPENING = re.compile(rb'\{"(?:format_version|source|score)": |' + _LINK)
+_ONLY_LINKS = re.compile(rb"(?:" + _LINK + rb")++")
+_MANY_LINKS = 2000
 
 
 def has_a_board_a_line(opening: bytes) -> bool:
     return bool(_OPENING.match(opening))
+
+
+def is_many_links(data: bytes | bytearray) -> bool:
+    """Such a file reads alike line by line, and that takes far less memory."""
+    return data.count(b"\n") > _MANY_LINKS and bool(_ONLY_LINKS.fullmatch(data))
 
 
 class LongFile:

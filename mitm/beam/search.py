@@ -22,8 +22,9 @@ Mapper = Callable[[Callable[[Demand], Found], Sequence[Demand]], Iterable[Found]
 
 _NO_FLOOR = -1e30
 _ANY_BREAKS = 4
-# Beside a place's two states: its share of the history, and its children while they are listed.
-_BYTES_BESIDE_STATES = 88
+# Beside a place's two states: its share of the history, its children while they are listed,
+# and what the allocator keeps from one beam to the next.
+_BYTES_BESIDE_STATES = 112
 
 
 class Beam:

@@ -7,10 +7,20 @@ import sys
 
 import pytest
 
-from e2exact import Method, RigidityReport, generate, load_board, rigidity, verify, viewer_link
+from e2exact import (
+    Method,
+    RigidityReport,
+    generate,
+    iter_boards,
+    load_board,
+    rigidity,
+    verify,
+    viewer_link,
+)
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.json_lines import JsonLines
-from e2exact.instances.parsing.content import MAX_FILE_MB
+from e2exact.instances.parsing.content import MAX_FILE_MB, open_content
+from e2exact.instances.parsing.long_files import LongFile
 from support.shared import SAMPLES
 
 BATCH = "band", "boards.txt", "--top", 2, "--json", "-o", "all.jsonl"
@@ -119,3 +129,14 @@ def test_the_stored_report_and_checkpoint_of_version_2(cli):
     flags = "--radius", 0, "--per-component", "--checkpoint", "run.ck", "--time-limit", 0, "--json"
     again = cli("rigidity", viewer_link(RigidityReport.from_json(document).board_before), *flags)
     assert again.json["verdict"] == document["verdict"]
+
+
+def test_many_links_are_read_a_line_at_a_time_with_the_same_labels(tmp_path):
+    boards, path = [generate(3, 3, seed=seed) for seed in range(2)], tmp_path / "links.txt"
+    lines = "".join(f"{viewer_link(board)}\n" for board in boards) * 1001
+    seen = []
+    for text in (lines, lines + "a remark\n"):
+        path.write_text(text)
+        seen.append((isinstance(open_content(path), LongFile), list(iter_boards(f"{path}#2000"))))
+    assert [streamed for streamed, _ in seen] == [True, False]
+    assert seen[0][1] == seen[1][1]
