@@ -41,6 +41,7 @@ from e2exact.checking.statements import (
 from e2exact.checking.witness import Checker, check_plan
 from e2exact.encodings.mixture import is_mixture
 from e2exact.instances import load_board
+from e2exact.instances.data import bundled_boards
 from e2exact.instances.formats import json_files
 from e2exact.instances.parsing.content import open_content
 from e2exact.instances.parsing.long_files import LongFile
@@ -122,7 +123,7 @@ def read_saved(source: FilePath | Answer | Document) -> tuple[int, Iterator[Docu
     if not isinstance(source, str | os.PathLike):
         document = source if isinstance(source, dict) else source.to_json()
         return 1, iter([json.loads(json.dumps(document))]), Path.cwd()
-    if source in ("official", "cas-437"):
+    if source in ("official", *bundled_boards()):
         raise InputError(f"{source} is not a saved result; save one with -o FILE.json")
     content = open_content(source)
     named = isinstance(content, LongFile) or content.is_file

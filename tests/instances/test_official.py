@@ -149,3 +149,8 @@ def test_a_result_cannot_claim_the_official_set_falsely():
     document = Result(Problem.refill(board, [0]), board, 0, "search", 0.0).to_json()
     with pytest.raises(InputError, match="claims the official set"):
         load_board(json.dumps(document))
+
+
+def test_the_board_that_mosaic_built_is_bundled():
+    board = load_board("beam-466")
+    assert (board.score, board.puzzle.official, board.placements[135]) == (466, True, 4 * 138)
