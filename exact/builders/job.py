@@ -167,12 +167,14 @@ class _Job:
 
     @contextmanager
     def _until_stopped(self) -> Iterator[None]:
-        """A signal or a lost cluster ends the block, and what was found stays."""
+        """A signal, a lost cluster or a lack of memory ends the block, and what was found stays."""
         try:
             with self._clock.interruptible():
                 yield
         except ClusterLostError as error:
             self._statistics["error"] = str(error)
+        except MemoryError:
+            self._statistics["error"] = "this machine's memory ran out; lower --memory"
 
     def _build(self, workers: Workers) -> None:
         builder, clock, ledger = self._builder, self._clock, self._ledger

@@ -233,3 +233,16 @@ def test_attempts_on_a_cluster_do_not_depend_on_its_size():
     assert one.board == two.board
     assert one.statistics["attempts"] > 2
     assert solved.score == solved.board.max_score
+
+
+def test_a_lack_of_memory_leaves_the_boards_built_before_it():
+    builder, built = search_engine.builder(START, (1, 1), "corner", 0, TUNING), []
+
+    def run(attempt):
+        if built:
+            raise MemoryError
+        builder.run(attempt)
+        built.append(attempt.board.score)
+
+    found = build(START, replace(builder, run=run, variants=1), LIMITS, finish=False)
+    assert (found.score, "memory" in found.statistics["error"]) == (built[0], True)
