@@ -1,4 +1,5 @@
 import json
+import signal
 import socket
 from typing import NamedTuple
 
@@ -53,3 +54,11 @@ def no_network(tmp_path_factory):
         patch.setenv("E2EXACT_DATA", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("no_proxy", "127.0.0.1")
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def signals_are_heard():
+    """A shell that runs the tests in the background, or under nohup, has these ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
