@@ -199,3 +199,4 @@ class Listing(Iterator[Board]):
                 statistics["nodes"], self._numbered = before + sweep.nodes, sweep.count
                 found, sweep.listed = sweep.listed, []
                 yield from (filling.tolist() for filling in found)
+                clock.tick()

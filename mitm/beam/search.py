@@ -22,9 +22,9 @@ Mapper = Callable[[Callable[[Demand], Found], Sequence[Demand]], Iterable[Found]
 
 _NO_FLOOR = -1e30
 _ANY_BREAKS = 4
-# Beside a place's two states: its share of the history, its children while they are listed,
-# and what the allocator keeps from one beam to the next.
-_BYTES_BESIDE_STATES = 112
+# Beside a place's two states: its share of the history, its children while they are listed.
+_BYTES_BESIDE_STATES = 88
+_SPARE = 1.08  # for what the allocator keeps from one beam to the next
 
 
 class Beam:
@@ -50,7 +50,7 @@ class Beam:
 
     def widest(self, memory: float) -> int:
         """The width to ask for, with so many bytes."""
-        return max(1, int(memory / self.bytes_per_place / self._tuning.overshoot))
+        return max(1, int(memory / self.bytes_per_place / self._tuning.overshoot / _SPARE))
 
     @property
     def depth(self) -> int:

@@ -93,7 +93,7 @@ from e2exact.board.runtime.limits import Clock
 from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning
 problem = band_problem("official", Region(block=(0, 0, 4, 4)), clues="all", max_breaks=0)
-count_perfect(problem, Method(checkpoint=sys.argv[1]), Clock(), SearchTuning(save_seconds=0))
+count_fillings(problem, Method(checkpoint=sys.argv[1]), Clock(), SearchTuning(save_seconds=0))
 """
 
 
