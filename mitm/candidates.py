@@ -25,7 +25,8 @@ class Stock(NamedTuple):
     """The part of the candidates that kernels read."""
 
     looks: NDArray[np.uint32]  # [kind, bit]: the four colours, a byte each, north lowest
-    flips: NDArray[np.uint32]  # [bit]: byte offset × 65536 + the offers that using it toggles
+    flips: Bytes  # zeros, with each pattern of offers that using a bit can toggle
+    flip_at: NDArray[np.uint32]  # [bit]: where in `flips` to lay a node's first byte
     shows: Bytes  # [plane, 1 + (kind, side, colour)]: who shows that colour; row 0 is everyone
 
 
@@ -53,7 +54,7 @@ class Candidates:
             apart = piece if piece in self.problem.constraints.pieces else NONE
             twins[canonical(puzzle.pieces[piece]), apart].append(piece)
         placements: list[list[int]] = [[] for _ in patterns]
-        flips: list[int] = []
+        flips: list[tuple[int, int]] = []
         offered: list[bool] = []
         # How many numbered placements a bit stands for, given the copies used before it.
         self.multiplicities: list[int] = []
@@ -65,7 +66,7 @@ class Candidates:
                 for column, fitting in zip(placements, ways, strict=True):
                     column += fitting or [NONE] * width
                 toggled = width if piece == copies[-1] else 2 * width
-                flips += [first // 8 << 16 | (1 << toggled) - 1 << first % 8] * width
+                flips += [(first // 8, (1 << toggled) - 1 << first % 8)] * width
                 offered += [index == 0] * width
                 turns = 4 // puzzle.distinct_rotations(piece)
                 self.multiplicities += [(len(copies) - index) * turns] * width
@@ -74,7 +75,7 @@ class Candidates:
         self.placements: Ints = np.array([row + [NONE] * padding for row in placements], np.int32)
         self.pieces: Ints = self.placements.max(axis=0) // 4  # of each bit
         self.offered = np.packbits(offered + [False] * padding, bitorder="little")
-        self._flips = np.array(flips + [0] * padding, np.uint32)
+        self._flips = _lay_out(flips + [(0, 0)] * padding)
 
     def _number_colours(self) -> None:
         """Number the frame's colours last, so that each seam's colours form a short range."""
@@ -102,7 +103,7 @@ class Candidates:
         looks = np.ascontiguousarray(self.colours).view(np.uint32)[:, :, 0]
         self.stock = Stock(
             np.ascontiguousarray(looks),
-            self._flips,
+            *self._flips,
             aligned(np.concatenate([everyone, *shows], axis=1)),
         )
         # Row 0 is empty. Row `frozen_rows[cell] + n` holds the placements that fit the cell and
@@ -132,6 +133,15 @@ class Candidates:
         filling = np.empty(bits.shape, np.int32)
         filling[..., order] = self.placements[self.kinds[order], bits]
         return filling
+
+
+def _lay_out(flips: list[tuple[int, int]]) -> tuple[Bytes, NDArray[np.uint32]]:
+    """`Stock.flips` and `flip_at`, from each bit's byte and the sixteen offers from there."""
+    offsets, toggles = np.array(flips).T
+    patterns, which = np.unique(toggles, return_inverse=True)
+    laid = np.zeros((len(patterns) + 2, len(flips) // 16 + 1), "<u2")
+    laid[1:-1, 0] = patterns
+    return laid.view(np.uint8).ravel(), ((1 + which) * laid.strides[0] - offsets).astype(np.uint32)
 
 
 def _ways_to_fit(puzzle: Puzzle, piece: int, patterns: list[int]) -> list[list[int]]:

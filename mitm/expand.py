@@ -2,9 +2,11 @@
 
 Taking nodes one at a time costs a mispredicted branch or two for each. These loops take a batch,
 write every result, and move their output position only if the result is wanted, so no branch
-depends on the data. `route.py` describes a node's row.
+depends on the data. Nor, in the long loops, does the address of a store: where the processor may not
+guess, as on many virtual machines, every later load would wait for it. `route.py` describes a node's row.
 """
 
+from e2exact.mitm.charges import after_a_break
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 
 from e2exact.board.runtime.jit import hot_subroutine
 from e2exact.mitm.candidates import Stock
-from e2exact.mitm.route import BREAKS, FACING, KEY, Route
+from e2exact.mitm.route import COST, FACING, KEY, Route
 from e2exact.mitm.simd import (
     PLANE_BITS,
     PLANE_BYTES,
@@ -53,6 +55,7 @@ class Levels(NamedTuple):
     bits: NDArray[np.uint16]  # [level, node]: the placement that made it
     choices: Bytes  # [level, node]: the placements in one plane that may follow it
     words: NDArray[np.uint16]  # [level]: node × 4 + word, for each 64 choices that are not empty
+    occupied: Bytes  # [node]: scratch, a bit for each of its words that is not empty
     sizes: NDArray[np.int64]  # [level]: nodes in the batch
     next_word: NDArray[np.int64]  # [level]: the first of `words` that is not spent,
     end_word: NDArray[np.int64]  # [level]: and where they end
@@ -67,31 +70,32 @@ def make_levels(count: int, batch: int, row_bytes: int) -> Levels:
         np.empty((count, batch), np.uint16),
         aligned_empty(count * batch * PLANE_BYTES).reshape(count, batch, PLANE_BYTES),
         np.empty((count, 4 * batch + 4), np.uint16),
+        np.empty(batch, np.uint8),
         *np.zeros((4, count), np.int64),
     )
 
 
 @hot_subroutine
 def copy_row(source: Bytes, start: int, target: Bytes, to: int, row_bytes: int) -> None:
-    """A row has at least two planes, and seldom more than three."""
+    """Or a row's end. The first planes are spelt out, since a short loop costs more than they."""
     store(target, to, load(source, start))
-    store(target, to + PLANE_BYTES, load(source, start + PLANE_BYTES))
-    if row_bytes == 3 * PLANE_BYTES:
+    if row_bytes > PLANE_BYTES:
+        store(target, to + PLANE_BYTES, load(source, start + PLANE_BYTES))
+    if row_bytes > 2 * PLANE_BYTES:
         store(target, to + 2 * PLANE_BYTES, load(source, start + 2 * PLANE_BYTES))
-    else:
-        for offset in range(2 * PLANE_BYTES, row_bytes, PLANE_BYTES):
+        for offset in range(3 * PLANE_BYTES, row_bytes, PLANE_BYTES):
             store(target, to + offset, load(source, start + offset))
 
 
 @hot_subroutine
-def _row_for(rows: NDArray[np.int64], key: int, breaks: int) -> int:
-    row: int = peek(rows, 16 * breaks, np.int64) + (key & peek(rows, 16 * breaks + 8, np.int64))
+def _row_for(rows: NDArray[np.int64], key: int, cost: int) -> int:
+    row: int = peek(rows, 16 * cost, np.int64) + (key & peek(rows, 16 * cost + 8, np.int64))
     return row
 
 
 @hot_subroutine
-def _may_follow(allowed: Bytes, rows: NDArray[np.int64], key: int, breaks: int) -> Mask:
-    return load(allowed, _row_for(rows, key, breaks))
+def _may_follow(allowed: Bytes, rows: NDArray[np.int64], key: int, cost: int) -> Mask:
+    return load(allowed, _row_for(rows, key, cost))
 
 
 @hot_subroutine
@@ -116,9 +120,11 @@ def _look_up_keys(route: Route, levels: Levels, depth: int, level: int) -> None:
         )
         key -= key_offset
         poke(nodes, row + header + KEY, np.uint32, key)
-        breaks = peek(nodes, row + header + BREAKS, np.uint32)
-        prefetch(allowed, _row_for(rows, key, breaks))
-        prefetch(allowed, _row_for(rows, key, breaks + 1))
+        cost = peek(nodes, row + header + COST, np.uint32)
+        prefetch(allowed, _row_for(rows, key, cost))
+        if route.budget:
+            prefetch(allowed, _row_for(rows, key, cost + 1))
+            prefetch(allowed, _row_for(rows, key, cost + 2))
 
 
 @hot_subroutine
@@ -134,18 +140,19 @@ def _gather(
     """Find, for each node, the placements in the level's next plane that may follow it."""
     step: Any = route.steps[depth]
     plane, size = levels.planes[level], levels.sizes[level]
-    nodes, choices, words = levels.nodes[level], levels.choices[level], levels.words[level]
+    nodes, choices, occupied = levels.nodes[level], levels.choices[level], levels.occupied
     allowed, shows, rows = route.allowed[plane], stock.shows[plane], route.rows[depth]
     at0, at1, at2, at3 = step.face_at
     shift0, shift1, shift2, shift3 = step.face_shift
     shows0, shows1, shows2, shows3 = step.face_shows
     frozen, header, row_bytes = step.frozen, route.header, nodes.shape[1]
-    end = 0
+    earns0, earns1, earns2, earns3 = step.face_earns
+    earns = earns0 | earns1 | earns2 | earns3
     for node in range(size):
         row = opaque(node * row_bytes)
         # Without a suffix table this is a leftover, which `rows` masks out.
         key = peek(nodes, row + header + KEY, np.uint32)
-        breaks = 0 if perfect else peek(nodes, row + header + BREAKS, np.uint32)
+        cost = 0 if perfect else peek(nodes, row + header + COST, np.uint32)
         colour0, colour1 = peek(nodes, row + at0, np.uint8), peek(nodes, row + at1, np.uint8)
         facing = frozen | colour0 << shift0 | colour1 << shift1
         a = load(shows, shows0 + colour0 * PLANE_BYTES)
@@ -157,31 +164,40 @@ def _gather(
             c = load(shows, shows2 + colour2 * PLANE_BYTES)
             d = load(shows, shows3 + colour3 * PLANE_BYTES)
             one, two = a & b & (c | d) | c & d & (a | b), a & b | c & d | (a | b) & (c | d)
-            mask = a & b & c & d & _may_follow(allowed, rows, key, breaks)
-            mask = mask | one & _may_follow(allowed, rows, key, breaks + 1)
-            mask = mask | two & _may_follow(allowed, rows, key, breaks + 2)
-            mask = mask | (a | b | c | d) & _may_follow(allowed, rows, key, breaks + 3)
-            mask = mask | _may_follow(allowed, rows, key, breaks + 4)
-        else:
-            mask = a & b & _may_follow(allowed, rows, key, breaks)
+            # As if the breaks fell on the cheapest side. The true cost counts at the next cell.
+            least = after_a_break(cost, earns)
+            mask = a & b & c & d & _may_follow(allowed, rows, key, cost)
             if not perfect:
-                mask = mask | (a | b) & _may_follow(allowed, rows, key, breaks + 1)
-                mask = mask | _may_follow(allowed, rows, key, breaks + 2)
+                mask = mask | one & _may_follow(allowed, rows, key, least)
+                mask = mask | two & _may_follow(allowed, rows, key, least + 2)
+                mask = mask | (a | b | c | d) & _may_follow(allowed, rows, key, least + 4)
+                mask = mask | _may_follow(allowed, rows, key, least + 6)
+        else:
+            mask = a & b & _may_follow(allowed, rows, key, cost)
+            if not perfect:
+                mask = mask | b & _may_follow(allowed, rows, key, after_a_break(cost, earns0))
+                mask = mask | a & _may_follow(allowed, rows, key, after_a_break(cost, earns1))
+                mask = mask | _may_follow(allowed, rows, key, after_a_break(cost, earns) + 2)
         if not perfect:
             poke(nodes, row + header + FACING, np.uint32, facing)
         mask = mask & load(nodes, row + plane * PLANE_BYTES)
         store(choices, node * PLANE_BYTES, mask)
-        occupied = occupied_words(mask)
-        poke(
-            words,
-            2 * end,
-            np.int64,
-            peek(_POSITIONS, 8 * occupied, np.int64) + node * 0x4000400040004,
-        )
-        end += popcount(np.uint64(occupied))
-    # `_spawn` reads one word ahead.
-    poke(words, 2 * end, np.uint16, 0)
-    levels.next_word[level], levels.end_word[level], levels.planes[level] = 0, end, plane + 1
+        poke(occupied, node, np.uint8, occupied_words(mask))
+
+
+@hot_subroutine
+def _list_words(levels: Levels, level: int) -> None:
+    """Have `_spawn` take the choices just gathered, and `_gather` go on to the next plane."""
+    words, occupied, end = levels.words[level], levels.occupied, 0
+    for node in range(levels.sizes[level]):
+        pattern = peek(occupied, node, np.uint8)
+        positions = peek(_POSITIONS, 8 * pattern, np.int64) + node * 0x4000400040004
+        poke(words, 2 * end, np.int64, positions)
+        end += popcount(np.uint64(pattern))
+    # `_spawn` reads two words ahead.
+    poke(words, 2 * end, np.int64, 0)
+    levels.next_word[level], levels.end_word[level] = 0, end
+    levels.planes[level] += 1
 
 
 @hot_subroutine
@@ -193,43 +209,48 @@ def _spawn(
     level: int,
     made: int,
     perfect: bool,
-    row_bytes: int,
+    header: int,
 ) -> int:
     """Add children to the next level until it is full or no choice is left. Returns its size."""
     step: Any = route.steps[depth]
     nodes, choices, words = levels.nodes[level], levels.choices[level], levels.words[level]
     children, parents = levels.nodes[level + 1], levels.parents[level + 1]
     bits, looks = levels.bits[level + 1], stock.looks[step.kind]
-    slot, known, header = step.slot, step.known, route.header
+    slot, known, rises = step.slot, step.known, step.rises
     first_bit = (levels.planes[level] - 1) * PLANE_BITS
     position, end = levels.next_word[level], levels.end_word[level]
+    flips, flip_at, row_bytes = stock.flips, stock.flip_at, nodes.shape[1]
     entry = peek(words, 2 * position, np.uint16)
     word = peek(choices, 8 * entry, np.int64)
     while position < end and made < len(children):
+        following = peek(choices, 8 * peek(words, 2 * position + 2, np.uint16), np.int64)
+        entry = peek(words, 2 * position, np.uint16)
         parent, bit = entry >> 2, first_bit + 64 * (entry & 3) + lowest_bit(np.uint64(word))
         word &= word - 1
         spent = opaque(-(word == 0))
         position -= spent
-        entry = peek(words, 2 * position, np.uint16)
-        word |= peek(choices, 8 * entry, np.int64) & spent
+        word |= following & spent
 
         source, row = parent * row_bytes, opaque(made * row_bytes)
-        copy_row(nodes, source, children, row, row_bytes)
-        flip = peek(stock.flips, 4 * bit, np.uint32)
-        offers = peek(nodes, source + (flip >> 16), np.uint16)
-        poke(children, row + (flip >> 16), np.uint16, offers ^ flip)
+        flip = peek(flip_at, 4 * bit, np.uint32)
+        store(children, row, load(nodes, source) ^ load(flips, flip))
+        if header > PLANE_BYTES:
+            offers = load(nodes, source + PLANE_BYTES) ^ load(flips, flip + PLANE_BYTES)
+            store(children, row + PLANE_BYTES, offers)
+            for at in range(2 * PLANE_BYTES, header, PLANE_BYTES):
+                store(children, row + at, load(nodes, source + at) ^ load(flips, flip + at))
+        copy_row(nodes, source + header, children, row + header, row_bytes - header)
         look = peek(looks, 4 * bit, np.uint32)
         poke(children, row + slot, np.uint32, look)
         if not perfect:
-            breaks = peek(nodes, source + header + BREAKS, np.uint32)
-            breaks += differing_bytes(
-                look & known, peek(nodes, source + header + FACING, np.uint32)
-            )
-            poke(children, row + header + BREAKS, np.uint32, breaks)
+            cost = peek(nodes, source + header + COST, np.uint32)
+            broken = differing_bytes(look & known, peek(nodes, source + header + FACING, np.uint32))
+            cost += peek(rises, 16 * (cost & 1) + broken, np.uint8)
+            poke(children, row + header + COST, np.uint32, cost)
         poke(parents, 2 * made, np.uint16, parent)
         poke(bits, 2 * made, np.uint16, bit)
         made += 1
-    poke(choices, 8 * entry, np.int64, word)
+    poke(choices, 8 * peek(words, 2 * position, np.uint16), np.int64, word)
     levels.next_word[level] = position
     return made
 
@@ -246,9 +267,10 @@ def open_level(route: Route, levels: Levels, depth: int, level: int) -> None:
 def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: int) -> int:
     """Fill the next level with more children of this one. Returns how many; 0 when none is left."""
     step: Any = route.steps[depth]
-    _, batch, row_bytes = levels.nodes.shape
+    batch = levels.nodes.shape[1]
     perfect = route.budget == 0
     made: Any = np.int64(0)
+    one_plane: Any = np.int64(PLANE_BYTES)
     # Each call with constant flags is compiled into a loop of its own, without the unused parts.
     while made < batch:
         if levels.next_word[level] == levels.end_word[level]:
@@ -256,17 +278,22 @@ def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: in
                 break
             if step.key_stride[0]:
                 _look_up_keys(route, levels, depth, level)
-            if step.faces > 2:
-                _gather(stock, route, levels, depth, level, NO, YES)
+            if perfect and step.faces > 2:
+                _gather(stock, route, levels, depth, level, YES, YES)
             elif perfect:
                 _gather(stock, route, levels, depth, level, YES, NO)
+            elif step.faces > 2:
+                _gather(stock, route, levels, depth, level, NO, YES)
             else:
                 _gather(stock, route, levels, depth, level, NO, NO)
-        if row_bytes != 3 * PLANE_BYTES:
-            made = _spawn(stock, route, levels, depth, level, made, perfect, row_bytes)
+            _list_words(levels, level)
+        if perfect and route.header == one_plane:
+            made = _spawn(stock, route, levels, depth, level, made, YES, one_plane)
         elif perfect:
-            made = _spawn(stock, route, levels, depth, level, made, YES, np.int64(3 * PLANE_BYTES))
+            made = _spawn(stock, route, levels, depth, level, made, YES, route.header)
+        elif route.header == one_plane:
+            made = _spawn(stock, route, levels, depth, level, made, NO, one_plane)
         else:
-            made = _spawn(stock, route, levels, depth, level, made, NO, np.int64(3 * PLANE_BYTES))
+            made = _spawn(stock, route, levels, depth, level, made, NO, route.header)
     levels.sizes[level + 1] = made
     return int(made)

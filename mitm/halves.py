@@ -12,7 +12,7 @@ from e2exact.board.runtime.jit import kernel
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.depth_first import Paths
 from e2exact.mitm.expand import copy_row
-from e2exact.mitm.route import BREAKS, Pruning, build_route, depths_of_neighbours
+from e2exact.mitm.route import COST, Pruning, build_route, depths_of_neighbours
 from e2exact.mitm.simd import Bytes, peek
 
 # The join only finds fillings early, and proves nothing, so it may stop short.
@@ -39,7 +39,7 @@ class Cut(NamedTuple):
 
 def narrowest_cut(candidates: Candidates, order: Ints) -> Cut:
     """Of the cuts of `order` near its middle, the one with fewest seams."""
-    across, size = depths_of_neighbours(candidates, order), len(order)
+    across, size = depths_of_neighbours(candidates.problem, order), len(order)
 
     def cut_at(depth: int) -> Cut:
         crossing = np.argwhere(across[:depth] >= depth).tolist()
@@ -128,8 +128,8 @@ def _enter(
             slot = slot + 1 & len(index) - 1
         if index[slot] == NONE:
             index[slot], size = size, size + 1
-        elif peek(nodes, index[slot] * row_bytes + header + BREAKS, np.uint32) <= peek(
-            new_nodes, row + header + BREAKS, np.uint32
+        elif peek(nodes, index[slot] * row_bytes + header + COST, np.uint32) <= peek(
+            new_nodes, row + header + COST, np.uint32
         ):
             continue
         copy_row(new_nodes, row, nodes, index[slot] * row_bytes, row_bytes)

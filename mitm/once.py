@@ -3,6 +3,8 @@
 Both rules look at the filling alone, so nothing that was listed has to be remembered.
 """
 
+from e2exact.mitm.route import depths_of_neighbours
+from e2exact.mitm.charges import charged_depths
 from collections import defaultdict
 
 import numpy as np
@@ -15,31 +17,40 @@ from e2exact.mitm.spread import Plan
 
 
 class Starts:
-    """A filling belongs to the first start whose limits it keeps."""
+    """A filling belongs to the first start whose limits it keeps, which is sure to find it.
 
-    def __init__(self, problem: Problem, plan: Plan, budget: int) -> None:
-        self._problem, self._plan, self._budget = problem, plan, budget
+    If `cyclic`, a seam meets the limit of the cell that it is charged to, and else its later cell's.
+    """
+
+    def __init__(self, problem: Problem, plan: Plan, budget: int, cyclic: bool) -> None:
+        self._problem, self._plan, self._budget, self._cyclic = problem, plan, budget, cyclic
         own = np.arange(len(problem.cells))[:, None]
         self._near, self._side = np.nonzero((problem.fixed != NONE) | (problem.links > own))
         self._far = problem.links[self._near, self._side]
 
     def belong_to(self, start: int, fillings: Ints) -> NDArray[np.bool_]:
-        """Which of these fillings, one a row, no earlier start finds."""
+        """Which of these fillings, one a row, belong to this start."""
         near, side, far, sides = self._near, self._side, self._far, self._problem.puzzle.sides
         frozen = self._problem.fixed[near, side]
         facing = np.where(far == NONE, frozen, sides[fillings[:, far], side ^ 2])
         broken = sides[fillings[:, near], side] != facing
-        ours = np.ones(len(fillings), np.bool_)
+        # A route may let through some fillings that do not keep its limits.
+        ours = self._keep_limits(start, broken)
         for earlier in self._plan.starts(self._budget):
             if earlier >= start or not ours.any():
                 break
-            order, limits = self._plan.from_start(earlier, self._budget)
-            # A seam is seen with the later of its cells. The spare entry answers for NONE.
-            depths = np.append(np.argsort(order), 0)
-            seen = np.maximum(depths[near], depths[far])
-            ranks = np.argsort(seen)
-            ours &= (np.cumsum(broken[:, ranks], axis=1) > limits[seen[ranks]]).any(axis=1)
+            ours &= ~self._keep_limits(earlier, broken)
         return ours
+
+    def _keep_limits(self, start: int, broken: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        order, limits = self._plan.from_start(start, self._budget)
+        across = depths_of_neighbours(self._problem, order)
+        later = np.maximum(across, np.arange(len(order))[:, None])
+        charged = charged_depths(across, order) if self._cyclic else later
+        depths = charged[np.argsort(order)[self._near], self._side]
+        ranks = np.argsort(depths)
+        within = np.cumsum(broken[:, ranks], axis=1) <= limits[depths[ranks]]
+        return np.asarray(within.all(axis=1))
 
 
 class Numberings:

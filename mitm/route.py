@@ -3,20 +3,21 @@
 A node of the search is one row of bytes, which holds all that the cells ahead need to know:
 
     offers     a mask of the placements still on offer, in planes of 256 bits
-    BREAKS     the breaks on seams whose two colours are known
+    COST       twice the breaks on seams whose two colours are known, less a rebate (`charges.py`)
     BLANK      always zero; a side that a step does not use points here
     (spare)    four bytes, since the places that checkpoints name depend on a row's length
     FACING     scratch: the KEY of the next cell's suffix table, then the colours that face it
     slots      the four colours of each filled cell that still has an unfilled neighbour
 """
 
+from e2exact.mitm.charges import Charges, Int64s, charged_depths, charges_along
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.problem import NONE
+from e2exact.board.problem import NONE, Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import kernel
 from e2exact.board.runtime.limits import Clock
@@ -24,7 +25,7 @@ from e2exact.mitm.candidates import FROZEN_LEVELS, Candidates
 from e2exact.mitm.simd import PLANE_BYTES, Bytes
 from e2exact.mitm.suffix import MAX_KEYS, Axes, add_suffix_tables, choose_axes
 
-BREAKS, BLANK, FACING, SLOTS = 0, 4, 12, 16
+COST, BLANK, FACING, SLOTS = 0, 4, 12, 16
 KEY = FACING
 
 STEP = np.dtype(
@@ -39,11 +40,23 @@ STEP = np.dtype(
         ("face_at", "i8", 4),  # where its colour is in a row,
         ("face_shift", "i8", 4),  # 8 × the side that it faces,
         ("face_shows", "i8", 4),  # and where colour 0 of that side is in `Stock.shows`
+        ("face_earns", "i8", 4),
+        ("rises", "u1", 32),  # [16 × odd cost + a bit for each side that breaks]: the rise in cost
         ("key_at", "i8", MAX_KEYS),  # the suffix table's key is Σ colour × stride − offset
         ("key_stride", "i8", MAX_KEYS),
         ("key_offset", "i8"),
     ]
 )
+
+
+def _rises() -> Bytes:
+    """A step's `rises`, for each set of sides that earn a rebate, and whether it then lapses."""
+    earning, lapses, odd, broken = np.indices((16, 2, 2, 16))
+    rebate = (odd | (earning & broken > 0)) & ~lapses
+    return (2 * np.bitwise_count(broken) + odd - rebate).astype(np.uint8).reshape(16, 2, 32)
+
+
+_RISES = _rises()
 
 
 @dataclass(frozen=True)
@@ -52,6 +65,7 @@ class Pruning:
 
     suffix_keys: int = 0  # the most entries in one depth's suffix table; 0 is off
     suffix_levels: int = 2  # for how many numbers of breaks, from the highest down
+    cyclic: bool = False  # see `charges.py` and `cycle.py`; only for limits from `spread.py`
 
 
 class Route(NamedTuple):
@@ -66,23 +80,26 @@ class Route(NamedTuple):
     rows: NDArray[np.int64]
     allowed: Bytes
     root: Bytes  # the node with no cell filled
-    header: int  # where BREAKS is in a row
+    header: int  # where COST is in a row
     budget: int
+    caps: NDArray[np.int64]  # [depth]: the highest cost after it
 
     def breaks_of(self, nodes: Bytes) -> NDArray[np.int64]:
-        return nodes[:, self.header + BREAKS :].view(np.uint32)[:, 0].astype(np.int64)
+        return (nodes[:, self.header + COST :].view(np.uint32)[:, 0].astype(np.int64) + 1) // 2
 
 
-def depths_of_neighbours(candidates: Candidates, order: Ints) -> Ints:
+def depths_of_neighbours(problem: Problem, order: Ints) -> Ints:
     """`[depth, side]`: the depth at which the free cell across that side is filled, or NONE."""
-    depth_of = np.full(candidates.size + 1, NONE, np.int32)
-    depth_of[order] = np.arange(candidates.size)
-    return depth_of[candidates.problem.links[order]]
+    depth_of = np.full(len(order) + 1, NONE, np.int32)
+    depth_of[order] = np.arange(len(order))
+    return depth_of[problem.links[order]]
 
 
-def limit_rows(candidates: Candidates, cells: Ints, limits: Ints, budget: int) -> NDArray[np.int64]:
+def limit_rows(candidates: Candidates, cells: Ints, charges: Charges) -> NDArray[np.int64]:
     """`Route.rows` for these cells when only the limits prune."""
-    slack = limits[:, None] - np.arange(budget + FROZEN_LEVELS)
+    costs = np.arange(charges.caps[-1] + 1 + 2 * FROZEN_LEVELS)
+    # The cap is odd just where a frozen break earns a rebate, so this is how many fit under it.
+    slack = np.where(costs > charges.caps[:, None], -1, (charges.caps[:, None] + 1 - costs) // 2)
     rows = np.zeros((*slack.shape, 2), np.int64)
     within = candidates.frozen_rows[cells, None] + np.minimum(slack, FROZEN_LEVELS - 1)
     rows[:, :, 0] = np.where(slack < 0, 0, within * PLANE_BYTES)
@@ -98,24 +115,25 @@ def build_route(
 ) -> Route:
     """`order` lists indices of free cells. `limits` must not fall, and ends with the budget."""
     budget = int(limits[-1])
-    across = depths_of_neighbours(candidates, order)
+    across = depths_of_neighbours(candidates.problem, order)
     header = candidates.planes * PLANE_BYTES
-    steps = _steps(candidates, order, across, header)
-    rows = limit_rows(candidates, order, limits, budget)
+    charges = charges_along(limits, charged_depths(across, order) if pruning.cyclic else None)
+    steps = _steps(candidates, order, across, charges, header)
+    rows = limit_rows(candidates, order, charges)
     allowed = candidates.frozen_masks
     if pruning.suffix_keys:
         axes = choose_axes(candidates, order, across, pruning.suffix_keys)
-        _set_keys(steps, axes)
+        set_keys(steps, axes.seams, axes.strides, axes.lowest[axes.seams])
         allowed = add_suffix_tables(
-            candidates, order, across, limits, axes, pruning.suffix_levels, rows, clock
+            candidates, order, across, charges, axes, pruning.suffix_levels, rows, clock
         )
     end = int(steps["slot"].max()) + 4
     root = np.zeros(end + -end % PLANE_BYTES, np.uint8)
     root[:header] = candidates.offered
-    return Route(steps, rows, allowed, root, header, budget)
+    return Route(steps, rows, allowed, root, header, budget, charges.caps)
 
 
-def _steps(candidates: Candidates, order: Ints, across: Ints, header: int) -> NDArray[np.void]:
+def _steps(candidates: Candidates, order: Ints, across: Ints, charges: Charges, header: int) -> NDArray[np.void]:
     depths = np.arange(len(order))[:, None]
     kinds, fixed = candidates.kinds[order], candidates.fixed[order]
     earlier = (across != NONE) & (across < depths)
@@ -137,6 +155,8 @@ def _steps(candidates: Candidates, order: Ints, across: Ints, header: int) -> ND
     steps["face_at"] = np.where(used, source, header + BLANK)
     steps["face_shift"] = 8 * sides
     steps["face_shows"] = used * shows * PLANE_BYTES
+    steps["face_earns"] = np.where(used, charges.earns[depths, sides], 0)
+    steps["rises"] = _RISES[charges.earns @ (1 << np.arange(4)), charges.lapses]
     return steps
 
 
@@ -152,8 +172,9 @@ def _assign_slots(last_read: Ints) -> NDArray[np.int64]:
     return slots
 
 
-def _set_keys(steps: NDArray[np.void], axes: Axes) -> None:
-    seams, strides = axes.seams[:, :MAX_KEYS], axes.strides[:, :MAX_KEYS] * PLANE_BYTES
+def set_keys(steps: NDArray[np.void], seams: Int64s, strides: Int64s, lowest: Int64s) -> None:
+    """Each argument is indexed by depth and axis, as in `Axes`."""
+    seams, strides = seams[:, :MAX_KEYS], strides[:, :MAX_KEYS] * PLANE_BYTES
     steps["key_at"] = steps["slot"][seams // 4] + seams % 4
     steps["key_stride"] = strides
-    steps["key_offset"] = (axes.lowest[seams] * strides).sum(axis=1)
+    steps["key_offset"] = (lowest[:, :MAX_KEYS] * strides).sum(axis=1)

@@ -15,7 +15,7 @@ from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import kernel
 from e2exact.mitm.candidates import Candidates, Stock
 from e2exact.mitm.expand import MAX_BATCH, Levels, copy_row, make_levels, next_batch, open_level
-from e2exact.mitm.route import BREAKS, Route, depths_of_neighbours
+from e2exact.mitm.route import COST, Route, depths_of_neighbours
 from e2exact.mitm.simd import Bytes, peek, popcount
 
 _SLACKS = 6
@@ -49,7 +49,7 @@ def _landmarks(candidates: Candidates, order: Ints) -> _Landmarks:
     homes[np.array(board.placements)[cells] // 4] = depths
     homes[-1] = -1
     source = depths[:, None] - np.arange(15)
-    ahead = depths_of_neighbours(candidates, order)[np.maximum(source, 0)] - depths[:, None, None]
+    ahead = depths_of_neighbours(candidates.problem, order)[np.maximum(source, 0)] - depths[:, None, None]
     met = (ahead > 0) & (ahead <= _HORIZON) & (source >= 0)[:, :, None]
     return _Landmarks(
         candidates.numbers[board.edges[cells]].view(np.uint32).ravel(),
@@ -139,7 +139,8 @@ def _sample(
                         robbed |= 1 << gap - 1
                     distance = popcount(np.uint64(moved & board.frontiers[depth]))
                     distance += popcount(np.uint64(robbed & (1 << _HORIZON) - 1))
-                    slack = limits[depth] - peek(children, row + route.header + BREAKS, np.uint32)
+                    cost = peek(children, row + route.header + COST, np.uint32)
+                    slack = limits[depth] - (cost + 1) // 2
                     group = min(distance, _DISTANCES - 1) * _SLACKS + min(slack, _SLACKS - 1)
                     weight = weights[old, parent]
                     if not drawing:

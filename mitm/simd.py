@@ -145,12 +145,12 @@ def mask_popcount(_typing: Any, _mask: Any) -> Any:
 
 @typeless_intrinsic
 def differing_bytes(_typing: Any, _left: Any, _right: Any) -> Any:
-    """How many of their eight bytes differ."""
+    """A bit for each of their eight bytes that differs."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         left, right = (builder.bitcast(word, ir.VectorType(ir.IntType(8), 8)) for word in arguments)
         flags = builder.bitcast(builder.icmp_unsigned("!=", left, right), ir.IntType(8))
-        return builder.ctpop(builder.zext(flags, _WORD))
+        return builder.zext(flags, _WORD)
 
     return types.int64(types.int64, types.int64), emit
 

@@ -9,6 +9,7 @@ most favourable colour on the others. That, like repeating pieces, only overstat
 no filling is lost.
 """
 
+from e2exact.mitm.charges import Charges, after_a_break, before_breaks
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +20,12 @@ from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import kernel, subroutine
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
-from e2exact.mitm.simd import PLANE_BYTES, Bytes, aligned_empty
+from e2exact.mitm.simd import PLANE_BYTES, Bytes, aligned_empty, poke
 
 MAX_KEYS = 4
 _MAX_LEAVING = 1024  # combinations of the colours that leave one cell
-_HOPELESS = -1
+_HOPELESS = -2
+_LANES = PLANE_BYTES // 2
 _SLICE_ENTRIES = 2**26  # about a twentieth of a second
 
 Int64s = NDArray[np.int64]
@@ -55,7 +57,7 @@ class _Cells(NamedTuple):
     across: Ints  # [depth, side]: the depth of the free cell there, or NONE
     frozen: Int64s  # [depth, side]: the frozen colour there, or NONE
     kinds: Int64s  # [depth]
-    limits: Ints  # [depth]
+    charges: Charges
     colours: Bytes  # [kind, bit, side]
     fits: NDArray[np.bool_]  # [kind, bit]
 
@@ -77,29 +79,32 @@ def add_suffix_tables(
     candidates: Candidates,
     order: Ints,
     across: Ints,
-    limits: Ints,
+    charges: Charges,
     axes: Axes,
     levels: int,
     rows: Int64s,
     clock: Clock | None,
+    wanted: range | None = None,
 ) -> Bytes:
     """Return a route's `allowed`, and point its `rows` at the tables there.
 
-    Each depth gets a table for the `levels` highest numbers of breaks that it can have.
+    Each `wanted` depth gets tables for the `levels` highest numbers of breaks that it can have.
     """
-    plain = candidates.frozen_masks
-    capacity = plain.shape[1] + levels * int(axes.keys.sum())
+    plain, wanted = candidates.frozen_masks, wanted or range(len(order))
+    levels_at = np.zeros(len(order), np.int64)
+    levels_at[wanted] = levels
+    capacity = plain.shape[1] + int(axes.keys @ (levels_at * (1 + charges.earning)))
     allowed = aligned_empty(len(plain) * capacity * PLANE_BYTES).reshape(len(plain), capacity, -1)
     allowed[:, : plain.shape[1]] = plain
-    along = candidates.fixed[order], candidates.kinds[order], limits
+    along = candidates.fixed[order], candidates.kinds[order], charges
     cells = _Cells(across, *along, candidates.colours, candidates.fits)
-    room, end = np.array([limits[-1]], np.int16), plain.shape[1]
+    room, end = charges.caps[-1:].astype(np.int16) + 1, plain.shape[1]
     step = max(1, _SLICE_ENTRIES // (int(axes.keys.max()) * candidates.fits.shape[1]))
-    for depth in range(len(order), 0, -step):
+    for depth in range(len(order), wanted.start, -step):
         if clock and clock.expired:
             raise AbandonedError
         room, end = _fill(
-            cells, axes, levels, rows, allowed, room, end, depth, max(0, depth - step)
+            cells, axes, levels_at, rows, allowed, room, end, depth, max(wanted.start, depth - step)
         )
     return allowed
 
@@ -144,7 +149,7 @@ def _stride(axes: Axes, depth: int, seam: int) -> int:
 def _fill(
     cells: _Cells,
     axes: Axes,
-    levels: int,
+    levels: Int64s,
     rows: Int64s,
     allowed: Bytes,
     room: Room,
@@ -153,110 +158,158 @@ def _fill(
     shallowest: int,
 ) -> tuple[Room, int]:
     """Work back between these depths. Returns the room there, and the first free row."""
+    charges = cells.charges
     for depth in range(deepest - 1, shallowest - 1, -1):
-        keys, limit = axes.keys[depth], np.int16(cells.limits[depth])
+        keys, cap, earning = axes.keys[depth], np.int16(charges.caps[depth]), charges.earning[depth]
+        without_rebate = np.int16(~charges.lapses[depth])
         for index in range(len(room)):
-            room[index] = min(room[index], limit)
-        placements = _placements(cells, axes, depth)
-        earlier, least, most = _step_back(axes, depth, room, placements)
+            room[index] = min(room[index] & without_rebate, cap)
+        placements, entering = _placements(cells, axes, depth)
+        places = _places_before(axes, depth)
+        served, least, most = _serve(room, keys, placements, len(entering), len(places), earning)
+        stride = len(places)
         for side in range(4):
-            seam = 4 * cells.across[depth, side] + (side ^ 2)
-            if 0 <= cells.across[depth, side] < depth and _stride(axes, depth - 1, seam):
-                _allow_a_break(earlier, _stride(axes, depth - 1, seam), axes.spans[seam])
-        for breaks in range(max(most + 1, 0), rows.shape[1]):
-            rows[depth, breaks, 0] = 0
-        # At `least` breaks or fewer a table would allow every placement.
-        for breaks in range(most, max(most - levels, least, -1), -1):
-            _pack(room, keys, placements, breaks, allowed, end)
-            rows[depth, breaks, 0] = end * PLANE_BYTES
-            rows[depth, breaks, 1] = -1 if axes.strides[depth, 0] else 0
+            span = _entering_span(cells, axes, depth, side)
+            if span:
+                _allow_a_break(served.ravel(), stride, span, charges.earns[depth, side])
+                stride *= span
+        for cost in range(max(most + 1, 0), rows.shape[1]):
+            rows[depth, cost, 0] = 0
+        # At a cost of `least` or less a table would allow every placement.
+        step = 2 - earning
+        for cost in range(most - most % step, max(most - 2 * levels[depth], least, -1), -step):
+            _pack(room, keys, placements, cost, earning, allowed, end)
+            rows[depth, cost, 0] = end * PLANE_BYTES
+            rows[depth, cost, 1] = -1 if axes.strides[depth, 0] else 0
             end += keys
-        room = earlier
+        room = _rearranged(served, entering, places, axes.sizes[depth - 1] if depth else 1)
     return room, end
 
 
 @subroutine
-def _placements(cells: _Cells, axes: Axes, depth: int) -> Int64s:
-    """Each placement's bit, its frozen breaks, and its places in the rooms after and before."""
-    kind, count = cells.kinds[depth], 0
+def _entering_span(cells: _Cells, axes: Axes, depth: int, side: int) -> int:
+    """The colours of the seam that enters on this side, or 0 if the earlier table lacks it."""
+    seam = 4 * cells.across[depth, side] + (side ^ 2)
+    indexed = 0 <= cells.across[depth, side] < depth and _stride(axes, depth - 1, seam) > 0
+    return axes.spans[seam] if indexed else 0
+
+
+@subroutine
+def _placements(cells: _Cells, axes: Axes, depth: int) -> tuple[Int64s, Int64s]:
+    """Each placement's bit, frozen breaks, place in the room, and combination of entering colours.
+
+    Also each such combination's place in the room before the cell.
+    """
+    kind, count, combinations = cells.kinds[depth], 0, 1
     table = np.zeros((cells.fits.shape[1], 4), np.int64)
+    entering = np.empty(axes.sizes[depth - 1] if depth else 1, np.int64)
+    entering[0] = 0
     for side in range(4):
-        leaving, source = 4 * depth + side, cells.across[depth, side]
-        entering = 4 * source + (side ^ 2) if 0 <= source < depth else leaving
-        after, before = _stride(axes, depth, leaving), _stride(axes, depth - 1, entering)
-        frozen, count = cells.frozen[depth, side], 0
+        leaving, span = 4 * depth + side, _entering_span(cells, axes, depth, side)
+        seam = 4 * cells.across[depth, side] + (side ^ 2) if span else leaving
+        after, frozen, count = _stride(axes, depth, leaving), cells.frozen[depth, side], 0
         for bit in range(len(table)):
             if cells.fits[kind, bit]:
                 colour = np.int64(cells.colours[kind, bit, side])
                 table[count, 0] = bit
                 table[count, 1] += frozen != NONE and frozen != colour
                 table[count, 2] += (colour - axes.lowest[leaving]) * after
-                table[count, 3] += (colour - axes.lowest[entering]) * before
+                table[count, 3] += (colour - axes.lowest[seam]) * combinations * (span > 0)
                 count += 1
-    return table[:count]
+        if span:
+            _extend(entering, combinations, span, _stride(axes, depth - 1, seam))
+            combinations *= span
+    return table[:count], entering[:combinations]
 
 
 @subroutine
-def _step_back(axes: Axes, depth: int, room: Room, placements: Int64s) -> tuple[Room, int, int]:
-    """The room before the cell if its entering seams match, and the range of what it allows."""
-    earlier = np.empty(axes.sizes[depth - 1] if depth else 1, np.int16)
-    earlier[:] = _HOPELESS
-    # Keys past the last one that the earlier table keeps are folded away first, which is faster.
-    keys, kept = axes.keys[depth], 1
-    places = np.zeros(keys, np.int64)
+def _extend(places: Int64s, count: int, span: int, stride: int) -> None:
+    """Add an axis to the first `count` places."""
+    for index in range(count, count * span):
+        places[index] = places[index - count] + stride
+
+
+@subroutine
+def _places_before(axes: Axes, depth: int) -> Int64s:
+    """Each key's place in the room before the cell, up to the last axis that the two share."""
+    places, kept = np.zeros(axes.keys[depth], np.int64), 1
     for axis in range(MAX_KEYS):
-        seam, stride = axes.seams[depth, axis], axes.strides[depth, axis]
-        if seam == NONE:
-            break
-        # A key that the earlier table lacks has the stride 0 there: all its colours share a place.
-        target, end = _stride(axes, depth - 1, seam), stride * axes.spans[seam]
-        for key in range(stride, end):
-            places[key] = places[key - stride] + target
-        if target:
-            kept = end
-    best, worst = np.empty(kept, np.int16), np.empty(kept, np.int16)
+        seam, count = axes.seams[depth, axis], axes.strides[depth, axis]
+        if seam != NONE:
+            # An axis that the earlier table lacks has the stride 0 there: its colours share a place.
+            stride = _stride(axes, depth - 1, seam)
+            _extend(places, count, axes.spans[seam], stride)
+            kept = count * axes.spans[seam] if stride else kept
+    return places[:kept]
+
+
+@subroutine
+def _serve(
+    room: Room, keys: int, placements: Int64s, combinations: int, kept: int, earning: int
+) -> tuple[Room, int, int]:
+    """The room before the cell, by entering colours that match and by key; and its range."""
+    served = np.empty((combinations, kept), np.int16)
+    served[:] = _HOPELESS
     least, most = 2**15, _HOPELESS
     for index in range(len(placements)):
-        frozen, after, before = placements[index, 1], placements[index, 2], placements[index, 3]
-        best[:], worst[:] = -(2**15), 2**15 - 1
+        frozen, after, target = placements[index, 1], placements[index, 2], placements[index, 3]
+        low, high, best = np.int16(2**15 - 1), np.int16(_HOPELESS), served[target]
         for block in range(after, after + keys, kept):
             values = room[block : block + kept]
             for key in range(kept):
-                best[key], worst[key] = max(best[key], values[key]), min(worst[key], values[key])
-        for key in range(kept):
-            earlier[before + places[key]] = max(earlier[before + places[key]], best[key] - frozen)
-            least, most = min(least, worst[key] - frozen), max(most, best[key] - frozen)
-    return earlier, least, most
+                value = np.int16(before_breaks(values[key], frozen, earning))
+                best[key], low, high = max(best[key], value), min(low, value), max(high, value)
+        least, most = min(least, low), max(most, high)
+    return served, least, most
 
 
 @subroutine
-def _allow_a_break(room: Room, stride: int, span: int) -> None:
+def _rearranged(served: Room, entering: Int64s, places: Int64s, size: int) -> Room:
+    room = np.empty(size, np.int16)
+    one_to_one = size == served.size
+    if not one_to_one:
+        room[:] = _HOPELESS
+    for combination in range(len(entering)):
+        target, values = room[entering[combination] :], served[combination]
+        for key in range(len(places)):
+            place = np.uint64(places[key])
+            target[place] = values[key] if one_to_one else max(target[place], values[key])
+    return room
+
+
+@subroutine
+def _allow_a_break(room: Room, stride: int, span: int, earns: int) -> None:
     """Any placement serves any colour on this axis, at the price of one break."""
     best = np.empty(stride, np.int16)
-    for block in room.reshape(-1, span, stride):
+    for block in range(0, len(room), span * stride):
         best[:] = _HOPELESS
         for colour in range(span):
+            values = room[block + colour * stride :]
             for rest in range(stride):
-                best[rest] = max(best[rest], block[colour, rest])
+                best[rest] = max(best[rest], values[rest])
+        for rest in range(stride):
+            best[rest] = before_breaks(best[rest], 1, earns)
         for colour in range(span):
+            values = room[block + colour * stride :]
             for rest in range(stride):
-                block[colour, rest] = max(block[colour, rest], np.int16(best[rest] - 1))
+                values[rest] = max(values[rest], best[rest])
 
 
 @subroutine
 def _pack(
-    room: Room, keys: int, placements: Int64s, breaks: int, allowed: Bytes, start: int
+    room: Room, keys: int, placements: Int64s, cost: int, earning: int, allowed: Bytes, start: int
 ) -> None:
-    """For each key, the mask of the placements that leave room for this many breaks."""
-    packed = np.zeros((len(allowed) * PLANE_BYTES, keys), np.uint8)
+    """For each key, the mask of the placements that leave room for this cost."""
+    packed = np.zeros((len(allowed) * _LANES, keys), np.uint16)
     for index in range(len(placements)):
         bit, frozen, after = placements[index, 0], placements[index, 1], placements[index, 2]
-        target, values = packed[bit >> 3], room[after : after + keys]
-        needed, flag = np.int16(breaks + frozen), np.uint8(1 << (bit & 7))
+        target, values = packed[bit >> 4], room[after : after + keys]
+        needed = np.int16(after_a_break(cost, earning) + 2 * frozen - 2 if frozen else cost)
+        flag = np.uint16(1 << (bit & 15))
         for key in range(keys):
-            target[key] |= flag if values[key] >= needed else np.uint8(0)
+            target[key] |= flag if values[key] >= needed else np.uint16(0)
     for plane in range(len(allowed)):
-        source, masks = packed[plane * PLANE_BYTES :], allowed[plane, start:]
+        source, masks = packed[plane * _LANES :], allowed[plane, start:]
         for key in range(keys):
-            for byte in range(PLANE_BYTES):
-                masks[key, byte] = source[byte, key]
+            for lane in range(_LANES):
+                poke(masks, key * PLANE_BYTES + 2 * lane, np.uint16, np.int64(source[lane, key]))

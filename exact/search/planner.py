@@ -5,6 +5,7 @@ weight away from the cells that most nodes pass. Effort is counted in nodes, nev
 the seed decides the plan. Any plan is sound.
 """
 
+from e2exact.mitm.cycle import Routes
 import math
 import statistics
 from dataclasses import dataclass, field
@@ -25,7 +26,7 @@ from e2exact.mitm.suffix import AbandonedError
 from e2exact.search.executor import Executor
 from e2exact.search.tuning import TUNING
 
-_NO_TABLES = Pruning()
+_NO_TABLES = Pruning(cyclic=True)
 
 
 class Forecast(NamedTuple):
@@ -100,10 +101,10 @@ class Planner:
         candidates = self._candidates
         scale = max(1.0, candidates.size * candidates.planes / 80)
         for tier in self._tuning.tiers:
-            repaid = nodes / len(plan.starts(budget)) >= tier.repaid_at * scale
-            fits = tier.megabytes * scale * self._executor.threads <= self._memory_mb
+            repaid = nodes >= tier.repaid_at * scale
+            fits = tier.megabytes * scale <= self._memory_mb
             if repaid and fits and scale <= tier.max_scale:
-                return Pruning(suffix_keys=tier.keys)
+                return Pruning(suffix_keys=tier.keys, cyclic=True)
         return _NO_TABLES
 
     def forecast(
@@ -117,6 +118,7 @@ class Planner:
         candidates, starts = self._candidates, plan.starts(budget)
         sampled = starts[:: math.ceil(len(starts) / self._tuning.max_sampled_starts)]
         seed = int(self._rng.integers(2**30))
+        routes = Routes(candidates, plan, budget, pruning, clock)
 
         def sample(start: int) -> Sample | None:
             clock.tick()
@@ -124,7 +126,7 @@ class Planner:
                 return None
             order, limits = plan.from_start(start, budget)
             try:
-                route = build_route(candidates, order, limits, pruning, clock)
+                route = routes.with_tables(start)
             except AbandonedError:
                 return None
             return sample_tree(candidates, route, order, limits, width, seed + start)
@@ -183,7 +185,7 @@ class Planner:
     def _best_cuts(self, budget: int, rounds: float, clock: Clock) -> tuple[Plan, float]:
         """Where the parts begin matters severalfold: race some choices, halving the field."""
         count = int(min(16, max(2, math.sqrt(rounds))))
-        plans = [self._best.plan((1 + i % 4 // 3) * budget + 1, i / count) for i in range(count)]
+        plans = [self._best.plan(budget + 1, i / count) for i in range(count)]
         costs: dict[Plan, list[float]] = {plan: [] for plan in plans}
         racing, heats = list(costs), max(1, math.ceil(math.log2(len(costs))))
         for _ in range(heats):

@@ -39,7 +39,7 @@ class SearchTuning:
     ranking_budget: int = 12  # a larger budget ranks orders no differently, only slower
     tiers: tuple[Tier, ...] = (
         Tier(90_000, 2e9, 400, 1.25),
-        Tier(6_000, 1.5e7, 40, 6),
+        Tier(6_000, 4e7, 40, 6),
         Tier(400, 0, 0, 60),
     )
 

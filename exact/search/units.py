@@ -5,6 +5,7 @@ for a fixed number of nodes, and if that does not finish it, hands back its rema
 new units. So no unit dominates, and the units do not depend on who runs them, or when.
 """
 
+from e2exact.mitm.cycle import Routes
 import functools
 import math
 import threading
@@ -116,10 +117,11 @@ class Sweep:
 
     @classmethod
     def from_json(cls, document: Document, problem: Problem) -> "Sweep":
+        stored = document["pruning"]
         task = Task(
             Plan.from_json(document["plan"], problem),
             integer(document["budget"]),
-            Pruning(*(integer(document["pruning"][name]) for name in Pruning.__annotations__)),
+            Pruning(integer(stored["suffix_keys"]), integer(stored["suffix_levels"]), bool(stored.get("cyclic"))),
             document["counting"],
         )
         pending = [
@@ -156,10 +158,9 @@ class Worker:
         clock: Clock | None = None,
     ) -> None:
         self.candidates, self.task = candidates, task
+        self._routes = Routes(candidates, task.plan, task.budget, task.pruning, clock)
         # The cache must not refer to the worker, or its tables would outlive the sweep.
-        self._route = functools.lru_cache(threads + 1)(
-            functools.partial(_route, candidates, task, clock=clock)
-        )
+        self._route = functools.lru_cache(threads + 1)(self._routes.with_tables)
         # With a budget of 0 there is one start, so the search meets each filling once.
         plain = not (task.listing or task.budget)
         self._uniform = task.counting and plain and _same_multiplicity(candidates)
@@ -168,10 +169,9 @@ class Worker:
         wasted = 0
         if not unit.cursor.taken and self.task.pruning.suffix_keys:
             # Most starts are over sooner than their suffix tables could be built.
-            plain = _route(self.candidates, replace(self.task, pruning=Pruning()), unit.start)
-            attempt = self._follow(
-                plain, unit, min(4 * max_nodes, _NODES_A_TABLE * self.candidates.size)
-            )
+            nodes = _NODES_A_TABLE * self.candidates.size // self._routes.sharing
+            plain = self._routes.without_tables(unit.start)
+            attempt = self._follow(plain, unit, min(4 * max_nodes, nodes))
             if not attempt.remainder:
                 return attempt
             wasted = attempt.nodes
@@ -216,8 +216,8 @@ class Worker:
 
     @functools.cached_property
     def _rules(self) -> tuple[Starts, Numberings]:
-        problem = self.candidates.problem
-        return Starts(problem, self.task.plan, self.task.budget), Numberings(problem)
+        problem, task = self.candidates.problem, self.task
+        return Starts(problem, task.plan, task.budget, task.pruning.cyclic), Numberings(problem)
 
     def _multiplicity(self) -> int:
         """How many fillings by numbered pieces each one found stands for, when all pieces count."""
@@ -240,7 +240,3 @@ def _is_full(listed: Sequence[Ints]) -> bool:
 
 def _same_multiplicity(candidates: Candidates) -> bool:
     return candidates.problem.exact_pool or max(candidates.multiplicities) == 1
-
-
-def _route(candidates: Candidates, task: Task, start: int, clock: Clock | None = None) -> Route:
-    return build_route(candidates, *task.plan.from_start(start, task.budget), task.pruning, clock)

@@ -1,0 +1,65 @@
+"""How a route counts breaks, so that each meets the limit of the cell that it is charged to.
+
+A seam is seen with the later of its two cells, but `spread.py` charges it to the earlier. Where the
+limit has risen in between, the seam is *overdue*: it belongs to a prefix with a lower limit. So if a
+node's breaks have reached its limit, one of them is on a seam that is not overdue.
+
+One number holds all this. A node's *cost* is twice its breaks, less one if it has a *rebate*: a break
+on a seam that is not overdue, since the limit last rose. While overdue seams are still to come, the
+cost must stay below twice the limit. Elsewhere nothing earns a rebate, and it may reach twice the limit.
+A lower cost is never worse, which lets a suffix table store just the highest that can go on.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2exact.board.problem import NONE
+from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.jit import inlined
+
+Int64s = NDArray[np.int64]
+
+
+class Charges(NamedTuple):
+    caps: Int64s  # [depth]: the highest cost after this cell
+    earning: Int64s  # [depth]: 1 if a break can earn a rebate here, as one with a frozen piece does
+    earns: Int64s  # [depth, side]: 1 if a break on this side does
+    lapses: Int64s  # [depth]: 1 if a rebate ends after this cell
+
+
+def charged_depths(across: Ints, order: Ints) -> Ints:
+    """`[depth, side]`: the depth of the cell to which the seam there is charged.
+
+    That is the cell from which the other lies less than half the cycle ahead, or else the one with
+    the lower index. So it does not depend on the start.
+    """
+    own = np.arange(len(order), dtype=np.int32)[:, None]
+    ahead = 2 * ((across - own) % len(order)) + (order[own] > order[across])
+    return np.where((across == NONE) | (ahead <= len(order)), own, across)
+
+
+def charges_along(limits: Ints, charged: Ints | None) -> Charges:
+    """Without `charged` depths, every seam meets only the limit of the cell with which it is seen."""
+    depths = np.arange(len(limits))
+    overdue = np.zeros((len(limits), 4), np.bool_)
+    if charged is not None:
+        overdue = limits[charged] < limits[:, None]
+    last_overdue = np.full(limits[-1] + 1, NONE)
+    np.maximum.at(last_overdue, limits, np.where(overdue.any(axis=1), depths, NONE))
+    earning = (depths <= last_overdue[limits]).astype(np.int64)
+    lapses = (depths == last_overdue[limits]).astype(np.int64)
+    return Charges(2 * limits - earning, earning, earning[:, None] * ~overdue, lapses)
+
+
+@inlined
+def after_a_break(cost: int, earns: int) -> int:
+    return cost + 2 - earns | earns
+
+
+@inlined
+def before_breaks(room: int, breaks: int, earns: int) -> int:
+    """The highest cost that so many breaks leave within `room`."""
+    rebate = earns & (breaks > 0)
+    return room - (2 * breaks - rebate) & ~rebate
