@@ -15,6 +15,7 @@ from e2exact.mitm.orders import log_tree_size, tree_size_model
 from e2exact.scope import Halo, Scope
 from e2exact.search.deepening import go_on
 from e2exact.search.executor import Executor, open_executor
+from e2exact.search.forecasts import forecast
 from e2exact.search.improver import Improver
 from e2exact.search.planner import Planner
 from e2exact.search.tuning import TUNING
@@ -155,12 +156,10 @@ def _refuting(
 ) -> tuple[Estimate, float]:
     """Also gives the nodes a second. With a known `rate`, this is brief."""
     effort = _PLANNING_NODES / (10 if rate else 1)
-    plan, guess = planner.plan(budget, TUNING.worth_planning, planning, effort)
-    # The largest tables take longer to build than an estimate may.
-    task = Task(plan, budget, planner.pruning(plan, budget, min(guess, 1e9)))
-    forecast = planner.forecast(plan, budget, 500 if rate else 3000, clock, task.pruning)
+    task, _ = planner.plan(budget, 10 * effort, planning, effort)
+    found = forecast(executor, task, 500 if rate else 3000, clock.limits.seed, clock)
     nodes = _ALLOWANCE * (
-        forecast.nodes if forecast.complete else max(forecast.nodes, _by_formula(executor, task))
+        found.nodes if found.complete else max(found.nodes, _by_formula(executor, task))
     )
     if rate is None:
         timed = nodes > 8 * TUNING.unit_nodes and not clock.expired

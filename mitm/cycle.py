@@ -20,7 +20,14 @@ from e2exact.board.problem import NONE
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.charges import Int64s, charged_depths, charges_along
-from e2exact.mitm.route import Pruning, Route, build_route, depths_of_neighbours, limit_rows, set_keys
+from e2exact.mitm.route import (
+    Pruning,
+    Route,
+    build_route,
+    depths_of_neighbours,
+    limit_rows,
+    set_keys,
+)
 from e2exact.mitm.simd import Bytes
 from e2exact.mitm.spread import Plan
 from e2exact.mitm.suffix import add_suffix_tables, choose_axes

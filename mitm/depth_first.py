@@ -42,6 +42,7 @@ def _advance(
     route: Route,
     levels: Levels,
     taken: NDArray[np.int64],
+    by_depth: NDArray[np.float64],
     depth: int,
     floor: int,
     goal: int,
@@ -56,6 +57,7 @@ def _advance(
             depth -= 1
             continue
         nodes += made
+        by_depth[depth] += made
         taken[depth] += 1
         if depth + 1 < goal:
             depth += 1
@@ -85,6 +87,7 @@ class DepthFirstSearch:
         if self._levels.nodes.shape != (count, self.batch, row_bytes):
             self._levels = make_levels(count, self.batch, row_bytes)
         self._taken = np.zeros(count, np.int64)
+        self.by_depth = np.zeros(count - 1)  # the nodes made since then, or since a `seek`
         self.stand_on(route.root[None], 0)
 
     def stand_on(self, nodes: Bytes, depth: int) -> None:
@@ -108,14 +111,14 @@ class DepthFirstSearch:
                 self._depth = self._call(depth, depth, goal, 1, stop_at_goal=True)[0]
                 if self._depth < depth:
                     raise SoundnessError("a work unit does not belong to this search")
-        self._floor = cursor.floor
+        self._floor, self.by_depth[:] = cursor.floor, 0
         if self._cursor(cursor.floor, self._depth) != cursor:
             raise SoundnessError("a work unit does not belong to this search")
 
     def _call(
         self, depth: int, floor: int, goal: int, max_nodes: int, *, stop_at_goal: bool
     ) -> tuple[int, int, int]:
-        arrays = self._stock, self._route, self._levels, self._taken
+        arrays = self._stock, self._route, self._levels, self._taken, self.by_depth
         outcome: tuple[int, int, int] = _advance(
             *arrays, depth, floor, goal, max_nodes, stop_at_goal
         )

@@ -6,7 +6,6 @@ depends on the data. Nor, in the long loops, does the address of a store: where 
 guess, as on many virtual machines, every later load would wait for it. `route.py` describes a node's row.
 """
 
-from e2exact.mitm.charges import after_a_break
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 
 from e2exact.board.runtime.jit import hot_subroutine
 from e2exact.mitm.candidates import Stock
+from e2exact.mitm.charges import after_a_break
 from e2exact.mitm.route import COST, FACING, KEY, Route
 from e2exact.mitm.simd import (
     PLANE_BITS,
@@ -147,12 +147,16 @@ def _gather(
     shows0, shows1, shows2, shows3 = step.face_shows
     frozen, header, row_bytes = step.frozen, route.header, nodes.shape[1]
     earns0, earns1, earns2, earns3 = step.face_earns
+    first_row, keyed = rows[0, 0], rows[0, 1]
     earns = earns0 | earns1 | earns2 | earns3
     for node in range(size):
         row = opaque(node * row_bytes)
         # Without a suffix table this is a leftover, which `rows` masks out.
         key = peek(nodes, row + header + KEY, np.uint32)
         cost = 0 if perfect else peek(nodes, row + header + COST, np.uint32)
+        unbroken = load(
+            allowed, first_row + (key & keyed) if perfect else _row_for(rows, key, cost)
+        )
         colour0, colour1 = peek(nodes, row + at0, np.uint8), peek(nodes, row + at1, np.uint8)
         facing = frozen | colour0 << shift0 | colour1 << shift1
         a = load(shows, shows0 + colour0 * PLANE_BYTES)
@@ -166,14 +170,14 @@ def _gather(
             one, two = a & b & (c | d) | c & d & (a | b), a & b | c & d | (a | b) & (c | d)
             # As if the breaks fell on the cheapest side. The true cost counts at the next cell.
             least = after_a_break(cost, earns)
-            mask = a & b & c & d & _may_follow(allowed, rows, key, cost)
+            mask = a & b & c & d & unbroken
             if not perfect:
                 mask = mask | one & _may_follow(allowed, rows, key, least)
                 mask = mask | two & _may_follow(allowed, rows, key, least + 2)
                 mask = mask | (a | b | c | d) & _may_follow(allowed, rows, key, least + 4)
                 mask = mask | _may_follow(allowed, rows, key, least + 6)
         else:
-            mask = a & b & _may_follow(allowed, rows, key, cost)
+            mask = a & b & unbroken
             if not perfect:
                 mask = mask | b & _may_follow(allowed, rows, key, after_a_break(cost, earns0))
                 mask = mask | a & _may_follow(allowed, rows, key, after_a_break(cost, earns1))
@@ -187,72 +191,78 @@ def _gather(
 
 @hot_subroutine
 def _list_words(levels: Levels, level: int) -> None:
-    """Have `_spawn` take the choices just gathered, and `_gather` go on to the next plane."""
+    """Have `_pick` take the choices just gathered, and `_gather` go on to the next plane."""
     words, occupied, end = levels.words[level], levels.occupied, 0
     for node in range(levels.sizes[level]):
         pattern = peek(occupied, node, np.uint8)
         positions = peek(_POSITIONS, 8 * pattern, np.int64) + node * 0x4000400040004
         poke(words, 2 * end, np.int64, positions)
         end += popcount(np.uint64(pattern))
-    # `_spawn` reads two words ahead.
+    # `_pick` reads two words ahead.
     poke(words, 2 * end, np.int64, 0)
     levels.next_word[level], levels.end_word[level] = 0, end
     levels.planes[level] += 1
 
 
 @hot_subroutine
-def _spawn(
-    stock: Stock,
-    route: Route,
-    levels: Levels,
-    depth: int,
-    level: int,
-    made: int,
-    perfect: bool,
-    header: int,
-) -> int:
-    """Add children to the next level until it is full or no choice is left. Returns its size."""
-    step: Any = route.steps[depth]
-    nodes, choices, words = levels.nodes[level], levels.choices[level], levels.words[level]
-    children, parents = levels.nodes[level + 1], levels.parents[level + 1]
-    bits, looks = levels.bits[level + 1], stock.looks[step.kind]
-    slot, known, rises = step.slot, step.known, step.rises
+def _pick(levels: Levels, level: int, made: int) -> int:
+    """Name children until the next level is full or no choice is left. Returns its size."""
+    choices, words = levels.choices[level], levels.words[level]
+    parents, bits = levels.parents[level + 1], levels.bits[level + 1]
     first_bit = (levels.planes[level] - 1) * PLANE_BITS
     position, end = levels.next_word[level], levels.end_word[level]
-    flips, flip_at, row_bytes = stock.flips, stock.flip_at, nodes.shape[1]
-    entry = peek(words, 2 * position, np.uint16)
-    word = peek(choices, 8 * entry, np.int64)
-    while position < end and made < len(children):
+    word = peek(choices, 8 * peek(words, 2 * position, np.uint16), np.int64)
+    while position < end and made < len(bits):
+        # Read ahead, so that the next word does not wait for this one to be spent.
         following = peek(choices, 8 * peek(words, 2 * position + 2, np.uint16), np.int64)
         entry = peek(words, 2 * position, np.uint16)
-        parent, bit = entry >> 2, first_bit + 64 * (entry & 3) + lowest_bit(np.uint64(word))
+        poke(parents, 2 * made, np.uint16, entry >> 2)
+        poke(bits, 2 * made, np.uint16, first_bit + 64 * (entry & 3) + lowest_bit(np.uint64(word)))
         word &= word - 1
         spent = opaque(-(word == 0))
         position -= spent
         word |= following & spent
-
-        source, row = parent * row_bytes, opaque(made * row_bytes)
-        flip = peek(flip_at, 4 * bit, np.uint32)
-        store(children, row, load(nodes, source) ^ load(flips, flip))
-        if header > PLANE_BYTES:
-            offers = load(nodes, source + PLANE_BYTES) ^ load(flips, flip + PLANE_BYTES)
-            store(children, row + PLANE_BYTES, offers)
-            for at in range(2 * PLANE_BYTES, header, PLANE_BYTES):
-                store(children, row + at, load(nodes, source + at) ^ load(flips, flip + at))
-        copy_row(nodes, source + header, children, row + header, row_bytes - header)
-        look = peek(looks, 4 * bit, np.uint32)
-        poke(children, row + slot, np.uint32, look)
-        if not perfect:
-            cost = peek(nodes, source + header + COST, np.uint32)
-            broken = differing_bytes(look & known, peek(nodes, source + header + FACING, np.uint32))
-            cost += peek(rises, 16 * (cost & 1) + broken, np.uint8)
-            poke(children, row + header + COST, np.uint32, cost)
-        poke(parents, 2 * made, np.uint16, parent)
-        poke(bits, 2 * made, np.uint16, bit)
         made += 1
     poke(choices, 8 * peek(words, 2 * position, np.uint16), np.int64, word)
     levels.next_word[level] = position
     return made
+
+
+@hot_subroutine
+def _write_rows(
+    stock: Stock, route: Route, levels: Levels, depth: int, level: int, header: int
+) -> None:
+    """Each child's row is its parent's, less the piece's offers, and with its colours."""
+    step: Any = route.steps[depth]
+    nodes, children = levels.nodes[level], levels.nodes[level + 1]
+    parents, bits = levels.parents[level + 1], levels.bits[level + 1]
+    flips, flip_at, looks = stock.flips, stock.flip_at, stock.looks[step.kind]
+    slot, row_bytes = step.slot, nodes.shape[1]
+    for child in range(levels.sizes[level + 1]):
+        source, row = peek(parents, 2 * child, np.uint16) * row_bytes, opaque(child * row_bytes)
+        bit = peek(bits, 2 * child, np.uint16)
+        flip = peek(flip_at, 4 * bit, np.uint32)
+        for at in range(0, header, PLANE_BYTES):
+            store(children, row + at, load(nodes, source + at) ^ load(flips, flip + at))
+        copy_row(nodes, source + header, children, row + header, row_bytes - header)
+        poke(children, row + slot, np.uint32, peek(looks, 4 * bit, np.uint32))
+
+
+@hot_subroutine
+def _add_costs(route: Route, levels: Levels, depth: int, level: int) -> None:
+    """Each child's row still has its parent's cost, and the colours that faced it."""
+    step: Any = route.steps[depth]
+    children, header = levels.nodes[level + 1], route.header
+    slot, known, rises, row_bytes = step.slot, step.known, step.rises, children.shape[1]
+    for child in range(levels.sizes[level + 1]):
+        row = opaque(child * row_bytes)
+        look, cost = (
+            peek(children, row + slot, np.uint32),
+            peek(children, row + header + COST, np.uint32),
+        )
+        broken = differing_bytes(look & known, peek(children, row + header + FACING, np.uint32))
+        cost += peek(rises, 16 * (cost & 1) + broken, np.uint8)
+        poke(children, row + header + COST, np.uint32, cost)
 
 
 @hot_subroutine
@@ -270,7 +280,6 @@ def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: in
     batch = levels.nodes.shape[1]
     perfect = route.budget == 0
     made: Any = np.int64(0)
-    one_plane: Any = np.int64(PLANE_BYTES)
     # Each call with constant flags is compiled into a loop of its own, without the unused parts.
     while made < batch:
         if levels.next_word[level] == levels.end_word[level]:
@@ -287,13 +296,15 @@ def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: in
             else:
                 _gather(stock, route, levels, depth, level, NO, NO)
             _list_words(levels, level)
-        if perfect and route.header == one_plane:
-            made = _spawn(stock, route, levels, depth, level, made, YES, one_plane)
-        elif perfect:
-            made = _spawn(stock, route, levels, depth, level, made, YES, route.header)
-        elif route.header == one_plane:
-            made = _spawn(stock, route, levels, depth, level, made, NO, one_plane)
-        else:
-            made = _spawn(stock, route, levels, depth, level, made, NO, route.header)
+        made = _pick(levels, level, made)
     levels.sizes[level + 1] = made
+    one_plane: Any = np.int64(PLANE_BYTES)
+    if route.header == one_plane:
+        _write_rows(stock, route, levels, depth, level, one_plane)
+    elif route.header == 2 * one_plane:
+        _write_rows(stock, route, levels, depth, level, 2 * one_plane)
+    else:
+        _write_rows(stock, route, levels, depth, level, route.header)
+    if not perfect:
+        _add_costs(route, levels, depth, level)
     return int(made)

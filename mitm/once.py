@@ -3,8 +3,6 @@
 Both rules look at the filling alone, so nothing that was listed has to be remembered.
 """
 
-from e2exact.mitm.route import depths_of_neighbours
-from e2exact.mitm.charges import charged_depths
 from collections import defaultdict
 
 import numpy as np
@@ -13,6 +11,8 @@ from numpy.typing import NDArray
 from e2exact.board.constraints import match
 from e2exact.board.problem import NONE, Problem
 from e2exact.board.puzzle import Ints, Piece, canonical
+from e2exact.mitm.charges import charged_depths
+from e2exact.mitm.route import depths_of_neighbours
 from e2exact.mitm.spread import Plan
 
 

@@ -10,7 +10,6 @@ A node of the search is one row of bytes, which holds all that the cells ahead n
     slots      the four colours of each filled cell that still has an unfilled neighbour
 """
 
-from e2exact.mitm.charges import Charges, Int64s, charged_depths, charges_along
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,8 +21,9 @@ from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import kernel
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import FROZEN_LEVELS, Candidates
+from e2exact.mitm.charges import Charges, Int64s, charged_depths, charges_along
 from e2exact.mitm.simd import PLANE_BYTES, Bytes
-from e2exact.mitm.suffix import MAX_KEYS, Axes, add_suffix_tables, choose_axes
+from e2exact.mitm.suffix import MAX_KEYS, add_suffix_tables, choose_axes
 
 COST, BLANK, FACING, SLOTS = 0, 4, 12, 16
 KEY = FACING
@@ -133,7 +133,9 @@ def build_route(
     return Route(steps, rows, allowed, root, header, budget, charges.caps)
 
 
-def _steps(candidates: Candidates, order: Ints, across: Ints, charges: Charges, header: int) -> NDArray[np.void]:
+def _steps(
+    candidates: Candidates, order: Ints, across: Ints, charges: Charges, header: int
+) -> NDArray[np.void]:
     depths = np.arange(len(order))[:, None]
     kinds, fixed = candidates.kinds[order], candidates.fixed[order]
     earlier = (across != NONE) & (across < depths)

@@ -21,7 +21,8 @@ from e2exact.mitm.simd import Bytes, peek, popcount
 _SLACKS = 6
 _DISTANCES = 9
 _GROUPS = _SLACKS * _DISTANCES
-_HORIZON = 12
+_HORIZON = 2**12 - 1  # a bit for each cell ahead that counts; more make the samples vary more
+_FARTHEST = 62
 _MAX_WORK = 10**7
 
 Floats = NDArray[np.float64]
@@ -38,7 +39,7 @@ class _Landmarks(NamedTuple):
 
     looks: NDArray[np.uint32]  # [depth]: the colours in that cell
     homes: NDArray[np.int64]  # [bit]: the depth at which the board has that piece
-    frontiers: NDArray[np.int64]  # [depth]: bit 4n + side: that side, n cells back, is met soon
+    meetings: NDArray[np.int64]  # [depth, side]: bit n if that side is met n + 1 cells on
 
 
 def _landmarks(candidates: Candidates, order: Ints) -> _Landmarks:
@@ -48,13 +49,11 @@ def _landmarks(candidates: Candidates, order: Ints) -> _Landmarks:
     homes = np.full(board.puzzle.size + 1, -1)
     homes[np.array(board.placements)[cells] // 4] = depths
     homes[-1] = -1
-    source = depths[:, None] - np.arange(15)
-    ahead = depths_of_neighbours(candidates.problem, order)[np.maximum(source, 0)] - depths[:, None, None]
-    met = (ahead > 0) & (ahead <= _HORIZON) & (source >= 0)[:, :, None]
+    gaps = depths_of_neighbours(candidates.problem, order) - depths[:, None]
     return _Landmarks(
         candidates.numbers[board.edges[cells]].view(np.uint32).ravel(),
         homes[candidates.pieces],
-        met.reshape(len(order), -1) @ (1 << np.arange(60)),
+        np.where((gaps > 0) & (gaps <= _FARTHEST), 1 << np.clip(gaps - 1, 0, _FARTHEST), 0),
     )
 
 
@@ -84,8 +83,8 @@ def sample_subtrees(
     """The expected nodes below each of these, which have `depth` cells filled."""
     levels = make_levels(2, width + _GROUPS, len(route.root))
     kept, sizes = np.empty_like(levels.nodes[0]), np.zeros(len(nodes))
-    looks, homes, frontiers = _landmarks(candidates, order)
-    board = _Landmarks(looks[depth:], homes - depth, frontiers[depth:])
+    looks, homes, meetings = _landmarks(candidates, order)
+    board = _Landmarks(looks[depth:], homes - depth, meetings[depth:])
     rest = route._replace(steps=route.steps[depth:], rows=route.rows[depth:])
     for index, node in enumerate(nodes):
         levels.nodes[0, 0], levels.sizes[0] = node, 1
@@ -110,8 +109,8 @@ def _sample(
     batch, row_bytes = kept.shape
     nodes, work = np.zeros(len(limits)), 0
     weights = np.ones((2, batch))
-    # For each node, a bit for each side behind it that differs, and each cell ahead that is robbed.
-    behind, ahead = np.zeros((2, batch), np.int64), np.zeros((2, batch), np.int64)
+    # For each node, a bit for each cell ahead that faces a colour that differs, or that is robbed.
+    facing, ahead = np.zeros((2, batch), np.int64), np.zeros((2, batch), np.int64)
     totals, credit = np.zeros(_GROUPS), np.zeros(_GROUPS)
     above, children, level = levels.nodes[0], levels.nodes[1], np.int64(0)
     for depth in range(len(limits)):
@@ -130,15 +129,15 @@ def _sample(
                 for child in range(levels.sizes[1]):
                     row, parent = child * row_bytes, levels.parents[1, child]
                     differs = peek(children, row + step.slot, np.uint32) ^ board.looks[depth]
-                    moved = behind[old, parent] << 4
+                    moved = facing[old, parent] >> 1
                     for side in range(4):
-                        moved |= (differs >> 8 * side & 255 != 0) << side
+                        moved |= board.meetings[depth, side] * (differs >> 8 * side & 255 != 0)
                     robbed = ahead[old, parent] >> 1
                     gap = board.homes[levels.bits[1, child]] - depth
-                    if differs and 0 < gap < 63:
+                    if differs and 0 < gap <= _FARTHEST:
                         robbed |= 1 << gap - 1
-                    distance = popcount(np.uint64(moved & board.frontiers[depth]))
-                    distance += popcount(np.uint64(robbed & (1 << _HORIZON) - 1))
+                    distance = popcount(np.uint64(moved & _HORIZON))
+                    distance += popcount(np.uint64(robbed & _HORIZON))
                     cost = peek(children, row + route.header + COST, np.uint32)
                     slack = limits[depth] - (cost + 1) // 2
                     group = min(distance, _DISTANCES - 1) * _SLACKS + min(slack, _SLACKS - 1)
@@ -152,7 +151,7 @@ def _sample(
                         credit[group] -= 1
                         copy_row(children, row, kept, size * row_bytes, row_bytes)
                         weights[new, size] = max(weight, share)
-                        behind[new, size], ahead[new, size] = moved, robbed
+                        facing[new, size], ahead[new, size] = moved, robbed
                         size += 1
         for group in range(_GROUPS):
             nodes[depth] += totals[group]

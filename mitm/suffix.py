@@ -9,7 +9,6 @@ most favourable colour on the others. That, like repeating pieces, only overstat
 no filling is lost.
 """
 
-from e2exact.mitm.charges import Charges, after_a_break, before_breaks
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import kernel, subroutine
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
+from e2exact.mitm.charges import Charges, after_a_break, before_breaks
 from e2exact.mitm.simd import PLANE_BYTES, Bytes, aligned_empty, poke
 
 MAX_KEYS = 4

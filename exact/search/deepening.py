@@ -4,6 +4,8 @@ Each budget that is searched in vain is a proven lower bound, and a filling that
 bound is optimal.
 """
 
+import math
+
 from e2exact.board.run import Run
 from e2exact.board.runtime.documents import Document, integer, integers, reading_fields
 from e2exact.mitm.candidates import Candidates
@@ -77,7 +79,7 @@ class _Deepening:
                 elif sweeper.run():
                     self._conclude()
                 else:
-                    self._improve()
+                    self._improve(sweeper.guess)
                 if self._checkpoint and sweeper.guess > self._tuning.worth_improving:
                     self._save()
         except ClusterLostError as error:
@@ -86,17 +88,36 @@ class _Deepening:
             self._save()
 
     def _prepare(self) -> None:
-        run, guess, growth = self._run, self._sweeper.guess, self._tuning.growth
-        self._improve()
-        if not run.clock.expired:
-            skipped = 0 < guess < growth * self._tuning.trivial_nodes
-            budget = min(run.lower_bound + skipped, run.upper_bound - 1)
-            self._sweeper.prepare(budget, guess * growth**skipped)
+        run, tuning = self._run, self._tuning
+        before, guess = run.upper_bound, self._sweeper.guess
+        skipped = self._skippable()
+        self._improve(
+            guess * tuning.growth**skipped, tuning.last_improving_share if skipped else None
+        )
+        if run.clock.expired:
+            return
+        if not skipped or run.upper_bound < before:
+            skipped = 0 < guess < tuning.growth * tuning.trivial_nodes
+        budget = min(run.lower_bound + skipped, run.upper_bound - 1)
+        self._sweeper.prepare(budget, guess * tuning.growth**skipped)
 
-    def _improve(self) -> None:
+    def _skippable(self) -> int:
+        """The budgets below the last one, if the hunt for a better board is about to have its say.
+
+        They are a fifth of a proof. They are not worth searching if the board is optimal, unless a
+        limit may end the run, whose answer would then be the last bound.
+        """
+        run, tuning = self._run, self._tuning
+        below = run.upper_bound - 1 - run.lower_bound
+        limited = run.clock.remaining < math.inf or run.clock.repeatable
+        if limited or run.board is None or below > tuning.skipped_budgets:
+            return 0
+        return below if self._sweeper.guess * tuning.growth**below >= tuning.worth_improving else 0
+
+    def _improve(self, guess: float, share: float | None = None) -> None:
         """Spend a share of the next sweep's cost on better boards; all, if it cannot finish."""
-        run, clock, tuning, guess = self._run, self._run.clock, self._tuning, self._sweeper.guess
-        nodes = min(tuning.max_improving, self._improving_share * guess)
+        run, clock, tuning = self._run, self._run.clock, self._tuning
+        nodes = min(tuning.max_improving, (share or self._improving_share) * guess)
         seconds = clock.remaining / 4
         within_reach = clock.remaining * tuning.typical_rate * self._executor.threads
         if clock.limits.node_limit is not None:

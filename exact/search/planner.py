@@ -1,15 +1,14 @@
-"""Chooses the order and weights of a sweep, for a small share of its expected cost.
+"""Chooses the order, weights and tables of a sweep, for a share of its expected cost.
 
-The formula proposes orders, samples of the real tree choose among them, and the same samples move
-weight away from the cells that most nodes pass. Effort is counted in nodes, never in seconds, so
-the seed decides the plan. Any plan is sound.
+Weight moves away from the cells that most nodes pass, so that no start dominates: by the exact
+counts of each finished sweep, and before a large one by samples too. The formula proposes orders,
+and samples choose among them. Effort is counted in nodes, never in seconds, so the seed decides the
+plan. Any plan is sound.
 """
 
-from e2exact.mitm.cycle import Routes
 import math
 import statistics
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,39 +18,38 @@ from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.mitm import orders
 from e2exact.mitm.candidates import Candidates
-from e2exact.mitm.route import Pruning, build_route
-from e2exact.mitm.sampler import Floats, Sample, sample_tree
+from e2exact.mitm.route import Pruning
+from e2exact.mitm.sampler import Floats
 from e2exact.mitm.spread import Plan, into_parts
-from e2exact.mitm.suffix import AbandonedError
 from e2exact.search.executor import Executor
-from e2exact.search.tuning import TUNING
+from e2exact.search.forecasts import Forecast, forecast, passing
+from e2exact.search.tuning import TUNING, SearchTuning
+from e2exact.search.units import Sweep, Task
 
 _NO_TABLES = Pruning(cyclic=True)
 
 
-class Forecast(NamedTuple):
-    """The expected nodes of a sweep: in all, from each start, and the share passing each cell."""
-
-    nodes: float
-    by_start: dict[int, float]
-    passing: Floats
-    complete: bool  # false if sampling stopped short of the tree's end
-
-
-@dataclass
+@dataclass(eq=False)
 class _Candidate:
     order: Ints
     shares: Floats  # by free cell
-    rounds: int = 0
-    costs: list[float] = field(default_factory=list)
+    lessons: float = 0
+    tried: list[tuple[float, Plan]] = field(default_factory=list)  # with their expected nodes
 
     @property
     def cost(self) -> float:
         """Samples are heavy-tailed, so take a geometric mean, and of the later rounds only."""
-        return statistics.geometric_mean(self.costs[len(self.costs) // 3 :])
+        return statistics.geometric_mean(cost for cost, _ in self.tried[len(self.tried) // 3 :])
 
-    def plan(self, parts: int, phase: float) -> Plan:
-        return Plan(tuple(self.order.tolist()), into_parts(self.shares[self.order], parts, phase))
+    def plan(self, budget: int, phase: float) -> Plan:
+        weights = into_parts(self.shares[self.order], budget + 1, phase)
+        return Plan(tuple(self.order.tolist()), weights)
+
+    def learn(self, passed: Floats, budget: int, tuning: SearchTuning) -> None:
+        """A share is worth more breaks in a larger budget, so there the step is smaller."""
+        step = tuning.learning_rate / max(budget, 8) / (1 + self.lessons / 4)
+        shares = self.shares * (passed + 0.03) ** -step
+        self.shares = shares / shares.mean()
 
 
 class Planner:
@@ -68,137 +66,129 @@ class Planner:
         self._best = _Candidate(self._ranked[0], self._model.shares)
         self.nodes = 0
 
+    def learn(self, sweep: Sweep) -> None:
+        """From the nodes that a sweep made at each depth of each start, if they are all known."""
+        task = sweep.task
+        if task.budget and sweep.exhausted and len(sweep.by_depth) == len(sweep.nodes_by_start):
+            self._best.learn(passing(task, sweep.by_depth), task.budget, self._tuning)
+
     def plan(
-        self,
-        budget: int,
-        guess: float,
-        clock: Clock,
-        max_effort: float = math.inf,
-    ) -> tuple[Plan, float]:
-        """A plan and its expected nodes, given a rough `guess` of them."""
-        if guess < self._tuning.worth_planning:
-            return self._best.plan(budget + 1, 0.0), guess
+        self, budget: int, guess: float, clock: Clock, max_effort: float = math.inf
+    ) -> tuple[Task, float]:
+        """A sweep and its expected nodes, given a rough `guess` of them."""
+        tuning = self._tuning
+        if guess < tuning.worth_planning:
+            return Task(self._best.plan(budget, 0.0), budget, self._pruning(guess)), guess
         # With no weights to tune, the gains stop early.
-        max_effort = min(max_effort, self._tuning.max_planning / (1 if budget else 16))
-        started, rounds = self.nodes, 2
-        self._best.costs = []
-        self._tune(self._best, budget, 1, clock)
-        round_nodes = self.nodes - started
+        max_effort = min(max_effort, tuning.max_planning / (1 if budget else 64))
+        best = self._best = replace(self._best, lessons=self._best.lessons / 4, tried=[])
+        started = self.nodes
 
-        def effort_left() -> float:
-            effort = min(max_effort, self._tuning.planning_share * self._best.cost)
-            return effort - (self.nodes - started)
+        def effort() -> float:
+            return min(
+                max_effort, tuning.planning_share * (self._best.cost if best.tried else guess)
+            )
 
-        while not clock.expired and effort_left() > 7 * rounds * round_nodes:
-            self._challenge(budget, rounds, round_nodes, clock)
-            rounds = min(2 * rounds, 32)
-        if budget and effort_left() > 4 * round_nodes:
-            return self._best_cuts(budget, effort_left() / round_nodes, clock)
-        return self._best.plan(budget + 1, 0.0), self._best.cost
+        def left(share: float) -> bool:
+            return self.nodes - started < share * effort() and not clock.expired
 
-    def pruning(self, plan: Plan, budget: int, nodes: float) -> Pruning:
+        self._tune([best, best], budget, effort(), clock)
+        round_nodes = (self.nodes - started) / 2
+        while left(0.15):
+            self._tune([best, best], budget, effort(), clock)
+        if effort() > tuning.rounds_to_race * round_nodes and left(0.5):
+            rivals = [best, *self._rivals(budget, effort() / 8, clock)]
+            for share in (0.55, 0.7):
+                while left(share) or not rivals[-1].tried:
+                    self._tune(rivals, budget, effort(), clock)
+                rivals = sorted(rivals, key=lambda rival: rival.cost)[: (len(rivals) + 2) // 3]
+            self._best = rivals[0]
+        while budget and left(0.8):
+            self._tune([self._best] * 2, budget, effort(), clock)
+
+        # Where the parts begin matters too, and the plan that looks best may just be lucky.
+        costs = {plan: [cost] for cost, plan in sorted(self._best.tried, key=lambda pair: pair[0])}
+        racing = list(costs)[: int(min(8, effort() / round_nodes / 4))] or list(costs)[:1]
+        while len(racing) > 1 and not clock.expired:
+            for plan, found in zip(
+                racing, self._sample(racing, budget, 2 * effort(), clock), strict=True
+            ):
+                costs[plan] += [found.nodes] * 2
+            racing = sorted(racing, key=lambda p: statistics.fmean(costs[p]))[: len(racing) // 2]
+        nodes = statistics.fmean([self._best.cost, *costs[racing[0]]])
+        task = Task(racing[0], budget, self._pruning(nodes))
+        return (task if budget else self._cheaper(task, effort(), clock)), nodes
+
+    def _pruning(self, nodes: float) -> Pruning:
         """The largest suffix tables that a sweep of this many nodes repays, and memory allows."""
-        candidates = self._candidates
-        scale = max(1.0, candidates.size * candidates.planes / 80)
+        scale = max(1.0, self._candidates.size * self._candidates.planes / 80)
         for tier in self._tuning.tiers:
             repaid = nodes >= tier.repaid_at * scale
-            fits = tier.megabytes * scale <= self._memory_mb
-            if repaid and fits and scale <= tier.max_scale:
+            if repaid and tier.megabytes * scale <= self._memory_mb and scale <= tier.max_scale:
                 return Pruning(suffix_keys=tier.keys, cyclic=True)
         return _NO_TABLES
 
-    def forecast(
-        self,
-        plan: Plan,
-        budget: int,
-        width: int,
-        clock: Clock,
-        pruning: Pruning = _NO_TABLES,
-    ) -> Forecast:
-        candidates, starts = self._candidates, plan.starts(budget)
-        sampled = starts[:: math.ceil(len(starts) / self._tuning.max_sampled_starts)]
-        seed = int(self._rng.integers(2**30))
-        routes = Routes(candidates, plan, budget, pruning, clock)
+    def _cheaper(self, task: Task, effort: float, clock: Clock) -> Task:
+        """With no break to bound, tables often prune less than it costs to read them."""
+        plain = replace(task, pruning=_NO_TABLES)
+        sizes = [found.nodes for found in self._forecasts([task, plain] * 3, effort, clock)]
+        saved = statistics.geometric_mean(sizes[1::2]) / statistics.geometric_mean(sizes[::2])
+        return task if saved > self._tuning.tables_must_save else plain
 
-        def sample(start: int) -> Sample | None:
-            clock.tick()
-            if start != sampled[0] and clock.expired:
-                return None
-            order, limits = plan.from_start(start, budget)
-            try:
-                route = routes.with_tables(start)
-            except AbandonedError:
-                return None
-            return sample_tree(candidates, route, order, limits, width, seed + start)
+    def _tune(self, candidates: list[_Candidate], budget: int, effort: float, clock: Clock) -> None:
+        plans = [candidate.plan(budget, self._rng.random()) for candidate in candidates]
+        forecasts = self._sample(plans, budget, effort, clock)
+        for candidate, plan, found in zip(candidates, plans, forecasts, strict=True):
+            candidate.tried.append((found.nodes, plan))
+            if budget:
+                candidate.learn(found.passing, budget, self._tuning)
+                candidate.lessons += 1
 
-        sizes, passing, complete = {}, np.zeros(candidates.size), True
-        for start, found in zip(sampled, self._executor.map(sample, sampled), strict=True):
-            if found:
-                self._spend(clock, found.work + self._tuning.sample_setup)
-                sizes[start], complete = float(found.nodes.sum()), complete and found.complete
-                passing[plan.from_start(start, budget)[0]] += np.cumsum(found.nodes[::-1])[::-1]
-        by_start = dict.fromkeys(starts, statistics.fmean(sizes.values() or [0])) | sizes
-        passing /= 1 + sum(sizes.values())
-        return Forecast(1 + sum(by_start.values()), by_start, passing, complete and bool(sizes))
+    def _sample(
+        self, plans: list[Plan], budget: int, effort: float, clock: Clock
+    ) -> list[Forecast]:
+        # Samples that see the tables vary far less, but each plan needs tables of its own.
+        pruning = self._pruning(effort) if budget else _NO_TABLES
+        return self._forecasts([Task(plan, budget, pruning) for plan in plans], effort, clock)
+
+    def _forecasts(self, tasks: list[Task], effort: float, clock: Clock) -> list[Forecast]:
+        tuning, seeds = self._tuning, self._rng.integers(2**30, size=len(tasks)).tolist()
+        starts = min(tasks[0].budget + 1, tuning.max_sampled_starts)
+        width = effort / tuning.planning_rounds / starts / (3 * self._candidates.size)
+        width = min(max(width, tuning.sample_width), tuning.widest_sample)
+
+        def one(job: tuple[Task, int]) -> Forecast:
+            return forecast(self._executor, job[0], int(width), job[1], clock)
+
+        found = self._executor.map(one, zip(tasks, seeds, strict=True))
+        self._spend(clock, sum(part.work for part in found))
+        return found
 
     def _spend(self, clock: Clock, nodes: int) -> None:
         self.nodes += nodes
         clock.spend(nodes)
 
-    def _tune(self, candidate: _Candidate, budget: int, rounds: int, clock: Clock) -> None:
-        for _ in range(rounds):
-            if candidate.costs and clock.expired:
-                return
-            plan = candidate.plan(budget + 1, self._rng.random())
-            width = self._tuning.sample_width * (1 + rounds // 16 if budget else 8)
-            forecast = self.forecast(plan, budget, width, clock)
-            candidate.costs.append(forecast.nodes)
-            if budget:
-                step = 0.3 / math.sqrt(1 + candidate.rounds / 8)
-                shares = candidate.shares * np.exp(-step * forecast.passing)
-                candidate.shares, candidate.rounds = shares / shares.mean(), candidate.rounds + 1
-
-    def _challenge(self, budget: int, rounds: int, round_nodes: int, clock: Clock) -> None:
-        """Try two new orders against the best so far, for about 5 × `rounds` rounds of effort."""
-        rng, model, size = self._rng, self._model, self._candidates.size
-        plain = self._ranked[rng.integers(len(self._ranked))]
+    def _rivals(self, budget: int, effort: float, clock: Clock) -> list[_Candidate]:
+        """Other plain orders, and two that about this `effort` of annealing has improved."""
+        rng, model, size, best = self._rng, self._model, self._candidates.size, self._best
+        plain = self._ranked[: self._tuning.plain_rivals]
         if budget == 0 and size <= orders.MAX_GREEDY_CELLS:
             seeds = [orders.greedy_order(model, int(first)) for first in rng.integers(size, size=8)]
-            plain = min(seeds, key=lambda order: orders.log_tree_size(model, order, 0))
-        effort, seed = 2 * rounds * round_nodes, int(rng.integers(2**30))
+            plain[1:1] = [min(seeds, key=lambda order: orders.log_tree_size(model, order, 0))]
         ranking = min(budget, self._tuning.ranking_budget)
-        moves = effort // orders.formula_cost(size, ranking)
-        origin = self._best.order if rng.random() < 0.5 else plain
-        self._spend(clock, effort)
-        rivals = [self._best]
-        for order in (orders.annealed(model, origin, ranking, moves, seed, clock), plain):
-            if not any(np.array_equal(order, rival.order) for rival in rivals):
-                shares = np.sqrt(self._best.shares * model.shares)
-                rivals.append(_Candidate(order, shares, self._best.rounds // 4))
-        for candidate in rivals:
-            self._tune(candidate, budget, 1, clock)
-            if candidate.cost < 30 * self._best.cost:
-                self._tune(candidate, budget, rounds - 1, clock)
-        if not clock.expired:
-            self._best = min(rivals, key=lambda candidate: candidate.cost)
+        moves = int(effort / 2 / orders.formula_cost(size, ranking))
 
-    def _best_cuts(self, budget: int, rounds: float, clock: Clock) -> tuple[Plan, float]:
-        """Where the parts begin matters severalfold: race some choices, halving the field."""
-        count = int(min(16, max(2, math.sqrt(rounds))))
-        plans = [self._best.plan(budget + 1, i / count) for i in range(count)]
-        costs: dict[Plan, list[float]] = {plan: [] for plan in plans}
-        racing, heats = list(costs), max(1, math.ceil(math.log2(len(costs))))
-        for _ in range(heats):
-            repeats = max(1.0, rounds / heats / len(racing))
-            samples = math.ceil(repeats / 16)
-            for plan in racing * samples:
-                size = round(self._tuning.sample_width * repeats / samples)
-                costs[plan].append(self.forecast(plan, budget, size, clock).nodes)
-                if clock.expired:
-                    return racing[0], self._best.cost
-            racing.sort(key=lambda plan: statistics.fmean(costs[plan]))
-            racing = racing[: (len(racing) + 1) // 2]
-        return racing[0], statistics.fmean(costs[racing[0]])
+        def anneal(job: tuple[Ints, int]) -> Ints:
+            return orders.annealed(model, job[0], ranking, moves, job[1], clock)
+
+        origins = best.order, plain[min(1, len(plain) - 1)]
+        annealed = self._executor.map(
+            anneal, zip(origins, rng.integers(2**30, size=2).tolist(), strict=True)
+        )
+        self._spend(clock, int(effort))
+        others = {order.tobytes(): order for order in plain + annealed}
+        others.pop(best.order.tobytes(), None)
+        return [_Candidate(order, best.shares, best.lessons / 4) for order in others.values()]
 
 
 def plan_by_formula(problem: Problem, budget: int) -> Document | None:
@@ -208,5 +198,5 @@ def plan_by_formula(problem: Problem, budget: int) -> Document | None:
     candidates = Candidates(problem)
     model = orders.tree_size_model(candidates)
     order = orders.ranked_orders(candidates, model, min(budget, TUNING.ranking_budget))[0]
-    plan = _Candidate(order, model.shares).plan(budget + 1, 0.0)
+    plan = _Candidate(order, model.shares).plan(budget, 0.0)
     return {**plan.to_json(problem), "budget": budget}

@@ -6,8 +6,9 @@ from dataclasses import replace
 from e2exact.board.runtime.documents import Document, reading_fields
 from e2exact.board.runtime.limits import Clock, Progress
 from e2exact.search.executor import Executor
+from e2exact.search.forecasts import forecast
 from e2exact.search.planner import Planner
-from e2exact.search.units import Sweep, Task
+from e2exact.search.units import Sweep
 
 
 class Sweeper:
@@ -33,7 +34,7 @@ class Sweeper:
 
     @property
     def guess(self) -> float:
-        """The nodes of the current sweep, or else of the next, if it had no suffix tables."""
+        """The nodes of the current sweep, or else of the next."""
         return self._guess
 
     @property
@@ -49,9 +50,8 @@ class Sweeper:
         seconds = self._tuning.planning_time_share * clock.remaining
         allowed = clock.part(seconds, stage=f"planning budget {budget}")
         planned = guess >= self._tuning.worth_planning
-        plan, guess = self._planner.plan(budget, guess, allowed)
-        pruning = self._planner.pruning(plan, budget, guess)
-        self._sweep, self._guess = Sweep.of(Task(plan, budget, pruning, counting, listing)), guess
+        task, self._guess = self._planner.plan(budget, guess, allowed)
+        self._sweep = Sweep.of(replace(task, counting=counting, listing=listing))
         self._expected, self._planned = {}, planned
         self._hurried = allowed.elapsed if planned and not allowed.remaining else None
 
@@ -67,15 +67,12 @@ class Sweeper:
         clock = self._clock.part(stage="counting" if task.counting else f"budget {task.budget}")
         watched = clock.limits.on_progress and self._guess > tuning.worth_forecasting
         if watched and self._planned and sweep.pending and not self._expected:
-            # A planner of its own, so that watching a run does not change its later plans.
-            planner = Planner(self._executor, replace(clock.limits, seed=0), task.budget)
-            forecast = planner.forecast(
-                task.plan, task.budget, 1024, clock.unmetered(), task.pruning
-            )
-            self._expected = forecast.by_start
+            self._expected = forecast(self._executor, task, 1024, 0, clock).by_start
         self._began = self._clock.elapsed, sweep.nodes
-        allowance = sweep.nodes + nodes if self._planned else max(tuning.trial_nodes, self._guess)
-        self._executor.work(sweep, self._guess / 8, clock, allowance)
+        allowance = (
+            sweep.nodes + nodes if self._planned else max(tuning.trial_nodes, 3 * self._guess)
+        )
+        self._executor.work(sweep, self._guess, clock, allowance)
         self._began = None
         # Once fillings are taken from a sweep, another would list them again.
         self._planned |= sweep.full
@@ -92,8 +89,8 @@ class Sweeper:
         """Drop the finished sweep, and guess the next one's size from it."""
         sweep, growth = self._sweep, self._tuning.growth
         assert sweep is not None
-        saved_by_tables = 4 if sweep.nodes > self._tuning.needs_tables else 1
-        self._guess = growth * max(1, sweep.nodes * saved_by_tables, self._guess / 2)
+        self._planner.learn(sweep)
+        self._guess = growth * max(1, sweep.nodes)
         if sweep.filling is not None:
             self._guess /= growth**2
         self._sweep = None

@@ -1,7 +1,6 @@
 """What the search's speed depends on. No value here can change an answer.
 
-Sizes are in nodes. A *guess* is the size of a sweep without suffix tables, which save about nine
-nodes in ten.
+Sizes are in nodes, and so is effort: one node stands for about twenty nanoseconds.
 """
 
 from dataclasses import dataclass
@@ -12,42 +11,50 @@ class Tier(NamedTuple):
     """A size of suffix tables. Costs are for 80 cells and one plane, and grow with both."""
 
     keys: int
-    repaid_at: float  # nodes from one start
-    megabytes: int  # for each thread
+    repaid_at: float  # nodes in the sweep
+    megabytes: int
     max_scale: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class SearchTuning:
     typical_rate: float = 4e7  # nodes a second on one core, where only the magnitude matters
-    growth: float = 6.0  # what one more break of budget typically costs
+    growth: float = 5.0  # what one more break of budget typically costs
 
     # Deepening
     trivial_nodes: int = 5_000  # a sweep this small is mostly set-up, so a budget is skipped
     trial_nodes: float = 3e6  # a sweep without a plan may run this long: about a plan's cost
-    needs_tables: float = 2e6  # a larger sweep had tables, so its guess is more than its nodes
-    worth_forecasting: float = 5e8  # below this, the time left is not worth a sample
+    skipped_budgets: int = 2  # below a board that looks optimal; more would save little
+    worth_forecasting: float = 1e8  # below this, the time left is not worth a sample
 
     # Planning
     worth_planning: float = 3e7  # below this, the first samples cost more than they save
-    planning_share: float = 0.04  # of the sweep's expected nodes
+    planning_share: float = 0.1  # of the sweep's expected nodes
     planning_time_share: float = 0.2  # of the time left, so that a short run also searches
     max_planning: float = 4e9  # plans have stopped improving by then
-    sample_width: int = 128  # enough to rank plans, in a geometric mean of rounds
+    learning_rate: float = 1.0  # twice this makes the weights swing
+    planning_rounds: int = 50  # beyond these, more effort widens the samples instead
+    rounds_to_race: int = 16  # with fewer, samples cannot tell orders apart
+    plain_rivals: int = 4  # a band has as many scans along its length
+    sample_width: int = 400  # enough to rank plans, in a geometric mean of rounds
+    widest_sample: int = 8000  # a wider one may reach the sampler's cap on work
+    nodes_a_key: int = 4  # what building a table costs, for each cell
+    tables_must_save: float = 2.0  # with no break: a node costs half as much again, and samples err
     sample_setup: int = 40_000  # what setting up one sample costs
     max_sampled_starts: int = 32  # the others are taken to be average
     ranking_budget: int = 12  # a larger budget ranks orders no differently, only slower
     tiers: tuple[Tier, ...] = (
-        Tier(90_000, 2e9, 400, 1.25),
-        Tier(6_000, 4e7, 40, 6),
+        Tier(90_000, 5e8, 400, 1.25),
+        Tier(6_000, 3e6, 40, 6),
         Tier(400, 0, 0, 60),
     )
 
     # Better boards, between sweeps
-    worth_improving: float = 1e8  # a smaller sweep finds a better board as fast itself
-    improving_share: float = 0.04  # of the next sweep; it falls while nothing is found
+    worth_improving: float = 2e7  # a smaller sweep finds a better board as fast itself
+    improving_share: float = 0.1  # of the next sweep; it falls while nothing is found
+    last_improving_share: float = 0.03  # of the last sweep, before the budgets below it are skipped
     max_improving: float = 1e9  # beams and windows have stalled by then
-    hopeless: float = 100  # times the nodes that the time left allows; suffix tables win back ten
+    hopeless: float = 20  # times the nodes that the time left allows
     beam_share: float = 0.3  # of the windows' nodes, since windows gain more on a good board
     beams_after: float = 3e7  # of windows, if there is a board: a short proof compiles no beam
     cells_per_break: int = 6  # guesses a budget, at which a beam's orders are ranked

@@ -5,12 +5,11 @@ for a fixed number of nodes, and if that does not finish it, hands back its rema
 new units. So no unit dominates, and the units do not depend on who runs them, or when.
 """
 
-from e2exact.mitm.cycle import Routes
 import functools
 import math
 import threading
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +19,11 @@ from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.documents import Document, integer, integers
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
+from e2exact.mitm.cycle import Routes
 from e2exact.mitm.depth_first import Cursor, DepthFirstSearch, Paths
 from e2exact.mitm.once import Numberings, Starts
-from e2exact.mitm.route import Pruning, Route, build_route
+from e2exact.mitm.route import Pruning, Route
+from e2exact.mitm.sampler import Floats
 from e2exact.mitm.spread import Plan
 from e2exact.mitm.suffix import AbandonedError
 
@@ -44,6 +45,7 @@ class Report(NamedTuple):
     filling: tuple[int, ...] | None
     remainder: list[Unit]
     listed: Sequence[Ints] = ()
+    by_depth: Floats | float = 0.0
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,7 @@ class Sweep:
     count: int = 0
     filling: tuple[int, ...] | None = None
     nodes_by_start: dict[int, int] = field(default_factory=dict)
+    by_depth: dict[int, Floats] = field(default_factory=dict)  # by start; not in checkpoints
     largest_unit: int = 0
     listed: list[Ints] = field(default_factory=list)  # fillings that are yet to be taken
 
@@ -100,6 +103,9 @@ class Sweep:
             listed=[*self.listed, *report.listed],
         )
         self.nodes_by_start[unit.start] = self.nodes_by_start.get(unit.start, 0) + report.nodes
+        if unit.start in self.by_depth or not unit.cursor.taken:
+            earlier = self.by_depth.get(unit.start, np.zeros(len(self.task.plan.order)))
+            self.by_depth[unit.start] = earlier + report.by_depth
         self.largest_unit = max(self.largest_unit, report.nodes)
 
     def to_json(self, problem: Problem) -> Document:
@@ -121,7 +127,11 @@ class Sweep:
         task = Task(
             Plan.from_json(document["plan"], problem),
             integer(document["budget"]),
-            Pruning(integer(stored["suffix_keys"]), integer(stored["suffix_levels"]), bool(stored.get("cyclic"))),
+            Pruning(
+                integer(stored["suffix_keys"]),
+                integer(stored["suffix_levels"]),
+                bool(stored.get("cyclic")),
+            ),
             document["counting"],
         )
         pending = [
@@ -201,7 +211,7 @@ class Worker:
                     count += self._take(unit.start, dfs.arrivals()[1], listed)
                     work += _NODES_A_BATCH
         remainder = [Unit(unit.start, cursor) for cursor in dfs.remainder()]
-        return Report(dfs.nodes, count, None, remainder, listed)
+        return Report(dfs.nodes, count, None, remainder, listed, dfs.by_depth)
 
     def _take(self, start: int, paths: Paths, listed: list[Ints]) -> int:
         """Count, and perhaps list, those of these fillings that belong to this start."""
