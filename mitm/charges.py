@@ -1,13 +1,14 @@
 """How a route counts breaks, so that each meets the limit of the cell that it is charged to.
 
 A seam is seen with the later of its two cells, but `spread.py` charges it to the earlier. Where the
-limit has risen in between, the seam is *overdue*: it belongs to a prefix with a lower limit. So if a
-node's breaks have reached its limit, one of them is on a seam that is not overdue.
+limit has risen in between, the seam is *overdue*: it belongs to a prefix with a lower limit. So if
+a node's breaks have reached its limit, one of them is on a seam that is not overdue.
 
-One number holds all this. A node's *cost* is twice its breaks, less one if it has a *rebate*: a break
-on a seam that is not overdue, since the limit last rose. While overdue seams are still to come, the
-cost must stay below twice the limit. Elsewhere nothing earns a rebate, and it may reach twice the limit.
-A lower cost is never worse, which lets a suffix table store just the highest that can go on.
+One number holds all this. A node's *cost* is twice its breaks, less one if it has a *rebate*: a
+break on a seam that is not overdue, since the limit last rose. While overdue seams are still to
+come, the cost must stay below twice the limit. Elsewhere nothing earns a rebate, and the cost may
+reach twice the limit. A lower cost is never worse, so a suffix table stores just the highest that
+can go on.
 """
 
 from typing import NamedTuple
@@ -41,7 +42,7 @@ def charged_depths(across: Ints, order: Ints) -> Ints:
 
 
 def charges_along(limits: Ints, charged: Ints | None) -> Charges:
-    """Without `charged` depths, every seam meets only the limit of the cell with which it is seen."""
+    """Without `charged` depths, a seam meets only the limit of the cell with which it is seen."""
     depths = np.arange(len(limits))
     overdue = np.zeros((len(limits), 4), np.bool_)
     if charged is not None:

@@ -1,12 +1,12 @@
 """The routes of a plan's starts, which share one set of suffix tables.
 
 With K + 1 units of weight the limit rises by the same steps at the same cells, wherever the start
-is. So what a node can still do depends on its cell and on how far its cost is below the cap, and not
-on the start. The tables are built once, along the cycle unrolled into a line.
+is. So what a node can still do depends on its cell and on how far its cost is below the cap, and
+not on the start. The tables are built once, along the cycle unrolled into a line.
 
 They look past a route's end, into a second lap of the same cells. That loses nothing: a lap has at
-most K breaks and raises the limit by K + 1, so a filling that keeps the first lap's limits keeps the
-second's. No table is used where it indexes a seam across the start, since that seam's colour is
+most K breaks and raises the limit by K + 1, so a filling that keeps the first lap's limits keeps
+the second's. No table is used where it indexes a seam across the start, since that seam's colour is
 either not known yet, or counted already.
 """
 
@@ -49,7 +49,7 @@ class _Lap(NamedTuple):
 
 
 class Routes:
-    """Any number of threads may ask. Building tables raises AbandonedError if the clock runs out."""
+    """For any number of threads. Building tables raises AbandonedError if the clock runs out."""
 
     def __init__(
         self,
@@ -113,6 +113,8 @@ def _on_lap(route: Route, start: int, lap: _Lap) -> Route:
     depths = np.arange(size)
     at = (start + depths) % size
     usable = (lap.behind[at] <= depths) & (depths + lap.ahead[at] < size)
+    # A table that knows no rebates cannot place a cost that may have one.
+    usable &= lap.caps[at] % 2 >= route.caps % 2
     # Where only the lap has an odd cap, this grants every node a rebate, which can only help it.
     shifted = np.arange(costs) + (lap.caps[at] - route.caps)[:, None]
     rows = lap.rows[at[:, None], np.minimum(shifted, lap.rows.shape[1] - 1)]

@@ -2,8 +2,9 @@
 
 Taking nodes one at a time costs a mispredicted branch or two for each. These loops take a batch,
 write every result, and move their output position only if the result is wanted, so no branch
-depends on the data. Nor, in the long loops, does the address of a store: where the processor may not
-guess, as on many virtual machines, every later load would wait for it. `route.py` describes a node's row.
+depends on the data. Nor, in the long loops, does the address of a store: where the processor may
+not guess, as on many virtual machines, every later load would wait for it.
+`route.py` describes a node's row.
 """
 
 from typing import Any, NamedTuple

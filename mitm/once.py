@@ -19,7 +19,7 @@ from e2exact.mitm.spread import Plan
 class Starts:
     """A filling belongs to the first start whose limits it keeps, which is sure to find it.
 
-    If `cyclic`, a seam meets the limit of the cell that it is charged to, and else its later cell's.
+    A seam meets its later cell's limit, or if `cyclic` that of the cell it is charged to.
     """
 
     def __init__(self, problem: Problem, plan: Plan, budget: int, cyclic: bool) -> None:

@@ -53,7 +53,7 @@ def _rises() -> Bytes:
     """A step's `rises`, for each set of sides that earn a rebate, and whether it then lapses."""
     earning, lapses, odd, broken = np.indices((16, 2, 2, 16))
     rebate = (odd | (earning & broken > 0)) & ~lapses
-    return (2 * np.bitwise_count(broken) + odd - rebate).astype(np.uint8).reshape(16, 2, 32)
+    return np.array(2 * np.bitwise_count(broken) + odd - rebate, np.uint8).reshape(16, 2, 32)
 
 
 _RISES = _rises()
@@ -61,7 +61,7 @@ _RISES = _rises()
 
 @dataclass(frozen=True)
 class Pruning:
-    """The size of a route's suffix tables, which never changes the fillings that it finds."""
+    """What a route prunes. The size of its suffix tables never changes the fillings it finds."""
 
     suffix_keys: int = 0  # the most entries in one depth's suffix table; 0 is off
     suffix_levels: int = 2  # for how many numbers of breaks, from the highest down
@@ -72,7 +72,7 @@ class Route(NamedTuple):
     """What the kernels follow. `allowed` holds both the limits and the suffix tables.
 
     `allowed[plane, row]` is a mask. A placement may follow a node if it is in the row
-    `rows[depth, n, 0] + (key & rows[depth, n, 1])`, where n is the node's breaks plus those
+    `rows[depth, n, 0] + (key & rows[depth, n, 1])`, where n is the node's cost after the breaks
     between the placement and earlier free cells. Rows are given in bytes.
     """
 

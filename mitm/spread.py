@@ -3,9 +3,9 @@
 Charge each seam to one of its free cells, and give the cells weights w ≥ 0 that sum to W > 0.
 If a filling has at most K breaks, start just after the cell where the running sum of
 (breaks charged − K·w/W) peaks. From there every cyclic prefix is charged at most
-floor(K·w(prefix)/W) breaks: the cycle lemma. A seam whose two colours are known within a prefix
-is charged to that prefix, whichever of its cells was chosen. So one search from each start, with
-these limits, finds the filling.
+floor(K·w(prefix)/W) breaks: the cycle lemma. So one search from each start, with these limits,
+finds the filling. Any choice of cells is sound. A seam whose two colours are known within a prefix
+is charged to that prefix, whichever was chosen; `charges.py` makes a choice, and gains from it.
 
 A start of weight 0 can be left out: its cell is charged nothing, so the next start also works.
 """

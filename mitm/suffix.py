@@ -1,15 +1,16 @@
 """Suffix tables: which placements leave the rest of a route possible if pieces may repeat.
 
-Going backwards, `room[colours]` is the most breaks that a node may have if its frontier shows
-these colours and every limit ahead is to be kept. This is the min-plus recursion for the fewest
-breaks of the rest, subtracted from the limits. Each limit meets only the breaks of its own prefix.
+Going backwards, `room[colours]` is the highest cost (`charges.py`) that a node may have if its
+frontier shows these colours and every limit ahead is to be kept. This is the min-plus recursion for
+the fewest breaks of the rest, subtracted from the limits. Each limit meets only the breaks of its
+own prefix.
 
 A table cannot index the whole frontier, so it keeps the seams that are met soonest and takes the
 most favourable colour on the others. That, like repeating pieces, only overstates the room, so
 no filling is lost.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,7 @@ from e2exact.mitm.simd import PLANE_BYTES, Bytes, aligned_empty, poke
 MAX_KEYS = 4
 _MAX_LEAVING = 1024  # combinations of the colours that leave one cell
 _HOPELESS = -2
+_MOST_ROOM = 2**15 - 16  # it must fit an int16, with a cell's breaks on top
 _LANES = PLANE_BYTES // 2
 _SLICE_ENTRIES = 2**26  # about a twentieth of a second
 
@@ -91,6 +93,8 @@ def add_suffix_tables(
     Each `wanted` depth gets tables for the `levels` highest numbers of breaks that it can have.
     """
     plain, wanted = candidates.frozen_masks, wanted or range(len(order))
+    if charges.caps[-1] > _MOST_ROOM:
+        return plain
     levels_at = np.zeros(len(order), np.int64)
     levels_at[wanted] = levels
     capacity = plain.shape[1] + int(axes.keys @ (levels_at * (1 + charges.earning)))
@@ -236,7 +240,7 @@ def _places_before(axes: Axes, depth: int) -> Int64s:
     for axis in range(MAX_KEYS):
         seam, count = axes.seams[depth, axis], axes.strides[depth, axis]
         if seam != NONE:
-            # An axis that the earlier table lacks has the stride 0 there: its colours share a place.
+            # An axis that the earlier table lacks has the stride 0: its colours share a place.
             stride = _stride(axes, depth - 1, seam)
             _extend(places, count, axes.spans[seam], stride)
             kept = count * axes.spans[seam] if stride else kept
@@ -250,7 +254,8 @@ def _serve(
     """The room before the cell, by entering colours that match and by key; and its range."""
     served = np.empty((combinations, kept), np.int16)
     served[:] = _HOPELESS
-    least, most = 2**15, _HOPELESS
+    least: Any = 2**15
+    most: Any = _HOPELESS
     for index in range(len(placements)):
         frozen, after, target = placements[index, 1], placements[index, 2], placements[index, 3]
         low, high, best = np.int16(2**15 - 1), np.int16(_HOPELESS), served[target]
@@ -259,7 +264,7 @@ def _serve(
             for key in range(kept):
                 value = np.int16(before_breaks(values[key], frozen, earning))
                 best[key], low, high = max(best[key], value), min(low, value), max(high, value)
-        least, most = min(least, low), max(most, high)
+        least, most = min(least, np.int64(low)), max(most, np.int64(high))
     return served, least, most
 
 

@@ -14,8 +14,9 @@ from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath, check_writable, remove_drafts, write_json
 
 # Version 2 states the board once. It is written only where version 1 would be large,
-# or where a problem has pins, bans or a target.
-FORMAT_VERSION = 2
+# or where a problem has pins, bans or a target. Version 3 has either layout,
+# and is written only with a sweep, since that may be `cyclic`.
+FORMAT_VERSION = 3
 CURE = "name another file for --checkpoint"
 # A board may come back under another name, or through another format.
 _LABELS = ("name", "official", "motifs_order")
@@ -66,8 +67,9 @@ class Checkpoint(os.PathLike[str]):
         if not self._unsaved:
             return
         started = time.monotonic()
+        sweeping = any(state and state.get("sweep") for state in self._states)
         content = {
-            "format_version": self._version,
+            "format_version": 3 if sweeping else self._version,
             "checkpoint": self._question,
             **self._subject,
             "states": self._states,
@@ -103,7 +105,7 @@ class Checkpoint(os.PathLike[str]):
         if content.pop("sha256", None) != checksum(content):
             raise damaged
         with reading_fields("checkpoint"):
-            same = _essence(content) == _essence(self._subject_in(content["format_version"]))
+            same = _essence(content) == _essence(self._subject_in(2 if "board" in content else 1))
             if not same or content["checkpoint"] != self._question:
                 raise InputError(
                     f"the checkpoint {self._path} belongs to another problem; "

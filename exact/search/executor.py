@@ -90,7 +90,7 @@ def _run_remotely(problem: str, task: Task, unit: Unit, max_nodes: int) -> Repor
 def compile_kernels() -> None:
     """Search a puzzle of two pieces, with suffix tables."""
     problem = Problem.refill(Board.empty(Puzzle(2, 1, ((0, 1, 0, 0),) * 2)), (0, 1))
-    task = Task(Plan((0, 1), (1, 0)), 0, Pruning(suffix_keys=1))
+    task = Task(Plan((0, 1), (1, 0)), 0, Pruning(suffix_keys=1, cyclic=True))
     # With no nodes, the try without tables cannot finish, so they are built.
     Worker(Candidates(problem), task).run(Unit(0), 0)
 

@@ -57,7 +57,7 @@ def forecast(executor: Executor, task: Task, width: int, seed: int, clock: Clock
 
 
 def passing(task: Task, by_depth: Mapping[int, Floats]) -> Floats:
-    """For each free cell, the share of all nodes that have it filled, from each start's by depth."""
+    """For each free cell, the share of all nodes that have it filled. `by_depth` is by start."""
     passed = np.zeros(len(task.plan.order))
     for start, nodes in by_depth.items():
         passed[np.roll(task.plan.order, -start)] += np.cumsum(nodes[::-1])[::-1]

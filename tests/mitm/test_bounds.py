@@ -17,7 +17,7 @@ def suffix_bound(candidates, seed):
     order = np.array(random_plan(candidates.size, seed).order, np.int32)
     limits = np.full(candidates.size, 50, np.int32)
     route = build_route(candidates, order, limits, Pruning(suffix_keys=400))
-    return 50 - np.flatnonzero(route.rows[0, :, 0]).max()
+    return 50 - np.flatnonzero(route.rows[0, :, 0]).max() // 2
 
 
 @pytest.mark.parametrize("name", ["shortfall", "parity", "suffix"])

@@ -12,7 +12,14 @@ from e2exact.mitm.orders import ranked_orders, tree_size_model
 from e2exact.mitm.route import Pruning, build_route
 from support import brute_force
 from support.problems import problems, random_board
-from support.searching import PRUNINGS, all_fillings, appearances, noisy_band, random_plan
+from support.searching import (
+    PRUNINGS,
+    all_fillings,
+    appearances,
+    noisy_band,
+    random_plan,
+    walk_the_board,
+)
 
 seeds = st.integers(0, 10**6)
 
@@ -155,15 +162,7 @@ def follow_the_board(candidates, order, pruning):
         for end in range(1, len(cells) + 1)
     ]
     route = build_route(candidates, order.astype(np.int32), np.array(limits, np.int32), pruning)
-    looks = candidates.numbers[board.edges[cells]].view(np.uint32).ravel()
-    dfs, node = DepthFirstSearch(), route.root
-    for depth, slot in enumerate(route.steps["slot"]):
-        dfs.begin(candidates.stock, route, goal=depth + 1)
-        dfs.stand_on(node[None], depth)
-        assert dfs.advance(10**6)
-        children = dfs.arrivals()[0]
-        (node,) = children[children[:, slot:].view(np.uint32)[:, 0] == looks[depth]]
-    return int(route.breaks_of(node[None])[0])
+    return walk_the_board(candidates, order, route)
 
 
 @pytest.mark.parametrize("seed", range(40))

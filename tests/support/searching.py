@@ -30,6 +30,10 @@ def random_plan(size, seed):
 def all_fillings(candidates, order, limits, pruning):
     """Every (filling, breaks as the kernel counts them) of one route, and the nodes made."""
     route = build_route(candidates, np.array(order, np.int32), np.array(limits, np.int32), pruning)
+    return fillings_along(candidates, order, route)
+
+
+def fillings_along(candidates, order, route):
     dfs, found = DepthFirstSearch(), []
     dfs.begin(candidates.stock, route)
     while not dfs.finished:
@@ -50,3 +54,19 @@ def noisy_band(seed, rows=2, width=8, colours=7, noise=0.12, swaps=0):
     """The top rows of a flawed board: too large for brute force, and seldom perfect."""
     board = random_board(random.Random(seed), width, rows + 2, colours, noise=noise, swaps=swaps)
     return Problem.refill(board, range(rows * width))
+
+
+def walk_the_board(candidates, order, route):
+    """The breaks of the board's own filling, if it can be followed down the route; else None."""
+    board, cells = candidates.problem.board, np.array(candidates.problem.cells)[order]
+    looks = candidates.numbers[board.edges[cells]].view(np.uint32).ravel()
+    dfs, node = DepthFirstSearch(1024), route.root
+    for depth, slot in enumerate(route.steps["slot"]):
+        dfs.begin(candidates.stock, route, goal=depth + 1)
+        dfs.stand_on(node[None], depth)
+        children = dfs.arrivals()[0] if dfs.advance(10**6) else node[None][:0]
+        children = children[children[:, slot:].view(np.uint32)[:, 0] == looks[depth]]
+        if not len(children):
+            return None
+        (node,) = children.copy()
+    return int(route.breaks_of(node[None])[0])

@@ -4,7 +4,6 @@ import json
 import shutil
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from e2exact import (
@@ -21,7 +20,7 @@ from e2exact import (
 )
 from e2exact.board.runtime.limits import Clock
 from e2exact.methods import METHODS, run_method
-from e2exact.mitm import route
+from e2exact.mitm import cycle
 from e2exact.mitm.spread import Plan
 from e2exact.search.tuning import SearchTuning, Tier
 from support import cross_check
@@ -44,12 +43,12 @@ def skip_a_start(monkeypatch):
 
 
 def tighten_the_tables(monkeypatch):
-    add = route.add_suffix_tables
+    add = cycle.add_suffix_tables
 
-    def too_tight(candidates, order, across, limits, *rest):
-        return add(candidates, order, across, np.minimum(limits, max(0, limits[-1] - 1)), *rest)
+    def too_tight(candidates, order, across, charges, *rest):
+        return add(candidates, order, across, charges._replace(caps=charges.caps - 2), *rest)
 
-    monkeypatch.setattr(route, "add_suffix_tables", too_tight)
+    monkeypatch.setattr(cycle, "add_suffix_tables", too_tight)
 
 
 @pytest.mark.parametrize("plant", [skip_a_start, tighten_the_tables])

@@ -149,7 +149,7 @@ def test_a_unit_that_never_reports_proves_nothing(monkeypatch):
         (lambda text: "", "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: text.replace('"lower_bound": 3', '"lower_bound": 2'), "damaged"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 3'), "upgrade"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 4'), "upgrade"),
     ],
 )
 def test_a_spoilt_checkpoint_is_refused_and_left_alone(cli, path, spoil, cause):
@@ -187,6 +187,17 @@ def test_stored_checkpoints_of_version_1_resume_in_the_middle_of_their_units(pat
     pending, suffix_keys = stored_units(path)
     assert suffix_keys
     assert any(taken for _, _, taken, _ in pending)
+    result = band("cas-437", Region(rows=(4, 6)), method=Method(checkpoint=path))
+    assert (result.status, result.breaks) == ("optimal", 13)
+
+
+def test_a_stored_checkpoint_of_version_3_resumes_in_the_middle_of_its_units(path):
+    shutil.copy(SAMPLES / "checkpoint-band-v3.json", path)
+    stored = json.loads(path.read_text())
+    sweep = stored["states"][0]["sweep"]
+    assert (stored["format_version"], sweep["pruning"]["cyclic"]) == (3, True)
+    assert sweep["pruning"]["suffix_keys"]
+    assert any(taken for _, _, taken, _ in sweep["pending"])
     result = band("cas-437", Region(rows=(4, 6)), method=Method(checkpoint=path))
     assert (result.status, result.breaks) == ("optimal", 13)
 
