@@ -23,7 +23,7 @@ from e2exact.mitm.sampler import Floats
 from e2exact.mitm.spread import Plan, into_parts
 from e2exact.search.executor import Executor
 from e2exact.search.forecasts import Forecast, forecast, passing
-from e2exact.search.tuning import TUNING, SearchTuning
+from e2exact.search.tuning import TUNING
 from e2exact.search.units import Sweep, Task
 
 _NO_TABLES = Pruning(cyclic=True)
@@ -45,9 +45,9 @@ class _Candidate:
         weights = into_parts(self.shares[self.order], budget + 1, phase)
         return Plan(tuple(self.order.tolist()), weights)
 
-    def learn(self, passed: Floats, budget: int, tuning: SearchTuning) -> None:
+    def learn(self, passed: Floats, budget: int, rate: float) -> None:
         """A share is worth more breaks in a larger budget, so there the step is smaller."""
-        step = tuning.learning_rate / max(budget, 8) / (1 + self.lessons / 4)
+        step = rate / max(budget, 8) / (1 + self.lessons / 4)
         shares = self.shares * (passed + 0.03) ** -step
         self.shares = shares / shares.mean()
 
@@ -70,7 +70,7 @@ class Planner:
         """From the nodes that a sweep made at each depth of each start, if they are all known."""
         task = sweep.task
         if task.budget and sweep.exhausted and len(sweep.by_depth) == len(sweep.nodes_by_start):
-            self._best.learn(passing(task, sweep.by_depth), task.budget, self._tuning)
+            self._best.learn(passing(task, sweep.by_depth), task.budget, self._tuning.count_rate)
 
     def plan(
         self, budget: int, guess: float, clock: Clock, max_effort: float = math.inf
@@ -141,7 +141,7 @@ class Planner:
         for candidate, plan, found in zip(candidates, plans, forecasts, strict=True):
             candidate.tried.append((found.nodes, plan))
             if budget:
-                candidate.learn(found.passing, budget, self._tuning)
+                candidate.learn(found.passing, budget, self._tuning.sample_rate)
                 candidate.lessons += 1
 
     def _sample(

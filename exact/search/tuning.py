@@ -32,7 +32,8 @@ class SearchTuning:
     planning_share: float = 0.1  # of the sweep's expected nodes
     planning_time_share: float = 0.2  # of the time left, so that a short run also searches
     max_planning: float = 4e9  # plans have stopped improving by then
-    learning_rate: float = 1.0  # twice this makes the weights swing
+    sample_rate: float = 1.0  # of learning from a sample; twice this makes the weights swing
+    count_rate: float = 0.6  # from a smaller budget's exact counts, whose tree ends sooner
     planning_rounds: int = 50  # beyond these, more effort widens the samples instead
     rounds_to_race: int = 16  # with fewer, samples cannot tell orders apart
     plain_rivals: int = 4  # a band has as many scans along its length

@@ -4,6 +4,7 @@ import pytest
 from e2exact import Limits, Region, band_problem, solve_problem
 from e2exact.board.runtime.limits import Clock
 from e2exact.methods import run_method
+from e2exact.mitm import orders
 from e2exact.mitm.candidates import Candidates
 from e2exact.search.executor import open_executor
 from e2exact.search.sweeper import Sweeper
@@ -22,12 +23,19 @@ def sweeps(problem, budgets, tuning):
             sweeper.retire()
 
 
-def test_exact_counts_move_the_cuts_until_no_start_dominates():
-    problem = band_problem("beam-466", Region(bottom=4))
-    first, *_, last = sweeps(problem, [7] * 8, SearchTuning())
+def test_exact_counts_move_lopsided_cuts_until_no_start_dominates(monkeypatch):
+    model = orders.tree_size_model
+
+    def lopsided(candidates):
+        even, columns = model(candidates), np.array(candidates.problem.cells) % 16
+        return even._replace(shares=even.shares * (1 + 2 * (columns < 8)))
+
+    monkeypatch.setattr(orders, "tree_size_model", lopsided)
+    problem = band_problem("cas-437", Region(rows=(4, 6)))
+    first, *_, last = sweeps(problem, [11] * 8, SearchTuning(trial_nodes=1e9))
     assert first.exhausted
-    assert last.nodes < first.nodes / 1.5
-    assert max(last.nodes_by_start.values()) < max(first.nodes_by_start.values()) / 2
+    assert last.nodes < first.nodes / 3
+    assert max(last.nodes_by_start.values()) < max(first.nodes_by_start.values()) / 3
 
 
 def test_the_counts_by_depth_do_not_depend_on_the_units():
