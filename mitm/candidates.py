@@ -44,6 +44,9 @@ class Candidates:
         for row, cell in zip(self.placements, cells[examples].tolist(), strict=True):
             row[~problem.constraints.allow(cell, row)] = NONE
         self.fits = self.placements != NONE
+        used = self.fits.reshape(len(self.fits), self.planes, -1).any(axis=2)
+        # For each kind, the first plane that holds its placements, and the one past the last.
+        self.plane_ranges = np.column_stack([used.argmax(1), self.planes - used[:, ::-1].argmax(1)])
         self._number_colours()
         self._build_masks()
 

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
-from e2exact.board.runtime.jit import inlined
+from e2exact.board.runtime.jit import inlined, kernel
 
 Int64s = NDArray[np.int64]
 
@@ -30,28 +30,48 @@ class Charges(NamedTuple):
     lapses: Int64s  # [depth]: 1 if a rebate ends after this cell
 
 
+@kernel
 def charged_depths(across: Ints, order: Ints) -> Ints:
     """`[depth, side]`: the depth of the cell to which the seam there is charged.
 
     That is the cell from which the other lies less than half the cycle ahead, or else the one with
     the lower index. So it does not depend on the start.
     """
-    own = np.arange(len(order), dtype=np.int32)[:, None]
-    ahead = 2 * ((across - own) % len(order)) + (order[own] > order[across])
-    return np.where((across == NONE) | (ahead <= len(order)), own, across)
+    size, charged = len(order), np.empty(across.shape, np.int32)
+    for depth in range(size):
+        for side in range(4):
+            other = across[depth, side]
+            ahead = 2 * ((other - depth) % size) + (order[depth] > order[other])
+            charged[depth, side] = depth if other == NONE or ahead <= size else other
+    return charged
 
 
 def charges_along(limits: Ints, charged: Ints | None) -> Charges:
     """Without `charged` depths, a seam meets only the limit of the cell with which it is seen."""
-    depths = np.arange(len(limits))
-    overdue = np.zeros((len(limits), 4), np.bool_)
+    caps, earning, lapses = np.zeros((3, len(limits)), np.int64)
+    charges = Charges(caps, earning, np.zeros((len(limits), 4), np.int64), lapses)
+    caps += 2 * limits
     if charged is not None:
-        overdue = limits[charged] < limits[:, None]
-    last_overdue = np.full(limits[-1] + 1, NONE)
-    np.maximum.at(last_overdue, limits, np.where(overdue.any(axis=1), depths, NONE))
-    earning = (depths <= last_overdue[limits]).astype(np.int64)
-    lapses = (depths == last_overdue[limits]).astype(np.int64)
-    return Charges(2 * limits - earning, earning, earning[:, None] * ~overdue, lapses)
+        _find_overdue(limits, charged, charges)
+    return charges
+
+
+@kernel
+def _find_overdue(limits: Ints, charged: Ints, charges: Charges) -> None:
+    for depth in range(len(limits) - 1, -1, -1):
+        limit, overdue = limits[depth], False
+        for side in range(4):
+            overdue |= limits[charged[depth, side]] < limit
+        more = (
+            depth + 1 < len(limits)
+            and limits[depth + 1] == limit
+            and charges.earning[depth + 1] > 0
+        )
+        if overdue or more:
+            charges.caps[depth] -= 1
+            charges.earning[depth], charges.lapses[depth] = 1, not more
+            for side in range(4):
+                charges.earns[depth, side] = limits[charged[depth, side]] >= limit
 
 
 @inlined

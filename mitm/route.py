@@ -11,7 +11,7 @@ A node of the search is one row of bytes, which holds all that the cells ahead n
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +56,7 @@ def _rises() -> Bytes:
     return np.array(2 * np.bitwise_count(broken) + odd - rebate, np.uint8).reshape(16, 2, 32)
 
 
-_RISES = _rises()
+_RISES, _SIDE_BITS = _rises(), 1 << np.arange(4)
 
 
 @dataclass(frozen=True)
@@ -97,13 +97,18 @@ def depths_of_neighbours(problem: Problem, order: Ints) -> Ints:
 
 def limit_rows(candidates: Candidates, cells: Ints, charges: Charges) -> NDArray[np.int64]:
     """`Route.rows` for these cells when only the limits prune."""
-    costs = np.arange(charges.caps[-1] + 1 + 2 * FROZEN_LEVELS)
-    # The cap is odd just where a frozen break earns a rebate, so this is how many fit under it.
-    slack = np.where(costs > charges.caps[:, None], -1, (charges.caps[:, None] + 1 - costs) // 2)
-    rows = np.zeros((*slack.shape, 2), np.int64)
-    within = candidates.frozen_rows[cells, None] + np.minimum(slack, FROZEN_LEVELS - 1)
-    rows[:, :, 0] = np.where(slack < 0, 0, within * PLANE_BYTES)
+    rows = np.zeros((len(cells), charges.caps[-1] + 1 + 2 * FROZEN_LEVELS, 2), np.int64)
+    _point_at_frozen_masks(rows, candidates.frozen_rows[cells], charges.caps)
     return rows
+
+
+@kernel
+def _point_at_frozen_masks(rows: Int64s, frozen_rows: Int64s, caps: Int64s) -> None:
+    for depth in range(len(rows)):
+        for cost in range(caps[depth] + 1):
+            # The cap is odd just where a frozen break earns a rebate, so this many fit under it.
+            breaks = min((caps[depth] + 1 - cost) // 2, FROZEN_LEVELS - 1)
+            rows[depth, cost, 0] = (frozen_rows[depth] + breaks) * PLANE_BYTES
 
 
 def build_route(
@@ -136,42 +141,42 @@ def build_route(
 def _steps(
     candidates: Candidates, order: Ints, across: Ints, charges: Charges, header: int
 ) -> NDArray[np.void]:
-    depths = np.arange(len(order))[:, None]
-    kinds, fixed = candidates.kinds[order], candidates.fixed[order]
-    earlier = (across != NONE) & (across < depths)
-    side_bytes = 1 << 8 * np.arange(4)
-    planes = candidates.fits.reshape(len(candidates.fits), candidates.planes, -1).any(axis=2)
-
-    steps = np.zeros(len(order), STEP)
+    steps, kinds = np.zeros(len(order), STEP), candidates.kinds[order]
     steps["kind"] = kinds
-    steps["first_plane"] = planes.argmax(axis=1)[kinds]
-    steps["end_plane"] = candidates.planes - planes[:, ::-1].argmax(axis=1)[kinds]
-    steps["slot"] = header + SLOTS + 4 * _assign_slots(across.max(axis=1))
-    steps["known"] = (earlier | (fixed != NONE)) @ (255 * side_bytes)
-    steps["frozen"] = np.maximum(fixed, 0) @ side_bytes
-    steps["faces"] = earlier.sum(axis=1)
-    sides = np.argsort(~earlier, axis=1, kind="stable")
-    used = earlier[depths, sides]
-    source = steps["slot"][across[depths, sides]] + (sides ^ 2)
-    shows = 1 + (4 * kinds[:, None] + sides) * candidates.colour_count
-    steps["face_at"] = np.where(used, source, header + BLANK)
-    steps["face_shift"] = 8 * sides
-    steps["face_shows"] = used * shows * PLANE_BYTES
-    steps["face_earns"] = np.where(used, charges.earns[depths, sides], 0)
-    steps["rises"] = _RISES[charges.earns @ (1 << np.arange(4)), charges.lapses]
+    steps["first_plane"], steps["end_plane"] = candidates.plane_ranges[kinds].T
+    steps["rises"] = _RISES[charges.earns @ _SIDE_BITS, charges.lapses]
+    _describe_sides(
+        steps, across, candidates.fixed[order], charges.earns, header, candidates.colour_count
+    )
     return steps
 
 
 @kernel
-def _assign_slots(last_read: Ints) -> NDArray[np.int64]:
-    """Give each depth the first slot that no later depth still has to read."""
-    slots = np.zeros(len(last_read), np.int64)
-    busy_until = np.zeros(len(last_read), np.int64)
-    for depth in range(len(last_read)):
-        while busy_until[slots[depth]] > depth:
-            slots[depth] += 1
-        busy_until[slots[depth]] = last_read[depth]
-    return slots
+def _describe_sides(
+    steps: NDArray[np.void], across: Ints, fixed: Int64s, earns: Int64s, header: int, colours: int
+) -> None:
+    """Each cell takes the first slot that no later cell still has to read."""
+    busy_until = np.zeros(len(steps), np.int64)
+    for depth in range(len(steps)):
+        step: Any = steps[depth]
+        slot = 0
+        while busy_until[slot] > depth:
+            slot += 1
+        step.slot, busy_until[slot] = header + SLOTS + 4 * slot, depth
+        for side in range(4):
+            other, face = across[depth, side], step.faces
+            busy_until[slot] = max(busy_until[slot], other)
+            if fixed[depth, side] != NONE:
+                step.known |= 255 << 8 * side
+                step.frozen |= fixed[depth, side] << 8 * side
+            elif other != NONE and other < depth:
+                earlier: Any = steps[other]
+                step.known |= 255 << 8 * side
+                step.face_at[face], step.face_shift[face] = earlier.slot + (side ^ 2), 8 * side
+                step.face_shows[face] = (1 + (4 * step.kind + side) * colours) * PLANE_BYTES
+                step.face_earns[face], step.faces = earns[depth, side], face + 1
+        for face in range(step.faces, 4):
+            step.face_at[face] = header + BLANK
 
 
 def set_keys(steps: NDArray[np.void], seams: Int64s, strides: Int64s, lowest: Int64s) -> None:

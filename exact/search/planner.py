@@ -131,9 +131,9 @@ class Planner:
     def _cheaper(self, task: Task, effort: float, clock: Clock) -> Task:
         """With no break to bound, tables often prune less than it costs to read them."""
         plain = replace(task, pruning=_NO_TABLES)
-        sizes = [found.nodes for found in self._forecasts([task, plain] * 3, effort, clock)]
-        saved = statistics.geometric_mean(sizes[1::2]) / statistics.geometric_mean(sizes[::2])
-        return task if saved > self._tuning.tables_must_save else plain
+        trial = replace(task, pruning=self._pruning(effort / 10))
+        tabled, untabled = self._forecasts([trial, plain], 4 * effort, clock)
+        return task if untabled.nodes > self._tuning.tables_must_save * tabled.nodes else plain
 
     def _tune(self, candidates: list[_Candidate], budget: int, effort: float, clock: Clock) -> None:
         plans = [candidate.plan(budget, self._rng.random()) for candidate in candidates]

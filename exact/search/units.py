@@ -179,7 +179,7 @@ class Worker:
         wasted = 0
         if not unit.cursor.taken and self.task.pruning.suffix_keys:
             # Most starts are over sooner than their suffix tables could be built.
-            nodes = _NODES_A_TABLE * self.candidates.size // self._routes.sharing
+            nodes = _NODES_A_TABLE * self.candidates.size // math.isqrt(self._routes.sharing)
             plain = self._routes.without_tables(unit.start)
             attempt = self._follow(plain, unit, min(4 * max_nodes, nodes))
             if not attempt.remainder:

@@ -31,8 +31,8 @@ def test_exact_counts_move_lopsided_cuts_until_no_start_dominates(monkeypatch):
         return even._replace(shares=even.shares * (1 + 2 * (columns < 8)))
 
     monkeypatch.setattr(orders, "tree_size_model", lopsided)
-    problem = band_problem("cas-437", Region(rows=(4, 6)))
-    first, *_, last = sweeps(problem, [11] * 8, SearchTuning(trial_nodes=1e9))
+    problem = band_problem("beam-466", Region(bottom=4))
+    first, *_, last = sweeps(problem, [7] * 8, SearchTuning(trial_nodes=1e9))
     assert first.exhausted
     assert last.nodes < first.nodes / 3
     assert max(last.nodes_by_start.values()) < max(first.nodes_by_start.values()) / 3
