@@ -186,6 +186,15 @@ class Problem:
         options = self.options[index]
         return options[self.constraints.allow(self.cells[index], options)]
 
+    def matching(self, index: int) -> Ints:
+        """What is `allowed` and breaks no frozen seam, with every rotation of a symmetric piece."""
+        allowed, fixed, sides = self.allowed(index), self.fixed[index], self.puzzle.sides
+        for side in np.flatnonzero(fixed != NONE):
+            allowed = allowed[sides[allowed, side] == fixed[side]]
+        turned = np.add.outer(allowed // 4 * 4, range(4)).astype(np.int32)
+        alike: Ints = turned[(sides[turned] == sides[allowed][:, None]).all(axis=2)]
+        return alike
+
     def pieces_for(self, index: int) -> list[int]:
         return list(dict.fromkeys((self.allowed(index) // 4).tolist()))
 

@@ -47,6 +47,7 @@ from .instances import (
     viewer_link as viewer_link,
 )
 from .instances.downloads import NamedData as NamedData, fetch as fetch
+from .instances.expectation import Expectation as Expectation
 from .instances.facts import Info as Info, info as info
 from .instances.inspection import (
     Conversion as Conversion,
@@ -62,3 +63,6 @@ from .ranking.race import rank as rank
 from .ranking.standings import Ranked as Ranked, Ranking as Ranking
 from .recombination import Recombination as Recombination, recombine as recombine
 from .search.counting import Count as Count
+from .tools.census import Census as Census, moves as moves
+from .tools.difference import Difference as Difference, diff as diff
+from .tools.filtering import Domains as Domains, domains as domains

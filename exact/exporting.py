@@ -1,4 +1,4 @@
-"""`encode`: a problem as a file for any SAT, MaxSAT or MIP solver."""
+"""`encode`: a problem as a file for a SAT, MaxSAT, MIP or exact cover solver."""
 
 import os
 from collections.abc import Iterable
@@ -16,6 +16,7 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, atomic_writer, check_writable
 from e2exact.board.runtime.wording import plural
 from e2exact.encodings.cnf import VERSION, Encoding
+from e2exact.encodings.cover import ExactCover
 from e2exact.encodings.files.compression import packing_writer, plain_suffix
 from e2exact.encodings.files.dimacs import Dimacs
 from e2exact.encodings.files.lp import program_text
@@ -29,9 +30,9 @@ LARGEST_UNFORCED = 10**9
 
 @dataclass(frozen=True)
 class Encoded:
-    """The size of a model. For LP and MPS, `clauses` counts rows; `bytes` is before compression.
+    """The size of a model. `bytes` is before compression, and `file` is None after a dry run.
 
-    `file` is None after a dry run.
+    For LP and MPS, `clauses` counts rows. For DLX it counts items, and `variables` options.
     """
 
     variables: int
@@ -61,7 +62,9 @@ class Encoded:
     ) -> list[Variable]:
         """In any encoding, the variables that are all true exactly if the piece lies like this."""
         if self._numbering is None:
-            raise InputError("this does not hold its model; use what encode returns")
+            raise InputError(
+                "this has no variables to name; use what encode returns for a CNF or a MIP"
+            )
         return self._numbering.literals(row, column, piece, rotation)
 
     def to_json(self) -> Document:
@@ -72,7 +75,11 @@ class Encoded:
         unit = "clauses" if self.encoding else "rows"
         size = f"{self.variables:,} variables, {self.clauses:,} {unit}, {self.bytes:,} bytes"
         size += f", {plural(self.cubes, 'cube')}" if self.cubes else ""
-        what = f"{self.encoding or 'linear'}, {_scope(self.cells, self.pinned, self.max_breaks)}"
+        model = self.encoding or "linear"
+        if self.kind == "dlx":
+            model = "exact cover"
+            size = f"{self.variables:,} options, {self.clauses:,} items, {self.bytes:,} bytes"
+        what = f"{model}, {_scope(self.cells, self.pinned, self.max_breaks)}"
         what += str(self._numbering.source.problem.constraints) if self._numbering else ""
         return f"Wrote {self.file} ({what}): {size}." if self.file else f"{size} ({what})."
 
@@ -103,26 +110,32 @@ def encode(
 ) -> Encoded:
     """Write the refill of a region, or the whole puzzle, in the format of the path's extension.
 
-    That is .cnf, .wcnf, .lp or .mps, and then perhaps .gz, .bz2 or .xz. A CNF allows `max_breaks`
-    breaks, by default none; the others minimise them. The default encoding is seam.
+    That is .cnf, .wcnf, .lp, .mps or .dlx, and then perhaps .gz, .bz2 or .xz. A CNF allows
+    `max_breaks` breaks, by default none; DLX allows none; the others minimise them. The default
+    encoding is seam.
     A `Problem` brings its own region, clues and budget. `variables` names a CSV file for the
     numbering. With `cubes`, the file is iCNF, with that many cubes that part the models.
     """
     if path is None and not dry_run:
         raise InputError("there is no file to write; give -o FILE, or --dry-run for the size only")
     kind = _kind(path, legacy_wcnf, cubed=cubes is not None)
-    linear = kind in ("lp", "mps")
-    if linear and (encoding or break_symmetry):
+    clausal = kind not in ("lp", "mps", "dlx")
+    if not clausal and (encoding or break_symmetry):
         raise InputError(
             f"the options of a CNF encoding do not apply to .{kind}; drop them, or write .cnf"
         )
     chosen = encoding if isinstance(encoding, Encoding) else Encoding(encoding or "seam")
     problem = _problem(puzzle, region, clues).constrained(pins, bans)
     budget = problem.max_breaks if max_breaks is None else max_breaks
-    budget = 0 if budget is None and kind in ("cnf", "icnf") else budget
+    budget = 0 if budget is None and kind in ("cnf", "icnf", "dlx") else budget
+    if kind == "dlx" and (budget or variables is not None):
+        raise InputError(
+            "an exact cover has no breaks and no variables; drop --max-breaks and --variables, "
+            "or write .cnf"
+        )
     problem = replace(problem, max_breaks=budget)
-    source = Map(problem, kind, None if linear else chosen, break_symmetry)
-    text, numbering, lines = model_text(source), Numbering(source), []
+    source = Map(problem, kind, chosen if clausal else None, break_symmetry)
+    text, numbering, lines = model_text(source), None if kind == "dlx" else Numbering(source), []
     if cubes is not None:
         from e2exact.cubes import make_cubes
 
@@ -140,16 +153,16 @@ def encode(
         check_writable(file)
         if text.size > LARGEST_UNFORCED and not force:
             raise InputError(
-                f"{text.clauses:,} clauses would take {text.size / 1e9:.1f} GB as plain text; "
+                f"this model would take {text.size / 1e9:.1f} GB as plain text; "
                 "add --force, or choose a smaller encoding or region"
             )
         with packing_writer(file) as stream:
             for chunk in text.chunks:
                 stream.write(chunk)
-        if variables is not None:
+        if variables is not None and numbering:
             with atomic_writer(variables) as table:
                 table.writelines(line.encode() for line in numbering.lines())
-    name, scope = None if linear else chosen.name, (budget, problem.cells, problem.pinned)
+    name, scope = chosen.name if clausal else None, (budget, problem.cells, problem.pinned)
     return Encoded(*text[:3], kind, name, *scope, file, len(lines) or None, numbering)
 
 
@@ -172,9 +185,9 @@ def _kind(path: FilePath | None, legacy_wcnf: bool, *, cubed: bool) -> str:
     kind = unnamed if path is None else plain_suffix(path).removeprefix(".")
     if cubed != (kind == "icnf") and not (cubed and kind == "cnf"):
         raise InputError("cubes go into an iCNF file; give both --cubes N and -o FILE.icnf")
-    if kind not in ("cnf", "icnf", "wcnf", "lp", "mps"):
+    if kind not in ("cnf", "icnf", "wcnf", "lp", "mps", "dlx"):
         raise InputError(
-            f"cannot tell the format of {path}; end its name in .cnf, .wcnf, .lp or .mps, "
+            f"cannot tell the format of {path}; end its name in .cnf, .wcnf, .lp, .mps or .dlx, "
             "and then perhaps .gz, .bz2 or .xz"
         )
     if legacy_wcnf and kind != "wcnf":
@@ -183,6 +196,8 @@ def _kind(path: FilePath | None, legacy_wcnf: bool, *, cubed: bool) -> str:
 
 
 def model_text(source: Map) -> ModelText:
+    if source.kind == "dlx":
+        return _cover_text(source)
     return _dimacs_text(source) if source.encoding else _linear_text(source)
 
 
@@ -208,6 +223,19 @@ def _linear_text(source: Map) -> ModelText:
     notes.append("b_C_S: side S of cell C is a break; m_C_S_K: it matches in colour K")
     chunks = source.comments(notes), program_text(program, source.kind, source.tag)
     return ModelText(len(program.names) + 1, len(program.rows) + 1, sum(map(len, chunks)), chunks)
+
+
+def _cover_text(source: Map) -> ModelText:
+    cover, indices = ExactCover(source.problem), range(len(source.problem.cells))
+    notes = _notes(source, "exact cover with colours")[:-1]
+    notes.append("cN: cell N; pN: piece N, counted from 1; rN: the rotation in cell N")
+    notes.append("eN, sN: the colour of the seam east or south of cell N")
+    head = "".join([*(f"| {note}\n" for note in notes), cover.item_line()]).encode()
+    options, size = cover.text_size()
+    lines = ("".join(cover.option_lines(index)).encode() for index in indices)
+    return ModelText(
+        options, len(cover.names) + len(indices), len(head) + size, chain([head], lines)
+    )
 
 
 def _notes(source: Map, model: str) -> list[str]:

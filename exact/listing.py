@@ -18,7 +18,6 @@ from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.methods import resolve_method, run_method
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
-from e2exact.perfect import counting_method
 from e2exact.search.cluster import ClusterLostError
 from e2exact.search.counting import Count
 from e2exact.search.executor import open_executor
@@ -67,8 +66,10 @@ class Listing(Iterator[Board]):
         self.problem, self.best, self.complete = problem, best, False
         self.by_breaks = Counter()
         self._in_order = best is not None or problem.max_breaks is None
-        if not self._in_order:
-            counting_method(method)
+        if not self._in_order and method.name != "search":
+            raise InputError(
+                "only the search can list; leave out --method, --solver and --encoding"
+            )
         self._clock, self._tuning = clock.part(nodes=clock.limits.node_limit), tuning
         self._run = Run(problem, method, self._clock)
         self._whole_to = -1  # every filling with up to this many breaks was given

@@ -19,6 +19,7 @@ class Adapter(NamedTuple):
 
     module: str
     settings: tuple[str, ...] = ()
+    allows_breaks: bool = True
 
 
 METHODS = {
@@ -28,6 +29,7 @@ METHODS = {
     "maxsat": Adapter("e2exact.solvers.maxsat", ("solver", "encoding")),
     "mip": Adapter("e2exact.solvers.mip", ("solver",)),
     "cpsat": Adapter("e2exact.solvers.cpsat"),
+    "cover": Adapter("e2exact.solvers.cover", allows_breaks=False),
 }
 
 
@@ -48,6 +50,7 @@ def run_method(
 ) -> Result:
     """`solve_problem` as one step of a longer job, on its clock. `tuning` goes to the adapter."""
     chosen = resolve_method(method)
+    check_budget(problem, chosen)
     with clock.paused():
         run = Run(problem, chosen, clock, stop_when_improved=stop_when_improved)
     with clock.interruptible():
@@ -68,6 +71,14 @@ def run_method(
             if plan := plan_by_formula(problem, run.lower_bound - 1):
                 run.plan = {**plan, "searched": False}
     return run.result()
+
+
+def check_budget(problem: Problem, method: Method) -> None:
+    if problem.max_breaks != 0 and not METHODS[method.name].allows_breaks:
+        raise InputError(
+            f"the method {method.name} allows no breaks; choose another, or ask for a perfect "
+            "filling: solve or count without --max-breaks, or --perfect"
+        )
 
 
 def resolve_method(method: str | Method) -> Method:

@@ -13,8 +13,9 @@ from e2exact.board.run import Method
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.instances import Source, load_as_puzzle
-from e2exact.methods import solve_problem
-from e2exact.search.counting import Count, count_fillings
+from e2exact.methods import check_budget, resolve_method, solve_problem
+from e2exact.search.counting import Count, _without_board_rotations, count_fillings
+from e2exact.solvers.cover import count_covers
 
 
 def solve(
@@ -48,16 +49,23 @@ def count(
     limits: Limits | None = None,
 ) -> Count:
     """Count the fillings with at most `max_breaks`. Turns of the whole board count as different."""
-    chosen = counting_method(method)
-    problem = from_scratch(puzzle, region, clues, max_breaks).constrained(pins, bans)
-    return count_fillings(problem, chosen, Clock(limits))
-
-
-def counting_method(method: str | Method) -> Method:
     chosen = Method(method) if isinstance(method, str) else method
-    if chosen.name not in ("auto", "search") or chosen.solver or chosen.encoding:
-        raise InputError("only the search can count; leave out --method, --solver and --encoding")
-    return chosen
+    if chosen.name not in ("auto", "search", "cover") or chosen.solver or chosen.encoding:
+        raise InputError(
+            "only the search and cover can count; leave out --method, --solver and --encoding"
+        )
+    problem = from_scratch(puzzle, region, clues, max_breaks).constrained(pins, bans)
+    return count_problem(problem, chosen, Clock(limits))
+
+
+def count_problem(problem: Problem, method: Method, clock: Clock) -> Count:
+    """By exact cover if the method is that, and else by the search."""
+    if method.name != "cover":
+        return count_fillings(problem, method, clock)
+    check_budget(problem, resolve_method(method))
+    reduced, turns = _without_board_rotations(problem) if problem.fillable else (problem, 1)
+    found, finished, statistics = count_covers(reduced, clock)
+    return Count(problem, turns * found, finished, clock.elapsed, statistics, clock.interrupted)
 
 
 def from_scratch(source: Source, region: Region | None, clues: str, max_breaks: int) -> Problem:

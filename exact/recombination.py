@@ -88,7 +88,7 @@ def recombine(
         [boards] if isinstance(boards, str | os.PathLike | Board | Puzzle | Result) else boards
     )
     loaded = [board for source in sources for board in load_boards(source)]
-    return best_mixture(_on_one_puzzle(loaded), solver, Clock(limits))
+    return best_mixture(on_one_puzzle(loaded), solver, Clock(limits))
 
 
 def best_mixture(parents: Sequence[Board], solver: str | None, clock: Clock) -> Recombination:
@@ -131,7 +131,8 @@ def _mix(send: Send, parents: Sequence[Board], start: Board, name: str, limits: 
     send((found, outcome.lower_bound))
 
 
-def _on_one_puzzle(boards: Sequence[Board]) -> list[Board]:
+def on_one_puzzle(boards: Sequence[Board]) -> list[Board]:
+    """The boards in the first one's pieces and colours, with the clues that they all obey."""
     if not boards:
         raise InputError("there is no board to recombine; name two or more")
     puzzle = replace(boards[0].puzzle, clues=())
@@ -144,8 +145,7 @@ def _on_one_puzzle(boards: Sequence[Board]) -> list[Board]:
             recast.append(load_board(board, puzzle=puzzle))
         except InputError:
             raise InputError(
-                f"board {number} is of a different puzzle than board 1; "
-                "recombine boards of one puzzle"
+                f"board {number} is of a different puzzle than board 1; name boards of one puzzle"
             ) from None
     shared = [
         clue

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Unpack
 
-from e2exact.board.clues import with_known_clues
+from e2exact.board.board import Board
+from e2exact.board.clues import pin_clues, with_known_clues
 from e2exact.board.puzzle import (
     EAST,
     RIM,
@@ -16,6 +17,7 @@ from e2exact.board.puzzle import (
 )
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.wording import plural, printable
+from e2exact.instances.expectation import Expectation, expectation
 from e2exact.instances.loading import ReadArguments, Source, load_first
 from e2exact.instances.parsing.inference import rim_counts, seam_colours, unbalanced
 
@@ -37,6 +39,7 @@ class Info:
     identical_pieces: tuple[tuple[int, ...], ...]
     symmetric_pieces: tuple[int, ...]
     obstacles: tuple[str, ...]
+    expected: Expectation | None = None
 
     def to_json(self) -> Document:
         """Pieces are numbered from 1 here, as people number them."""
@@ -66,6 +69,7 @@ class Info:
                 for clue in puzzle.clues
             ],
             "obstacles": list(self.obstacles),
+            **(self.expected.to_json() if self.expected else {}),
         }
 
     def __repr__(self) -> str:
@@ -97,14 +101,20 @@ class Info:
         }
         lines = [f"{name + ':':18}{text}" for name, text in rows.items() if text]
         lines += [f"No perfect board exists: {obstacle}." for obstacle in self.obstacles]
-        return "\n".join(
-            lines + ["No simple count rules out a perfect board."] * (not self.obstacles)
-        )
+        lines += ["No simple count rules out a perfect board."] * (not self.obstacles)
+        return "\n".join([*lines, str(self.expected)] if self.expected else lines)
 
 
-def info(source: Source, **how: Unpack[ReadArguments]) -> Info:
-    """Facts about the puzzle in `source`, or about that of its first board."""
+def info(
+    source: Source, *, expected: bool = False, clues: str = "keep", **how: Unpack[ReadArguments]
+) -> Info:
+    """Facts about the puzzle in `source`, or about that of its first board.
+
+    With `expected`, also Owen's estimate of a search from the clues alone.
+    """
     puzzle = with_known_clues(load_first(source, **how).board).puzzle
+    if clues != "keep":
+        puzzle = pin_clues(Board.empty(puzzle), clues).puzzle
     by_look = defaultdict(list)
     for number, piece in enumerate(puzzle.pieces):
         by_look[canonical(piece)].append(number)
@@ -120,6 +130,7 @@ def info(source: Source, **how: Unpack[ReadArguments]) -> Info:
         tuple(tuple(group) for group in by_look.values() if len(group) > 1),
         tuple(piece for piece in range(puzzle.size) if puzzle.distinct_rotations(piece) < 4),
         tuple(_obstacles(puzzle, classes, counts)),
+        expectation(puzzle) if expected else None,
     )
 
 

@@ -1,6 +1,7 @@
 """Lays a view out as stamps: a few small drawings, each repeated in many places."""
 
 import colorsys
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -23,6 +24,8 @@ _HUES = (
     *("#fff3a3", "#63bfa0", "#d9a98c", "#cfeeff", "#e58fe0", "#d6c23f", "#ffd9d2", "#6fc6e8"),
     *("#7fd47f", "#a2a4f5", "#e3f5d0", "#ffb733", "#ecd9ff", "#a9b577", "#ee8f9b", "#5fe8de"),
 )
+# For a count of 0, of 1, and then of up to 4, 16, 64, 256 and more.
+_HEAT = ("#e00000", "#4cc26b", "#fff7bc", "#fee391", "#fec44f", "#fe9929", "#cc6a14")
 
 Point = tuple[float, float]
 
@@ -105,8 +108,13 @@ def draw(view: View) -> Drawing:
 def _marks(view: View) -> list[tuple[str, Stamp, list[int]]]:
     cells = range(len(view.tiles))
     frozen = [cell for cell in cells if view.free and cell not in view.free]
+    shades = {cell: bisect_left((0, 1, 4, 16, 64, 256), n) for cell, n in view.heat.items()}
     marks = [
         ("empty", (_box(0, 0, CELL, CELL, "#f2f2f2"),), [c for c in cells if not view.tiles[c]]),
+        *(
+            (f"heat-{n}", (_box(0, 0, CELL, CELL, fill),), [c for c in shades if shades[c] == n])
+            for n, fill in enumerate(_HEAT)
+        ),
         ("cell", _GRID, list(cells)),
         ("frozen", (_box(0, 0, CELL, CELL, PAPER, 0.45),), frozen),
     ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.lifted import as_it_lies, faults_of
-from e2exact.board.pictures.drawing import draw
+from e2exact.board.pictures.drawing import Drawing, draw
 from e2exact.board.pictures.svg import to_svg
 from e2exact.board.pictures.terminal import to_text
 from e2exact.board.pictures.view import View, labels_up_to, title_of
@@ -24,13 +24,18 @@ KINDS = ("svg", "png")
 
 @dataclass(frozen=True, repr=False)
 class Picture:
-    """Displays itself in Jupyter, and prints as text. `free` and `changed` are cells."""
+    """Displays itself in Jupyter, and prints as text. `free` and `changed` are cells.
+
+    `labels` has (cell, text to write there), and `heat` has (empty cell, count to shade it by).
+    """
 
     board: Board
     free: tuple[int, ...] = ()
     changed: tuple[int, ...] = ()
     remark: str = ""
     numbers: bool = False
+    labels: tuple[tuple[int, str], ...] = ()
+    heat: tuple[tuple[int, int], ...] = ()
 
     @classmethod
     def of_board(cls, board: Board, free: Iterable[int] = ()) -> "Picture":
@@ -55,24 +60,17 @@ class Picture:
         return to_svg(draw(self._view()))
 
     def png(self) -> bytes:
-        from e2exact.board.pictures.png import to_png
-
-        return to_png(draw(self._view()))
+        return self.encode("png")
 
     def text(self, *, ansi: bool = False) -> str:
         return to_text(self._view(), ansi=ansi)
 
     def encode(self, kind: str) -> bytes:
-        return self.png() if kind == "png" else self.svg().encode()
+        return _encode(draw(self._view()), kind)
 
     def save(self, path: FilePath) -> None:
         """Write SVG or PNG, by the extension."""
-        kind = Path(path).suffix.lower().removeprefix(".")
-        if kind not in KINDS:
-            raise InputError(f"cannot draw into {path}; end the name in .svg or .png")
-        data = self.encode(kind)
-        with atomic_writer(path) as stream:
-            stream.write(data)
+        save_drawing(draw(self._view()), path)
 
     def to_json(self) -> Document:
         board = as_it_lies(self.board)
@@ -104,6 +102,7 @@ class Picture:
             caption += f", {plural(len(faults), 'misplaced rim')}"
         pieces = range(puzzle.size) if loose else (p // 4 for p in board.placements)
         seams = np.argwhere(board.broken).tolist()
+        numbers = {c: str(p + 1) for c, p in enumerate(pieces) if self.numbers and p >= 0}
         return View(
             width=puzzle.width,
             height=puzzle.height,
@@ -117,7 +116,8 @@ class Picture:
             changed=frozenset(self.changed),
             loose=loose,
             faults=frozenset(faults),
-            numbers={c: str(p + 1) for c, p in enumerate(pieces) if self.numbers and p >= 0},
+            numbers=numbers | dict(self.labels),
+            heat=dict(self.heat),
         )
 
     def __str__(self) -> str:
@@ -128,3 +128,20 @@ class Picture:
 
     def _repr_svg_(self) -> str:
         return self.svg()
+
+
+def save_drawing(drawing: Drawing, path: FilePath) -> None:
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in KINDS:
+        raise InputError(f"cannot draw into {path}; end the name in .svg or .png")
+    data = _encode(drawing, kind)
+    with atomic_writer(path) as stream:
+        stream.write(data)
+
+
+def _encode(drawing: Drawing, kind: str) -> bytes:
+    if kind != "png":
+        return to_svg(drawing).encode()
+    from e2exact.board.pictures.png import to_png
+
+    return to_png(drawing)

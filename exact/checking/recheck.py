@@ -20,7 +20,7 @@ from e2exact.encodings.cnf import Encoding
 from e2exact.encodings.files.maps import encoding_from_json
 from e2exact.instances import viewer_link
 from e2exact.methods import METHODS, run_method
-from e2exact.search.counting import count_fillings
+from e2exact.perfect import count_problem
 from e2exact.search.planner import plan_by_formula
 
 # Where no search has shown that a proof is within reach, each witness in turn gets these seconds,
@@ -175,14 +175,21 @@ def _reject(result: Result, finder: str, board: Board) -> NoReturn:
     )
 
 
-def recount(problem: Problem, plan: Document | None, audit: Audit) -> int | None:
-    """The fillings within the problem's budget, or None if a limit came first."""
+def recount(problem: Problem, plan: Document | None, by_cover: bool, audit: Audit) -> int | None:
+    """The fillings within the problem's budget, or None if a limit came first.
+
+    `by_cover` says how the saved count was made.
+    """
     budget = problem.ceiling
     if audit.method.name != "auto":
-        count = count_fillings(problem, audit.method, audit.clock).count
-        audit.rests_on("same-method")
-        if count is not None:
-            audit.skip(f"the count, {count}: only counted again by search, the same method")
+        count = count_problem(problem, audit.method, audit.clock).count
+        name = "cover" if audit.method.name == "cover" else "search"
+        if (name == "cover") == by_cover:
+            audit.rests_on("same-method")
+            if count is not None:
+                audit.skip(f"the count, {count}: only counted again by {name}, the same method")
+        elif count is not None:
+            audit.confirm(f"the count: {count} by {name}, another method", "other-method")
         return count
     plan = plan or plan_by_formula(problem, budget)
     finding = audit.checker.check(problem, budget, plan, audit.clock, counting=True)

@@ -263,6 +263,7 @@ def _check_count(document: Document, audit: Audit) -> None:
     problem = Problem.from_json(document)
     with reading_fields("count"):
         least, stated = integer(document["at_least"]), document["count"]
+        by_cover = {**(document.get("statistics") or {})}.get("method") == "cover"
     check_official(document, problem.puzzle)
     found = problem.to_json()
     check_problem(document, found, problem, audit)
@@ -274,7 +275,7 @@ def _check_count(document: Document, audit: Audit) -> None:
     check_plan(problem, document.get("plan"))
     if stated is None and least <= 0:
         audit.confirm("at least 0 fillings, which needs no count")
-    elif (count := recount(problem, document.get("plan"), audit)) is None:
+    elif (count := recount(problem, document.get("plan"), by_cover, audit)) is None:
         audit.give_up("the count")
     elif stated is not None:
         compare(document, {"count": count, "at_least": count}, ["count", "at_least"])

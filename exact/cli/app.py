@@ -10,7 +10,7 @@ import typer
 
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.signals import SIGNALS, is_interrupt
-from e2exact.cli import building, inspecting, modelling, proving, publishing, ranking
+from e2exact.cli import building, inspecting, modelling, proving, publishing, ranking, tools
 from e2exact.cli.groups import with_option_groups
 from e2exact.cli.output import BAD_INPUT, BUG, INTERRUPTED, note, notes_for_warnings
 from e2exact.cli.streams import protect_standard_streams
@@ -23,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _module in (proving, ranking, publishing, modelling, building, inspecting):
+for _module in (proving, ranking, publishing, modelling, building, tools, inspecting):
     for _command in _module.COMMANDS:
         app.command()(with_option_groups(_command))
 

@@ -82,14 +82,25 @@ def show(
     Job(out, [board, *read.files], "itself").run(work)
 
 
-def info(source: PuzzleArgument, read: InspectOptions, as_json: JsonOption = False) -> None:
+def info(
+    source: PuzzleArgument,
+    read: InspectOptions,
+    out: OutputOptions,
+    expected: Annotated[
+        bool, Option("--expected", help="Add Owen's estimate of the solutions and the nodes.")
+    ] = False,
+    clues: CluesOption = "keep",
+) -> None:
     """Facts about a puzzle, and any simple reason why it has no perfect board."""
+    if out.output and not expected:
+        raise InputError("-o saves the estimate or its plot; add --expected")
 
     def work() -> Answer:
-        found = e2exact.info(source, **read.arguments)
-        return Answer(found.to_json(), str(found).split("\n"))
+        found = e2exact.info(source, expected=expected, clues=clues, **read.arguments)
+        draw = found.expected.save if found.expected else None
+        return Answer(found.to_json(), str(found).split("\n"), draw=draw)
 
-    Job(OutputOptions(as_json=as_json)).run(work)
+    Job(out, [source, *read.files], "picture").run(work)
 
 
 def convert(

@@ -39,7 +39,7 @@ class Answer:
     """`document` is for --json and `lines` for people, unless `raw` is to be printed as it is.
 
     `board` is the one to link to, and to save in a format other than JSON. The work may have
-    `saved` the answer itself, and the lines may be `linked` already.
+    `saved` the answer itself, and the lines may be `linked` already. `draw` saves its picture.
     """
 
     document: Document
@@ -49,6 +49,7 @@ class Answer:
     raw: bytes | None = None
     saved: bool = False
     linked: bool = False
+    draw: Callable[[Path], None] | None = None
 
 
 def exit_code(*, decided: bool = True, interrupted: bool = False) -> int:
@@ -58,7 +59,8 @@ def exit_code(*, decided: bool = True, interrupted: bool = False) -> int:
 @dataclass
 class Job:
     """`saves` is what -o gets. For an `answer` that is the document, or its board if the name does
-    not end in .json or .jsonl. With `itself`, the work writes the file.
+    not end in .json or .jsonl. For a `picture` it is the document, or else the answer's drawing.
+    With `itself`, the work writes the file.
 
     The work of a job that `watches_clock` ends by itself after a signal, with what it has.
     `question` is all that a batch's answers depend on, if a rerun may keep those that it finds.
@@ -66,7 +68,7 @@ class Job:
 
     out: OutputOptions
     reads: Sequence[FilePath | None] = ()
-    saves: Literal["answer", "document", "board", "itself"] = "answer"
+    saves: Literal["answer", "document", "board", "picture", "itself"] = "answer"
     also_writes: Sequence[Path | None] = field(default=(), kw_only=True)
     watches_clock: bool = field(default=False, kw_only=True)
     question: str | None = field(default=None, kw_only=True)
@@ -79,6 +81,9 @@ class Job:
             remove_drafts(self.out.output)
         if self.out.output and self.saves == "document" and not self._saves_document:
             raise InputError("this answer is saved as JSON; end the name of -o in .json")
+        drawn = self.out.output if self.saves == "picture" and not self._saves_document else None
+        if drawn and drawn.suffix.lower() not in (".svg", ".png"):
+            raise InputError(f"cannot save this as {drawn}; end the name in .svg, .png or .json")
 
     def check(self, *paths: Path | None) -> None:
         """Refuse files that cannot be written, that are inputs, or that are one and the same."""
@@ -181,13 +186,15 @@ class Job:
     @property
     def _saves_document(self) -> bool:
         suffix = self.out.output.suffix.lower() if self.out.output else ""
-        return self.saves in ("answer", "document") and suffix in (".json", ".jsonl")
+        return self.saves in ("answer", "document", "picture") and suffix in (".json", ".jsonl")
 
     def _save(self, found: Answer, path: Path) -> None:
         from e2exact.instances import save_board
 
         if self._saves_document:
             write_json(path, found.document)
+        elif found.draw:
+            found.draw(path)
         elif found.board:
             for loss in save_board(found.board, path):
                 note(f"note: {loss}")

@@ -33,7 +33,7 @@ def encode(
             "--output",
             "-o",
             metavar="FILE",
-            help="Write .cnf, .icnf, .wcnf, .lp or .mps; add .gz, .bz2 or .xz to compress.",
+            help="Write .cnf, .icnf, .wcnf, .lp, .mps or .dlx; add .gz, .bz2 or .xz to compress.",
         ),
     ] = None,
     encoding: Annotated[
@@ -67,7 +67,7 @@ def encode(
     clues: CluesOption = "keep",
     as_json: JsonOption = False,
 ) -> None:
-    """Write a puzzle, or the refill of a region, for any SAT, MaxSAT or MIP solver."""
+    """Write a puzzle, or the refill of a region, for a SAT, MaxSAT, MIP or exact cover solver."""
     chosen = None
     if encoding or at_most_one or not (forbidden_colours and one_to_one):
         chosen = e2exact.Encoding(encoding or "seam", at_most_one, forbidden_colours, one_to_one)

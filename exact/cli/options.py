@@ -256,7 +256,7 @@ class LimitOptions:
 @dataclass
 class MethodOptions:
     method: Annotated[
-        str, Option(metavar="NAME", help="auto, search, mitm, sat, maxsat, mip or cpsat.")
+        str, Option(metavar="NAME", help="auto, search, mitm, sat, maxsat, mip, cpsat or cover.")
     ] = "auto"
     solver: Annotated[
         str | None, Option(metavar="NAME", help="The back end of sat, maxsat or mip.")

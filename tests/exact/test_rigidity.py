@@ -23,11 +23,11 @@ from e2exact import (
 from e2exact.board.board import EMPTY
 from e2exact.board.clues import pin_clues
 from e2exact.board.defects import halo_cells
-from e2exact.methods import METHODS
 from e2exact.scope import Scope
 from support import brute_force
 from support.problems import random_board
 from support.shared import SAMPLES, answers, data_file, needs_data
+from support.solving import METHODS_WITH_BREAKS
 
 
 def halo_sizes(board, radius, **scope):
@@ -65,7 +65,7 @@ def test_known_halo_sizes():
         assert halo_sizes(board, 4, metric="chebyshev") == [known["cells"]]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", METHODS_WITH_BREAKS)
 def test_components_can_each_be_rigid_and_be_improvable_together(far_swap, method):
     apart = rigidity(far_swap, 0, per_component=True, method=method)
     together = rigidity(far_swap, 0, method=method)

@@ -24,11 +24,17 @@ from e2exact.checking.verification import verify
 from e2exact.exporting import encode
 from e2exact.halos import rigidity
 from e2exact.instances import load_board, save_board, viewer_link
-from e2exact.methods import METHODS, solve_problem
+from e2exact.methods import solve_problem
 from support import brute_force
 from support.problems import problems, random_board
 from support.shared import SAMPLES
-from support.solving import FLAWED_OPTIMUM, flawed_board, flawed_problem, planted_board
+from support.solving import (
+    FLAWED_OPTIMUM,
+    METHODS_WITH_BREAKS,
+    flawed_board,
+    flawed_problem,
+    planted_board,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -74,7 +80,7 @@ def test_the_flawed_board_has_the_stated_optimum():
 @settings(max_examples=12)
 @given(problem=problems(max_cells=7))
 def test_all_methods_agree(problem):
-    results = [solve_problem(problem, method=method) for method in METHODS]
+    results = [solve_problem(problem, method=method) for method in METHODS_WITH_BREAKS]
     assert {(r.status, r.breaks) for r in results} == {("optimal", brute_force.optimum(problem))}
 
 

@@ -6,6 +6,7 @@ from pysat.formula import CNF
 from pysat.solvers import Solver
 
 from e2exact.board.problem import Problem
+from e2exact.methods import METHODS
 from support.problems import random_board
 
 # The optimum of the whole of `flawed_board()`; test_verification.py checks it by brute force.
@@ -35,3 +36,6 @@ def competition_output(model):
     words = [*map(str, model), "0"]
     lines = (" ".join(["v", *words[i : i + 10]]) for i in range(0, len(words), 10))
     return "c a solver\ns SATISFIABLE\n" + "\n".join(lines) + "\nc done\n"
+
+
+METHODS_WITH_BREAKS = [name for name, adapter in METHODS.items() if adapter.allows_breaks]

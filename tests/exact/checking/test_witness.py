@@ -20,14 +20,14 @@ from e2exact import (
     verify,
 )
 from e2exact.board.runtime.limits import Clock
-from e2exact.methods import METHODS, run_method
+from e2exact.methods import run_method
 from e2exact.mitm import route
 from e2exact.mitm.spread import Plan
 from e2exact.search.tuning import SearchTuning, Tier
 from support import cross_check
 from support.searching import noisy_band
 from support.shared import SAMPLES
-from support.solving import flawed_problem, planted_board
+from support.solving import METHODS_WITH_BREAKS, flawed_problem, planted_board
 
 BLOCK = Region(block=(0, 0, 4, 4))
 
@@ -69,7 +69,7 @@ def test_a_bug_in_the_search_gives_false_results_that_are_rejected(monkeypatch, 
     assert false >= 2
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", METHODS_WITH_BREAKS)
 def test_every_result_saves_a_plan_and_is_confirmed(method):
     result = solve_problem(flawed_problem(), method=method)
     assert (sorted(result.plan["order"]), result.plan["budget"]) == (list(result.cells), 2)

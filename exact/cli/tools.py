@@ -1,0 +1,86 @@
+"""Commands of the small exact tools: diff, moves and domains."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import e2exact
+from e2exact.cli.jobs import Answer, Job, exit_code
+from e2exact.cli.options import (
+    BoardArgument,
+    CluesOption,
+    LimitOptions,
+    OutputOptions,
+    ReadOptions,
+    RegionOptions,
+    RuleOptions,
+)
+
+
+def diff(
+    first: BoardArgument,
+    second: Annotated[str, Argument(metavar="OTHER", help="A board of the same puzzle.")],
+    read: ReadOptions,
+    out: OutputOptions,
+) -> None:
+    """Show what differs between two boards: the changed cells, and the cycles of pieces."""
+    job = Job(out, [first, second, *read.files], "picture")
+
+    def work() -> Answer:
+        found = e2exact.diff(read.load(first), read.load(second))
+        lines = [found.picture.text(), str(found)] if found.changed else [str(found)]
+        return Answer(found.to_json(), "\n".join(lines).split("\n"), draw=found.picture.save)
+
+    job.run(work)
+
+
+def moves(
+    board: BoardArgument,
+    limits: LimitOptions,
+    read: ReadOptions,
+    out: OutputOptions,
+    length: Annotated[int, Option(metavar="N", help="The longest cycle, from 2 to 5 cells.")] = 3,
+    radius: Annotated[
+        int, Option(metavar="R", help="Cycles use the cells within R of one with a break.")
+    ] = 0,
+    clues: CluesOption = "keep",
+) -> None:
+    """Count the rotations, swaps and short cycles of a board by the score that they give."""
+    job = Job(out, [board, *read.files], watches_clock=True)
+    loaded = read.load(board)
+
+    def work() -> Answer:
+        with limits.live() as live:
+            found = e2exact.moves(loaded, length=length, radius=radius, clues=clues, limits=live)
+        code = exit_code(decided=found.complete, interrupted=found.interrupted)
+        gained = found.board.score > found.before.score
+        return Answer(found.to_json(), str(found).split("\n"), found.board, code, linked=not gained)
+
+    job.run(work, loaded.puzzle)
+
+
+def domains(
+    board: BoardArgument,
+    region: RegionOptions,
+    rules: RuleOptions,
+    limits: LimitOptions,
+    read: ReadOptions,
+    out: OutputOptions,
+    clues: CluesOption = "keep",
+) -> None:
+    """Show what a partial board still allows in each cell, for a perfect completion."""
+    job = Job(out, [board, *read.files], "picture", watches_clock=True)
+    loaded = read.load(board)
+
+    def work() -> Answer:
+        own = rules.build(loaded.puzzle)
+        with limits.live() as live:
+            found = e2exact.domains(loaded, region.build(), clues=clues, **own, limits=live)
+        code = exit_code(decided=found.complete, interrupted=found.interrupted)
+        lines = f"{found.picture}\n{found}".split("\n")
+        return Answer(found.to_json(), lines, code=code, draw=found.picture.save)
+
+    job.run(work)
+
+
+COMMANDS = (diff, moves, domains)

@@ -1,0 +1,1 @@
+"""Small exact tools that look at boards: `diff`, `moves` and `domains`."""
