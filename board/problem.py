@@ -21,6 +21,7 @@ from e2exact.board.runtime.documents import Document, integer, integers, reading
 from e2exact.board.runtime.errors import InputError
 
 NONE = -1
+_BYTES_AN_OPTION = 500  # in an exact cover, or in a graph of networkx
 
 
 @dataclass(frozen=True)
@@ -186,14 +187,17 @@ class Problem:
         options = self.options[index]
         return options[self.constraints.allow(self.cells[index], options)]
 
-    def matching(self, index: int) -> Ints:
-        """What is `allowed` and breaks no frozen seam, with every rotation of a symmetric piece."""
-        allowed, fixed, sides = self.allowed(index), self.fixed[index], self.puzzle.sides
-        for side in np.flatnonzero(fixed != NONE):
-            allowed = allowed[sides[allowed, side] == fixed[side]]
-        turned = np.add.outer(allowed // 4 * 4, range(4)).astype(np.int32)
-        alike: Ints = turned[(sides[turned] == sides[allowed][:, None]).all(axis=2)]
-        return alike
+    def perfect_options(self, memory_mb: int) -> list[Ints]:
+        """For each free cell, what is `allowed` and breaks no frozen seam, in every rotation."""
+        sides, found, room = self.puzzle.sides, [], (memory_mb << 20) // _BYTES_AN_OPTION
+        for index, fixed in enumerate(self.fixed):
+            own = self.allowed(index)
+            own = own[((sides[own] == fixed) | (fixed == NONE)).all(axis=1)]
+            turned = np.add.outer(own // 4 * 4, range(4)).astype(np.int32)
+            found.append(turned[(sides[turned] == sides[own][:, None]).all(axis=2)])
+            if (room := room - len(found[-1])) < 0:
+                raise InputError(f"the placements need over {memory_mb} MB; free fewer cells")
+        return found
 
     def pieces_for(self, index: int) -> list[int]:
         return list(dict.fromkeys((self.allowed(index) // 4).tolist()))

@@ -14,9 +14,10 @@ from e2exact.board.region import Region
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, atomic_writer, check_writable
+from e2exact.board.runtime.limits import Limits
 from e2exact.board.runtime.wording import plural
 from e2exact.encodings.cnf import VERSION, Encoding
-from e2exact.encodings.cover import ExactCover
+from e2exact.encodings.cover import exact_cover
 from e2exact.encodings.files.compression import packing_writer, plain_suffix
 from e2exact.encodings.files.dimacs import Dimacs
 from e2exact.encodings.files.lp import program_text
@@ -129,10 +130,7 @@ def encode(
     budget = problem.max_breaks if max_breaks is None else max_breaks
     budget = 0 if budget is None and kind in ("cnf", "icnf", "dlx") else budget
     if kind == "dlx" and (budget or variables is not None):
-        raise InputError(
-            "an exact cover has no breaks and no variables; drop --max-breaks and --variables, "
-            "or write .cnf"
-        )
+        raise InputError("DLX has no breaks or variables; drop --max-breaks and --variables")
     problem = replace(problem, max_breaks=budget)
     source = Map(problem, kind, chosen if clausal else None, break_symmetry)
     text, numbering, lines = model_text(source), None if kind == "dlx" else Numbering(source), []
@@ -226,16 +224,11 @@ def _linear_text(source: Map) -> ModelText:
 
 
 def _cover_text(source: Map) -> ModelText:
-    cover, indices = ExactCover(source.problem), range(len(source.problem.cells))
-    notes = _notes(source, "exact cover with colours")[:-1]
-    notes.append("cN: cell N; pN: piece N, counted from 1; rN: the rotation in cell N")
-    notes.append("eN, sN: the colour of the seam east or south of cell N")
-    head = "".join([*(f"| {note}\n" for note in notes), cover.item_line()]).encode()
-    options, size = cover.text_size()
-    lines = ("".join(cover.option_lines(index)).encode() for index in indices)
-    return ModelText(
-        options, len(cover.names) + len(indices), len(head) + size, chain([head], lines)
-    )
+    cover, cells = exact_cover(source.problem, Limits().memory_mb), source.problem.cells
+    notes = [f"| {note}" for note in _notes(source, "exact cover with colours")[:-1]]
+    text = "\n".join([*notes, *cover.dlx_lines(cells), ""]).encode()
+    items = len(cover.primary) + len(cover.secondary) + len(cells)
+    return ModelText(len(cover.options), items, len(text), [text])
 
 
 def _notes(source: Map, model: str) -> list[str]:

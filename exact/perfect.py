@@ -64,7 +64,7 @@ def count_problem(problem: Problem, method: Method, clock: Clock) -> Count:
         return count_fillings(problem, method, clock)
     check_budget(problem, resolve_method(method))
     reduced, turns = _without_board_rotations(problem) if problem.fillable else (problem, 1)
-    found, finished, statistics = count_covers(reduced, clock)
+    (found, finished), statistics = count_covers(reduced, clock), {"method": "cover"}
     return Count(problem, turns * found, finished, clock.elapsed, statistics, clock.interrupted)
 
 

@@ -108,7 +108,10 @@ def draw(view: View) -> Drawing:
 def _marks(view: View) -> list[tuple[str, Stamp, list[int]]]:
     cells = range(len(view.tiles))
     frozen = [cell for cell in cells if view.free and cell not in view.free]
-    shades = {cell: bisect_left((0, 1, 4, 16, 64, 256), n) for cell, n in view.heat.items()}
+    counts = {cell: int(text) for cell, text in view.numbers.items() if not view.tiles[cell]}
+    shades = {
+        c: bisect_left((0, 1, 4, 16, 64, 256), n) for c, n in counts.items() if c in view.free
+    }
     marks = [
         ("empty", (_box(0, 0, CELL, CELL, "#f2f2f2"),), [c for c in cells if not view.tiles[c]]),
         *(

@@ -26,7 +26,7 @@ KINDS = ("svg", "png")
 class Picture:
     """Displays itself in Jupyter, and prints as text. `free` and `changed` are cells.
 
-    `labels` has (cell, text to write there), and `heat` has (empty cell, count to shade it by).
+    `labels` has (cell, number to write there). A free, empty cell is shaded by its number.
     """
 
     board: Board
@@ -34,8 +34,7 @@ class Picture:
     changed: tuple[int, ...] = ()
     remark: str = ""
     numbers: bool = False
-    labels: tuple[tuple[int, str], ...] = ()
-    heat: tuple[tuple[int, int], ...] = ()
+    labels: tuple[tuple[int, int], ...] = ()
 
     @classmethod
     def of_board(cls, board: Board, free: Iterable[int] = ()) -> "Picture":
@@ -116,8 +115,7 @@ class Picture:
             changed=frozenset(self.changed),
             loose=loose,
             faults=frozenset(faults),
-            numbers=numbers | dict(self.labels),
-            heat=dict(self.heat),
+            numbers=numbers | {cell: str(number) for cell, number in self.labels},
         )
 
     def __str__(self) -> str:

@@ -14,8 +14,7 @@ class View:
     """`tiles[cell]` is four colours, or None. `broken` has (cell, side) for east and south seams.
 
     A `loose` view shows a puzzle's pieces in their order, and not a board. `faults` are the cells
-    with a misplaced rim, and `numbers` the text to write on each cell. `heat` shades empty cells
-    by a count.
+    with a misplaced rim, and `numbers` the text to write on each cell.
     """
 
     width: int
@@ -31,7 +30,6 @@ class View:
     loose: bool
     faults: frozenset[int]
     numbers: dict[int, str]
-    heat: dict[int, int]
 
 
 def labels_up_to(colour: int) -> list[str]:

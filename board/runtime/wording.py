@@ -1,6 +1,5 @@
 """Numbers, times and users' text, as they stand in a sentence."""
 
-import math
 import re
 from collections.abc import Sequence
 
@@ -15,18 +14,6 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:.3g} {unit}"
     return f"{max(seconds, 0.001):.2g} s"
-
-
-def power_of_ten(exponent: float) -> str:
-    """10 to this power, which may be past the range of a float."""
-    if exponent < 6:
-        number = 10**exponent
-        if number >= 1000 or exponent == -math.inf:
-            return f"{number:,.0f}"
-        if number >= 0.001:
-            return f"{number:.4g}"
-    digits, carry = f"{10 ** (exponent % 1):.3e}".split("e")
-    return f"{digits}e{math.floor(exponent) + int(carry)}"
 
 
 def printable(text: str) -> str:

@@ -28,8 +28,8 @@ def diff(
 
     def work() -> Answer:
         found = e2exact.diff(read.load(first), read.load(second))
-        lines = [found.picture.text(), str(found)] if found.changed else [str(found)]
-        return Answer(found.to_json(), "\n".join(lines).split("\n"), draw=found.picture.save)
+        lines = f"{found.picture}\n{found}".split("\n")
+        return Answer(found.to_json(), lines, draw=found.picture.save)
 
     job.run(work)
 
@@ -40,9 +40,6 @@ def moves(
     read: ReadOptions,
     out: OutputOptions,
     length: Annotated[int, Option(metavar="N", help="The longest cycle, from 2 to 5 cells.")] = 3,
-    radius: Annotated[
-        int, Option(metavar="R", help="Cycles use the cells within R of one with a break.")
-    ] = 0,
     clues: CluesOption = "keep",
 ) -> None:
     """Count the rotations, swaps and short cycles of a board by the score that they give."""
@@ -51,10 +48,9 @@ def moves(
 
     def work() -> Answer:
         with limits.live() as live:
-            found = e2exact.moves(loaded, length=length, radius=radius, clues=clues, limits=live)
-        code = exit_code(decided=found.complete, interrupted=found.interrupted)
-        gained = found.board.score > found.before.score
-        return Answer(found.to_json(), str(found).split("\n"), found.board, code, linked=not gained)
+            found = e2exact.moves(loaded, length=length, clues=clues, limits=live)
+        lines, code = str(found).split("\n"), exit_code(decided=found.complete)
+        return Answer(found.to_json(), lines, found.board, code, linked=found.board == found.before)
 
     job.run(work, loaded.puzzle)
 
@@ -76,8 +72,7 @@ def domains(
         own = rules.build(loaded.puzzle)
         with limits.live() as live:
             found = e2exact.domains(loaded, region.build(), clues=clues, **own, limits=live)
-        code = exit_code(decided=found.complete, interrupted=found.interrupted)
-        lines = f"{found.picture}\n{found}".split("\n")
+        lines, code = f"{found.picture}\n{found}".split("\n"), exit_code(decided=found.complete)
         return Answer(found.to_json(), lines, code=code, draw=found.picture.save)
 
     job.run(work)

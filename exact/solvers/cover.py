@@ -10,55 +10,40 @@ from typing import Any
 import numpy as np
 
 from e2exact.board.problem import Problem
-from e2exact.board.puzzle import Ints
 from e2exact.board.run import Run
-from e2exact.board.runtime.documents import Document
-from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.limits import Clock, Progress
-from e2exact.encodings.cover import ExactCover
+from e2exact.board.runtime.errors import InputError, warn
+from e2exact.board.runtime.limits import Clock, Limits, Progress
+from e2exact.encodings.cover import exact_cover
 from e2exact.solvers.child import ChildLostError, Send, listen
 from e2exact.solvers.relay import Relay, solve_in_child
 
-_BYTES_AN_OPTION = 200
 _KERNEL = "xcover.dancing_cells"
 
 
 def solve(run: Run) -> None:
-    _prepare(run.problem, run.clock)
+    _algorithm_c(run.clock)
     solve_in_child(run, _first_cover)
 
 
-def count_covers(problem: Problem, clock: Clock) -> tuple[int, bool, Document]:
-    """The perfect fillings found, whether they are all, and statistics."""
-    # The child is killed inside xcover's kernel, so it could not send its last count.
-    found, finished = multiprocessing.RawValue("q", 0), False
-    statistics: Document = {"method": "cover"}
+def count_covers(problem: Problem, clock: Clock) -> tuple[int, bool]:
+    """The perfect fillings found, and whether they are all."""
+    # The child is killed inside xcover's kernel, from where it could not send its last count.
+    found, heard = multiprocessing.RawValue("q", 0), set[str | None]()
 
-    def hear(message: Any) -> None:
-        nonlocal finished
-        finished = finished or message == "finished"
-        clock.report(Progress(stage=f"{found.value} found"))
+    def hear(message: str | None) -> None:
+        heard.add(message)
+        clock.report(Progress(stage="covering"))
 
     try:
         with clock.interruptible():
-            _prepare(problem, clock)
-        if not clock.expired:
-            listen(_count, (problem, found), clock, hear)
+            _algorithm_c(clock)
+            listen(_count, (problem, clock.what_is_left(), found), clock, hear)
     except ChildLostError as error:
-        statistics["error"] = str(error)
-    return found.value, finished, statistics
+        warn(str(error))
+    return found.value, "finished" in heard
 
 
-def _prepare(problem: Problem, clock: Clock) -> None:
-    """Refuse here what the child would fail on, and load the kernel for it to inherit."""
-    needed = sum(map(len, problem.options)) * _BYTES_AN_OPTION >> 20
-    if needed > clock.limits.memory_mb:
-        raise InputError(f"this cover may need {needed} MB; raise --memory, or use the search")
-    with clock.paused():
-        _algorithm_c()
-
-
-def _algorithm_c() -> Any:
+def _algorithm_c(clock: Clock) -> Any:
     """From its own module: importing the package compiles a second, larger kernel, and warns."""
     package = find_spec("xcover")
     spec = package and PathFinder.find_spec(_KERNEL, package.submodule_search_locations)
@@ -68,39 +53,36 @@ def _algorithm_c() -> Any:
     module = sys.modules.setdefault(_KERNEL, module_from_spec(spec))
     if not hasattr(module, "algorithm_c"):
         try:
-            spec.loader.exec_module(module)
+            with clock.paused():
+                spec.loader.exec_module(module)
         except (RuntimeError, OSError) as error:
-            raise InputError(
-                "xcover cannot keep its kernel; set NUMBA_CACHE_DIR to a writable folder with room"
-            ) from error
+            raise InputError("xcover cannot keep its kernel; set NUMBA_CACHE_DIR") from error
     return module.algorithm_c
 
 
 def _first_cover(run: Relay) -> None:
     run.announce("covering")
-    placements, found = _covers(run.problem)
-    if (chosen := next(found, None)) is None:
+    if (filling := next(_fillings(run.problem, run.clock), None)) is None:
         run.prove(1)
     else:
-        run.offer(placements[sorted(chosen)])
+        run.offer(filling)
 
 
-def _count(send: Send, problem: Problem, found: Any) -> None:
-    for _ in _covers(problem)[1]:
+def _count(send: Send, problem: Problem, limits: Limits, found: Any) -> None:
+    for _ in _fillings(problem, Clock(limits)):
         found.value += 1
     send("finished")
 
 
-def _covers(problem: Problem) -> tuple[Ints, Iterator[list[int]]]:
-    """Each option's placement, cell by cell, and the options of each cover."""
-    cover = ExactCover(problem)
-    by_cell = [cover.options(index) for index in range(len(problem.cells))]
+def _fillings(problem: Problem, clock: Clock) -> Iterator[list[int]]:
+    primary, secondary, options = exact_cover(problem, clock.limits.memory_mb)
     # Given no option at all, xcover reports a cover.
-    if not (problem.fillable and by_cell and all(len(own[0]) for own in by_cell)):
-        return np.empty(0, np.int32), iter([] if by_cell else [[]])
-    placements, items, colours = (
-        np.concatenate(part, axis=None) for part in zip(*by_cell, strict=True)
-    )
-    lengths = np.concatenate([np.full(len(rows), rows.shape[1]) for _, rows, _ in by_cell])
-    arrays = (a.astype(np.uint32) for a in (items, np.append(0, lengths.cumsum()), colours))
-    return placements, _algorithm_c()(*arrays, len(cover.names), len(cover.names) - cover.primary)
+    if not options:
+        return iter([] if primary else [[]])
+    number = {name: index for index, name in enumerate(primary + secondary)}
+    rows = [{f"c{cell}": 0, f"p{placement // 4 + 1}": 0, **own} for cell, placement, own in options]
+    items = np.array([number[name] for row in rows for name in row], np.uint32)
+    colours = np.array([colour for row in rows for colour in row.values()], np.uint32)
+    starts = np.cumsum([0, *map(len, rows)], dtype=np.uint32)
+    covers = _algorithm_c(clock)(items, starts, colours, len(number), len(secondary))
+    return ([options[option][1] for option in sorted(chosen)] for chosen in covers)

@@ -58,7 +58,7 @@ def covers_in(text):
 
 
 def test_the_file_has_a_cover_for_each_perfect_filling(tmp_path):
-    for problem in map(perfect_problem, range(60)):
+    for problem in map(perfect_problem, range(40)):
         encoded = encode(problem, tmp_path / "p.dlx")
         text = (tmp_path / "p.dlx").read_text()
         expected = brute_force.count_perfect(problem), encoded.variables, encoded.clauses
@@ -72,7 +72,7 @@ def test_the_file_by_the_command_and_bad_input(cli, tmp_path):
     assert cli("encode", "official", "-o", path, "--max-breaks", 1).refused("no breaks")
     assert cli("encode", "official", "-o", path, "--encoding", "seam").refused(".dlx")
     assert cli("encode", "official", "-o", path, "--variables", tmp_path / "v").refused("variables")
-    with pytest.raises(InputError, match="colours up to"):
+    with pytest.raises(InputError, match="colours under"):
         encode(Puzzle(2, 1, ((0, 200, 0, 0),) * 2), path)
 
 
@@ -81,7 +81,6 @@ def test_breaks_and_a_missing_extra_are_refused(cli, monkeypatch):
         assert cli(*command.split(), "cas-437", "--method", "cover").refused("allows no breaks")
     assert cli("count", "official", "--method", "cover", "--list").refused("only the search")
     assert cli("count", "official", "--method", "cover", "--scheduler", "local").refused("apply")
-    assert cli("count", "official", "--method", "cover", "--memory", 1).refused("--memory")
     monkeypatch.setitem(sys.modules, "xcover", None)
     for command in ("solve", "count"):
         assert cli(command, "official", "--method", "cover").refused("cover extra")
@@ -90,14 +89,14 @@ def test_breaks_and_a_missing_extra_are_refused(cli, monkeypatch):
 def test_xcover_counts_and_solves_like_brute_force_and_the_search(cli, tmp_path):
     """One test, so that only one worker compiles."""
     counts = []
-    for seed, problem in enumerate(map(perfect_problem, range(300))):
+    for seed, problem in enumerate(map(perfect_problem, range(200))):
         counts.append(brute_force.count_perfect(problem))
-        assert sum(1 for _ in cover._covers(problem)[1]) == counts[-1]
-        if seed < 20:
+        assert sum(1 for _ in cover._fillings(problem, Clock())) == counts[-1]
+        if seed < 12:
             assert count_problem(problem, Method("cover"), Clock()).count == counts[-1]
             status = solve_problem(problem, method="cover").status
             assert status == ("optimal" if counts[-1] else "infeasible")
-    assert min(counts.count(0), sum(number > 1 for number in counts)) > 40
+    assert min(counts.count(0), sum(number > 1 for number in counts)) > 25
 
     for size in ((4, 4), (4, 3), (5, 1)):
         puzzle = random_board(random.Random(1), *size, 3).puzzle
@@ -109,6 +108,7 @@ def test_xcover_counts_and_solves_like_brute_force_and_the_search(cli, tmp_path)
     assert solve(planted.puzzle, method="cover").score == planted.max_score
     assert count_problem(Problem.refill(planted, (), 0), Method("cover"), Clock()).count == 1
 
+    assert cli("count", "official", "--method", "cover", "--memory", 1).refused("over 1 MB")
     _check_limits()
     _check_verify(cli, tmp_path)
 

@@ -22,17 +22,17 @@ def test_cycles_follow_the_pieces_and_are_scored_alone():
     turned = PLANTED.with_placements([21], [PLANTED.placements[21] ^ 1])
     other = moved(turned, (7, 20, 9), (1, 3))
     found = diff(PLANTED, other)
-    assert found.changed == (1, 3, 7, 9, 20, 21)
-    assert found.cycles == ((7, 20, 9), (1, 3), (21,))
+    assert found.changed == [1, 3, 7, 9, 20, 21]
+    assert found.cycles == [[7, 20, 9], [1, 3], [21]]
     alone = moved(PLANTED, (7, 20, 9)), moved(PLANTED, (1, 3)), turned
-    assert found.cycle_scores == tuple(board.score for board in alone)
-    assert diff(other, other).cycles == ()
+    assert found.cycle_scores == [board.score for board in alone]
+    assert diff(other, other).cycles == []
 
 
 def test_a_piece_that_is_on_one_board_only_ends_a_chain():
     first = PLANTED.with_placements([7], [EMPTY])
     second = moved(PLANTED, (7, 20, 9)).with_placements([20], [EMPTY])
-    assert diff(first, second).cycles == ((20, 9, 7),)
+    assert diff(first, second).cycles == [[20, 9, 7]]
 
 
 @settings(max_examples=30)
@@ -41,8 +41,8 @@ def test_each_cycle_alone_gives_a_board_of_the_same_pieces(seed):
     """With two colours many pieces are identical, and a link does not tell them apart."""
     first, second = (random_board(random.Random(seed), 5, 4, 2, swaps=n) for n in (2, 9))
     found = diff(viewer_link(first), viewer_link(second))
-    assert sorted(cell for cycle in found.cycles for cell in cycle) == list(found.changed)
-    assert found.changed == tuple(c for c in range(20) if (first.edges[c] != second.edges[c]).any())
+    assert sorted(cell for cycle in found.cycles for cell in cycle) == found.changed
+    assert found.changed == [c for c in range(20) if (first.edges[c] != second.edges[c]).any()]
     for cycle in found.cycles:
         for here, there in zip(cycle, cycle[1:] + cycle[:1], strict=True):
             assert canonical(tuple(first.edges[here])) == canonical(tuple(second.edges[there]))
@@ -54,7 +54,7 @@ def test_the_command(cli, tmp_path):
     assert (answer["changed"], answer["cycles"]) == ([7, 9, 20], [[7, 20, 9]])
     assert json.loads((tmp_path / "d.json").read_text()) == answer
     text = cli("diff", *links, "-o", tmp_path / "d.svg").out
-    assert (text.count("*1"), "3 changed cells, in 1 cycle" in text) == (3, True)
+    assert (text.count("*1"), "3 cells changed" in text) == (3, True)
     assert "e2-changed" in (tmp_path / "d.svg").read_text()
     assert cli("diff", *links, "-o", tmp_path / "d.url").refused(".svg")
     assert cli("diff", links[0], "cas-437").refused("different puzzle")
@@ -65,4 +65,4 @@ def test_the_command(cli, tmp_path):
 def test_official_boards_in_different_letters_compare_by_their_pieces():
     board = load_board("cas-437")
     other = moved(board, (17, 40)).board_edges.translate(str.maketrans("bcuv", "cbvu"))
-    assert diff(board, other).cycles == ((17, 40),)
+    assert diff(board, other).cycles == [[17, 40]]

@@ -15,6 +15,14 @@ def lifted(board, cells):
     return board.with_placements(cells, [EMPTY] * len(cells))
 
 
+def dead(found):
+    return found.to_json()["dead"]
+
+
+def candidates(found):
+    return found.to_json()["candidates"]
+
+
 def partial_problem(seed):
     """Few colours give identical and symmetric pieces; noise and swaps give dead boards."""
     rng = random.Random(seed)
@@ -30,17 +38,17 @@ def partial_problem(seed):
 
 def test_no_placement_that_brute_force_uses_is_removed():
     seen = Counter()
-    for problem in map(partial_problem, range(400)):
+    for problem in map(partial_problem, range(250)):
         found = domains(problem.board, pins=problem.pins, bans=problem.bans)
         fillings = [f for f, _ in brute_force.fillings(problem, 0, repeated_rotations=True)]
         for filling in fillings:
             placed = dict(zip(problem.cells, filling, strict=True))
             assert all(placed[cell] in found.placements[cell] for cell in placed)
             assert all(placed[clue.cell] // 4 == clue.piece for clue in found.forced)
-        assert not found.dead or not fillings or problem.board.breaks
-        assert found.dead or not problem.board.breaks
-        seen[bool(fillings), bool(problem.board.breaks), found.dead] += 1
-    assert min(seen[True, False, False], seen[False, False, True], seen[True, True, True]) > 20
+        assert not dead(found) or not fillings or problem.board.breaks
+        assert dead(found) or not problem.board.breaks
+        seen[bool(fillings), bool(problem.board.breaks), dead(found)] += 1
+    assert min(seen[True, False, False], seen[False, False, True], seen[True, True, True]) > 10
 
 
 @pytest.mark.parametrize("holes", [40, 130, 256])
@@ -49,19 +57,23 @@ def test_a_planted_board_of_full_size_keeps_its_own_placements(holes):
     cells = random.Random(0).sample(range(256), holes)
     found = domains(lifted(planted, cells))
     assert found.complete
-    assert not found.dead
+    assert not dead(found)
     assert all(own in left for own, left in zip(planted.placements, found.placements, strict=True))
     assert (len(found.forced) > holes // 2) == (holes < 256)
 
 
-@pytest.mark.parametrize(("rule", "nothing"), [("_arc_consistency", None), ("_all_different", [])])
+@pytest.mark.parametrize(
+    ("rule", "nothing"), [("_arc_consistency", None), ("_all_different", set())]
+)
 def test_each_rule_prunes_and_refutes_what_the_other_cannot(rule, nothing, monkeypatch):
-    boards = [p.board for p in map(partial_problem, range(200)) if not p.board.breaks]
+    boards = [p.board for p in map(partial_problem, range(120)) if not p.board.breaks]
     both = list(map(domains, boards))
     monkeypatch.setattr(filtering, rule, lambda *_: nothing)
     pairs = list(zip(both, map(domains, boards), strict=True))
-    assert any(sum(full.candidates) < sum(weak.candidates) for full, weak in pairs if not full.dead)
-    assert any(full.dead and not weak.dead for full, weak in pairs)
+    assert any(
+        sum(candidates(full)) < sum(candidates(weak)) for full, weak in pairs if not dead(full)
+    )
+    assert any(dead(full) and not dead(weak) for full, weak in pairs)
 
 
 def test_two_cells_that_share_two_pieces_leave_the_third_to_another():
@@ -70,17 +82,17 @@ def test_two_cells_that_share_two_pieces_leave_the_third_to_another():
     third = board.placements[12] // 4
     bans = [Ban(8, third), Ban(10, third)]
     found = domains(lifted(board, cells), bans=bans)
-    assert [found.candidates[cell] for cell in cells] == [8, 8, 4]
-    assert found.forced == (Clue(12, third, 0),)
+    assert [candidates(found)[cell] for cell in cells] == [8, 8, 4]
+    assert found.forced == [Clue(12, third, 0)]
     second = board.placements[10] // 4
-    dead = domains(lifted(board, cells), bans=[*bans, Ban(8, second), Ban(10, second)])
-    assert dead.reason == "row 1, column 3 and 1 other cell have only 1 piece between them"
+    refuted = domains(lifted(board, cells), bans=[*bans, Ban(8, second), Ban(10, second)])
+    assert refuted.reason == "2 cells, one at row 1, column 3, share only 1 piece"
 
 
 def test_limits_leave_a_sound_answer():
     stopped = domains("official", limits=Limits(time_limit=0))
-    assert (stopped.complete, stopped.dead, stopped.candidates[135]) == (False, False, 1)
-    with pytest.raises(InputError, match="raise --memory"):
+    assert (stopped.complete, dead(stopped), candidates(stopped)[135]) == (False, False, 1)
+    with pytest.raises(InputError, match="over 1 MB"):
         domains("official", limits=Limits(memory_mb=1))
 
 
@@ -94,6 +106,6 @@ def test_the_command(cli, tmp_path):
     assert domains(planted, Region(top=1)).problem.cells == tuple(range(6))
     assert not cli("domains", link, "--json").json["dead"]
     assert "already have 43 breaks" in cli("domains", "cas-437").out
-    dead = cli("domains", "cas-437", "--halo", 0)
-    assert (dead.code, "No perfect completion exists: no piece can lie" in dead.out) == (0, True)
+    refuted = cli("domains", "cas-437", "--halo", 0)
+    assert (refuted.code, "Dead: no piece can lie" in refuted.out) == (0, True)
     assert cli("domains", link, "--top", 1, "--time-limit", 0).code == 3

@@ -20,7 +20,7 @@ def score(puzzle, placements):
 
 
 def scores_of(board, cycle):
-    """For each look that the pieces can have after the move."""
+    """For each way to turn the pieces after the move."""
     puzzle, found = board.puzzle, {}
     pieces = [board.placements[cell] // 4 for cell in cycle[-1:] + cycle[:-1]]
     fitting = [
@@ -30,7 +30,7 @@ def scores_of(board, cycle):
     for chosen in product(*fitting):
         changes = dict(zip(cycle, chosen, strict=True))
         placements = [changes.get(cell, p) for cell, p in enumerate(board.placements)]
-        found[str([colours(puzzle, p) for p in chosen])] = score(puzzle, placements)
+        found[chosen] = score(puzzle, placements)
     return found
 
 
@@ -52,35 +52,35 @@ def test_the_census_is_that_of_brute_force(seed):
     near = [cell for cell in movable if board.broken[cell].any()]
     length = 4 if len(near) < 8 else 3
     found = moves(board, length=length)
-    assert found.swaps == census_of(board, movable, 2)
-    assert found.cycles == {size: census_of(board, near, size) for size in range(3, length + 1)}
-    assert found.rotations == Counter(
+    assert found.counts["swaps"] == census_of(board, movable, 2)
+    for size in range(3, length + 1):
+        assert found.counts[f"cycles_{size}"] == census_of(board, near, size)
+    assert found.counts["rotations"] == Counter(
         turned
         for cell in movable
-        for look, turned in scores_of(board, (cell,)).items()
-        if look != str([board.edges[cell].tolist()])
+        for chosen, turned in scores_of(board, (cell,)).items()
+        if chosen != (board.placements[cell],)
     )
-    counts = found.rotations, found.swaps, *found.cycles.values()
+    counts = found.counts.values()
     assert found.board.score == max(board.score, *(s for scores in counts for s in scores), 0)
 
 
-def test_the_longest_cycle_is_found_and_the_radius_widens_the_census():
+def test_the_longest_cycle_is_found():
     planted, cycle = generate(6, 6, colours=20, seed=1), [7, 8, 9, 14, 13]
     pieces = [planted.placements[cell] for cell in cycle]
     damaged = planted.with_placements(cycle, pieces[1:] + pieces[:1])
     assert moves(damaged, length=4).board.score < planted.score
     assert moves(damaged, length=5).board == planted
-    assert moves(damaged, radius=1).cycles[3].total() > moves(damaged).cycles[3].total()
 
 
 def test_the_official_set_has_114_near_twins():
-    assert moves("cas-437", length=2, clues="none").near_twins.total() == 114
+    assert sum(moves("cas-437", length=2, clues="none").counts["near_twins"].values()) == 114
 
 
 @needs_data
 def test_the_published_swaps_of_the_469():
     found = moves(data_file("mcgavin-469"), clues="none")
-    assert found.near_twins == {469: 1, 468: 2, 467: 111}
+    assert found.counts["near_twins"] == {469: 1, 468: 2, 467: 111}
 
 
 def test_the_command(cli, tmp_path):
@@ -92,10 +92,9 @@ def test_the_command(cli, tmp_path):
     assert sum(answer["swaps"].values()) == 6 + 120 + 120
     assert load_board(saved).board_edges == planted.board_edges
     assert cli("verify", saved).code == 0
-    assert f"raises {damaged.score} to 60" in cli("moves", link).out
+    assert f"takes {damaged.score} to 60" in cli("moves", link).out
     stopped = cli("moves", link, "--time-limit", 0)
-    assert (stopped.code, "stopped early" in stopped.out) == (3, True)
+    assert (stopped.code, "so far" in stopped.out) == (3, True)
     assert not moves(link, limits=Limits(node_limit=50)).complete
     assert cli("moves", link, "--length", 6).refused("2 to 5")
-    assert cli("moves", link, "--radius", -1).refused("radius")
     assert cli("moves", "official").refused("no piece placed")
