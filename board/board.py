@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +16,56 @@ EMPTY = -1
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
-def letters_of(edges: Ints) -> str | None:
-    if edges.max() >= len(LETTERS):
-        return None
-    return (edges + ord("a")).astype(np.uint8).tobytes().decode()
+class Scored:
+    """What placements show and score, whether or not they are legal."""
+
+    puzzle: Puzzle
+    placements: Any
+
+    @cached_property
+    def filled(self) -> NDArray[np.bool_]:
+        flags: NDArray[np.bool_] = np.array(self.placements) != EMPTY
+        return flags
+
+    @cached_property
+    def edges(self) -> Ints:
+        """`edges[cell, side]` is the colour shown there; an empty cell is all rim."""
+        shown = self.puzzle.sides[list(self.placements)]
+        shown[~self.filled] = RIM
+        return shown
+
+    @cached_property
+    def _seam_states(self) -> NDArray[np.int8]:
+        return judge_seams(self.edges, self.puzzle.neighbours)
+
+    @cached_property
+    def broken(self) -> NDArray[np.bool_]:
+        """`broken[cell, side]` says whether that seam is a break."""
+        flags: NDArray[np.bool_] = self._seam_states == BREAK
+        return flags
+
+    @cached_property
+    def score(self) -> int:
+        return int(np.count_nonzero(self._seam_states == MATCH)) // 2
+
+    @property
+    def breaks(self) -> int:
+        return int(np.count_nonzero(self.broken)) // 2
+
+    @cached_property
+    def placed(self) -> int:
+        return int(np.count_nonzero(self.filled))
+
+    @property
+    def board_edges(self) -> str | None:
+        """The viewer's four letters a cell, or None where the letters run out."""
+        if self.edges.max() >= len(LETTERS):
+            return None
+        return (self.edges + ord("a")).astype(np.uint8).tobytes().decode()
 
 
 @dataclass(frozen=True, repr=False)
-class Board:
+class Board(Scored):
     """`placements[cell]` is piece × 4 + rotation, or EMPTY. An illegal board cannot be made."""
 
     puzzle: Puzzle
@@ -84,39 +127,9 @@ class Board:
             changed[cell] = placement
         return replace(self, placements=tuple(changed))
 
-    @cached_property
-    def filled(self) -> NDArray[np.bool_]:
-        flags: NDArray[np.bool_] = np.array(self.placements) != EMPTY
-        return flags
-
-    @cached_property
-    def edges(self) -> Ints:
-        """`edges[cell, side]` is the colour shown there; an empty cell is all rim."""
-        shown = self.puzzle.sides[list(self.placements)]
-        shown[~self.filled] = RIM
-        return shown
-
-    @cached_property
-    def _seam_states(self) -> NDArray[np.int8]:
-        return judge_seams(self.edges, self.puzzle.neighbours)
-
-    @cached_property
-    def broken(self) -> NDArray[np.bool_]:
-        """`broken[cell, side]` says whether that seam is a break."""
-        flags: NDArray[np.bool_] = self._seam_states == BREAK
-        return flags
-
-    @cached_property
-    def score(self) -> int:
-        return int(np.count_nonzero(self._seam_states == MATCH)) // 2
-
     @property
     def max_score(self) -> int:
         return self.puzzle.max_score
-
-    @property
-    def breaks(self) -> int:
-        return int(np.count_nonzero(self.broken)) // 2
 
     def breaks_touching(self, cells: Iterable[int]) -> int:
         """The breaks on seams that touch at least one of `cells`."""
@@ -124,10 +137,6 @@ class Board:
         across = self.puzzle.neighbours[listed][self.broken[listed]].tolist()
         # A break between two of the cells shows in both.
         return len(across) - sum(cell in chosen for cell in across) // 2
-
-    @cached_property
-    def placed(self) -> int:
-        return int(np.count_nonzero(self.filled))
 
     @cached_property
     def unplaced_pieces(self) -> tuple[int, ...]:
@@ -145,11 +154,6 @@ class Board:
 
     def __hash__(self) -> int:
         return self._hash
-
-    @property
-    def board_edges(self) -> str | None:
-        """The viewer's four letters a cell, or None where the letters run out."""
-        return letters_of(self.edges)
 
     def __repr__(self) -> str:
         puzzle = self.puzzle

@@ -5,57 +5,24 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from e2exact.board.board import EMPTY, Board, letters_of
-from e2exact.board.puzzle import RIM, Ints, Puzzle
+from e2exact.board.board import Board, Scored
+from e2exact.board.puzzle import Ints, Puzzle
 from e2exact.board.runtime.wording import plural
-from e2exact.board.scorer import BREAK, MATCH, judge_seams
 
 
 @dataclass(frozen=True, eq=False)
-class Lying:
+class Lying(Scored):
     """Placements as they lie, legal or not. The pieces must exist."""
 
     puzzle: Puzzle
     placements: Ints
 
     @cached_property
-    def edges(self) -> Ints:
-        shown = self.puzzle.sides[self.placements]
-        shown[self.placements == EMPTY] = RIM
-        return shown
-
-    @cached_property
     def faults(self) -> list[int]:
         """The cells where the rim faces inward, or a colour outward."""
         wrong = self.puzzle.placement_rims[self.placements] != self.puzzle.cell_rims
-        return list(np.flatnonzero(wrong & (self.placements != EMPTY)).tolist())
-
-    @cached_property
-    def _seam_states(self) -> NDArray[np.int8]:
-        return judge_seams(self.edges, self.puzzle.neighbours)
-
-    @property
-    def broken(self) -> NDArray[np.bool_]:
-        flags: NDArray[np.bool_] = self._seam_states == BREAK
-        return flags
-
-    @property
-    def score(self) -> int:
-        return int(np.count_nonzero(self._seam_states == MATCH)) // 2
-
-    @property
-    def breaks(self) -> int:
-        return int(np.count_nonzero(self.broken)) // 2
-
-    @property
-    def placed(self) -> int:
-        return int(np.count_nonzero(self.placements != EMPTY))
-
-    @property
-    def board_edges(self) -> str | None:
-        return letters_of(self.edges)
+        return list(np.flatnonzero(wrong & self.filled).tolist())
 
     def __str__(self) -> str:
         places = ", ".join(str(divmod(cell, self.puzzle.width)) for cell in self.faults[:6])

@@ -80,6 +80,10 @@ class Run:
 
     def offer(self, filling: Sequence[int] | Ints) -> int:
         """Check and rescore a filling, keep it if it is the best so far, and return its breaks."""
+        return self.take(filling)[1]
+
+    def take(self, filling: Sequence[int] | Ints) -> tuple[Board, int]:
+        """`offer`, for a caller that needs the checked board too."""
         try:
             board = self.problem.apply(filling)
         except InputError as error:
@@ -91,7 +95,7 @@ class Run:
                 self._best = board, breaks
         if self.settled:
             self.clock.stop()
-        return breaks
+        return board, breaks
 
     def prove(self, lower_bound: int) -> None:
         """Record a finished proof that no acceptable filling has fewer breaks than this."""

@@ -173,9 +173,9 @@ class Listing(Iterator[Board]):
             clock.watch(lambda stage: sweeper.with_pace(Progress(stage=f"{self.listed} listed")))
             for budget in budgets:
                 for filling in self._sweep(sweeper, budget):
-                    if (breaks := run.offer(filling)) > budget:
+                    board, breaks = run.take(filling)
+                    if breaks > budget:
                         raise SoundnessError(f"a listed filling has {breaks} breaks, not {budget}")
-                    board = problem.apply(filling)
                     again = given is not None and np.array_equal(board.edges, given.edges)
                     if breaks > self._whole_to and not again:
                         yield board

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
-from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.errors import OUT_OF_MEMORY, InputError
 from e2exact.board.runtime.limits import Clock, Limits
 
 
@@ -63,7 +63,7 @@ def run_method(
             try:
                 adapter.solve(run, **tuning)
             except MemoryError:
-                run.statistics["error"] = "this machine's memory ran out; lower --memory"
+                run.statistics["error"] = OUT_OF_MEMORY
     if run.plan is None and run.lower_bound and not clock.interrupted:
         with clock.interruptible(), clock.paused():
             from e2exact.search.planner import plan_by_formula

@@ -1,3 +1,4 @@
+import gc
 import json
 import signal
 import socket
@@ -16,6 +17,18 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """With -n, a file stays on one worker, which alone sets it up and compiles its kernels."""
+    if config.getoption("dist", None) == "load":
+        config.option.dist = "loadfile"
+
+
+def pytest_collection_finish():
+    """As the command does: scanning the libraries' many objects for cycles is slow."""
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 class Outcome(NamedTuple):

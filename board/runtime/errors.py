@@ -2,6 +2,8 @@
 
 import logging
 
+OUT_OF_MEMORY = "this machine's memory ran out; lower --memory"
+
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause and the cure."""

@@ -12,7 +12,7 @@ from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.documents import Document, reading_fields
-from e2exact.board.runtime.errors import InputError, warn
+from e2exact.board.runtime.errors import OUT_OF_MEMORY, InputError, warn
 from e2exact.board.runtime.files import FilePath, remove_drafts
 from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.board.runtime.signals import SIGNALS
@@ -174,7 +174,7 @@ class _Job:
         except ClusterLostError as error:
             self._statistics["error"] = str(error)
         except MemoryError:
-            self._statistics["error"] = "this machine's memory ran out; lower --memory"
+            self._statistics["error"] = OUT_OF_MEMORY
 
     def _build(self, workers: Workers) -> None:
         builder, clock, ledger = self._builder, self._clock, self._ledger

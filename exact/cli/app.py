@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import typer
 
-from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.errors import OUT_OF_MEMORY, InputError
 from e2exact.board.runtime.signals import SIGNALS, is_interrupt
 from e2exact.cli import building, inspecting, modelling, proving, publishing, ranking, tools
 from e2exact.cli.groups import with_option_groups
@@ -65,7 +65,7 @@ def _run(arguments: Sequence[str]) -> int:
     except typer.TyperException as error:
         note(f"error: {error.format_message().rstrip('.')}; see --help")
     except MemoryError:
-        note("error: this machine's memory ran out; lower --memory, or name a smaller region")
+        note(f"error: {OUT_OF_MEMORY}, or name a smaller region")
     return BAD_INPUT
 
 

@@ -15,7 +15,7 @@ from e2exact.board.problem import Problem, check_target
 from e2exact.board.puzzle import Clue, Puzzle
 from e2exact.board.region import Region
 from e2exact.board.run import Method
-from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.errors import OUT_OF_MEMORY, InputError
 from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.instances import Source, iter_boards
 from e2exact.methods import resolve_method
@@ -146,7 +146,7 @@ class _Race:
         except ClusterLostError as lost:
             error = str(lost)
         except MemoryError:
-            error = "this machine's memory ran out; lower --memory"
+            error = OUT_OF_MEMORY
         seconds = clock.elapsed
         with clock.interruptible():
             self._fill_the_rest(clock)

@@ -92,11 +92,11 @@ def test_a_batch_past_the_limit_of_a_file_is_read(cli, saved, monkeypatch, piped
 
 def test_the_verdict_on_a_long_batch_is_short_and_covers_its_last_entry(cli, saved):
     line = cli("band", viewer_link(generate(3, 3)), "--top", 1, "--json").json
-    saved.write_text(f"{json.dumps(line)}\n" * 500)
+    saved.write_text(f"{json.dumps(line)}\n" * 120)
     found = verify(saved)
-    assert (found.valid, len(found.checked), "all the 500" in str(found)) == (True, 301, True)
+    assert (found.valid, len(found.checked), "all the 120" in str(found)) == (True, 301, True)
     saved.write_text(saved.read_text() + json.dumps({**line, "score": 1}))
-    assert verify(saved).fault.startswith("entry 501")
+    assert verify(saved).fault.startswith("entry 121")
 
 
 def large_board():

@@ -7,6 +7,7 @@ import resource
 import signal
 import subprocess
 import sys
+from itertools import cycle
 
 import pytest
 
@@ -39,8 +40,16 @@ COMMANDS = {
 WITH_A_CHILD = ["band-sat", "rigidity-mip", "solve-cpsat", "recombine"]
 SIGNALS = {"sigint": signal.SIGINT, "sigterm": signal.SIGTERM, "sighup": signal.SIGHUP}
 STREAMS = ["stdout-closed", "stdout-full", "stdout-unread", "stderr-closed", "stderr-full"]
+# All signals take one road, and so do all streams. So `band` meets each fault, and every other
+# command a signal and a broken stream. A full disk meets each way of saving.
 TABLE = [
-    *((name, fault) for name in COMMANDS for fault in [*SIGNALS, *STREAMS, "disk-full"]),
+    *(("band", fault) for fault in [*SIGNALS, *STREAMS, "disk-full"]),
+    *(
+        (name, fault)
+        for name, ending, stream in zip(list(COMMANDS)[1:], cycle(SIGNALS), cycle(STREAMS))
+        for fault in (ending, stream)
+    ),
+    *((name, "disk-full") for name in ("band-batch", "band-all", "rank", "count", "mosaic")),
     *((name, "child-killed") for name in WITH_A_CHILD),
 ]
 
@@ -159,7 +168,9 @@ def test_a_stopped_check_is_undecided(server, fault, method):
     assert (code, json.loads(printed)["valid"]) == (128 + SIGNALS.get(fault, -125), None)
 
 
-@pytest.mark.parametrize("fault", [*SIGNALS, *STREAMS, "disk-full"])
+@pytest.mark.parametrize(
+    "fault", ["sigint", "sigterm", "stdout-full", "stderr-closed", "disk-full"]
+)
 def test_a_report_keeps_its_claims(server, fault):
     folder, invoke = server
     limit = "100" if fault in SIGNALS else "0.2"

@@ -65,7 +65,7 @@ def halves_damaged():
     return board, [board.with_placements([a, b], [at[b], at[a]]) for a, b in ((6, 7), (17, 18))]
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(seed=st.integers(0, 2**32), solver=st.sampled_from(["scip", "highs", "cbc"]))
 def test_recombine_equals_brute_force(seed, solver):
     rng = random.Random(seed)

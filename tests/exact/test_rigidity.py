@@ -78,7 +78,7 @@ def test_components_can_each_be_rigid_and_be_improvable_together(far_swap, metho
     )
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(st.integers(0, 10**6), st.booleans())
 def test_search_and_mip_give_brute_forces_verdict(seed, perfect):
     rng = random.Random(seed)

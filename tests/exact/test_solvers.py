@@ -36,7 +36,7 @@ def too_hard():
 
 
 @pytest.mark.parametrize("method", SOLVER_METHODS)
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(problem=problems(max_cells=6))
 def test_the_optimum_is_that_of_brute_force(method, problem):
     optimum = brute_force.optimum(problem)

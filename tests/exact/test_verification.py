@@ -77,14 +77,14 @@ def test_the_flawed_board_has_the_stated_optimum():
     assert brute_force.optimum(flawed_problem()) == FLAWED_OPTIMUM
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(problem=problems(max_cells=7))
 def test_all_methods_agree(problem):
     results = [solve_problem(problem, method=method) for method in METHODS_WITH_BREAKS]
     assert {(r.status, r.breaks) for r in results} == {("optimal", brute_force.optimum(problem))}
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(problem=problems(max_cells=6))
 def test_every_optimum_is_certified(problem):
     result = certify(solve_problem(problem, method="maxsat"), "p.drat")

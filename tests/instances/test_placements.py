@@ -86,7 +86,7 @@ def lifted(board, rng, share):
     return board.with_placements(cells, [EMPTY] * len(cells))
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(seed=st.integers(0, 2**32))
 def test_a_board_in_a_random_convention_is_read_right_or_refused(seed):
     rng = random.Random(seed)

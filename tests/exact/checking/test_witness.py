@@ -29,12 +29,12 @@ from support.searching import noisy_band
 from support.shared import SAMPLES
 from support.solving import METHODS_WITH_BREAKS, flawed_problem, planted_board
 
-BLOCK = Region(block=(0, 0, 4, 4))
+BLOCK = Region(block=(4, 4, 2, 2))
 
 
-@pytest.mark.parametrize("first", range(0, 240, 80))
-def test_the_search_and_the_checker_agree(first):
-    outcomes = [cross_check.compare(seed) for seed in range(first, first + 80)]
+def test_the_search_and_the_checker_agree():
+    """Ten problems of each kind; `benchmarks/checker.py cross_check` takes thousands."""
+    outcomes = [cross_check.compare(seed) for seed in range(80)]
     assert 35 <= sum(better for _, better in outcomes) <= 50
 
 
@@ -52,9 +52,13 @@ def tighten_the_tables(monkeypatch):
     monkeypatch.setattr(route, "add_suffix_tables", too_tight)
 
 
+@pytest.fixture(scope="module")
+def optima():
+    return [solve_problem(noisy_band(s, colours=12, noise=0.05, swaps=2)) for s in range(60)]
+
+
 @pytest.mark.parametrize("plant", [skip_a_start, tighten_the_tables])
-def test_a_bug_in_the_search_gives_false_results_that_are_rejected(monkeypatch, plant):
-    optima = [solve_problem(noisy_band(s, colours=12, noise=0.05, swaps=2)) for s in range(60)]
+def test_a_bug_in_the_search_gives_false_results_that_are_rejected(monkeypatch, optima, plant):
     plant(monkeypatch)
     tuning, false = SearchTuning(tiers=(Tier(400, 0, 0, 9),), unit_nodes=50), 0
     for best in optima:
@@ -119,12 +123,13 @@ def pending(path):
     return len(state["pending"]), state["units"]
 
 
-def test_an_interrupted_check_resumes_and_serves_no_other_claim(tmp_path):
+def test_an_interrupted_check_resumes_and_serves_no_other_claim(tmp_path, monkeypatch):
     def interrupt(progress):
         if progress.fraction:
             raise KeyboardInterrupt
 
-    found, method = count("official", BLOCK, clues="all"), Method(checkpoint=tmp_path / "ck")
+    monkeypatch.setattr("e2exact.board.runtime.limits._REPORT_SECONDS", 0)
+    found, method = count("official", BLOCK), Method(checkpoint=tmp_path / "ck")
     stopped = verify(found, method=method, limits=Limits(on_progress=interrupt))
     assert (stopped.valid, stopped.interrupted) == (None, True)
     left, units = pending(method.checkpoint)

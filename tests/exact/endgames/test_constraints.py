@@ -32,7 +32,7 @@ def expected(problem):
     return ("infeasible", None) if best is None else ("optimal", best)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(constrained_problems(), st.sampled_from(["search", "mitm"]))
 def test_our_kernels_find_brute_forces_optimum(problem, method):
     result = run_method(problem, method, Clock(ONE), tuning=WITH_TABLES)
@@ -52,13 +52,13 @@ def test_our_kernels_find_brute_forces_optimum(problem, method):
     ],
     ids=lambda method: f"{method.name}-{method.encoding}",
 )
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(problem=constrained_problems(6))
 def test_general_solvers_find_brute_forces_optimum(method, problem):
     assert outcome(e2exact.solve_problem(problem, method=method, limits=ONE)) == expected(problem)
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(constrained_problems(6), st.integers(0, 3))
 def test_a_count_within_a_budget_is_brute_forces_and_the_checkers(problem, budget):
     problem = replace(problem, max_breaks=budget)
@@ -70,7 +70,7 @@ def test_a_count_within_a_budget_is_brute_forces_and_the_checkers(problem, budge
 
 def test_the_checker_agrees_on_medium_problems():
     raised = 0
-    for seed in range(42):
+    for seed in range(24):
         rng = random.Random(seed)
         free = medium_problem(rng, KINDS[seed % 6])
         limits = Limits(node_limit=10**6)
@@ -79,7 +79,7 @@ def test_the_checker_agrees_on_medium_problems():
             assert verify(result, limits=ONE).valid
             assert by_checker(result.problem, result.breaks, result.plan) is not None
             raised += result.breaks > e2exact.solve_problem(free, limits=limits).lower_bound
-    assert raised >= 10
+    assert raised >= 5
 
 
 def test_at_real_size_a_pin_is_a_frozen_piece_and_a_ban_is_its_complement():

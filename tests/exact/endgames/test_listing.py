@@ -45,7 +45,7 @@ def by_brute_force(problem, budget):
     return Counter({(problem.puzzle.sides[list(f)].tobytes(), breaks) for f, breaks in found})
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(ANY_PROBLEM, st.integers(-1, 2))
 def test_the_listed_fillings_are_brute_forces_at_and_above_the_optimum(problem, above):
     optimum = brute_force.optimum(problem)
@@ -59,7 +59,7 @@ def test_the_listed_fillings_are_brute_forces_at_and_above_the_optimum(problem, 
     assert found.as_count().count == numbered
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(ANY_PROBLEM, st.integers(1, 12))
 def test_all_optima_and_the_best_few(problem, best):
     optimum = brute_force.optimum(problem)

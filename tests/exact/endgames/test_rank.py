@@ -9,6 +9,7 @@ import e2exact
 from e2exact import Limits, Method, Problem, Region, rank, verify
 from e2exact.board.board import EMPTY
 from support import brute_force
+from support.clusters import start_cluster
 from support.problems import random_board
 from support.shared import SAMPLES
 
@@ -141,9 +142,7 @@ def test_a_stored_checkpoint_resumes(tmp_path):
 
 
 def test_a_cluster_ranks_alike():
-    distributed = pytest.importorskip("distributed")
-    local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(1, 2, processes=False, **local) as cluster:
+    with start_cluster(threads=2) as cluster:
         ranking = rank(pile(2), BAND, method=Method(scheduler=cluster.scheduler_address))
     assert [one.result.score for one in ranking] == sorted(map(best_score, pile(2)), reverse=True)
 

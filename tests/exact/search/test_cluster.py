@@ -11,25 +11,13 @@ from e2exact.methods import run_method
 from e2exact.search import cluster, units
 from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning
+from support.clusters import start_cluster
 
-distributed = pytest.importorskip("distributed")
+pytest.importorskip("distributed")
 
 BLOCK = band_problem("official", Region(block=(0, 0, 3, 3)), clues="none", max_breaks=0)
 BAND = band_problem("cas-437", Region(rows=(2, 4)))
 QUICK = SearchTuning(unit_nodes=20_000, connect_seconds=1)
-
-
-def start_cluster(workers, *, processes):
-    return distributed.LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        processes=processes,
-        protocol="tcp://",
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        worker_dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-    )
 
 
 def after_reports(monkeypatch, number, action):
@@ -57,7 +45,7 @@ def test_a_killed_worker_changes_no_count_and_no_proof(monkeypatch):
 
 
 def test_a_lost_scheduler_gives_no_count(monkeypatch):
-    with start_cluster(1, processes=False) as local:
+    with start_cluster() as local:
         after_reports(monkeypatch, 2, local.close)
         found = count_fillings(BLOCK, Method(scheduler=local.scheduler_address), Clock(), QUICK)
     assert found.count is None
@@ -73,7 +61,7 @@ def test_a_worker_of_another_version_is_refused(monkeypatch, joins_late):
     if joins_late:
         monkeypatch.setattr(cluster, "_check_workers", lambda client: None)
     with (
-        start_cluster(1, processes=False) as local,
+        start_cluster() as local,
         pytest.raises(InputError, match="same version"),
     ):
         band("cas-437", Region(rows=(2, 4)), method=Method(scheduler=local.scheduler_address))

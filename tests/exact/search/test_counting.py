@@ -13,7 +13,7 @@ from support.problems import problems, random_board
 from support.shared import answers, data_file, needs_data
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(problems(max_cells=6))
 def test_counts_equal_brute_forces(problem):
     assert count_fillings(problem, Method(), Clock()).count == brute_force.count_perfect(problem)

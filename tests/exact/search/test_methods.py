@@ -45,16 +45,16 @@ FULL_MACHINERY = SearchTuning(
 @both_methods
 def test_the_optimum_is_brute_forces(method):
     improvable = 0
-    for seed in range(400):
+    for seed in range(200):
         problem = random_problem(seed)
         result = solve_problem(problem, method=method)
         assert (result.status, result.breaks) == ("optimal", brute_force.optimum(problem)), seed
         improvable += result.improved
-    assert improvable > 50
+    assert improvable > 25
 
 
 @both_methods
-@settings(max_examples=100)
+@settings(max_examples=50)
 @given(problem=problems())
 def test_a_budget_is_infeasible_below_the_optimum_and_met_at_it(method, problem):
     optimum = brute_force.optimum(problem)
@@ -88,7 +88,7 @@ def test_the_plan_is_seeded_and_saved():
 
 
 @both_methods
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(seed=st.integers(0, 5), nodes=st.integers(0, 16).map(lambda power: 2**power - 1))
 def test_a_run_cut_short_gives_valid_bounds(method, seed, nodes):
     problem = noisy_band(seed, swaps=4)

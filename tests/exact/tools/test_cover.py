@@ -86,8 +86,7 @@ def test_breaks_and_a_missing_extra_are_refused(cli, monkeypatch):
         assert cli(command, "official", "--method", "cover").refused("cover extra")
 
 
-def test_xcover_counts_and_solves_like_brute_force_and_the_search(cli, tmp_path):
-    """One test, so that only one worker compiles."""
+def test_xcover_counts_and_solves_like_brute_force():
     counts = []
     for seed, problem in enumerate(map(perfect_problem, range(200))):
         counts.append(brute_force.count_perfect(problem))
@@ -98,6 +97,8 @@ def test_xcover_counts_and_solves_like_brute_force_and_the_search(cli, tmp_path)
             assert status == ("optimal" if counts[-1] else "infeasible")
     assert min(counts.count(0), sum(number > 1 for number in counts)) > 25
 
+
+def test_whole_boards_and_blocks_count_as_in_the_search():
     for size in ((4, 4), (4, 3), (5, 1)):
         puzzle = random_board(random.Random(1), *size, 3).puzzle
         assert count(puzzle, method="cover").count == count(puzzle).count > 0
@@ -108,12 +109,10 @@ def test_xcover_counts_and_solves_like_brute_force_and_the_search(cli, tmp_path)
     assert solve(planted.puzzle, method="cover").score == planted.max_score
     assert count_problem(Problem.refill(planted, (), 0), Method("cover"), Clock()).count == 1
 
+
+def test_a_limit_or_ctrl_c_decides_nothing(cli):
     assert cli("count", "official", "--method", "cover", "--memory", 1).refused("over 1 MB")
-    _check_limits()
-    _check_verify(cli, tmp_path)
 
-
-def _check_limits():
     def interrupt(progress):
         raise KeyboardInterrupt
 
@@ -124,7 +123,7 @@ def _check_limits():
         assert counted.interrupted == result.interrupted == (limits.time_limit is None)
 
 
-def _check_verify(cli, tmp_path):
+def test_verify_checks_its_answers_and_takes_it_as_a_witness(cli, tmp_path):
     path, block = tmp_path / "r.json", ("official", "--block", "0,0,2,2")
     cli("count", *block, "--method", "cover", "-o", path)
     for method, witness in (

@@ -66,7 +66,7 @@ def test_a_planted_board_of_full_size_keeps_its_own_placements(holes):
     ("rule", "nothing"), [("_arc_consistency", None), ("_all_different", set())]
 )
 def test_each_rule_prunes_and_refutes_what_the_other_cannot(rule, nothing, monkeypatch):
-    boards = [p.board for p in map(partial_problem, range(120)) if not p.board.breaks]
+    boards = [p.board for p in map(partial_problem, range(200)) if not p.board.breaks]
     both = list(map(domains, boards))
     monkeypatch.setattr(filtering, rule, lambda *_: nothing)
     pairs = list(zip(both, map(domains, boards), strict=True))
