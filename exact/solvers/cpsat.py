@@ -34,6 +34,8 @@ def _minimise(run: Relay, seconds_alone: float) -> None:
     turns = [(1, math.inf)] if threads == 1 else [(1, seconds_alone), (threads, math.inf)]
     for workers, seconds in turns:
         solver = _solver(workers, seconds, run.clock.limits.seed)
+        # Cores are what raises the bound. With nothing to minimise, their search can run for minutes.
+        solver.parameters.optimize_with_core = workers == 1 and len(cnf.breaks) > 0
         solver.best_bound_callback = lambda bound: run.prove(whole_bound(bound))
         status = solver.solve(model, Offers())
         if status == cp_model.INFEASIBLE:
@@ -74,8 +76,7 @@ def _solver(workers: int, seconds: float, seed: int) -> cp_model.CpSolver:
     parameters.catch_sigint_signal = False
     parameters.num_workers = workers
     parameters.subsolvers.extend(["core", "no_lp", "quick_restart_no_lp"])
-    # The linear relaxation is nearly worthless here, and cores are what raises the bound.
-    parameters.optimize_with_core = workers == 1
+    # The linear relaxation is nearly worthless here.
     parameters.linearization_level = 0
     # These take longer than they save.
     parameters.cp_model_presolve = False

@@ -5,7 +5,6 @@ import signal
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
 
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
@@ -17,7 +16,7 @@ from e2exact.solvers.backends import INCREMENTAL, ONE_SHOT
 from e2exact.solvers.child import listen
 from e2exact.solvers.rounding import whole_bound
 from support import brute_force
-from support.problems import problems, random_board, random_problem
+from support.problems import random_board, random_problem
 from support.solving import FLAWED_OPTIMUM, flawed_problem
 
 SOLVER_METHODS = ("sat", "maxsat", "mip", "cpsat")
@@ -36,9 +35,9 @@ def too_hard():
 
 
 @pytest.mark.parametrize("method", SOLVER_METHODS)
-@settings(max_examples=10)
-@given(problem=problems(max_cells=6))
-def test_the_optimum_is_that_of_brute_force(method, problem):
+@pytest.mark.parametrize("seed", range(12))
+def test_the_optimum_is_that_of_brute_force(method, seed):
+    problem = random_problem(seed, max_cells=6)
     optimum = brute_force.optimum(problem)
     result = solve_problem(problem, method=method)
     assert (result.status, result.breaks) == ("optimal", optimum)
@@ -121,6 +120,12 @@ def test_an_empty_region_has_a_board_from_the_start(method):
 def test_cpsat_hands_over_to_several_workers():
     result = run_method(flawed_problem(), "cpsat", Clock(Limits(threads=2)), seconds_alone=0)
     assert (result.status, result.breaks) == ("optimal", FLAWED_OPTIMUM)
+
+
+def test_cpsat_refutes_a_budget_of_0_on_one_thread():
+    problem = replace(random_problem(2, max_cells=6), max_breaks=0)
+    limits = Limits(threads=1, time_limit=60)
+    assert solve_problem(problem, method="cpsat", limits=limits).status == "infeasible"
 
 
 def test_mip_reports_its_gap_at_a_limit():

@@ -26,7 +26,7 @@ from e2exact.halos import rigidity
 from e2exact.instances import load_board, save_board, viewer_link
 from e2exact.methods import solve_problem
 from support import brute_force
-from support.problems import problems, random_board
+from support.problems import problems, random_board, random_problem
 from support.shared import SAMPLES
 from support.solving import (
     FLAWED_OPTIMUM,
@@ -77,9 +77,9 @@ def test_the_flawed_board_has_the_stated_optimum():
     assert brute_force.optimum(flawed_problem()) == FLAWED_OPTIMUM
 
 
-@settings(max_examples=8)
-@given(problem=problems(max_cells=7))
-def test_all_methods_agree(problem):
+@pytest.mark.parametrize("seed", range(20, 28))
+def test_all_methods_agree(seed):
+    problem = random_problem(seed)
     results = [solve_problem(problem, method=method) for method in METHODS_WITH_BREAKS]
     assert {(r.status, r.breaks) for r in results} == {("optimal", brute_force.optimum(problem))}
 

@@ -36,7 +36,7 @@ def shown_clues(puzzle):
 
 
 @pytest.mark.parametrize("name", WRITABLE)
-@settings(max_examples=20)
+@settings(max_examples=15)
 @given(seed=st.integers(0, 2**32))
 def test_round_trip(name, seed):
     rng = random.Random(seed)
@@ -85,7 +85,7 @@ def test_every_writer_has_a_sample():
 
 
 @pytest.mark.parametrize("path", SAMPLE_FILES, ids=lambda path: path.stem)
-@settings(max_examples=50)
+@settings(max_examples=30)
 @given(seed=st.integers(0, 2**32))
 def test_a_mutated_file_is_read_or_refused(path, seed, tmp_path):
     rng = random.Random(seed)

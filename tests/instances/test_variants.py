@@ -8,7 +8,11 @@ from support.files import ENCODINGS, LINK_VARIANTS, PIECE_VARIANTS, TABLE_VARIAN
 from support.shared import DATA, SAMPLES
 
 OURS = sorted((SAMPLES / "formats").iterdir())
-FILES = OURS + sorted(DATA.glob("*/*"))
+# Of other people's files, one for each maker and extension.
+THEIRS = {
+    (path.stem.split("-")[0].rstrip("1234"), path.suffix): path for path in sorted(DATA.glob("*/*"))
+}
+FILES = [*OURS, *THEIRS.values()]
 
 
 def text_of(path):

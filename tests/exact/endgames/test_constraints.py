@@ -15,7 +15,7 @@ from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning, Tier
 from support import brute_force
 from support.cross_check import KINDS, by_checker, medium_problem
-from support.problems import constrained_problems, with_random_rules
+from support.problems import constrained_problems, random_problem, with_random_rules
 from support.shared import SAMPLES
 from support.solving import FLAWED_OPTIMUM, flawed_board
 
@@ -52,9 +52,9 @@ def test_our_kernels_find_brute_forces_optimum(problem, method):
     ],
     ids=lambda method: f"{method.name}-{method.encoding}",
 )
-@settings(max_examples=8)
-@given(problem=constrained_problems(6))
-def test_general_solvers_find_brute_forces_optimum(method, problem):
+@pytest.mark.parametrize("seed", range(8))
+def test_general_solvers_find_brute_forces_optimum(method, seed):
+    problem = with_random_rules(random_problem(seed, 6), random.Random(seed))
     assert outcome(e2exact.solve_problem(problem, method=method, limits=ONE)) == expected(problem)
 
 
