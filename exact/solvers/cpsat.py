@@ -34,7 +34,7 @@ def _minimise(run: Relay, seconds_alone: float) -> None:
     turns = [(1, math.inf)] if threads == 1 else [(1, seconds_alone), (threads, math.inf)]
     for workers, seconds in turns:
         solver = _solver(workers, seconds, run.clock.limits.seed)
-        # Cores are what raises the bound. With nothing to minimise, their search can run for minutes.
+        # Cores raise the bound. With nothing to minimise, their search can run for minutes.
         solver.parameters.optimize_with_core = workers == 1 and len(cnf.breaks) > 0
         solver.best_bound_callback = lambda bound: run.prove(whole_bound(bound))
         status = solver.solve(model, Offers())

@@ -56,7 +56,9 @@ def signatures():
         if called:
             yield from _parameters(name, public)
         if inspect.isclass(public):
-            yield from (f"base {name} {base.__name__}" for base in public.__bases__)
+            # Our own base classes are not public, but what they derive from is.
+            bases = [base for base in public.__mro__ if not base.__module__.startswith("e2exact")]
+            yield f"base {name} {bases[0].__name__}"
             words = re.findall(r"`(?:\w+\.)?([a-z_]+)[`(]", description)
             given = inspect.signature(public).parameters if called else ()
             for word in {*words, *given, "to_json"}:
