@@ -21,6 +21,7 @@ from e2exact.board.runtime.documents import Document, integer, integers, reading
 from e2exact.board.runtime.errors import InputError
 
 NONE = -1
+_BYTES_AN_OPTION = 500  # in an exact cover, or in a graph of networkx
 
 
 @dataclass(frozen=True)
@@ -185,6 +186,18 @@ class Problem:
         """The options of the free cell with this index that its pins and bans leave."""
         options = self.options[index]
         return options[self.constraints.allow(self.cells[index], options)]
+
+    def perfect_options(self, memory_mb: int) -> list[Ints]:
+        """For each free cell, what is `allowed` and breaks no frozen seam, in every rotation."""
+        sides, found, room = self.puzzle.sides, [], (memory_mb << 20) // _BYTES_AN_OPTION
+        for index, fixed in enumerate(self.fixed):
+            own = self.allowed(index)
+            own = own[((sides[own] == fixed) | (fixed == NONE)).all(axis=1)]
+            turned = np.add.outer(own // 4 * 4, range(4)).astype(np.int32)
+            found.append(turned[(sides[turned] == sides[own][:, None]).all(axis=2)])
+            if (room := room - len(found[-1])) < 0:
+                raise InputError(f"the placements need over {memory_mb} MB; free fewer cells")
+        return found
 
     def pieces_for(self, index: int) -> list[int]:
         return list(dict.fromkeys((self.allowed(index) // 4).tolist()))

@@ -78,7 +78,7 @@ def count_fillings(
     ):
         if not problem.cells or not problem.fillable:
             return Count(problem, int(problem.fillable), True, clock.elapsed, {"nodes": 0})
-        reduced, turns = _without_board_rotations(problem)
+        reduced, turns = without_board_rotations(problem)
         candidates = Candidates(reduced)
         if colour_bound(candidates) > budget:
             return Count(problem, 0, True, clock.elapsed, {"nodes": 0})
@@ -119,7 +119,7 @@ def count_fillings(
     return Count(problem, found, decided, clock.elapsed, statistics, clock.interrupted, plan)
 
 
-def _without_board_rotations(problem: Problem) -> tuple[Problem, int]:
+def without_board_rotations(problem: Problem) -> tuple[Problem, int]:
     """On a wholly free square board, fix one corner piece and count a quarter.
 
     Turning the board moves that numbered piece through all four corners, so exactly one filling in

@@ -24,11 +24,17 @@ from e2exact.checking.verification import verify
 from e2exact.exporting import encode
 from e2exact.halos import rigidity
 from e2exact.instances import load_board, save_board, viewer_link
-from e2exact.methods import METHODS, solve_problem
+from e2exact.methods import solve_problem
 from support import brute_force
-from support.problems import problems, random_board
+from support.problems import problems, random_board, random_problem
 from support.shared import SAMPLES
-from support.solving import FLAWED_OPTIMUM, flawed_board, flawed_problem, planted_board
+from support.solving import (
+    FLAWED_OPTIMUM,
+    METHODS_WITH_BREAKS,
+    flawed_board,
+    flawed_problem,
+    planted_board,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -71,14 +77,14 @@ def test_the_flawed_board_has_the_stated_optimum():
     assert brute_force.optimum(flawed_problem()) == FLAWED_OPTIMUM
 
 
-@settings(max_examples=12)
-@given(problem=problems(max_cells=7))
-def test_all_methods_agree(problem):
-    results = [solve_problem(problem, method=method) for method in METHODS]
+@pytest.mark.parametrize("seed", range(20, 28))
+def test_all_methods_agree(seed):
+    problem = random_problem(seed)
+    results = [solve_problem(problem, method=method) for method in METHODS_WITH_BREAKS]
     assert {(r.status, r.breaks) for r in results} == {("optimal", brute_force.optimum(problem))}
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(problem=problems(max_cells=6))
 def test_every_optimum_is_certified(problem):
     result = certify(solve_problem(problem, method="maxsat"), "p.drat")

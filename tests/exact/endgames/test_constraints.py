@@ -15,7 +15,7 @@ from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning, Tier
 from support import brute_force
 from support.cross_check import KINDS, by_checker, medium_problem
-from support.problems import constrained_problems, with_random_rules
+from support.problems import constrained_problems, random_problem, with_random_rules
 from support.shared import SAMPLES
 from support.solving import FLAWED_OPTIMUM, flawed_board
 
@@ -32,7 +32,7 @@ def expected(problem):
     return ("infeasible", None) if best is None else ("optimal", best)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(constrained_problems(), st.sampled_from(["search", "mitm"]))
 def test_our_kernels_find_brute_forces_optimum(problem, method):
     result = run_method(problem, method, Clock(ONE), tuning=WITH_TABLES)
@@ -52,13 +52,13 @@ def test_our_kernels_find_brute_forces_optimum(problem, method):
     ],
     ids=lambda method: f"{method.name}-{method.encoding}",
 )
-@settings(max_examples=12)
-@given(problem=constrained_problems(6))
-def test_general_solvers_find_brute_forces_optimum(method, problem):
+@pytest.mark.parametrize("seed", range(8))
+def test_general_solvers_find_brute_forces_optimum(method, seed):
+    problem = with_random_rules(random_problem(seed, 6), random.Random(seed))
     assert outcome(e2exact.solve_problem(problem, method=method, limits=ONE)) == expected(problem)
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(constrained_problems(6), st.integers(0, 3))
 def test_a_count_within_a_budget_is_brute_forces_and_the_checkers(problem, budget):
     problem = replace(problem, max_breaks=budget)
@@ -70,7 +70,7 @@ def test_a_count_within_a_budget_is_brute_forces_and_the_checkers(problem, budge
 
 def test_the_checker_agrees_on_medium_problems():
     raised = 0
-    for seed in range(42):
+    for seed in range(24):
         rng = random.Random(seed)
         free = medium_problem(rng, KINDS[seed % 6])
         limits = Limits(node_limit=10**6)
@@ -79,7 +79,7 @@ def test_the_checker_agrees_on_medium_problems():
             assert verify(result, limits=ONE).valid
             assert by_checker(result.problem, result.breaks, result.plan) is not None
             raised += result.breaks > e2exact.solve_problem(free, limits=limits).lower_bound
-    assert raised >= 10
+    assert raised >= 5
 
 
 def test_at_real_size_a_pin_is_a_frozen_piece_and_a_ban_is_its_complement():

@@ -1,0 +1,117 @@
+"""`moves`: the scores that a board's rotations, swaps and short cycles lead to."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations, islice, permutations, product
+
+import numpy as np
+
+from e2exact.board.board import Board
+from e2exact.board.clues import describe_clues, pin_clues
+from e2exact.board.puzzle import OUTSIDE, RIM, Ints
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError, SoundnessError
+from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.instances import Source, load_board
+from e2exact.instances.formats.json_files import write_site_board
+
+_KINDS = ("near_twins", "rotations", "swaps", "cycles_3", "cycles_4", "cycles_5")  # by their cells
+_BATCH = 4096
+_ILLEGAL = -(10**6)
+
+
+@dataclass(frozen=True)
+class Census:
+    """`counts[kind][score]` moves lead there. `board` is the best of them and of `before`."""
+
+    before: Board
+    board: Board
+    counts: dict[str, dict[int, int]]
+    complete: bool
+
+    def to_json(self) -> Document:
+        """A board document with more fields, so that it serves as a board too."""
+        counts = {kind: {str(s): n for s, n in own.items()} for kind, own in self.counts.items()}
+        more = {"score_before": self.before.score, "complete": self.complete}
+        return {**json.loads(write_site_board(self.board)), **more, **counts}
+
+    def __str__(self) -> str:
+        found = f"One move takes {self.before.score} to {self.board.score} at best"
+        lines = [f"{found}{' so far' * (not self.complete)}, with {describe_clues(self.before)}."]
+        for kind, own in self.counts.items():
+            best = ", ".join(f"{score} by {n:,}" for score, n in islice(own.items(), 4))
+            lines.append(f"{kind:11}{sum(own.values()):10,} moves  {best}")
+        return "\n".join(lines)
+
+
+def moves(
+    board: Source, *, length: int = 3, clues: str = "keep", limits: Limits | None = None
+) -> Census:
+    """Try each rotation, each swap, and each cycle of 3 to `length` cells that have a break.
+
+    A swap or a cycle turns its pieces at best. The rim stays outward, and clues stay.
+    """
+    if not 2 <= length < len(_KINDS):
+        raise InputError(f"cannot count cycles of {length} cells; use 2 to {len(_KINDS) - 1}")
+    if not (loaded := load_board(board)).placed:
+        raise InputError("this is a puzzle with no piece placed; name a board")
+    best = before = pin_clues(loaded, clues)
+    clock, complete, counts = Clock(limits), False, [Counter[int]() for _ in range(length + 1)]
+    with clock.interruptible():
+        for cycles in _batches(before, length):
+            if clock.expired:
+                break
+            size, turns = cycles.shape[1], np.array(list(product(range(4), repeat=cycles.shape[1])))
+            arriving = np.array(before.placements)[np.roll(cycles, 1, axis=1)] // 4 * 4
+            scores = _scores(before, cycles, arriving, turns)
+            top = scores.max(axis=1)
+            counts[size].update((scores if size == 1 else top).ravel().tolist())
+            if size == 2:
+                one, other = before.puzzle.sides[arriving.T]
+                counts[0].update(top[(one == other).sum(axis=1) == 3].tolist())
+            if top[move := top.argmax()] > best.score:
+                best = before.with_placements(
+                    cycles[move], arriving[move] + turns[scores[move].argmax()]
+                )
+                if best.score != top[move]:
+                    raise SoundnessError(f"a move to {top[move]} gives {best.score}")
+            clock.spend(len(cycles))
+        else:
+            complete = True
+    legal = [{s: own[s] for s in sorted(own, reverse=True) if s >= 0} for own in counts]
+    return Census(before, best, dict(zip(_KINDS, legal, strict=False)), complete)
+
+
+def _batches(board: Board, length: int) -> Iterator[Ints]:
+    """Each cycle once, as a row of cells. Only cells with as many rim sides can share pieces."""
+    rims, clues = np.bitwise_count(board.puzzle.cell_rims), [c.cell for c in board.puzzle.clues]
+    for size, rim in product(range(1, length + 1), range(5)):
+        wanted = board.filled if size < 3 else board.broken.any(axis=1)
+        cells = np.setdiff1d(np.flatnonzero(wanted & (rims == rim)), clues).tolist()
+        cycles = ((c[0], *rest) for c in combinations(cells, size) for rest in permutations(c[1:]))
+        while batch := list(islice(cycles, _BATCH)):
+            yield np.array(batch, np.int32)
+
+
+def _scores(board: Board, cycles: Ints, arriving: Ints, turns: Ints) -> Ints:
+    """For each move and each way to turn its pieces; negative if that is illegal, or no move."""
+    puzzle, options = board.puzzle, arriving[..., None] + np.arange(4)
+    looks, across = puzzle.sides[options], puzzle.neighbours[cycles]  # [move, cell, (turn,) side]
+    facing = np.where(across == OUTSIDE, RIM, board.edges[across, np.arange(4) ^ 2])
+    joins = across[..., None] == cycles[:, None, None, :]  # [move, cell, side, other cell]
+    outer = (facing != RIM) & ~joins.any(axis=3)
+    # A seam between two cells of the move shows in both.
+    lost = (((board.edges[cycles] == facing) & (facing != RIM)) * (1 + outer)).sum(axis=(1, 2)) // 2
+    gains = ((looks == facing[:, :, None]) & outer[:, :, None]).sum(axis=3, dtype=np.int32)
+    gains[puzzle.placement_rims[options] != puzzle.cell_rims[cycles][..., None]] = _ILLEGAL
+    gains[options == np.array(board.placements)[cycles][..., None]] = _ILLEGAL
+    scores: Ints = np.tile(board.score - lost[:, None].astype(np.int32), len(turns))
+    for one in range(cycles.shape[1]):
+        scores += gains[:, one, turns[:, one]]
+        for other in range(one):
+            rows, sides = np.nonzero(joins[:, one, :, other])
+            here, there = looks[rows, one, :, sides], looks[rows, other, :, sides ^ 2]
+            scores[rows] += here[:, turns[:, one]] == there[:, turns[:, other]]
+    return scores
