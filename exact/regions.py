@@ -78,7 +78,7 @@ def regions_to_prove(board: Board) -> Iterator[Region]:
     if board.puzzle.size <= SMALL_BOARD_CELLS:
         yield Region()
     for depth in _BAND_DEPTHS:
-        yield _heaviest(board, _bands(board, depth))
+        yield heaviest_band(board, depth)
     for side in _WINDOW_SIDES:
         yield from _windows(board, side)
     yield from defect_regions(board)
@@ -91,6 +91,10 @@ def defect_regions(board: Board) -> Iterator[Region]:
         for radius in (0, 1):
             if len(cells := halo_cells(board.puzzle, defects, radius)) <= _MOST_DEFECT_CELLS:
                 yield Region(cells=tuple(cells))
+
+
+def heaviest_band(board: Board, depth: int) -> Region:
+    return _heaviest(board, _bands(board, depth))
 
 
 def heaviest_rectangle(board: Board, depth: int) -> Region:

@@ -57,6 +57,13 @@ def fill_by_beam(
     attempt.board, *attempt.others = _best_boards(beam, problem, attempt)
 
 
+def late_shares(size: int, count: int, tuning: BuilderTuning) -> list[float]:
+    """For the last `count` cells of a scan over a board of this size: wide where breaks come."""
+    points = np.array(tuning.widths)
+    shares = np.interp(np.arange(size - count, size) / size, points[:, 0], points[:, 1])
+    return list(map(float, shares))
+
+
 def _resume(beam: Beam, attempt: Attempt) -> tuple[float, float]:
     """Returns the costs that the beam's widths had seen."""
     bookmark = attempt.bookmark

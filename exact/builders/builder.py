@@ -49,7 +49,7 @@ class Builder:
     An attempt's work and memory grow in step with its size. `share` is the part of the limits that
     goes to the attempts; what follows has the rest. A `paced` attempt can use all threads, and
     shrinks to fit its clock and its memory. Trials choose one of the `variants`. The `settings`
-    are all that a user chose.
+    are all that a user chose. A `repair` comes between the attempts and the finish.
     """
 
     name: str
@@ -62,6 +62,7 @@ class Builder:
     most_attempts: int = UNLIMITED
     paced: bool = False
     variants: int = 1
+    repair: Callable[[Board, Clock, Callable[[Board], None], Counter[str]], None] | None = None
     settings: Document = field(default_factory=dict)
 
 

@@ -4,8 +4,9 @@ A band with twenty breaks is beyond proof, so beams refill it first, without one
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -13,7 +14,6 @@ import numpy as np
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
-from e2exact.board.result import Result
 from e2exact.board.runtime.limits import Clock
 from e2exact.builders.attempts import Attempts, Hooks
 from e2exact.builders.beams import fill_by_beam
@@ -30,6 +30,7 @@ from e2exact.regions import (
     heaviest_rectangle,
     regions_to_prove,
 )
+from e2exact.search.refill import Move, Refill, refill_loop
 from e2exact.search.workers import Workers
 
 
@@ -48,18 +49,20 @@ class _Finalist:
             return True
         return any(part <= cells and spent >= effort for part, spent in self.tried.items())
 
-    def after(self, result: Result, name: str, effort: int) -> "_Finalist":
-        board = result.board if result.board and result.improved else self.board
+    def after(self, move: Move, refill: Refill, effort: int) -> "_Finalist":
+        board = refill.board or self.board
         changed = np.flatnonzero(np.not_equal(board.placements, self.board.placements))
         # On a full board, a region's problem depends on its own cells and their neighbours alone.
         touched = {*changed.tolist(), *board.puzzle.neighbours[changed].ravel().tolist()}
         proved = {cells: p for cells, p in self.proved.items() if touched.isdisjoint(cells)}
         tried = {cells: e for cells, e in self.tried.items() if touched.isdisjoint(cells)}
-        cells = frozenset(result.cells)
-        if result.status == "optimal":
+        cells = frozenset(move.problem.cells)
+        if refill.finished:
             proved = {part: proof for part, proof in proved.items() if not part <= cells}
-            proved[cells] = ProvedRegion(name, result.cells, result.lower_bound)
-        elif not result.improved:
+            proved[cells] = ProvedRegion(
+                move.name, move.problem.cells, board.breaks_touching(cells)
+            )
+        elif not refill.board:
             tried[cells] = effort
         return _Finalist(board, proved, tried)
 
@@ -95,8 +98,7 @@ class Finish:
 
     def run(self, workers: Workers) -> None:
         # First, since a beam would scramble a board that is only a few exchanges from perfect.
-        for region in islice(defect_regions(self.board), 1):
-            self._refill(self._leader, region, self._tuning.efforts[0])
+        self._prove(self._leader, islice(defect_regions(self.board), 1), self._tuning.efforts[0])
         beamed = None
         for effort in self._tuning.efforts:
             if self.board != beamed:
@@ -104,7 +106,7 @@ class Finish:
                 beamed = self.board
             self._finalists = sorted(self._finalists, key=lambda finalist: finalist.board.breaks)
             for index in range(len(self._finalists)):
-                self._polish(index, effort)
+                self._prove(index, self._passes(index), effort)
             self._finalists = [self._finalists[self._leader]]
 
     def _refill_by_beams(self, workers: Workers) -> None:
@@ -143,37 +145,40 @@ class Finish:
         with self._clock.paused():
             beams.prepare()
         Attempts(beams, self._clock, tuning, hooks, tally).run(workers)
-        self._spend(tally.counters["nodes"])
+        self.counters["finish_nodes"] += tally.counters["nodes"]
+        self._clock.spend(tally.counters["nodes"])
 
-    def _spend(self, nodes: int) -> None:
-        self.counters["finish_nodes"] += nodes
-        self._clock.spend(nodes)
-
-    def _polish(self, index: int, effort: int) -> None:
-        """Go through the regions until a whole pass gains nothing."""
+    def _passes(self, index: int) -> Iterator[Region]:
+        """The regions, again and again until a whole pass gains nothing."""
         before = None
-        while (
-            before != self._finalists[index].board and self.board.breaks and not self._clock.expired
-        ):
+        while before != self._finalists[index].board and self.board.breaks:
             before = self._finalists[index].board
-            for region in regions_to_prove(before):
-                self._refill(index, region, effort)
+            yield from regions_to_prove(before)
 
-    def _refill(self, index: int, region: Region, effort: int) -> None:
-        if self._clock.expired:
-            return
-        finalist, clock = self._finalists[index], self._clock
-        problem = Problem.refill(finalist.board, region.select(finalist.board.puzzle))
-        if not problem.breaks_before or finalist.settled(frozenset(problem.cells), effort):
-            return
-        self._watch(f"refilling {region}")
+    def _prove(self, index: int, regions: Iterable[Region], effort: int) -> None:
+        def moves() -> Iterator[list[Move]]:
+            for region in regions:
+                finalist = self._finalists[index]
+                problem = Problem.refill(finalist.board, region.select(finalist.board.puzzle))
+                if problem.breaks_before and not finalist.settled(frozenset(problem.cells), effort):
+                    self._watch(f"refilling {region}")
+                    yield [Move(str(region), problem, partial(self._fill, effort))]
+
+        def accept(move: Move, refill: Refill) -> None:
+            self._finalists[index] = self._finalists[index].after(move, refill, effort)
+            if refill.board:
+                self._on_board(refill.board)
+            self.counters.update(refills=1, finish_nodes=refill.nodes)
+
+        refill_loop(moves(), accept, self._clock)
+
+    def _fill(self, effort: int, problem: Problem) -> Refill:
+        """The prover as a filler. It gives a board only if that is better."""
+        clock = self._clock
         if clock.repeatable:
             step = clock.part(nodes=min(effort, clock.nodes_left), quiet=True)
         else:
             step = clock.part(effort / self._tuning.nodes_per_second, quiet=True)
         result = run_method(problem, "search", step)
-        self._finalists[index] = finalist.after(result, str(region), effort)
-        if result.improved:
-            self._on_board(self._finalists[index].board)
-        self.counters["refills"] += 1
-        self._spend(result.statistics.get("nodes", 0) + self._tuning.refill_setup)
+        nodes = result.statistics.get("nodes", 0) + self._tuning.refill_setup
+        return Refill(result.board if result.improved else None, nodes, result.status == "optimal")

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -14,11 +16,11 @@ from e2exact.board.problem import Problem
 from e2exact.board.runtime.documents import Document, reading_fields
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath, remove_drafts
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.board.runtime.signals import SIGNALS
 from e2exact.builders.attempts import Attempts, Hooks
 from e2exact.builders.bookmark import Bookmark
-from e2exact.builders.builder import Attempt, Builder
+from e2exact.builders.builder import Attempt, Builder, own_clock
 from e2exact.builders.built import Built
 from e2exact.builders.finish import Finish
 from e2exact.builders.keeping import Keeper, check_keep
@@ -118,8 +120,9 @@ class _Job:
     def _restore(self, saved: Document) -> None:
         with reading_fields("checkpoint"):
             theirs = dict(saved["identity"])
-        for name, value in json.loads(json.dumps(self._identity)).items():
-            if theirs.get(name) != value:
+        ours = json.loads(json.dumps(self._identity))
+        for name in {"method": None, "preset": None, **ours, **theirs}:
+            if theirs.get(name) != ours.get(name):
                 raise InputError(
                     f"the checkpoint {self._long_run.checkpoint} was made with another {name}; "
                     "repeat the command that made it, or name another file for --checkpoint"
@@ -141,6 +144,7 @@ class _Job:
                     cluster = open_workers(clock, clock.threads, scheduler, warm_up)
                     workers = stack.enter_context(cluster)
             self._build(workers)
+            self._repair()
             finisher = Finish(ledger.finalists, clock, self._tuning, self._enter_board, self._watch)
             if self._finish:
                 with self._until_stopped():
@@ -193,6 +197,21 @@ class _Job:
         self._statistics |= {**ledger.tally.counters, "building_seconds": clock.elapsed}
         self._save()
         clock.spend(attempts.nodes_within_share)
+
+    def _repair(self) -> None:
+        if self._builder.repair is None:
+            return
+        clock, share = self._clock, self._tuning.repair_share
+        seconds = None if math.isinf(clock.remaining) else share * clock.remaining
+        part = own_clock(clock, int(share * clock.nodes_left), seconds)
+        part.limits = replace(part.limits, on_progress=None)
+        # Every tick then reports and saves, even in the middle of a long beam.
+        part.watch(lambda stage: Progress(stage=stage), partial(self._watch, "repairing"))
+        counters: Counter[str] = Counter()
+        with self._until_stopped():
+            self._builder.repair(self._ledger.finalists[0], part, self._enter_board, counters)
+        self._statistics["repair"] = {**counters, "score": self._ledger.finalists[0].score}
+        clock.spend(part.nodes)
 
     def _choose_variant(self, clock: Clock, workers: Workers) -> None:
         builder, ledger, tally = self._builder, self._ledger, self._ledger.tally

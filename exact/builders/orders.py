@@ -1,10 +1,11 @@
 """How a board is cut into blocks, and the order in which they are filled."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
 from e2exact.board.board import EMPTY, Board
+from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.region import Region
 from e2exact.board.runtime.errors import InputError
@@ -52,16 +53,34 @@ def corner_order(height: int, width: int, tail: int) -> Iterator[Spot]:
             left += 1
 
 
-ORDERS: dict[str, Callable[[int, int, int], Iterator[Spot]]] = {
+def _zigzag(height: int, width: int, tail: int) -> list[Spot]:
+    return sorted(_rows(height, width, tail), key=lambda s: (s[0], -s[1] if s[0] % 2 else s[1]))
+
+
+def _diagonal(height: int, width: int, tail: int) -> list[Spot]:
+    return sorted(_rows(height, width, tail), key=sum)
+
+
+def _pejic(height: int, width: int, tail: int) -> list[Spot]:
+    """As `corner`, but first the 3×3 corner with its clue, and the tail's first square by rows."""
+    spots = list(corner_order(height, width, tail))
+    early = [(row, column) for row, column in spots if row < height - tail or column < tail]
+    return [*dict.fromkeys([*sorted(s for s in spots if max(s) < 3), *sorted(early), *spots])]
+
+
+ORDERS: dict[str, Callable[[int, int, int], Iterable[Spot]]] = {
     "corner": corner_order,
     "rows": _rows,
     "spiral": _spiral,
     "rings": _rings,
+    "zigzag": _zigzag,
+    "diagonal": _diagonal,
+    "pejic": _pejic,
 }
 
 
 def cut_into_blocks(
-    board: Board, shape: tuple[int, int], order: str, symmetry: int = 0
+    board: Board, shape: tuple[int, int], order: str, symmetry: int = 0, tail: int | None = None
 ) -> list[Block]:
     """The empty cells of each block. The last blocks of a row or column may be smaller.
 
@@ -80,11 +99,22 @@ def cut_into_blocks(
     grid = grid[:: -1 if symmetry & 2 else 1, :: -1 if symmetry & 1 else 1]
     grid = grid.T if symmetry & 4 else grid
     down, across = -(-len(grid) // height), -(-grid.shape[1] // width)
-    blocks = []
-    for row, column in ORDERS[order](down, across, max(1, round(TAIL_ROWS / height))):
+    blocks, tail = [], max(1, round(TAIL_ROWS / height)) if tail is None else tail
+    for row, column in ORDERS[order](down, across, tail):
         cells = grid[row * height :, column * width :][:height, :width].ravel().tolist()
         blocks.append(tuple(cell for cell in cells if board.placements[cell] == EMPTY))
     return [block for block in blocks if block]
+
+
+def order_towards_the_breaks(problem: Problem) -> list[int]:
+    """The free cells in the `corner` scan that meets them latest, and their breaks too."""
+    board, free = problem.board, set(problem.cells)
+    weights = board.broken.sum(axis=1)
+    weights[list(free)] += 1
+    empty = Board.empty(board.puzzle)
+    scans = [np.ravel(cut_into_blocks(empty, (1, 1), "corner", s)) for s in range(SYMMETRIES)]
+    latest = max(scans, key=lambda scan: weights[scan] @ np.arange(len(scan)))
+    return [cell for cell in latest.tolist() if cell in free]
 
 
 def order_for_a_beam(puzzle: Puzzle, rectangle: Region, rng: np.random.Generator) -> list[int]:

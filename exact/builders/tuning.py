@@ -73,6 +73,17 @@ class BuilderTuning:
     openings: int = 12  # shuffles that a restart tries,
     opening_share: float = 0.06  # for this share of its nodes
 
+    # Parts of presets
+    tail_nodes: int = 2**24  # two rows with ten breaks seldom need more
+    frame_width: int = 64  # of the beam that lays a frame
+    least_rung: int = 4  # cells that a round of the ladder must gain, as published
+    repair_share: float = 0.93  # of improve's limits; the finish has the rest
+    repair_nodes: int = 2**20  # for one exact refill
+    repair_beam_share: float = 0.9  # beams wait while they have had more of a repair than this
+    rewards: tuple[float, ...] = (0.2, 1, 4, 10)  # rejected, accepted, a gain, a new best
+    reaction: float = 0.1  # how far a weight moves towards a reward
+    kicked_cells: int = 3  # exchanging two or three pieces makes about four to eight breaks
+
     # The finish
     efforts: tuple[int, ...] = (2_000_000, 30_000_000, 500_000_000)  # nodes a refill, by round
     nodes_per_second: int = 20_000_000  # turns an effort into time, without a node limit

@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -22,6 +22,7 @@ from e2exact.cli.options import (
     OutputOptions,
     PuzzleArgument,
     ReadOptions,
+    parse_range,
 )
 
 if TYPE_CHECKING:
@@ -42,6 +43,28 @@ class LongRunOptions:
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Build on a Dask cluster; local starts one.")
     ] = None
+    seeds: Annotated[
+        str | None, Option(metavar="A-B", help="Run once for each seed; print median and range.")
+    ] = None
+
+
+@dataclass
+class PresetOptions:
+    preset: Annotated[
+        str | None, Option(metavar="NAME", help="A published strategy, or a preset's file.")
+    ] = None
+    corpus: Annotated[
+        str | None, Option(metavar="FILE", help="Boards for the preset to learn from.")
+    ] = None
+    print_preset: Annotated[
+        bool, Option("--print-preset", help="Print the preset as JSON, and stop.")
+    ] = False
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The corpus is read here, once for all seeds and boards."""
+        corpus = self.corpus and e2exact.load_boards(self.corpus)
+        return {"preset": self.preset, "corpus": corpus}
 
 
 def mosaic(
@@ -50,6 +73,7 @@ def mosaic(
     limits: LimitOptions,
     out: OutputOptions,
     long_run: LongRunOptions,
+    strategy: PresetOptions,
     engine: Annotated[
         Literal["search", "rc2"], Option(help="What fills the blocks: bitmasks or MaxSAT.")
     ] = "search",
@@ -57,7 +81,7 @@ def mosaic(
         str | None, Option(metavar="HxW", help="Default: 1x1 for search, 4x4 for rc2.")
     ] = None,
     order: Annotated[
-        str, Option(metavar="NAME", help="Of the blocks: corner, rows, spiral or rings.")
+        str, Option(metavar="NAME", help="Of the blocks: corner, rows, spiral, rings, zigzag, ...")
     ] = "corner",
     reserve: Annotated[
         str, Option(metavar="PERCENT", help="Hold back the scarcest inner pieces.")
@@ -68,7 +92,10 @@ def mosaic(
     """Build a board from blocks that are each filled exactly. Default time: 45 s."""
     shape, percent = None if block is None else _parse_shape(block), _parse_percent(reserve)
     builder = partial(e2exact.mosaic, engine=engine, block=shape, order=order, reserve=percent)
-    _build(partial(builder, clues=clues, finish=not no_finish), source, read, limits, out, long_run)
+    if strategy.print_preset:
+        _print_preset(strategy, source, read, out, clues)
+    builder = partial(builder, clues=clues, finish=not no_finish, **strategy.arguments)
+    _build(builder, source, read, limits, out, long_run, strategy.preset, strategy.corpus)
 
 
 def chain(
@@ -97,6 +124,7 @@ def backtrack(
     limits: LimitOptions,
     out: OutputOptions,
     long_run: LongRunOptions,
+    strategy: PresetOptions,
     schedule: Annotated[
         Path | None, Option(metavar="FILE", help="Quotas and break depths, as JSON.")
     ] = None,
@@ -113,18 +141,21 @@ def backtrack(
     given = e2exact.Schedule.load(schedule) if schedule else None
 
     def printed() -> Answer:
-        puzzle = starting_board(read.load(source), clues).puzzle
-        chosen = given or default_schedule(puzzle)
-        chosen.check(puzzle)
-        if out.output:
-            chosen.save(out.output)
-        fields = (f'  "{name}": {json.dumps(value)}' for name, value in chosen.to_json().items())
-        return Answer({}, raw=("{\n" + ",\n".join(fields) + "\n}\n").encode())
+        board, chosen = read.load(source), given
+        puzzle = starting_board(board, clues).puzzle
+        if given:
+            given.check(puzzle)
+        elif strategy.preset:
+            chosen = e2exact.load_preset(puzzle=board, clues=clues, **strategy.arguments).schedule
+        return _printed(chosen or default_schedule(puzzle), out)
 
+    files = schedule, strategy.preset, strategy.corpus
     if print_schedule:
-        Job(out, [source, *read.files, schedule], "itself").run(printed)
+        Job(out, [source, *read.files, *files], "itself").run(printed)
+    if strategy.print_preset:
+        _print_preset(strategy, source, read, out, clues)
     builder = partial(e2exact.backtrack, schedule=given, clues=clues, finish=not no_finish)
-    _build(builder, source, read, limits, out, long_run, schedule)
+    _build(partial(builder, **strategy.arguments), source, read, limits, out, long_run, *files)
 
 
 def improve(
@@ -133,10 +164,32 @@ def improve(
     limits: LimitOptions,
     out: OutputOptions,
     long_run: LongRunOptions,
+    strategy: PresetOptions,
     clues: CluesOption = "keep",
 ) -> None:
     """Complete a board, and refill it exactly until no refill helps. Default time: 45 s."""
-    _build(partial(e2exact.improve, clues=clues), boards, read, limits, out, long_run)
+    if strategy.print_preset:
+        _print_preset(strategy, boards[0], read, out, clues)
+    builder = partial(e2exact.improve, clues=clues, **strategy.arguments)
+    _build(builder, boards, read, limits, out, long_run, strategy.preset, strategy.corpus)
+
+
+def _print_preset(
+    strategy: PresetOptions, source: str, read: ReadOptions, out: OutputOptions, clues: str
+) -> None:
+    if strategy.preset is None:
+        raise InputError("there is no preset to print; name one with --preset")
+    job = Job(out, [source, *read.files, strategy.preset, strategy.corpus], "itself")
+    preset = e2exact.load_preset(puzzle=read.load(source), clues=clues, **strategy.arguments)
+    job.run(partial(_printed, preset, out))
+
+
+def _printed(settings: "e2exact.Preset | e2exact.Schedule", out: OutputOptions) -> Answer:
+    """With a field on each line, for people to edit."""
+    if out.output:
+        settings.save(out.output)
+    fields = (f'  "{name}": {json.dumps(value)}' for name, value in settings.to_json().items())
+    return Answer({}, raw=("{\n" + ",\n".join(fields) + "\n}\n").encode())
 
 
 def _parse_shape(text: str) -> tuple[int, int]:
@@ -160,7 +213,7 @@ def _build(
     limits: LimitOptions,
     out: OutputOptions,
     long_run: LongRunOptions,
-    *also_reads: Path | None,
+    *also_reads: str | Path | None,
 ) -> None:
     """A list of sources may be a batch, in which each board has the whole of the limits."""
     from e2exact.cli import answers
@@ -173,17 +226,21 @@ def _build(
         also_writes=[checkpoint, checkpoint and Path(f"{checkpoint}.beam")],
         watches_clock=True,
     )
-    builder = partial(builder, keep_in=out.output if keeping else None)
+    keep_in = out.output if keeping else None
+    builder = partial(builder, keep=long_run.keep, keep_in=keep_in, scheduler=long_run.scheduler)
+    seeds = None if long_run.seeds is None else parse_range(long_run.seeds, "--seeds")
+    if seeds and (checkpoint or limits.seed):
+        other = "--checkpoint" if checkpoint else "--seed"
+        raise InputError(f"{other} is for one run, and --seeds makes several; drop one of them")
 
     def work(board: "e2exact.Board", number: int | None = None) -> Answer:
-        own = (
-            replace(long_run, checkpoint=numbered(checkpoint, number))
-            if checkpoint and number
-            else long_run
-        )
-        job.check(own.checkpoint)
+        own = numbered(checkpoint, number) if checkpoint and number else checkpoint
+        job.check(own)
+        run = partial(builder, board, checkpoint=own)
+        if seeds:
+            run = partial(e2exact.over_seeds, run, range(seeds[0], seeds[1] + 1))
         with limits.live() as live:
-            return answers.of_built(builder(board, limits=live, **vars(own)))
+            return answers.of_built(run(limits=live))
 
     if isinstance(source, list):
         job.run_each(source, read, work)

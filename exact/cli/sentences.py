@@ -119,7 +119,14 @@ def about_built(built: Built) -> list[str]:
         lines.append(f"Building stopped because {built.statistics['error']}.")
     if "kept" in built.statistics:
         lines.append(f"Kept {plural(built.statistics['kept'], 'new board')}.")
-    return lines + _histogram(built.statistics.get("scores", {}))
+    lines += _histogram(built.statistics.get("scores", {}))
+    if (seeds := built.statistics.get("seeds")) and seeds["runs"]:
+        scores = ", ".join(str(run["score"]) for run in seeds["runs"])
+        lines.append(
+            f"Median {seeds['median']:g}, range {seeds['min']} to {seeds['max']}, over "
+            f"{plural(len(seeds['runs']), 'seed')}: {scores}. The board is seed {built.seed}'s."
+        )
+    return lines
 
 
 def _histogram(scores: dict[str, int]) -> list[str]:

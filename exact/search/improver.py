@@ -1,8 +1,11 @@
 """Lowers the upper bound before and between the steps of a proof."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 
-from e2exact.board.board import EMPTY
+from e2exact.board.board import EMPTY, Board
 from e2exact.board.greedy import mended
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
@@ -10,14 +13,10 @@ from e2exact.board.run import Run
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.beam.search import beam_search
 from e2exact.mitm.beam.tables import Course
-from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.orders import ranked_orders, tree_size_model
-from e2exact.mitm.route import Pruning, build_route
-from e2exact.mitm.spread import Plan, into_parts
 from e2exact.regions import cells_near_some_breaks
 from e2exact.search.executor import Executor
-from e2exact.search.tuning import SearchTuning
-from e2exact.search.units import thread_search
+from e2exact.search.refill import Move, Refill, fill_exactly, refill_loop
 
 
 class Improver:
@@ -57,9 +56,9 @@ class Improver:
             if self._run.board is None or self._beam_nodes < tuning.beam_share * waited:
                 self._beams(self._width, self._executor.threads)
                 self._width = min(2 * self._width, tuning.widest_beam)
+                clock.spend(self.nodes - before)
             else:
-                self._windows()
-            clock.spend(self.nodes - before)
+                refill_loop(self._windows(), self._accept, clock, self._executor.map)
 
     def _beams(self, width: int, count: int) -> None:
         candidates, run, tuning = self._candidates, self._run, self._executor.tuning
@@ -89,36 +88,39 @@ class Improver:
         if run.offer(filling) == run.upper_bound and run.board is not None:
             self._current = run.problem.apply(filling)
 
-    def _windows(self) -> None:
-        problem = self._run.problem
-        for filling, nodes, finished in self._executor.map(
-            self._window, self._seeds(self._executor.threads)
-        ):
-            self._window_nodes += nodes
-            self._window_cells *= 1.02 if finished else 0.95
-            self._window_cells = min(max(self._window_cells, 4), 64, len(problem.cells))
-            if filling is not None:
-                self._adopt(filling)
-
-    def _window(self, seed: int) -> tuple[tuple[int, ...] | None, int, bool]:
-        """Refill the cells nearest to a few breaks. Also gives nodes, and if it finished."""
-        whole, rng = self._run.problem, np.random.default_rng(seed)
-        board = self._current
+    def _windows(self) -> Iterator[list[Move]]:
+        """One round: for each thread, the cells nearest to a few breaks."""
+        whole, tuning, board = self._run.problem, self._executor.tuning, self._current
         if board is None or board.breaks_touching(whole.cells) > self._run.upper_bound:
             board = self._run.board
         assert board is not None
-        cells = cells_near_some_breaks(board, whole.cells, round(self._window_cells), rng)
-        window = Problem.refill(board, cells)
-        pool = set(window.pool) & set(whole.pool)
-        window = Problem(
-            board,
-            window.cells,
-            tuple(pool),
-            pins=tuple(pin for pin in whole.pins if pin.cell in window.cells),
-            bans=tuple(ban for ban in whole.bans if ban.cell in window.cells and ban.piece in pool),
-        )
-        refill, nodes, finished = _best_refill(window, rng, self._executor.tuning)
-        return None if refill is None else whole.filling_of(window.apply(refill)), nodes, finished
+        moves = []
+        for rng in map(np.random.default_rng, self._seeds(self._executor.threads)):
+            cells = cells_near_some_breaks(board, whole.cells, round(self._window_cells), rng)
+            fill = partial(fill_exactly, rng=rng, most_nodes=tuning.window_nodes, tuning=tuning)
+            moves.append(Move("window", _window(whole, board, cells), fill))
+        yield moves
+
+    def _accept(self, _: Move, refill: Refill) -> None:
+        problem = self._run.problem
+        self._window_nodes += refill.nodes
+        self._window_cells *= 1.02 if refill.finished else 0.95
+        self._window_cells = min(max(self._window_cells, 4), 64, len(problem.cells))
+        if refill.board is not None:
+            self._adopt(problem.filling_of(refill.board))
+
+
+def _window(whole: Problem, board: Board, cells: list[int]) -> Problem:
+    """Some of the problem's cells on this board, under its constraints."""
+    window = Problem.refill(board, cells)
+    pool = set(window.pool) & set(whole.pool)
+    return Problem(
+        board,
+        window.cells,
+        tuple(pool),
+        pins=tuple(pin for pin in whole.pins if pin.cell in window.cells),
+        bans=tuple(ban for ban in whole.bans if ban.cell in window.cells and ban.piece in pool),
+    )
 
 
 def _beam(
@@ -141,30 +143,3 @@ def _beam(
             return None, nodes
         board = rest.apply(filling)
     return np.array(mended(problem, list(problem.filling_of(board))), np.int32), nodes
-
-
-def _best_refill(
-    window: Problem, rng: np.random.Generator, tuning: SearchTuning
-) -> tuple[Ints | None, int, bool]:
-    """A random one of the window's best fillings, as far as a few nodes can tell."""
-    candidates, dfs = Candidates(window), thread_search()
-    budget = window.breaks_before or 0
-    model = tree_size_model(candidates)
-    order = ranked_orders(candidates, model, budget)[0]
-    plan = Plan(tuple(order.tolist()), into_parts(model.shares[order], budget + 1, rng.random()))
-    best, least = None, budget + 1.0
-    dfs.nodes = 4 * tuning.route_setup
-    for start in rng.permutation(plan.starts(budget)).tolist():
-        order, limits = plan.from_start(start, int(min(least, budget)))
-        route = build_route(candidates, order, limits, Pruning())
-        dfs.begin(candidates.stock, route)
-        while dfs.nodes < tuning.window_nodes and dfs.advance(tuning.window_nodes - dfs.nodes):
-            nodes, paths, _ = dfs.arrivals()
-            ranks = route.breaks_of(nodes) + rng.random(len(nodes))
-            if ranks.min() < least:
-                best, least = candidates.filling(order, paths[ranks.argmin()]), ranks.min()
-            dfs.nodes += tuning.route_setup // 4
-        dfs.nodes += tuning.route_setup
-        if not dfs.finished:
-            return best, dfs.nodes, False
-    return best, dfs.nodes, True

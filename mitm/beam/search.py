@@ -13,7 +13,7 @@ from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.beam import kernel
 from e2exact.mitm.beam.history import History
 from e2exact.mitm.beam.kernel import Children, Choices, Demand
-from e2exact.mitm.beam.tables import Compiled, Course
+from e2exact.mitm.beam.tables import Advice, Compiled, Course
 from e2exact.mitm.beam.tuning import TUNING, BeamTuning
 
 Found = tuple[list[Children], int]
@@ -24,6 +24,7 @@ _NO_FLOOR = -1e30
 _ANY_BREAKS = 4
 # Beside a place's two states: its share of the history, its children while they are listed.
 _BYTES_BESIDE_STATES = 88
+_ADVICE_BYTES = 250  # more children, and the placements and keys of each
 _SPARE = 1.08  # for what the allocator keeps from one beam to the next
 
 
@@ -43,10 +44,14 @@ class Beam:
         self._seeds = rng.integers(kernel.LUCK_SIZE, size=len(self._order) + 1).tolist()
         self._old, self._rows = self._compiled.root.copy(), self._compiled.root.copy()
         self._history = History(Choices(np.zeros(1, np.uint32), np.zeros(1, np.uint16)))
+        self._cells = [problem.cells[index] for index in self._order]
+        self._advice, self._credit = course.advice, np.zeros(1)
 
     @property
     def bytes_per_place(self) -> int:
-        return 2 * self._compiled.root.size + _BYTES_BESIDE_STATES
+        return (
+            2 * self._compiled.root.size + _BYTES_BESIDE_STATES + _ADVICE_BYTES * bool(self._advice)
+        )
 
     def widest(self, memory: float) -> int:
         """The width to ask for, with so many bytes."""
@@ -71,7 +76,8 @@ class Beam:
         A sample of the states tells which rank so many children reach. After that each state can
         be dealt with alone, so nothing is sorted and threads share nothing.
         """
-        tuning, count = self._tuning, self.width
+        tuning, count, kept = self._tuning, self.width, width
+        width = int(tuning.advised_surplus * width) if self._advice else width
         self._make_room()
         stride = max(1, min(count, width) // tuning.sample)
         demand, children, nodes = self._sample(stride, width // stride)
@@ -85,7 +91,7 @@ class Beam:
             for found, spent in mapper(self._list_children, chunks):
                 parts += [part for part in found if len(part.ranks)]
                 nodes += spent
-        self._enter(parts or [children], int(tuning.overshoot * width))
+        self._enter(parts or [children], int(tuning.overshoot * kept))
         return nodes
 
     def _demand(self, floor: float) -> Demand:
@@ -144,11 +150,31 @@ class Beam:
             history.prune()
         parents, moves, ranks = zip(*parts, strict=True)
         level = Choices(np.concatenate(parents), np.concatenate(moves))
-        if len(level.moves) > most:
+        if self._advice:
+            credit = self._credit_of(level, self._advice)
+            best = np.sort(np.argsort(-credit - np.concatenate(ranks), kind="stable")[:most])
+            level, self._credit = Choices(level.parents[best], level.moves[best]), credit[best]
+        elif len(level.moves) > most:
             kernel.keep_best(Children(*level, np.concatenate(ranks)), len(level.moves), most)
             level = Choices(level.parents[:most], level.moves[:most])
         history.append(level)
         self._old, self._rows = self._rows, self._old
+
+    def _credit_of(self, level: Choices, advice: Advice) -> NDArray[np.float64]:
+        """All that the advice has given each of these children, and its ancestors.
+
+        A state knows colours but not pieces, so those come from the history, outside the kernel.
+        """
+        cell, placements = self._cells[self.depth], self._compiled.placements
+        wanted = set(advice.around(cell)).intersection(self._cells[: self.depth])
+        placed, depth = {cell: placements[level.moves]}, self.depth
+        states = np.arange(self.width, dtype=np.uint32)
+        while len(placed) <= len(wanted):
+            older, depth = self._history.levels[depth], depth - 1
+            if self._cells[depth] in wanted:
+                placed[self._cells[depth]] = placements[older.moves[states]][level.parents]
+            states = older.parents.take(states)
+        return self._credit[level.parents] + advice.gain(cell, placed)
 
     def _make_states(self) -> None:
         self._make_room()
@@ -163,6 +189,8 @@ class Beam:
         """Bring a new beam to where one of the same problem, course and seed stood."""
         for level in levels[1:]:
             self._make_states()
+            if self._advice:
+                self._credit = self._credit_of(level, self._advice)
             self._history.append(level)
             self._old, self._rows = self._rows, self._old
 

@@ -1,7 +1,7 @@
 """Compiles a problem and an order of its cells into the kernel's tables."""
 
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,16 @@ from e2exact.mitm.simd import PLANE_BITS, PLANE_BYTES, Bytes, aligned
 _MOST_PLACES = 2**21  # in the look-ahead's table. It also keeps a colour's shift within an int16.
 
 
+class Advice(Protocol):
+    """A part of the rank that depends on which pieces lie where. Cells are the board's."""
+
+    def around(self, cell: int) -> Collection[int]:
+        """The cells that a gain in this one depends on."""
+
+    def gain(self, cell: int, placed: Mapping[int, NDArray[np.int64]]) -> NDArray[np.float64]:
+        """For each child, given its placements in this cell and the filled ones around it."""
+
+
 class Course(NamedTuple):
     """What a beam follows. `order` has indices into the problem's cells.
 
@@ -29,6 +39,7 @@ class Course(NamedTuple):
     favours: NDArray[np.number] | None = None
     withheld: Collection[int] = ()
     withheld_for: int = 0
+    advice: Advice | None = None
 
 
 class Compiled:

@@ -7,44 +7,84 @@ import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.builders.backtrack import scan
-from e2exact.builders.backtrack.scan_tables import scan_tables
-from e2exact.builders.backtrack.schedule import Schedule
+from e2exact.builders.backtrack.scan_tables import scan_order, scan_tables
+from e2exact.builders.beams import fill_by_beam
 from e2exact.builders.builder import Attempt
+from e2exact.builders.orders import cut_into_blocks
+from e2exact.builders.presets.preset import Preset
+from e2exact.builders.presets.tails import solve_tails
+
+# The pinned cells, and the tables for the others.
+Opening = tuple[Board, scan.Scan]
 
 
-def restart(start: Board, schedule: Schedule, attempt: Attempt) -> None:
+def restart(start: Board, preset: Preset, guide: Board | None, attempt: Attempt) -> None:
     """Try several shuffles briefly, then give the deepest the rest of the attempt's size in nodes.
 
     Depth-first search never gets back to its first cells, and under a quota or near a clue those
     can doom all that follows.
     """
-    cells = [cell for cell in schedule.order(start.puzzle) if not start.filled[cell]]
-    clock, tuning = attempt.clock, attempt.tuning
+    order, clock, tuning = scan_order(start.puzzle, preset), attempt.clock, attempt.tuning
     node_cap = min(attempt.size, clock.nodes_left)
+    probe_nodes = int(tuning.opening_share * node_cap / tuning.openings)
+    flawless = replace(preset, schedule=replace(preset.schedule, breaks=()))
+    # With these parts, each restart searches another tree.
+    one_tree = not (preset.ladder or preset.group or (preset.frame and not guide))
 
-    def descend(tables: scan.Scan, nodes: int) -> tuple[int, int]:
+    def descend(opening: Opening, nodes: int) -> Board:
+        pinned, tables = opening
+        cells = [cell for cell in order if not pinned.filled[cell]]
         best = np.zeros(len(cells), np.uint64)
-        depth, used = scan.search(tables, nodes, clock.flag, best)
+        depth, used = scan.search(tables, nodes, clock.flag, best) if cells else (0, 0)
         clock.spend(used)
-        attempt.exhausted = used < nodes and not clock.expired
-        board = start.with_placements(cells[:depth], scan.placements_of(best[:depth]))
+        attempt.exhausted = one_tree and used < nodes and not clock.expired
+        board = pinned.with_placements(cells[:depth], scan.placements_of(best[:depth]))
         attempt.board = max(board, attempt.board or start, key=_progress)
-        return _progress(board)
+        return board
 
-    def openings() -> Iterator[scan.Scan]:
-        for _ in range(tuning.openings):
-            yield scan_tables(start, schedule, attempt.rng)
+    def probes(pinned: Board, rules: Preset, count: int) -> Iterator[tuple[Board, Opening]]:
+        for _ in range(count):
+            framed = _framed(pinned, guide, attempt) if preset.frame else pinned
+            opening = framed, scan_tables(framed, rules, attempt.rng, guide)
+            yield descend(opening, probe_nodes), opening
             if attempt.exhausted or clock.expired:
                 return
 
-    probe_nodes = int(tuning.opening_share * node_cap / tuning.openings)
+    def deepest(pinned: Board, rules: Preset, count: int) -> tuple[Board, Opening]:
+        return max(probes(pinned, rules, count), key=lambda probe: _progress(probe[0]))
+
     # An easy puzzle is solved at once without breaks, but drowns among them.
-    descend(scan_tables(start, replace(schedule, breaks=()), attempt.rng), probe_nodes)
-    if attempt.board and attempt.board.filled.all():
+    pinned, (board, _) = start, deepest(start, flawless, 1)
+    if board.filled.all():
         return
-    deepest = max(openings(), key=lambda tables: descend(tables, probe_nodes))
+    reached = -tuning.least_rung
+    while preset.ladder and not clock.expired:
+        board, (pinned, _) = deepest(pinned, flawless, tuning.openings)
+        if board.placed < reached + tuning.least_rung:
+            break
+        prefix = [c for c in order if board.filled[c] and not pinned.filled[c]][: -preset.ladder]
+        pinned = pinned.with_placements(prefix, [board.placements[cell] for cell in prefix])
+        reached = board.placed
+        attempt.counters["rungs"] += 1
+    board, opening = deepest(pinned, preset, tuning.openings)
+    if board.placed < preset.least_depth:
+        attempt.counters["abandoned"] += 1
+        return
     if not (attempt.exhausted or clock.expired):
-        descend(deepest, node_cap - clock.nodes)
+        descend(opening, max(0, node_cap - clock.nodes))
+    free = [cell for cell in order if not opening[0].filled[cell]]
+    solve_tails(free, preset.tails, len(preset.schedule.breaks), attempt)
+
+
+def _framed(board: Board, guide: Board | None, attempt: Attempt) -> Board:
+    """With the guide's frame, or else one from a narrow beam, which is nearly always perfect."""
+    rims = board.puzzle.cell_rims
+    cells = [cell for (cell,) in cut_into_blocks(board, (1, 1), "rings") if rims[cell]]
+    if guide:
+        return board.with_placements(cells, [guide.placements[cell] for cell in cells])
+    beam = Attempt(attempt.tuning.frame_width, attempt.rng, attempt.clock)
+    fill_by_beam(board, cells, beam)
+    return beam.board or board
 
 
 def _progress(board: Board) -> tuple[int, int]:

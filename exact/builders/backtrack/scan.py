@@ -9,23 +9,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.runtime.jit import inlined, kernel
+from e2exact.board.runtime.jit import inlined, kernel, subroutine
 
 Words = NDArray[np.uint64]
 U = np.uint64
 
 # Where each field starts. OTHER is the colour by which a candidate's list does not select.
 PIECE_BIT, EAST_BIT, NORTH_BIT, OTHER_BIT, ROTATION_BIT = 0, 16, 24, 32, 40
-_DEPTH_BIT, _BREAK_BIT, FAVOURED_BIT = 42, 57, 58
+_DEPTH_BIT, _BREAK_BIT, FAVOURED_BIT = 42, 56, 58
 # Lists are padded to whole groups, and a group is sifted without a branch.
 GROUP = 4
 _POLL_NODES = 2**16
 
 # What a depth needs. `west` and `south` index `Scan.placed`. `ahead` has the colours that clues
-# demand to the east and north, and `care` has ones in those bytes.
+# demand to the east and north, and `care` has ones in those bytes. The piece may break `most`
+# seams, but to the west and south only `weak` ones. A `slow` step has a clue ahead, or a guide.
 STEP = np.dtype(
     [(name, np.uint32) for name in ("first_key", "west", "south", "ahead", "care")]
-    + [(name, np.int32) for name in ("quota", "allowed", "padding")]
+    + [(name, np.int32) for name in ("quota", "allowed")]
+    + [(name, np.uint8) for name in ("most", "weak_west", "weak_south", "slow")]
 )
 
 
@@ -35,6 +37,7 @@ class Scan(NamedTuple):
     The key is `first_key + west * colours + south`, where the last colour stands for any. `placed`
     has a candidate for each depth, then the clues and the rim. The search waits on each lookup in
     turn, so to save one, a list's first group is repeated at `candidates[GROUP * key]`.
+    `guide` has the placement that each depth tries first, or -1.
     """
 
     candidates: Words
@@ -42,6 +45,7 @@ class Scan(NamedTuple):
     colours: int
     placed: Words
     steps: NDArray[np.void]
+    guide: NDArray[np.int64]
 
 
 @inlined
@@ -52,6 +56,25 @@ def _field(candidate: np.uint64, first: int, end: int) -> np.uint64:
 @inlined
 def _piece(candidate: np.uint64) -> np.uint64:
     return _field(candidate, PIECE_BIT, EAST_BIT)
+
+
+@inlined
+def _clashes(candidate: np.uint64, step: np.void) -> int:
+    """Its breaks against the clues ahead."""
+    wrong = candidate & step["care"] ^ step["ahead"]
+    return int(_field(wrong, EAST_BIT, NORTH_BIT) != 0) + int(wrong >> U(NORTH_BIT) != 0)
+
+
+@subroutine
+def _lead_with(placement: int, depth: np.uint64, stack: Words) -> None:
+    """Move this depth's candidate with that placement, if it has one, to the top of the stack."""
+    for index in range(len(stack) - 1, -1, -1):
+        candidate = stack[index]
+        if _field(candidate, _DEPTH_BIT, _BREAK_BIT) != depth:
+            return
+        if U(4) * _piece(candidate) + _field(candidate, ROTATION_BIT, _DEPTH_BIT) == placement:
+            stack[index], stack[-1] = stack[-1], candidate
+            return
 
 
 def placements_of(candidates: Words) -> Words:
@@ -65,18 +88,19 @@ def search(scan: Scan, node_cap: int, stop: bytearray, best: Words) -> tuple[int
 
     Returns its depth and the number of nodes. A node is one piece placed.
     """
-    candidates, spans, _, placed, steps = scan
+    candidates, spans, _, placed, steps, guide = scan
     colours, size, one = U(scan.colours), U(len(steps)), U(1)
     any_colour = colours - one
     # Untouched pages cost nothing, so the worst case is cheap to allow for.
-    stack = np.empty(3 * (spans[1::2] - spans[::2]).max() * len(steps) + GROUP, np.uint64)
+    lists = scan.colours + 2 if steps["most"].max() > 1 else 3
+    stack = np.empty(lists * (spans[1::2] - spans[::2]).max() * len(steps) + GROUP, np.uint64)
     # Nothing is undone on the way back: a piece is free unless it was last placed above this depth.
     placed_at = np.full(len(placed), len(placed), np.uint64)
     placed_at[-1] = 0
     favoured, breaks = np.zeros((2, len(steps) + 1), np.int64)
     # The lists for a break are long, so each gets a short copy without the pieces placed above the
     # first break. A copy holds for one era: until the search comes down to that depth again.
-    first_break = U(np.searchsorted(steps["allowed"], 1))
+    first_break = U(np.argmax(steps["allowed"] * steps["most"] > 0))
     short, short_end = np.empty_like(candidates), np.empty(len(spans) // 2, np.uint64)
     short_era, era = np.zeros(len(short_end), np.int64), 0
     top = depth = deepest = U(0)
@@ -89,13 +113,21 @@ def search(scan: Scan, node_cap: int, stop: bytearray, best: Words) -> tuple[int
             least = U(min(max(step.quota - favoured[depth], 0), 5)) << U(FAVOURED_BIT)
             mark = depth << U(_DEPTH_BIT)
             row = step.first_key + west * colours
-            may_break = breaks[depth] < min(step.allowed, best_breaks - 1)
-            if may_break:
+            room = min(min(step.allowed, best_breaks - 1) - breaks[depth], np.int64(step.most))
+            if room > 0:
                 era, floor = era + (depth == first_break), top
-                for key, unwanted in (
-                    (step.first_key + any_colour * colours + south, west),
-                    (row + any_colour, south),
-                ):
+                # Two breaks come from the list of each wrong west colour; then one to each side.
+                for way in range(U(0) if room > 1 else any_colour, colours + one):
+                    if way == any_colour:
+                        key = step.first_key + way * colours + south
+                        unwanted, cost = west, U(step.weak_west)
+                    elif way == colours:
+                        key, unwanted, cost = row + any_colour, south, U(step.weak_south)
+                    else:
+                        key, unwanted = step.first_key + way * colours + any_colour, south
+                        cost = U(2 * step.weak_west * step.weak_south * (way != west))
+                    if not cost:
+                        continue
                     index = U(spans[key + key])
                     if short_era[key] != era:
                         short_era[key], end = era, index
@@ -105,27 +137,31 @@ def search(scan: Scan, node_cap: int, stop: bytearray, best: Words) -> tuple[int
                         short_end[key] = end
                     for listed in range(index, short_end[key]):
                         candidate = short[listed]
-                        stack[top] = candidate | mark | one << U(_BREAK_BIT)
+                        stack[top] = candidate | mark | cost << U(_BREAK_BIT)
                         other = _field(candidate, OTHER_BIT, ROTATION_BIT)
                         top += U((placed_at[_piece(candidate)] > depth) & (other != unwanted))
                 if step.care or least:
                     pushed, top = top, floor
                     for listed in range(floor, pushed):
-                        candidate = stack[top] = stack[listed]
-                        top += U((candidate & step.care == step.ahead) & (candidate >= least))
+                        candidate = stack[listed]
+                        more = _clashes(candidate, step)
+                        spare = room - np.int64(_field(candidate, _BREAK_BIT, FAVOURED_BIT))
+                        stack[top] = candidate + (U(more) << U(_BREAK_BIT))
+                        top += U((more <= spare) & (candidate >= least))
             key = row + south
             index, end = U(spans[key + key]), U(spans[key + key + one])
-            if step.care:
+            if step.slow:
                 for candidate in candidates[index:end]:
-                    wrong = candidate & step.care ^ step.ahead
-                    cost = (_field(wrong, EAST_BIT, NORTH_BIT) != 0) + (wrong >> U(NORTH_BIT) != 0)
+                    more = _clashes(candidate, step)
                     if (
                         placed_at[_piece(candidate)] > depth
                         and candidate >= least
-                        and cost <= may_break
+                        and more <= max(room, 0)
                     ):
-                        stack[top] = candidate | mark | U(cost) << U(_BREAK_BIT)
+                        stack[top] = candidate | mark | U(more) << U(_BREAK_BIT)
                         top += one
+                if guide[depth] >= 0:
+                    _lead_with(guide[depth], depth, stack[:top])
             else:
                 group = key * U(GROUP)
                 while True:

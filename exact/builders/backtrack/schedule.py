@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,13 +101,15 @@ class Schedule:
 
     @classmethod
     def load(cls, path: FilePath) -> "Schedule":
-        try:
-            document = json.loads(Path(path).read_bytes())
-        except OSError as error:
-            cause = error.strerror or error
-            raise InputError(f"cannot read the schedule {path}: {cause}; check its name") from error
-        except (ValueError, RecursionError) as error:
-            raise InputError(
-                f"the schedule {path} is not JSON ({error}); {_SEE_EXAMPLE}"
-            ) from error
-        return cls.from_json(document)
+        return cls.from_json(read_settings(path, "schedule", _SEE_EXAMPLE))
+
+
+def read_settings(path: FilePath, kind: str, cure: str) -> Any:
+    """The JSON of a file that people edit."""
+    try:
+        return json.loads(Path(path).read_bytes())
+    except OSError as error:
+        cause = error.strerror or error
+        raise InputError(f"cannot read the {kind} {path}: {cause}; check its name") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the {kind} {path} is not JSON ({error}); {cure}") from error

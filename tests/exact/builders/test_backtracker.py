@@ -14,6 +14,7 @@ from e2exact.builders.backtrack.scan_tables import scan_tables
 from e2exact.builders.backtrack.schedule import Schedule
 from e2exact.builders.commands import backtrack
 from e2exact.builders.job import starting_board
+from e2exact.builders.presets.preset import Preset
 from e2exact.instances import generate, load_puzzle
 from support import brute_force
 from support.problems import random_board
@@ -57,7 +58,9 @@ def test_the_scan_finds_the_best_board_that_obeys_the_schedule(seed):
 
     cells = [cell for cell in schedule.order(start.puzzle) if not start.filled[cell]]
     best = np.zeros(len(cells), np.uint64)
-    tables = scan_tables(start, schedule, np.random.default_rng(seed))
+    tables = scan_tables(
+        start, Preset(command="backtrack", schedule=schedule), np.random.default_rng(seed)
+    )
     depth, _ = scan.search(tables, 10**9, bytearray(1), best)
     found = start.with_placements(cells[:depth], scan.placements_of(best[:depth]))
     assert (found.breaks if depth == len(cells) else None) == expected

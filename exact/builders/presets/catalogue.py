@@ -1,0 +1,105 @@
+"""The published strategies as presets. docs/presets.md credits them, and says what differs here."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from e2exact.board.board import Board
+from e2exact.board.puzzle import Puzzle
+from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath
+from e2exact.builders.backtrack.default_schedules import default_schedule
+from e2exact.builders.backtrack.scan_tables import scan_order
+from e2exact.builders.backtrack.schedule import Schedule, read_settings
+from e2exact.builders.orders import SYMMETRIES
+from e2exact.builders.presets.preset import SEE_EXAMPLE, Preset
+
+NAMES = {
+    "mosaic": ("prior", "keyring", "lodestone", "gauntlet", "staged"),
+    "backtrack": ("blackwood", "verhaard", "pejic", "cloister", "midden", "ladder", "replay"),
+    "improve": ("alns", "palimpsest"),
+}
+
+# Rows, columns and the zigzag, each both ways; the spiral in and out; the diagonal.
+_NINE_SCANS = (
+    *(("rows", symmetry) for symmetry in (0, 3, 4, 7)),
+    *(("zigzag", symmetry) for symmetry in (0, 3)),
+    *((order, 0) for order in ("rings", "spiral", "diagonal")),
+)
+_WORST_BAND = "band", "beam", 160
+_OPERATORS = (
+    ("chessboard", "hungarian", 128),
+    ("broken", "hungarian", 60),
+    ("random", "greedy", 12),
+    ("near", "exact", 24),
+    _WORST_BAND,
+)
+_PARTS: dict[str, Document] = {
+    "prior": {"cell_weight": 0.1},
+    "keyring": {"cell_weight": 0.1, "pair_weight": 0.1, "patch_weight": 0.02},
+    "lodestone": {"scarcity_weight": 0.2},
+    "gauntlet": {"scans": _NINE_SCANS},
+    "staged": {"scans": (("rows", 0),), "tails": (32,)},
+    "verhaard": {"group": 172},
+    "pejic": {"scans": (("pejic", 2),), "cell_breaks": 2, "tails": (12, 20, 26, 32)},
+    "cloister": {"frame": True, "cell_breaks": 2, "tails": (14,)},
+    "midden": {"frame": True, "cell_breaks": 2},
+    "ladder": {"ladder": 60, "tails": (14,)},
+    "replay": {"frame": True, "guided": True, "cell_breaks": 2, "tails": (14,)},
+    "alns": {"operators": _OPERATORS, "temperature": 0.2},
+    "palimpsest": {"operators": (("near", "exact", 24), _WORST_BAND), "traps": 50},
+}
+
+
+def find_preset(
+    wanted: FilePath | Preset, command: str | None, puzzle: Puzzle, corpus: Sequence[Board]
+) -> Preset:
+    """A name comes before a file of that name. Refuses the preset of another `command`."""
+    owner = next((owner for owner, names in NAMES.items() if wanted in names), None)
+    if isinstance(wanted, Preset):
+        preset = wanted
+    elif owner:
+        preset = Preset(command=owner, name=str(wanted), **_PARTS.get(str(wanted), {}))
+        if wanted == "gauntlet" and corpus:
+            preset = replace(preset, **_PARTS["prior"])
+        if owner == "backtrack" == (command or owner):
+            preset = _fitted(preset, puzzle, corpus)
+    elif os.path.lexists(wanted):
+        preset = Preset.from_json(read_settings(wanted, "preset", SEE_EXAMPLE))
+    else:
+        names = [name for owner in NAMES if command in (owner, None) for name in NAMES[owner]]
+        raise InputError(f"unknown preset {str(wanted)!r:.80}; use {', '.join(names)}, or a file")
+    if command not in (preset.command, None):
+        raise InputError(f"that preset is not for {command}; use it with {preset.command}")
+    preset.check(puzzle)
+    return preset
+
+
+def _fitted(preset: Preset, puzzle: Puzzle, corpus: Sequence[Board]) -> Preset:
+    """With a schedule for this puzzle."""
+    if preset.guided and corpus:
+        return _reaching(preset, Board(puzzle, corpus[0].placements))
+    return replace(preset, schedule=default_schedule(puzzle))
+
+
+def _reaching(preset: Preset, board: Board) -> Preset:
+    """With the scan that meets the board's breaks latest, and a schedule that allows just those."""
+    puzzle, choices = board.puzzle, []
+    pinned = puzzle.cell_rims > 0
+    pinned[[clue.cell for clue in puzzle.clues]] = True
+    cells, sides = np.nonzero(board.broken)
+    for symmetry in range(SYMMETRIES):
+        scanning = replace(preset, scans=(("corner", symmetry),))
+        depths = np.where(pinned, -1, np.argsort(scan_order(puzzle, scanning)))
+        later = depths[cells] > depths[puzzle.neighbours[cells, sides]]
+        breaks = np.sort(depths[cells[later]])
+        most = int(np.bincount(breaks, minlength=1).max())
+        choices.append(
+            (max(most, preset.cell_breaks), -int(breaks.sum()), symmetry, breaks.tolist())
+        )
+    most, _, symmetry, listed = min(choices)
+    schedule = Schedule(breaks=listed)
+    return replace(preset, scans=(("corner", symmetry),), cell_breaks=most, schedule=schedule)

@@ -1,0 +1,137 @@
+"""Adaptive large neighbourhood search: the refill loop, with operators that earn their turns."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from importlib import import_module
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2exact.board.board import Board
+from e2exact.board.greedy import greedy_filling
+from e2exact.board.problem import Problem
+from e2exact.board.runtime.limits import UNLIMITED, Clock
+from e2exact.builders.beams import fill_by_beam, late_shares
+from e2exact.builders.builder import Attempt, own_clock
+from e2exact.builders.orders import order_towards_the_breaks
+from e2exact.builders.presets.corpus import trap_cells
+from e2exact.builders.presets.operators import apart, fill_by_assignment, select
+from e2exact.builders.presets.preset import Preset
+from e2exact.builders.tuning import TUNING
+from e2exact.mitm.beam.favours import colour_favours
+from e2exact.mitm.beam.tables import Course
+from e2exact.search.refill import Move, Refill, fill_exactly, refill_loop
+
+
+def repair(
+    preset: Preset,
+    corpus: Sequence[Board],
+    board: Board,
+    clock: Clock,
+    on_board: Callable[[Board], None],
+    counters: Counter[str],
+) -> None:
+    """Walk from a full board until the clock runs out. `on_board` gets each new best board."""
+    with clock.paused():
+        import_module("ortools.graph.python.linear_sum_assignment")
+    walk = Walk(preset, board, clock, on_board, counters)
+    if preset.traps:
+        walk.kick(trap_cells(board, corpus, preset.traps))
+    refill_loop(walk.moves(), walk.accept, clock)
+
+
+class Walk:
+    """The selector and the acceptance of a repair, and the `board` that it has reached."""
+
+    def __init__(
+        self,
+        preset: Preset,
+        board: Board,
+        clock: Clock,
+        on_board: Callable[[Board], None],
+        counters: Counter[str],
+    ) -> None:
+        self._preset, self._clock, self._tuning = preset, clock, TUNING
+        self.board, self._best, self._on_board = board, board.score, on_board
+        self._rng = np.random.default_rng([clock.limits.seed, 2])
+        self._weights, self._drawn = np.ones(len(preset.operators)), 0
+        self._spent_on_beams = 0.0
+        self.counters = counters
+
+    def kick(self, traps: NDArray[np.int64]) -> None:
+        """Exchange the pieces that are in most traps, whatever that costs."""
+        board, rng = self.board, self._rng
+        self.counters["traps"] = int(traps.sum()) // 2
+        traps[[clue.cell for clue in board.puzzle.clues]] = 0
+        ranked = np.argsort(rng.random(len(traps)) - traps)[: np.count_nonzero(traps)].tolist()
+        if cells := apart(board, ranked[: self._tuning.kicked_cells]):
+            refill = fill_by_assignment(Problem.refill(board, cells), rng, moving=True)
+            self.board = refill.board or board
+            self.counters["kick_breaks"] = board.score - self.board.score
+
+    def _budget(self) -> tuple[float, float]:
+        """What is spent and what is left: in nodes if a run must repeat, and else in seconds."""
+        clock = self._clock
+        return (
+            (clock.nodes, clock.nodes_left)
+            if clock.repeatable
+            else (clock.elapsed, clock.remaining)
+        )
+
+    def moves(self) -> Iterator[list[Move]]:
+        operators, rng = self._preset.operators, self._rng
+        beams = np.array([filler == "beam" for _, filler, _ in operators])
+        while self.board.breaks:
+            # One beam costs as much as thousands of other moves, which must get their turns too.
+            waits = self._spent_on_beams > self._tuning.repair_beam_share * self._budget()[0]
+            weights = self._weights * ~(beams & (waits and not beams.all()))
+            self._drawn = rng.choice(len(operators), p=weights / weights.sum())
+            selector, filler, count = operators[self._drawn]
+            cells = select(selector, self.board, count, rng)
+            cells = apart(self.board, cells) if filler == "hungarian" else cells
+            fill = partial(self._fill, filler)
+            yield [Move(f"{selector}_{filler}", Problem.refill(self.board, cells), fill)]
+
+    def _fill(self, filler: str, problem: Problem) -> Refill:
+        if not problem.cells:
+            refill = Refill(None, 0)
+        elif filler == "hungarian":
+            refill = fill_by_assignment(problem, self._rng)
+        elif filler == "exact":
+            refill = fill_exactly(problem, self._rng, self._tuning.repair_nodes)
+        elif filler == "greedy":
+            refill = Refill(problem.apply(greedy_filling(problem)), 0)
+        else:
+            refill = self._fill_by_beam(problem)
+        return refill._replace(nodes=refill.nodes + self._tuning.least_nodes)
+
+    def _fill_by_beam(self, problem: Problem) -> Refill:
+        """Each beam has several times all that was spent before it, and the last has the rest."""
+        clock, (spent, left) = self._clock, self._budget()
+        share = self._tuning.growth * spent
+        share = (
+            share if self._tuning.growth * share < left else self._tuning.repair_beam_share * left
+        )
+        part = own_clock(clock, int(share), None if clock.repeatable else share)
+        attempt = Attempt(UNLIMITED, self._rng, part, self._tuning, threads=clock.threads)
+        cells, size = order_towards_the_breaks(problem), problem.puzzle.size
+        course = Course((), colour_favours(Problem.refill(problem.board, range(size))))
+        shares = late_shares(size, len(cells), self._tuning)
+        fill_by_beam(problem.board, cells, attempt, course, shares)
+        self._spent_on_beams += part.nodes if clock.repeatable else part.elapsed
+        full = attempt.board and attempt.board.filled.all()
+        return Refill(attempt.board if full else None, part.nodes)
+
+    def accept(self, move: Move, refill: Refill) -> None:
+        board, tuning = refill.board or self.board, self._tuning
+        gain, record = board.score - self.board.score, max(0, board.score - self._best)
+        # A loss d is accepted with the chance exp(-d / temperature).
+        accepted = board != self.board and -gain <= self._rng.exponential(self._preset.temperature)
+        reward = tuning.rewards[accepted + (gain > 0) + (record > 0)]
+        self._weights[self._drawn] += tuning.reaction * (reward - self._weights[self._drawn])
+        self.counters.update({"moves": 1, "accepted": int(accepted), f"{move.name}_gain": record})
+        if accepted:
+            self.board, self._best = board, self._best + record
+        if record:
+            self._on_board(board)
