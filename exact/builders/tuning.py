@@ -76,6 +76,7 @@ class BuilderTuning:
     # Parts of presets
     tail_nodes: int = 2**24  # two rows with ten breaks seldom need more
     frame_width: int = 64  # of the beam that lays a frame
+    frame_tries: int = 8  # until one is perfect
     least_rung: int = 4  # cells that a round of the ladder must gain, as published
     repair_share: float = 0.93  # of improve's limits; the finish has the rest
     repair_nodes: int = 2**20  # for one exact refill

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from e2exact.board.board import Board
+from e2exact.board.defects import halo_cells
 from e2exact.builders.backtrack import scan
 from e2exact.builders.backtrack.scan_tables import scan_order, scan_tables
 from e2exact.builders.beams import fill_by_beam
@@ -73,18 +74,29 @@ def restart(start: Board, preset: Preset, guide: Board | None, attempt: Attempt)
     if not (attempt.exhausted or clock.expired):
         descend(opening, max(0, node_cap - clock.nodes))
     free = [cell for cell in order if not opening[0].filled[cell]]
-    solve_tails(free, preset.tails, len(preset.schedule.breaks), attempt)
+    solve_tails(free, preset.tails, attempt)
 
 
 def _framed(board: Board, guide: Board | None, attempt: Attempt) -> Board:
-    """With the guide's frame, or else one from a narrow beam, which is nearly always perfect."""
-    rims = board.puzzle.cell_rims
-    cells = [cell for (cell,) in cut_into_blocks(board, (1, 1), "rings") if rims[cell]]
-    if guide:
-        return board.with_placements(cells, [guide.placements[cell] for cell in cells])
-    beam = Attempt(attempt.tuning.frame_width, attempt.rng, attempt.clock)
-    fill_by_beam(board, cells, beam)
-    return beam.board or board
+    """With the guide's frame, or else with the best of a few that narrow beams lay.
+
+    A beam goes once round the board and fills the ring inside the frame too, since most frames
+    leave no piece for some cell there, above all beside a clue.
+    """
+    puzzle, tuning = board.puzzle, attempt.tuning
+    frame = np.flatnonzero((puzzle.cell_rims > 0) & ~board.filled).tolist()
+    if guide or not frame:
+        return board.with_placements(frame, [guide.placements[c] for c in frame] if guide else [])
+    cells = np.array([cell for cell in halo_cells(puzzle, frame, 1) if not board.filled[cell]])
+    rows, columns = np.divmod(cells, puzzle.width)
+    angles = np.arctan2(2 * rows + 1 - puzzle.height, 2 * columns + 1 - puzzle.width)
+    framed: list[Board] = []
+    while len(framed) < tuning.frame_tries and all(other.breaks for other in framed):
+        beam = Attempt(tuning.frame_width, attempt.rng, attempt.clock)
+        fill_by_beam(board, cells[np.argsort(angles, kind="stable")].tolist(), beam)
+        laid = (beam.board or board).placements
+        framed.append(board.with_placements(frame, [laid[cell] for cell in frame]))
+    return min(framed, key=lambda other: other.breaks)
 
 
 def _progress(board: Board) -> tuple[int, int]:

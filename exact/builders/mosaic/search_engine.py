@@ -60,4 +60,4 @@ def _compose(
         course = course._replace(withheld=withheld[0], withheld_for=sum(map(bool, withheld)))
     shares = late_shares(start.puzzle.size, len(cells), attempt.tuning)
     fill_by_beam(start, cells, attempt, course, shares)
-    solve_tails(cells, preset.tails, math.inf, attempt)
+    solve_tails(cells, preset.tails, attempt)

@@ -29,6 +29,14 @@ _NINE_SCANS = (
     *(("zigzag", symmetry) for symmetry in (0, 3)),
     *((order, 0) for order in ("rings", "spiral", "diagonal")),
 )
+# Both schedules were fitted to runs of under a minute, which need more breaks than records do.
+_VERHAARD = Schedule(
+    quotas=((18, 0), (50, 18), (90, 33), (125, 41), (160, 44)),
+    breaks=(193, 202, 209, 214, 218, 222, 226, 229, 232, 235, 238, *range(240, 252, 2), *range(252, 256), 255),
+)
+_PEJIC_BREAKS = (187, 195, 200, 206, 211, 216, 221, 224, 228, 231, *range(234, 252, 2), *range(252, 256), 255, 255)
+_PEJIC_QUOTAS = ((16, 0), (26, 27), (56, 68), (76, 86), (102, 102), (160, 115))
+_NEAR_MISSES = (20, 3), (26, 2), (32, 1)  # cells, and how far the score may be from the aim
 _WORST_BAND = "band", "beam", 160
 _OPERATORS = (
     ("chessboard", "hungarian", 128),
@@ -42,13 +50,12 @@ _PARTS: dict[str, Document] = {
     "keyring": {"cell_weight": 0.1, "pair_weight": 0.1, "patch_weight": 0.02},
     "lodestone": {"scarcity_weight": 0.2},
     "gauntlet": {"scans": _NINE_SCANS},
-    "staged": {"scans": (("rows", 0),), "tails": (32,)},
-    "verhaard": {"group": 172},
-    "pejic": {"scans": (("pejic", 2),), "cell_breaks": 2, "tails": (12, 20, 26, 32)},
-    "cloister": {"frame": True, "cell_breaks": 2, "tails": (14,)},
+    "staged": {"scans": (("rows", 0),), "tails": ((32, 0),)},
+    "pejic": {"scans": (("pejic", 7),), "cell_breaks": 2},
+    "cloister": {"frame": True, "cell_breaks": 2, "tails": ((14, 0),)},
     "midden": {"frame": True, "cell_breaks": 2},
-    "ladder": {"ladder": 60, "tails": (14,)},
-    "replay": {"frame": True, "guided": True, "cell_breaks": 2, "tails": (14,)},
+    "ladder": {"tails": ((14, 0),)},
+    "replay": {"frame": True, "guided": True, "cell_breaks": 2, "tails": ((14, 0),)},
     "alns": {"operators": _OPERATORS, "temperature": 0.2},
     "palimpsest": {"operators": (("near", "exact", 24), _WORST_BAND), "traps": 50},
 }
@@ -79,10 +86,39 @@ def find_preset(
 
 
 def _fitted(preset: Preset, puzzle: Puzzle, corpus: Sequence[Board]) -> Preset:
-    """With a schedule for this puzzle."""
+    """With the parts that depend on the puzzle. Depths are given for 256 cells, and scaled."""
     if preset.guided and corpus:
         return _reaching(preset, Board(puzzle, corpus[0].placements))
-    return replace(preset, schedule=default_schedule(puzzle))
+    schedule, size = default_schedule(puzzle), puzzle.size
+    if preset.name == "verhaard" and puzzle.official:
+        return replace(preset, schedule=_VERHAARD, group=150, least_depth=170)
+    if preset.name == "verhaard":
+        preset = replace(preset, group=3 * int((puzzle.cell_rims == 0).sum()) // 4)
+    if preset.name == "pejic":
+        if puzzle.official:
+            schedule = replace(schedule, quotas=_PEJIC_QUOTAS, breaks=_PEJIC_BREAKS)
+            preset = replace(preset, least_depth=170)
+        aim = max(0, puzzle.max_score - 3 * len(schedule.breaks) // 4 - 2)
+        tails = (12, 0), *((cells, max(0, aim - miss)) for cells, miss in _NEAR_MISSES)
+        preset = replace(preset, tails=tails, frame_breaks_from=236 * size // 256)
+    if preset.name == "ladder":
+        preset = replace(preset, ladder=max(1, 110 * size // 256))
+    if preset.frame:
+        schedule = _inside_a_frame(schedule, puzzle)
+    if preset.name == "midden":
+        # A sparse lattice, and the last cells, without which no scan ends.
+        lattice = [cell for cell in range(size) if sum(divmod(cell, puzzle.width)) % 3 == 0]
+        preset = replace(preset, mask=tuple(sorted({*lattice, *schedule.order(puzzle)[-size // 6 :]})))
+    return replace(preset, schedule=schedule)
+
+
+def _inside_a_frame(schedule: Schedule, puzzle: Puzzle) -> Schedule:
+    """A fixed frame meets no quota, and costs half as many breaks again, most of them at the end."""
+    inner = np.flatnonzero(puzzle.cell_rims[schedule.order(puzzle)] == 0)
+    last, count = int(inner.max(initial=0)), 3 * len(schedule.breaks) // 2
+    depths = last + 1 - puzzle.size * 83 / 256 * (1 - np.arange(count) / count) ** 2
+    breaks = np.clip([*depths, *[last] * 4], 0, last).astype(int)
+    return replace(schedule, quotas=(), breaks=tuple(breaks.tolist()))
 
 
 def _reaching(preset: Preset, board: Board) -> Preset:

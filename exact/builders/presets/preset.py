@@ -60,12 +60,13 @@ def _schedule(value: Any) -> Schedule:
 
 _WEIGHT, _COUNT, _FLAG = _number(0, 1000, whole=False), _number(0, _MOST), _among((False, True))
 _SYMMETRY, _CELLS = _number(0, SYMMETRIES - 1), _number(1, _MOST)
+_TAILS = _list_of(_number(1, 64), _COUNT)
 # The fields that each command has a part for.
 _FIELDS: dict[str, dict[str, Reader]] = {
     "mosaic": {
         "scans": _list_of(_among(ORDERS), _SYMMETRY),
         **dict.fromkeys(("cell_weight", "pair_weight", "patch_weight", "scarcity_weight"), _WEIGHT),
-        "tails": _list_of(_number(1, 64)),
+        "tails": _TAILS,
     },
     "backtrack": {
         "scans": _list_of(_among(_BACKTRACKING_ORDERS), _SYMMETRY),
@@ -74,7 +75,7 @@ _FIELDS: dict[str, dict[str, Reader]] = {
         **dict.fromkeys(("group", "frame_breaks_from", "ladder", "least_depth"), _COUNT),
         "cell_breaks": _number(1, 3),
         "mask": _list_of(_COUNT),
-        "tails": _list_of(_number(1, 64)),
+        "tails": _TAILS,
     },
     "improve": {
         "operators": _list_of(_among(SELECTORS), _among(FILLERS), _CELLS),
@@ -91,7 +92,7 @@ class Preset:
     command: str
     name: str = ""
     scans: tuple[tuple[str, int], ...] = ()
-    tails: tuple[int, ...] = ()
+    tails: tuple[tuple[int, int], ...] = ()
 
     cell_weight: float = 0
     pair_weight: float = 0

@@ -11,20 +11,16 @@ from e2exact.builders.builder import Attempt, own_clock
 from e2exact.search.refill import Move, Refill, fill_exactly, refill_loop
 
 
-def solve_tails(cells: Sequence[int], tails: Sequence[int], aim: float, attempt: Attempt) -> None:
-    """Refill the last of these cells in the attempt's board, so many for each of the `tails`.
-
-    The last tail of several is tried only within one break of the `aim`, the one before it within
-    two, and so on. The first always is.
-    """
+def solve_tails(cells: Sequence[int], tails: Sequence[tuple[int, int]], attempt: Attempt) -> None:
+    """Each tail is how many of the last cells to refill, and the score that the board needs."""
     if not (tails and cells and attempt.board):
         return
     board: Board = fill_greedily(attempt.board)
     fill = partial(fill_exactly, rng=attempt.rng, most_nodes=attempt.tuning.tail_nodes)
 
     def moves() -> Iterator[list[Move]]:
-        for index, count in enumerate(tails):
-            if board.breaks and (not index or board.breaks - aim <= len(tails) - index):
+        for count, least_score in tails:
+            if board.breaks and board.score >= least_score:
                 yield [Move("tail", Problem.refill(board, cells[-count:]), fill)]
 
     def accept(_: Move, refill: Refill) -> None:
