@@ -55,7 +55,9 @@ def corpus():
     if not path.exists():
         for seed in range(1000, 1000 + CORPUS_RUNS):
             limits = Limits(node_limit=CORPUS_NODES, threads=THREADS, seed=seed)
-            e2exact.mosaic("official", finish=False, limits=limits, keep=CORPUS_SCORE, keep_in=draft)
+            e2exact.mosaic(
+                "official", finish=False, limits=limits, keep=CORPUS_SCORE, keep_in=draft
+            )
         draft.rename(path)
     return path
 

@@ -1,8 +1,8 @@
 """The builders, and `improve`. Without a time limit or a node limit, each may take 45 seconds.
 
 Each appends every distinct board that scores `keep` or more to the JSON lines in `keep_in`, resumes
-from a `checkpoint` file, and makes its attempts on the Dask `scheduler` (or "local"). A `preset` is a
-name, a file or a `Preset`, and a `corpus` is one source of boards or several.
+from a `checkpoint` file, and makes its attempts on the Dask `scheduler` (or "local").
+A `preset` is a name, a file or a `Preset`, and a `corpus` is one source of boards or several.
 """
 
 import hashlib

@@ -93,7 +93,7 @@ def mosaic(
     shape, percent = None if block is None else _parse_shape(block), _parse_percent(reserve)
     builder = partial(e2exact.mosaic, engine=engine, block=shape, order=order, reserve=percent)
     if strategy.print_preset:
-        _print_preset(strategy, source, read, out, clues)
+        _print_preset("mosaic", strategy, source, read, out, clues)
     builder = partial(builder, clues=clues, finish=not no_finish, **strategy.arguments)
     _build(builder, source, read, limits, out, long_run, strategy.preset, strategy.corpus)
 
@@ -153,7 +153,7 @@ def backtrack(
     if print_schedule:
         Job(out, [source, *read.files, *files], "itself").run(printed)
     if strategy.print_preset:
-        _print_preset(strategy, source, read, out, clues)
+        _print_preset("backtrack", strategy, source, read, out, clues)
     builder = partial(e2exact.backtrack, schedule=given, clues=clues, finish=not no_finish)
     _build(partial(builder, **strategy.arguments), source, read, limits, out, long_run, *files)
 
@@ -169,18 +169,24 @@ def improve(
 ) -> None:
     """Complete a board, and refill it exactly until no refill helps. Default time: 45 s."""
     if strategy.print_preset:
-        _print_preset(strategy, boards[0], read, out, clues)
+        _print_preset("improve", strategy, boards[0], read, out, clues)
     builder = partial(e2exact.improve, clues=clues, **strategy.arguments)
     _build(builder, boards, read, limits, out, long_run, strategy.preset, strategy.corpus)
 
 
 def _print_preset(
-    strategy: PresetOptions, source: str, read: ReadOptions, out: OutputOptions, clues: str
+    command: str,
+    strategy: PresetOptions,
+    source: str,
+    read: ReadOptions,
+    out: OutputOptions,
+    clues: str,
 ) -> None:
     if strategy.preset is None:
         raise InputError("there is no preset to print; name one with --preset")
     job = Job(out, [source, *read.files, strategy.preset, strategy.corpus], "itself")
     preset = e2exact.load_preset(puzzle=read.load(source), clues=clues, **strategy.arguments)
+    preset.check_command(command)
     job.run(partial(_printed, preset, out))
 
 

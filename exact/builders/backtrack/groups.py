@@ -4,9 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.board import Board
-from e2exact.board.puzzle import RIM
+from e2exact.board.puzzle import RIM, Puzzle
 
 _SWAPS, _FIRST_NOISE = 120, 0.1
+_KINSHIP_NOISE = 3  # half-edges, so that restarts with one group differ
 
 
 def outside_a_group(start: Board, size: int, rng: np.random.Generator) -> NDArray[np.bool_]:
@@ -28,3 +29,16 @@ def outside_a_group(start: Board, size: int, rng: np.random.Generator) -> NDArra
         if blocks[swapped[0]] < blocks[swapped[1]]:
             inner[swapped] = inner[swapped[::-1]]
     return np.isin(np.arange(len(pieces)), inner[size:])
+
+
+def kinship(
+    puzzle: Puzzle, kept: NDArray[np.bool_], rng: np.random.Generator
+) -> NDArray[np.float64]:
+    """For each placement, how common its colours are among the inner pieces that are `kept`.
+
+    Trying the least akin first, frame pieces too, is worth about two points.
+    """
+    pieces = puzzle.sides[::4]
+    group = pieces[kept & (pieces != RIM).all(axis=1)]
+    half_edges = np.bincount(group.ravel(), minlength=pieces.max() + 1)
+    return rng.normal(half_edges[puzzle.sides].sum(axis=1), _KINSHIP_NOISE)

@@ -11,7 +11,6 @@ from e2exact.builders.backtrack import scan
 from e2exact.builders.backtrack.scan_tables import scan_order, scan_tables
 from e2exact.builders.beams import fill_by_beam
 from e2exact.builders.builder import Attempt
-from e2exact.builders.orders import cut_into_blocks
 from e2exact.builders.presets.preset import Preset
 from e2exact.builders.presets.tails import solve_tails
 
@@ -91,11 +90,13 @@ def _framed(board: Board, guide: Board | None, attempt: Attempt) -> Board:
     rows, columns = np.divmod(cells, puzzle.width)
     angles = np.arctan2(2 * rows + 1 - puzzle.height, 2 * columns + 1 - puzzle.width)
     framed: list[Board] = []
-    while len(framed) < tuning.frame_tries and all(other.breaks for other in framed):
+    for _ in range(tuning.frame_tries):
         beam = Attempt(tuning.frame_width, attempt.rng, attempt.clock)
         fill_by_beam(board, cells[np.argsort(angles, kind="stable")].tolist(), beam)
         laid = (beam.board or board).placements
         framed.append(board.with_placements(frame, [laid[cell] for cell in frame]))
+        if framed[-1].breaks == board.breaks or attempt.clock.expired:
+            break
     return min(framed, key=lambda other: other.breaks)
 
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from e2exact.board.board import Board
 from e2exact.board.puzzle import EAST, NORTH, OUTSIDE, SOUTH, WEST, Puzzle, opposite
 from e2exact.builders.backtrack import scan
-from e2exact.builders.backtrack.groups import outside_a_group
+from e2exact.builders.backtrack.groups import kinship, outside_a_group
 from e2exact.builders.orders import cut_into_blocks
 from e2exact.builders.presets.preset import Preset
 
@@ -50,6 +50,8 @@ def scan_tables(
     usable = np.flatnonzero(np.isin(pieces, start.unplaced_pieces) & (rotations < turns[pieces]))
     usable = rng.permutation(usable)
     colours = int(puzzle.sides.max()) + 2
+    if preset.group:
+        usable = usable[np.argsort(-kinship(puzzle, favoured[::4] == 0, rng)[usable])]
     best_last = usable[np.argsort(favoured[usable], kind="stable")]
     candidates, spans = _lists(puzzle, best_last, packed[best_last], colours, [west, south])
 

@@ -1,6 +1,5 @@
 """The engine `search`: the beam composes single cells, and a block beam larger blocks."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial

@@ -32,9 +32,39 @@ _NINE_SCANS = (
 # Both schedules were fitted to runs of under a minute, which need more breaks than records do.
 _VERHAARD = Schedule(
     quotas=((18, 0), (50, 18), (90, 33), (125, 41), (160, 44)),
-    breaks=(193, 202, 209, 214, 218, 222, 226, 229, 232, 235, 238, *range(240, 252, 2), *range(252, 256), 255),
+    breaks=(
+        193,
+        202,
+        209,
+        214,
+        218,
+        222,
+        226,
+        229,
+        232,
+        235,
+        238,
+        *range(240, 252, 2),
+        *range(252, 256),
+        255,
+    ),
 )
-_PEJIC_BREAKS = (187, 195, 200, 206, 211, 216, 221, 224, 228, 231, *range(234, 252, 2), *range(252, 256), 255, 255)
+_PEJIC_BREAKS = (
+    187,
+    195,
+    200,
+    206,
+    211,
+    216,
+    221,
+    224,
+    228,
+    231,
+    *range(234, 252, 2),
+    *range(252, 256),
+    255,
+    255,
+)
 _PEJIC_QUOTAS = ((16, 0), (26, 27), (56, 68), (76, 86), (102, 102), (160, 115))
 _NEAR_MISSES = (20, 3), (26, 2), (32, 1)  # cells, and how far the score may be from the aim
 _WORST_BAND = "band", "beam", 160
@@ -72,15 +102,14 @@ def find_preset(
         preset = Preset(command=owner, name=str(wanted), **_PARTS.get(str(wanted), {}))
         if wanted == "gauntlet" and corpus:
             preset = replace(preset, **_PARTS["prior"])
-        if owner == "backtrack" == (command or owner):
+        if owner == "backtrack":
             preset = _fitted(preset, puzzle, corpus)
     elif os.path.lexists(wanted):
         preset = Preset.from_json(read_settings(wanted, "preset", SEE_EXAMPLE))
     else:
         names = [name for owner in NAMES if command in (owner, None) for name in NAMES[owner]]
         raise InputError(f"unknown preset {str(wanted)!r:.80}; use {', '.join(names)}, or a file")
-    if command not in (preset.command, None):
-        raise InputError(f"that preset is not for {command}; use it with {preset.command}")
+    preset.check_command(command or preset.command)
     preset.check(puzzle)
     return preset
 
@@ -91,7 +120,9 @@ def _fitted(preset: Preset, puzzle: Puzzle, corpus: Sequence[Board]) -> Preset:
         return _reaching(preset, Board(puzzle, corpus[0].placements))
     schedule, size = default_schedule(puzzle), puzzle.size
     if preset.name == "verhaard" and puzzle.official:
-        return replace(preset, schedule=_VERHAARD, group=150, least_depth=170)
+        return replace(
+            preset, schedule=_VERHAARD, group=150, least_depth=170, frame_breaks_from=236
+        )
     if preset.name == "verhaard":
         preset = replace(preset, group=3 * int((puzzle.cell_rims == 0).sum()) // 4)
     if preset.name == "pejic":
@@ -108,7 +139,9 @@ def _fitted(preset: Preset, puzzle: Puzzle, corpus: Sequence[Board]) -> Preset:
     if preset.name == "midden":
         # A sparse lattice, and the last cells, without which no scan ends.
         lattice = [cell for cell in range(size) if sum(divmod(cell, puzzle.width)) % 3 == 0]
-        preset = replace(preset, mask=tuple(sorted({*lattice, *schedule.order(puzzle)[-size // 6 :]})))
+        preset = replace(
+            preset, mask=tuple(sorted({*lattice, *schedule.order(puzzle)[-size // 6 :]}))
+        )
     return replace(preset, schedule=schedule)
 
 

@@ -32,11 +32,13 @@ def select(name: str, board: Board, count: int, rng: np.random.Generator) -> lis
 
 def apart(board: Board, cells: list[int]) -> list[int]:
     """Each of these cells that touches none taken before it."""
-    taken: set[int] = set()
+    taken: list[int] = []
+    touched: set[int] = set()
     for cell in cells:
-        if taken.isdisjoint(board.puzzle.neighbours[cell].tolist()):
-            taken.add(cell)
-    return sorted(taken)
+        if cell not in touched:
+            taken.append(cell)
+            touched.update(board.puzzle.neighbours[cell].tolist())
+    return taken
 
 
 def fill_by_assignment(

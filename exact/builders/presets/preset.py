@@ -135,6 +135,10 @@ class Preset:
         weights = self.cell_weight, self.pair_weight, self.patch_weight, self.scarcity_weight
         return any((*weights, self.traps, self.guided))
 
+    def check_command(self, command: str) -> None:
+        if command != self.command:
+            raise InputError(f"that preset is not for {command}; use it with {self.command}")
+
     def check(self, puzzle: Puzzle) -> None:
         """Refuse a preset that was written for another puzzle."""
         # A group's quotas count pieces, and not the favoured colours.

@@ -55,17 +55,18 @@ class Walk:
         self._preset, self._clock, self._tuning = preset, clock, TUNING
         self.board, self._best, self._on_board = board, board.score, on_board
         self._rng = np.random.default_rng([clock.limits.seed, 2])
-        self._weights, self._drawn = np.ones(len(preset.operators)), 0
+        self.weights, self._drawn = np.ones(len(preset.operators)), 0
         self._spent_on_beams = 0.0
         self.counters = counters
 
     def kick(self, traps: NDArray[np.int64]) -> None:
-        """Exchange the pieces that are in most traps, whatever that costs."""
+        """Exchange the inner pieces that are in most traps, whatever that costs."""
         board, rng = self.board, self._rng
         self.counters["traps"] = int(traps.sum()) // 2
+        traps = traps * (board.puzzle.cell_rims == 0)
         traps[[clue.cell for clue in board.puzzle.clues]] = 0
         ranked = np.argsort(rng.random(len(traps)) - traps)[: np.count_nonzero(traps)].tolist()
-        if cells := apart(board, ranked[: self._tuning.kicked_cells]):
+        if cells := apart(board, ranked)[: self._tuning.kicked_cells]:
             refill = fill_by_assignment(Problem.refill(board, cells), rng, moving=True)
             self.board = refill.board or board
             self.counters["kick_breaks"] = board.score - self.board.score
@@ -85,7 +86,7 @@ class Walk:
         while self.board.breaks:
             # One beam costs as much as thousands of other moves, which must get their turns too.
             waits = self._spent_on_beams > self._tuning.repair_beam_share * self._budget()[0]
-            weights = self._weights * ~(beams & (waits and not beams.all()))
+            weights = self.weights * ~(beams & (waits and not beams.all()))
             self._drawn = rng.choice(len(operators), p=weights / weights.sum())
             selector, filler, count = operators[self._drawn]
             cells = select(selector, self.board, count, rng)
@@ -129,7 +130,7 @@ class Walk:
         # A loss d is accepted with the chance exp(-d / temperature).
         accepted = board != self.board and -gain <= self._rng.exponential(self._preset.temperature)
         reward = tuning.rewards[accepted + (gain > 0) + (record > 0)]
-        self._weights[self._drawn] += tuning.reaction * (reward - self._weights[self._drawn])
+        self.weights[self._drawn] += tuning.reaction * (reward - self.weights[self._drawn])
         self.counters.update({"moves": 1, "accepted": int(accepted), f"{move.name}_gain": record})
         if accepted:
             self.board, self._best = board, self._best + record

@@ -10,7 +10,7 @@ from e2exact.board.problem import Problem
 from e2exact.board.runtime.limits import Limits
 from e2exact.builders.backtrack import scan
 from e2exact.builders.backtrack.default_schedules import default_schedule
-from e2exact.builders.backtrack.scan_tables import scan_tables
+from e2exact.builders.backtrack.scan_tables import scan_order, scan_tables
 from e2exact.builders.backtrack.schedule import Schedule
 from e2exact.builders.commands import backtrack
 from e2exact.builders.job import starting_board
@@ -21,25 +21,29 @@ from support.problems import random_board
 from support.shared import SAMPLES
 
 
-def obeys(board, start, schedule):
+def obeys(board, start, preset):
     """Whether the scan may place each piece of this full board."""
     puzzle, seen = board.puzzle, start.filled.copy()
+    schedule, rims = preset.schedule, puzzle.cell_rims
     quotas = schedule.quota_by_depth(puzzle.size)
     favoured = breaks = 0
-    for depth, cell in enumerate(schedule.order(puzzle)):
+    for depth, cell in enumerate(scan_order(puzzle, preset)):
         favoured += sum(colour in schedule.favoured for colour in board.edges[cell])
         if seen[cell]:
             continue
-        new = sum(board.broken[cell] & seen[puzzle.neighbours[cell]])
-        breaks += new
+        across = puzzle.neighbours[cell][board.broken[cell] & seen[puzzle.neighbours[cell]]]
+        breaks += len(across)
         allowed = sum(first <= depth for first in schedule.breaks)
-        if new > 1 or breaks > allowed or favoured < quotas[depth]:
+        most = preset.cell_breaks * (cell in preset.mask or not preset.mask)
+        if len(across) > most or breaks > allowed or favoured < quotas[depth]:
+            return False
+        if depth < preset.frame_breaks_from and (rims[cell] & rims[across]).any():
             return False
         seen[cell] = True
     return True
 
 
-@settings(max_examples=120)
+@settings(max_examples=200)
 @given(st.integers(0, 2**32))
 def test_the_scan_finds_the_best_board_that_obeys_the_schedule(seed):
     rng = random.Random(seed)
@@ -52,19 +56,27 @@ def test_the_scan_finds_the_best_board_that_obeys_the_schedule(seed):
         breaks=sorted(rng.randrange(size) for _ in range(rng.randint(0, 4))),
         tail_rows=rng.randint(0, 3),
     )
+    preset = Preset(command="backtrack", schedule=schedule)
+    if rng.random() < 0.6:
+        preset = replace(
+            preset,
+            scans=[(rng.choice(["corner", "rows", "diagonal", "pejic"]), rng.randrange(8))],
+            cell_breaks=rng.randint(1, 3),
+            mask=rng.sample(range(size), rng.choice([0, size // 2])),
+            frame_breaks_from=0 if start.placed else rng.randrange(size),
+        )
     problem = Problem.refill(start, range(size))
     boards = (problem.apply(f) for f, _ in brute_force.fillings(problem, len(schedule.breaks)))
-    expected = min((b.breaks for b in boards if obeys(b, start, schedule)), default=None)
+    expected = min((b.breaks for b in boards if obeys(b, start, preset)), default=None)
 
-    cells = [cell for cell in schedule.order(start.puzzle) if not start.filled[cell]]
+    cells = [cell for cell in scan_order(start.puzzle, preset) if not start.filled[cell]]
     best = np.zeros(len(cells), np.uint64)
-    tables = scan_tables(
-        start, Preset(command="backtrack", schedule=schedule), np.random.default_rng(seed)
-    )
+    guide = rng.choice([None, board])
+    tables = scan_tables(start, preset, np.random.default_rng(seed), guide)
     depth, _ = scan.search(tables, 10**9, bytearray(1), best)
     found = start.with_placements(cells[:depth], scan.placements_of(best[:depth]))
     assert (found.breaks if depth == len(cells) else None) == expected
-    assert expected is None or obeys(found, start, schedule)
+    assert expected is None or obeys(found, start, preset)
 
 
 def test_the_official_schedule_is_blackwoods():
