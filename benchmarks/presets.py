@@ -76,8 +76,9 @@ def start_board(clues, score, seed):
         limits = Limits(node_limit=nodes, threads=THREADS, seed=other)
         built = e2exact.mosaic("official", clues=clues, finish=False, limits=limits)
         if built.score == score:
-            built.save(path)
-            return path
+            break
+    built.save(path)
+    return path
 
 
 def one_run(builder, source, preset, clues, seconds, seed):

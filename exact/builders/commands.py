@@ -7,7 +7,6 @@ A `preset` is a name, a file or a `Preset`, and a `corpus` is one source of boar
 
 import hashlib
 import json
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -87,9 +86,7 @@ def mosaic(
     )
     if chosen and chosen.scans:
         order, symmetry = chosen.scans[built.statistics.get("symmetry", 0)]
-        return replace(
-            built, statistics={**settings, **built.statistics, "order": order, "symmetry": symmetry}
-        )
+        built.statistics.update(order=order, symmetry=symmetry)
     return replace(built, statistics={**settings, **built.statistics})
 
 
@@ -130,20 +127,18 @@ def backtrack(
     given = load_as_puzzle(puzzle)
     start = starting_board(given, clues)
     chosen, boards, named = _strategy("backtrack", preset, corpus, start, given)
-    rules = chosen or Preset(
-        command="backtrack", schedule=schedule or default_schedule(start.puzzle)
-    )
-    rules = replace(rules, schedule=schedule or rules.schedule)
+    schedule = schedule or (chosen.schedule if chosen else default_schedule(start.puzzle))
+    rules = replace(chosen or Preset(command="backtrack"), schedule=schedule)
     rules.check(start.puzzle)
     run = partial(restart, start, rules, boards[0] if rules.guided else None)
     builder = Builder(
         name="backtrack",
-        prepare=partial(_try_once, run),
+        prepare=lambda: run(Attempt()),
         run=run,
         smallest=TUNING.first_restart,
         largest=TUNING.longest_restart,
         share=0.9,
-        settings={"schedule": rules.schedule.to_json(), **named},
+        settings={"schedule": schedule.to_json(), **named},
     )
     return build(
         start, builder, limits, LongRun(keep, keep_in, checkpoint, scheduler), finish=finish
@@ -190,7 +185,9 @@ def load_preset(
     """The preset of this name or file, as a builder would follow it on this puzzle."""
     given = load_as_puzzle(puzzle)
     start = starting_board(given, clues)
-    return find_preset(preset, None, start.puzzle, _boards(corpus, start, given))
+    return find_preset(
+        preset, None, start.puzzle, _boards(corpus, start, given if preset == "replay" else None)
+    )
 
 
 def _boards(corpus: Corpus | None, start: Board, given: Board | None) -> list[Board]:
@@ -223,7 +220,3 @@ def _strategy(
     digest = hashlib.sha256(json.dumps([board.placements for board in boards]).encode())
     named = {"boards": len(boards), "sha256": digest.hexdigest()}
     return chosen, boards, {"preset": chosen.to_json(), "corpus": named}
-
-
-def _try_once(run: Callable[[Attempt], None]) -> None:
-    run(Attempt())

@@ -35,10 +35,10 @@ def default_schedule(puzzle: Puzzle) -> Schedule:
         quotas=_BLACKWOOD_QUOTAS,
         breaks=_BLACKWOOD_BREAKS + _CLOSING_BREAKS,
     )
-    return _eased_for_clues(schedule, puzzle)
+    return eased_for_clues(schedule, puzzle)
 
 
-def _eased_for_clues(schedule: Schedule, puzzle: Puzzle) -> Schedule:
+def eased_for_clues(schedule: Schedule, puzzle: Puzzle) -> Schedule:
     depths = np.argsort(schedule.order(puzzle))
     breaks, share = list(schedule.breaks), 1.0
     for clue in set(puzzle.clues) - {CENTRE_CLUE}:

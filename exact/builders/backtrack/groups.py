@@ -11,7 +11,7 @@ _KINSHIP_NOISE = 3  # half-edges, so that restarts with one group differ
 
 
 def outside_a_group(start: Board, size: int, rng: np.random.Generator) -> NDArray[np.bool_]:
-    """For each piece, whether it is an unplaced inner one that a group of this size leaves out.
+    """For each piece, whether a group of so many inner pieces, the placed ones first, omits it.
 
     If `offers[a, b]` counts the group's corners with colour b clockwise of a, it forms about
     trace(offers⁴) 2×2 blocks, and a corner (a, b) is in offers³[b, a] of them. Each swap exchanges
@@ -19,6 +19,7 @@ def outside_a_group(start: Board, size: int, rng: np.random.Generator) -> NDArra
     """
     pieces = np.array(start.puzzle.pieces)
     inner = rng.permutation([p for p in start.unplaced_pieces if RIM not in pieces[p]]).astype(int)
+    size = max(1, size - (np.count_nonzero(start.puzzle.cell_rims == 0) - len(inner)))
     following, colours = np.roll(pieces, -1, axis=1), pieces.max() + 1
     for noise in np.linspace(_FIRST_NOISE, 0, _SWAPS if size < len(inner) else 0):
         offers = np.zeros((colours, colours))
@@ -41,4 +42,4 @@ def kinship(
     pieces = puzzle.sides[::4]
     group = pieces[kept & (pieces != RIM).all(axis=1)]
     half_edges = np.bincount(group.ravel(), minlength=pieces.max() + 1)
-    return rng.normal(half_edges[puzzle.sides].sum(axis=1), _KINSHIP_NOISE)
+    return np.asarray(rng.normal(half_edges[puzzle.sides].sum(axis=1), _KINSHIP_NOISE))

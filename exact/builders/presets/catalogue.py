@@ -11,7 +11,7 @@ from e2exact.board.puzzle import Puzzle
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
-from e2exact.builders.backtrack.default_schedules import default_schedule
+from e2exact.builders.backtrack.default_schedules import default_schedule, eased_for_clues
 from e2exact.builders.backtrack.scan_tables import scan_order
 from e2exact.builders.backtrack.schedule import Schedule, read_settings
 from e2exact.builders.orders import SYMMETRIES
@@ -29,44 +29,6 @@ _NINE_SCANS = (
     *(("zigzag", symmetry) for symmetry in (0, 3)),
     *((order, 0) for order in ("rings", "spiral", "diagonal")),
 )
-# Both schedules were fitted to runs of under a minute, which need more breaks than records do.
-_VERHAARD = Schedule(
-    quotas=((18, 0), (50, 18), (90, 33), (125, 41), (160, 44)),
-    breaks=(
-        193,
-        202,
-        209,
-        214,
-        218,
-        222,
-        226,
-        229,
-        232,
-        235,
-        238,
-        *range(240, 252, 2),
-        *range(252, 256),
-        255,
-    ),
-)
-_PEJIC_BREAKS = (
-    187,
-    195,
-    200,
-    206,
-    211,
-    216,
-    221,
-    224,
-    228,
-    231,
-    *range(234, 252, 2),
-    *range(252, 256),
-    255,
-    255,
-)
-_PEJIC_QUOTAS = ((16, 0), (26, 27), (56, 68), (76, 86), (102, 102), (160, 115))
-_NEAR_MISSES = (20, 3), (26, 2), (32, 1)  # cells, and how far the score may be from the aim
 _WORST_BAND = "band", "beam", 160
 _OPERATORS = (
     ("chessboard", "hungarian", 128),
@@ -81,7 +43,7 @@ _PARTS: dict[str, Document] = {
     "lodestone": {"scarcity_weight": 0.2},
     "gauntlet": {"scans": _NINE_SCANS},
     "staged": {"scans": (("rows", 0),), "tails": ((32, 0),)},
-    "pejic": {"scans": (("pejic", 7),), "cell_breaks": 2},
+    "pejic": {"scans": (("pejic", 7),), "cell_breaks": 2, "tails": ((12, 0), (20, 0))},
     "cloister": {"frame": True, "cell_breaks": 2, "tails": ((14, 0),)},
     "midden": {"frame": True, "cell_breaks": 2},
     "ladder": {"tails": ((14, 0),)},
@@ -89,6 +51,17 @@ _PARTS: dict[str, Document] = {
     "alns": {"operators": _OPERATORS, "temperature": 0.2},
     "palimpsest": {"operators": (("near", "exact", 24), _WORST_BAND), "traps": 50},
 }
+
+# For the official set. These were fitted to runs of under a minute, which need more breaks than a
+# record does. Verhaard's first twelve are his own.
+_CLOSING = (*range(238, 252, 2), 252, 253, 254, 255, 255)
+_VERHAARD = Schedule(
+    quotas=((18, 0), (50, 22), (90, 38), (125, 44), (160, 45)),
+    breaks=(193, 202, 209, 214, 218, 222, 226, 229, 232, 235, *_CLOSING),
+)
+_PEJIC_BREAKS = (187, 195, 200, 206, 211, 216, 221, 224, 228, 231, 234, 236, *_CLOSING, 255)
+_PEJIC_QUOTAS = ((16, 0), (26, 27), (56, 68), (76, 86), (102, 102), (160, 115))
+_PEJIC_TAILS = ((12, 0), (20, 457), (26, 458), (32, 459))
 
 
 def find_preset(
@@ -115,41 +88,36 @@ def find_preset(
 
 
 def _fitted(preset: Preset, puzzle: Puzzle, corpus: Sequence[Board]) -> Preset:
-    """With the parts that depend on the puzzle. Depths are given for 256 cells, and scaled."""
+    """With the parts that depend on the puzzle."""
     if preset.guided and corpus:
         return _reaching(preset, Board(puzzle, corpus[0].placements))
-    schedule, size = default_schedule(puzzle), puzzle.size
-    if preset.name == "verhaard" and puzzle.official:
-        return replace(
-            preset, schedule=_VERHAARD, group=150, least_depth=170, frame_breaks_from=236
-        )
-    if preset.name == "verhaard":
-        preset = replace(preset, group=3 * int((puzzle.cell_rims == 0).sum()) // 4)
-    if preset.name == "pejic":
-        if puzzle.official:
-            schedule = replace(schedule, quotas=_PEJIC_QUOTAS, breaks=_PEJIC_BREAKS)
-            preset = replace(preset, least_depth=170)
-        aim = max(0, puzzle.max_score - 3 * len(schedule.breaks) // 4 - 2)
-        tails = (12, 0), *((cells, max(0, aim - miss)) for cells, miss in _NEAR_MISSES)
-        preset = replace(preset, tails=tails, frame_breaks_from=236 * size // 256)
-    if preset.name == "ladder":
-        preset = replace(preset, ladder=max(1, 110 * size // 256))
+    schedule, size, name = default_schedule(puzzle), puzzle.size, preset.name
     if preset.frame:
         schedule = _inside_a_frame(schedule, puzzle)
-    if preset.name == "midden":
+    if name == "verhaard":
+        # The official set's 196 inner pieces leave 45 to be spent early.
+        preset = replace(preset, group=round(0.77 * np.count_nonzero(puzzle.cell_rims == 0)))
+        schedule = eased_for_clues(_VERHAARD, puzzle) if puzzle.official else schedule
+    if name == "pejic" and puzzle.official:
+        schedule = replace(schedule, quotas=_PEJIC_QUOTAS, breaks=_PEJIC_BREAKS)
+        preset = replace(preset, tails=_PEJIC_TAILS)
+    if name in ("verhaard", "pejic") and puzzle.official:
+        preset = replace(preset, least_depth=170, frame_breaks_from=236)
+    if name == "ladder":
+        preset = replace(preset, ladder=1 + 3 * size // 7)
+    if name == "midden":
         # A sparse lattice, and the last cells, without which no scan ends.
-        lattice = [cell for cell in range(size) if sum(divmod(cell, puzzle.width)) % 3 == 0]
-        preset = replace(
-            preset, mask=tuple(sorted({*lattice, *schedule.order(puzzle)[-size // 6 :]}))
-        )
+        lattice = {cell for cell in range(size) if sum(divmod(cell, puzzle.width)) % 3 == 0}
+        last = schedule.order(puzzle)[-size // 6 :]
+        preset = replace(preset, mask=tuple(sorted(lattice.union(last))))
     return replace(preset, schedule=schedule)
 
 
 def _inside_a_frame(schedule: Schedule, puzzle: Puzzle) -> Schedule:
-    """A fixed frame meets no quota, and costs half as many breaks again, most of them at the end."""
+    """A fixed frame meets no quota, and needs half as many breaks again, mostly at the end."""
     inner = np.flatnonzero(puzzle.cell_rims[schedule.order(puzzle)] == 0)
     last, count = int(inner.max(initial=0)), 3 * len(schedule.breaks) // 2
-    depths = last + 1 - puzzle.size * 83 / 256 * (1 - np.arange(count) / count) ** 2
+    depths = last + 1 - 0.325 * puzzle.size * (1 - np.arange(count) / count) ** 2
     breaks = np.clip([*depths, *[last] * 4], 0, last).astype(int)
     return replace(schedule, quotas=(), breaks=tuple(breaks.tolist()))
 
@@ -165,10 +133,8 @@ def _reaching(preset: Preset, board: Board) -> Preset:
         depths = np.where(pinned, -1, np.argsort(scan_order(puzzle, scanning)))
         later = depths[cells] > depths[puzzle.neighbours[cells, sides]]
         breaks = np.sort(depths[cells[later]])
-        most = int(np.bincount(breaks, minlength=1).max())
+        most = int(np.bincount(breaks, minlength=1).max().clip(preset.cell_breaks, 3))
         choices.append(
-            (max(most, preset.cell_breaks), -int(breaks.sum()), symmetry, breaks.tolist())
+            replace(scanning, cell_breaks=most, schedule=Schedule(breaks=breaks.tolist()))
         )
-    most, _, symmetry, listed = min(choices)
-    schedule = Schedule(breaks=listed)
-    return replace(preset, scans=(("corner", symmetry),), cell_breaks=most, schedule=schedule)
+    return min(choices, key=lambda choice: (choice.cell_breaks, -sum(choice.schedule.breaks)))

@@ -87,7 +87,7 @@ _FIELDS: dict[str, dict[str, Reader]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Preset:
-    """With only its `command` given, a preset is that builder as it comes."""
+    """Each part is off unless it is given. For `backtrack`, give at least a `schedule`."""
 
     command: str
     name: str = ""
@@ -143,6 +143,9 @@ class Preset:
         """Refuse a preset that was written for another puzzle."""
         # A group's quotas count pieces, and not the favoured colours.
         replace(self.schedule, quotas=() if self.group else self.schedule.quotas).check(puzzle)
+        outside = max(0, int((puzzle.cell_rims == 0).sum()) - self.group)
+        if self.group and any(count > outside for _, count in self.schedule.quotas):
+            raise InputError(f"the preset's group leaves out {outside} pieces; lower its quotas")
         if max(self.mask, default=0) >= puzzle.size:
             raise InputError(f"the preset's mask runs off the board; use 0 to {puzzle.size - 1}")
 
@@ -162,4 +165,6 @@ class Preset:
         values = {name: value for name, value in document.items() if name != "format_version"}
         if unknown := values.keys() - {field.name for field in fields(cls)}:
             raise InputError(f"a preset has no field {min(unknown)!r:.40}; {SEE_EXAMPLE}")
+        if values["command"] == "backtrack" and "schedule" not in values:
+            raise InputError(f"a preset for backtrack needs a schedule; {SEE_EXAMPLE}")
         return cls(**values)

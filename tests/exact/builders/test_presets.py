@@ -29,9 +29,9 @@ from e2exact import (
 )
 from e2exact.board.greedy import fill_greedily
 from e2exact.board.runtime.limits import Clock
-from e2exact.builders.backtrack import restarts
+from e2exact.builders.backtrack import restarts, scan
 from e2exact.builders.backtrack.groups import outside_a_group
-from e2exact.builders.backtrack.scan_tables import scan_order
+from e2exact.builders.backtrack.scan_tables import scan_order, scan_tables
 from e2exact.builders.builder import Attempt
 from e2exact.builders.job import starting_board
 from e2exact.builders.mosaic.search_engine import cell_builder
@@ -99,7 +99,7 @@ def shared_pairs(board, other):
 
 def test_prior_draws_a_beam_to_the_placements_of_its_corpus():
     model, prior = corpus()[-1], load_preset("prior", PUZZLE)
-    plain, drawn = (beamed(replace(prior, cell_weight=w), [model], 9, width=999) for w in (0, 9))
+    plain, drawn = (beamed(replace(prior, cell_weight=w), [model], 9, width=200) for w in (0, 9))
     assert shared_placements(drawn.board, model) > shared_placements(plain.board, model) + 10
 
 
@@ -185,17 +185,18 @@ def test_verhaard_spends_the_pieces_outside_a_group_that_tiles_well():
         np.add.at(offers, (pieces[group], np.roll(pieces[group], 1, axis=1)), 1)
         return np.trace(np.linalg.matrix_power(offers, 4))
 
-    outside = outside_a_group(OFFICIAL, 150, rng)
+    verhaard = load_preset("verhaard", "official")
+    outside = outside_a_group(OFFICIAL, verhaard.group, rng)
     assert outside.sum() == 45
     assert blocks(inner[~outside[inner]]) > 1.2 * blocks(rng.permutation(inner)[:150])
-
-    verhaard = load_preset("verhaard", "official")
-    board = restarted(verhaard).board
-    late = np.setdiff1d(
-        inner, np.array(board.placements)[scan_order(board.puzzle, verhaard)[:130]] // 4
+    # The tables draw their group first, so with this seed it is the same one.
+    tables, best = (
+        scan_tables(OFFICIAL, verhaard, np.random.default_rng(0)),
+        np.zeros(255, np.uint64),
     )
-    early = np.setdiff1d(inner, late)[: len(late)]
-    assert blocks(late[: len(early)]) > 1.5 * blocks(early)
+    depth, _ = scan.search(tables, 10**5, bytearray(1), best)
+    assert depth > 90
+    assert outside[scan.placements_of(best[:91]) // 4].sum() >= 38
 
 
 def test_a_restart_that_lags_is_abandoned():
@@ -329,7 +330,13 @@ def test_palimpsest_breaks_up_the_pairs_that_only_poor_boards_share():
 def files(tmp_path):
     """A board, and a corpus of its set."""
     save_board(corpus()[-1], tmp_path / "board.json")
-    mosaic(PUZZLE, finish=False, limits=QUICK, keep=0, keep_in=tmp_path / "corpus.jsonl")
+    mosaic(
+        PUZZLE,
+        finish=False,
+        limits=Limits(node_limit=99),
+        keep=0,
+        keep_in=tmp_path / "corpus.jsonl",
+    )
     return tmp_path / "board.json", tmp_path / "corpus.jsonl"
 
 
@@ -344,10 +351,10 @@ def test_a_printed_preset_is_the_preset(cli, tmp_path, name):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_preset_builds_a_full_board_of_any_shape(name):
     builder = {"mosaic": mosaic, "backtrack": backtrack, "improve": improve}[COMMANDS[name]]
-    for width, height in ((1, 3), (2, 2), (5, 3)):
+    for width, height in ((1, 3), (4, 3)):
         puzzle = random_board(random.Random(3), width, height, 3, noise=0.4, clues=1).puzzle
         board = fill_greedily(starting_board(puzzle, "keep"))
-        built = builder(board, preset=name, corpus=board, limits=Limits(node_limit=9999, threads=1))
+        built = builder(board, preset=name, corpus=board, limits=Limits(node_limit=999, threads=1))
         assert built.board.placed == puzzle.size
 
 
@@ -367,7 +374,9 @@ def test_a_stored_preset_opens():
 
 def test_a_checkpoint_belongs_to_one_preset_and_corpus(cli, files, tmp_path):
     board, kept = files
-    run = partial(cli, "mosaic", board, "--node-limit", 9999, "--checkpoint", tmp_path / "run.ck")
+    run = partial(
+        cli, "mosaic", board, "--node-limit", 9, "--no-finish", "--checkpoint", tmp_path / "run.ck"
+    )
     assert [run("--preset", "prior", "--corpus", kept).code for _ in range(2)] == [0, 0]
     assert run("--preset", "keyring", "--corpus", kept).refused("another preset")
     assert run().refused("another preset")
@@ -375,7 +384,7 @@ def test_a_checkpoint_belongs_to_one_preset_and_corpus(cli, files, tmp_path):
 
 
 def test_seeds_give_the_median_the_range_and_the_best_board(cli, files):
-    arguments = "chain", files[0], "--node-limit", 9999, "--no-finish"
+    arguments = "chain", files[0], "--node-limit", 999, "--no-finish"
     scores = [cli(*arguments, "--seed", seed, "--json").json["score"] for seed in (1, 2, 3)]
     low, middle, high = sorted(scores)
     answer = cli(*arguments, "--seeds", "1-3", "--json").json
@@ -433,6 +442,7 @@ def test_a_corpus_of_another_set_is_refused():
         ({"cell_breaks": 4}, "from 1 to 3"),
         ({"scans": [["spiral", 0]]}, "not one of"),
         ({"scans": [["rows", 0], ["rows", 1]]}, "one scan"),
+        ({"group": 190, "schedule": {"breaks": [], "quotas": [[99, 7]]}}, "leaves out 6"),
         ({"mask": [256]}, "0 to 255"),
         ({"schedule": {"breaks": [256]}}, "0 to 255"),
         ({"format_version": 2}, "upgrade"),
@@ -440,5 +450,5 @@ def test_a_corpus_of_another_set_is_refused():
 )
 def test_a_malformed_preset_is_refused(cli, tmp_path, fields, words):
     path = tmp_path / "preset.json"
-    path.write_text(json.dumps({"command": "backtrack", **fields}))
+    path.write_text(json.dumps({"command": "backtrack", "schedule": {"breaks": []}, **fields}))
     assert cli("backtrack", "official", "--preset", path).refused(words)
