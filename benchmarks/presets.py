@@ -21,7 +21,8 @@ from e2exact.cli.options import parse_range
 
 FOLDER = Path(os.environ.get("BUILDER_RUNS", ROOT / "build" / "benchmarks"))
 THREADS = 2
-CORPUS_RUNS, CORPUS_NODES, CORPUS_SCORE = 24, 20_000_000, 458
+# Nodes, and the score to keep. A lower one would keep a thousand near twins of each beam.
+CORPUS_RUNS = [(20_000_000, 463)] * 10 + [(3_000_000, 461)] * 20
 
 # Builder, preset, clues, the score of the board to start from, and the target.
 ROWS = [
@@ -53,11 +54,9 @@ def corpus():
     """What `mosaic --keep` leaves of short runs. Their seeds are apart from the table's."""
     path, draft = FOLDER / "corpus.jsonl", FOLDER / "corpus-unfinished.jsonl"
     if not path.exists():
-        for seed in range(1000, 1000 + CORPUS_RUNS):
-            limits = Limits(node_limit=CORPUS_NODES, threads=THREADS, seed=seed)
-            e2exact.mosaic(
-                "official", finish=False, limits=limits, keep=CORPUS_SCORE, keep_in=draft
-            )
+        for seed, (nodes, score) in enumerate(CORPUS_RUNS, 1000):
+            limits = Limits(node_limit=nodes, threads=THREADS, seed=seed)
+            e2exact.mosaic("official", finish=False, limits=limits, keep=score, keep_in=draft)
         draft.rename(path)
     return path
 

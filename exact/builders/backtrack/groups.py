@@ -19,7 +19,7 @@ def outside_a_group(start: Board, size: int, rng: np.random.Generator) -> NDArra
     """
     pieces = np.array(start.puzzle.pieces)
     inner = rng.permutation([p for p in start.unplaced_pieces if RIM not in pieces[p]]).astype(int)
-    size = max(1, size - (np.count_nonzero(start.puzzle.cell_rims == 0) - len(inner)))
+    size = max(1, size - (int((start.puzzle.cell_rims == 0).sum()) - len(inner)))
     following, colours = np.roll(pieces, -1, axis=1), pieces.max() + 1
     for noise in np.linspace(_FIRST_NOISE, 0, _SWAPS if size < len(inner) else 0):
         offers = np.zeros((colours, colours))
