@@ -74,7 +74,7 @@ class BuilderTuning:
     opening_share: float = 0.06  # for this share of its nodes
 
     # Parts of presets
-    tail_nodes: int = 2**24  # two rows with ten breaks seldom need more
+    tail_nodes: tuple[int, int] = (2**20, 2**24)  # the least and the most for one exact tail
     frame_width: int = 64  # of the beam that lays a frame
     frame_tries: int = 8  # until one is perfect
     least_rung: int = 4  # cells that a round of the ladder must gain, as published

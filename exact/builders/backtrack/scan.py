@@ -100,7 +100,7 @@ def search(scan: Scan, node_cap: int, stop: bytearray, best: Words) -> tuple[int
     favoured, breaks = np.zeros((2, len(steps) + 1), np.int64)
     # The lists for a break are long, so each gets a short copy without the pieces placed above the
     # first break. A copy holds for one era: until the search comes down to that depth again.
-    first_break = U(np.argmax(steps["allowed"] * steps["most"] > 0))
+    first_break = U(np.argmax(steps["allowed"] > 0))
     short, short_end = np.empty_like(candidates), np.empty(len(spans) // 2, np.uint64)
     short_era, era = np.zeros(len(short_end), np.int64), 0
     top = depth = deepest = U(0)
@@ -113,20 +113,23 @@ def search(scan: Scan, node_cap: int, stop: bytearray, best: Words) -> tuple[int
             least = U(min(max(step.quota - favoured[depth], 0), 5)) << U(FAVOURED_BIT)
             mark = depth << U(_DEPTH_BIT)
             row = step.first_key + west * colours
-            room = min(min(step.allowed, best_breaks - 1) - breaks[depth], np.int64(step.most))
+            room = min(step.allowed, best_breaks - 1) - breaks[depth]
             if room > 0:
                 era, floor = era + (depth == first_break), top
-                # Two breaks come from the list of each wrong west colour; then one to each side.
-                for way in range(U(0) if room > 1 else any_colour, colours + one):
-                    if way == any_colour:
-                        key = step.first_key + way * colours + south
-                        unwanted, cost = west, U(step.weak_west)
-                    elif way == colours:
-                        key, unwanted, cost = row + any_colour, south, U(step.weak_south)
-                    else:
-                        key, unwanted = step.first_key + way * colours + any_colour, south
-                        cost = U(2 * step.weak_west * step.weak_south * (way != west))
-                    if not cost:
+                if step.most > 1 and room > 1 and step.weak_west and step.weak_south:
+                    for colour in range(any_colour):
+                        key = step.first_key + colour * colours + any_colour
+                        for listed in range(U(spans[key + key]), U(spans[key + key + one])):
+                            candidate = candidates[listed]
+                            stack[top] = candidate | mark | U(2) << U(_BREAK_BIT)
+                            other = _field(candidate, OTHER_BIT, ROTATION_BIT)
+                            unused = placed_at[_piece(candidate)] > depth
+                            top += U(unused & (colour != west) & (other != south))
+                for key, unwanted, weak in (
+                    (step.first_key + any_colour * colours + south, west, step.weak_west),
+                    (row + any_colour, south, step.weak_south),
+                ):
+                    if not weak:
                         continue
                     index = U(spans[key + key])
                     if short_era[key] != era:
@@ -137,7 +140,7 @@ def search(scan: Scan, node_cap: int, stop: bytearray, best: Words) -> tuple[int
                         short_end[key] = end
                     for listed in range(index, short_end[key]):
                         candidate = short[listed]
-                        stack[top] = candidate | mark | cost << U(_BREAK_BIT)
+                        stack[top] = candidate | mark | one << U(_BREAK_BIT)
                         other = _field(candidate, OTHER_BIT, ROTATION_BIT)
                         top += U((placed_at[_piece(candidate)] > depth) & (other != unwanted))
                 if step.care or least:
@@ -145,18 +148,22 @@ def search(scan: Scan, node_cap: int, stop: bytearray, best: Words) -> tuple[int
                     for listed in range(floor, pushed):
                         candidate = stack[listed]
                         more = _clashes(candidate, step)
-                        spare = room - np.int64(_field(candidate, _BREAK_BIT, FAVOURED_BIT))
+                        spare = min(room, np.int64(step.most)) - np.int64(
+                            _field(candidate, _BREAK_BIT, FAVOURED_BIT)
+                        )
                         stack[top] = candidate + (U(more) << U(_BREAK_BIT))
                         top += U((more <= spare) & (candidate >= least))
             key = row + south
             index, end = U(spans[key + key]), U(spans[key + key + one])
             if step.slow:
-                for candidate in candidates[index:end]:
+                spare = min(max(room, 0), np.int64(step.most))
+                for listed in range(index, end):
+                    candidate = candidates[listed]
                     more = _clashes(candidate, step)
                     if (
                         placed_at[_piece(candidate)] > depth
                         and candidate >= least
-                        and more <= max(room, 0)
+                        and more <= spare
                     ):
                         stack[top] = candidate | mark | U(more) << U(_BREAK_BIT)
                         top += one

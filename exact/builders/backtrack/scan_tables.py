@@ -79,7 +79,8 @@ def scan_tables(
     from_clues = np.cumsum(np.where(empty, 0, favoured[placements]))
     steps["quota"] = (schedule.quota_by_depth(puzzle.size) - from_clues)[empty]
     steps["allowed"] = schedule.breaks_by_depth(puzzle.size)[empty]
-    steps["most"] = preset.cell_breaks * np.isin(cells, preset.mask or cells)
+    steps["allowed"] *= np.isin(cells, preset.mask or cells)
+    steps["most"] = preset.cell_breaks
     steps["slow"] = (steps["care"] > 0) | (guide is not None)
     first = np.full(len(cells), -1)
     if guide:

@@ -42,7 +42,7 @@ _PARTS: dict[str, Document] = {
     "keyring": {"cell_weight": 0.1, "pair_weight": 0.1, "patch_weight": 0.02},
     "lodestone": {"scarcity_weight": 0.2},
     "gauntlet": {"scans": _NINE_SCANS},
-    "staged": {"scans": (("rows", 0),), "tails": ((32, 0),)},
+    "staged": {"scans": (("rows", 0),), "tails": ((20, 0),)},
     "pejic": {"scans": (("pejic", 7),), "cell_breaks": 2, "tails": ((12, 0), (20, 0))},
     "cloister": {"frame": True, "cell_breaks": 2, "tails": ((14, 0),)},
     "midden": {"frame": True, "cell_breaks": 2},

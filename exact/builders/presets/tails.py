@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+import numpy as np
+
 from e2exact.board.board import Board
 from e2exact.board.greedy import fill_greedily
 from e2exact.board.problem import Problem
@@ -16,7 +18,9 @@ def solve_tails(cells: Sequence[int], tails: Sequence[tuple[int, int]], attempt:
     if not (tails and cells and attempt.board):
         return
     board: Board = fill_greedily(attempt.board)
-    fill = partial(fill_exactly, rng=attempt.rng, most_nodes=attempt.tuning.tail_nodes)
+    # A tail may cost about as much as the scan before it.
+    most_nodes = int(np.clip(attempt.clock.nodes, *attempt.tuning.tail_nodes))
+    fill = partial(fill_exactly, rng=attempt.rng, most_nodes=most_nodes)
 
     def moves() -> Iterator[list[Move]]:
         for count, least_score in tails:
