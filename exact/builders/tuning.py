@@ -77,6 +77,7 @@ class BuilderTuning:
     tail_nodes: tuple[int, int] = (2**20, 2**24)  # the least and the most for one exact tail
     frame_width: int = 64  # of the beam that lays a frame
     frame_tries: int = 8  # until one is perfect
+    patience: int = 2**23  # nodes for a restart to reach the least depth
     least_rung: int = 4  # cells that a round of the ladder must gain, as published
     repair_share: float = 0.93  # of improve's limits; the finish has the rest
     repair_nodes: int = 2**20  # for one exact refill

@@ -67,9 +67,11 @@ def restart(start: Board, preset: Preset, guide: Board | None, attempt: Attempt)
         reached = board.placed
         attempt.counters["rungs"] += 1
     board, opening = deepest(pinned, preset, tuning.openings)
-    if board.placed < preset.least_depth:
-        attempt.counters["abandoned"] += 1
-        return
+    if board.placed < preset.least_depth and node_cap > 2 * tuning.patience:
+        board = descend(opening, tuning.patience)
+        if board.placed < preset.least_depth:
+            attempt.counters["abandoned"] += 1
+            return
     if not (attempt.exhausted or clock.expired):
         descend(opening, max(0, node_cap - clock.nodes))
     free = [cell for cell in order if not opening[0].filled[cell]]

@@ -61,7 +61,7 @@ _VERHAARD = Schedule(
 )
 _PEJIC_BREAKS = (187, 195, 200, 206, 211, 216, 221, 224, 228, 231, 234, 236, *_CLOSING, 255)
 _PEJIC_QUOTAS = ((16, 0), (26, 27), (56, 68), (76, 86), (102, 102), (160, 115))
-_PEJIC_TAILS = ((12, 0), (20, 457), (26, 458), (32, 459))
+_PEJIC_TAILS = ((12, 0), (20, 458), (26, 459), (32, 460))
 
 
 def find_preset(
@@ -97,12 +97,15 @@ def _fitted(preset: Preset, puzzle: Puzzle, corpus: Sequence[Board]) -> Preset:
     if name == "verhaard":
         # The official set's 196 inner pieces leave 45 to be spent early.
         preset = replace(preset, group=round(0.77 * np.count_nonzero(puzzle.cell_rims == 0)))
-        schedule = eased_for_clues(_VERHAARD, puzzle) if puzzle.official else schedule
+    if name == "verhaard" and puzzle.official:
+        # The first rows cannot meet both a quota and the clues there.
+        quotas = ((35, 0), *_VERHAARD.quotas[2:]) if len(puzzle.clues) > 1 else _VERHAARD.quotas
+        schedule = eased_for_clues(replace(_VERHAARD, quotas=quotas), puzzle)
     if name == "pejic" and puzzle.official:
         schedule = replace(schedule, quotas=_PEJIC_QUOTAS, breaks=_PEJIC_BREAKS)
         preset = replace(preset, tails=_PEJIC_TAILS)
     if name in ("verhaard", "pejic") and puzzle.official:
-        preset = replace(preset, least_depth=170, frame_breaks_from=236)
+        preset = replace(preset, least_depth=205, frame_breaks_from=236)
     if name == "ladder":
         preset = replace(preset, ladder=1 + 3 * size // 7)
     if name == "midden":

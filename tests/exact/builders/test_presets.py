@@ -54,7 +54,7 @@ COMMANDS = {name: command for command, names in NAMES.items() for name in names}
 PUZZLE = random_board(random.Random(1), 9, 9, 10, noise=0.5, clues=1).puzzle
 START, OFFICIAL = starting_board(PUZZLE, "keep"), starting_board("official", "centre")
 QUICK = Limits(node_limit=200_000, threads=1)
-FEW_OPENINGS = replace(TUNING, openings=2, opening_share=0.5, frame_tries=4)
+FEW_OPENINGS = replace(TUNING, openings=2, opening_share=0.5, frame_tries=4, patience=1000)
 
 
 def beamed(preset, corpus=(), seed=0, start=START, width=64, variant=0):
