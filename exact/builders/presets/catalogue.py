@@ -29,7 +29,7 @@ _NINE_SCANS = (
     *(("zigzag", symmetry) for symmetry in (0, 3)),
     *((order, 0) for order in ("rings", "spiral", "diagonal")),
 )
-_WORST_BAND = "band", "beam", 160
+_WORST_BAND = "band", "beam", 192
 _OPERATORS = (
     ("chessboard", "hungarian", 128),
     ("broken", "hungarian", 60),
