@@ -26,7 +26,7 @@ from e2exact.builders.built import Built
 from e2exact.builders.job import LongRun, build, starting_board
 from e2exact.builders.mosaic import search_engine
 from e2exact.builders.mosaic.chain import chain_bands
-from e2exact.builders.orders import cut_into_blocks
+from e2exact.builders.orders import ORDERS, cut_into_blocks
 from e2exact.builders.presets.catalogue import find_preset
 from e2exact.builders.presets.corpus import Corpus, load_corpus
 from e2exact.builders.presets.preset import Preset
@@ -62,13 +62,15 @@ def mosaic(
     """
     if engine not in ENGINES:
         raise InputError(f"unknown engine {engine!r}; use {' or '.join(ENGINES)}")
+    if order not in ORDERS:
+        raise InputError(f"unknown order {order!r}; use {', '.join(ORDERS)}")
     if not 0 <= reserve <= 100:
         raise InputError(f"a reserve of {reserve:g}% is impossible; use 0 to 100")
     start = starting_board(puzzle, clues)
     if block is None:
         height, width = ENGINES[engine]
         block = min(height, start.puzzle.height), min(width, start.puzzle.width)
-    cut_into_blocks(start, block, order)  # refuses a bad block or order
+    cut_into_blocks(start, block, order)  # refuses a bad block
     settings = {"engine": engine, "block": list(block), "order": order, "reserve": reserve}
     chosen, boards, named = _strategy("mosaic", preset, corpus, start)
     if chosen is None:

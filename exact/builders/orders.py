@@ -73,10 +73,8 @@ ORDERS: dict[str, Callable[[int, int, int], Iterable[Spot]]] = {
     "rows": _rows,
     "spiral": _spiral,
     "rings": _rings,
-    "zigzag": _zigzag,
-    "diagonal": _diagonal,
-    "pejic": _pejic,
 }
+PRESET_ORDERS = {**ORDERS, "zigzag": _zigzag, "diagonal": _diagonal, "pejic": _pejic}
 
 
 def cut_into_blocks(
@@ -93,14 +91,12 @@ def cut_into_blocks(
             f"a {height}x{width} block does not fit the board; "
             f"use 1x1 to {puzzle.height}x{puzzle.width}"
         )
-    if order not in ORDERS:
-        raise InputError(f"unknown order {order!r}; use {', '.join(ORDERS)}")
     grid = np.arange(puzzle.size).reshape(puzzle.height, puzzle.width)
     grid = grid[:: -1 if symmetry & 2 else 1, :: -1 if symmetry & 1 else 1]
     grid = grid.T if symmetry & 4 else grid
     down, across = -(-len(grid) // height), -(-grid.shape[1] // width)
     blocks, tail = [], max(1, round(TAIL_ROWS / height)) if tail is None else tail
-    for row, column in ORDERS[order](down, across, tail):
+    for row, column in PRESET_ORDERS[order](down, across, tail):
         cells = grid[row * height :, column * width :][:height, :width].ravel().tolist()
         blocks.append(tuple(cell for cell in cells if board.placements[cell] == EMPTY))
     return [block for block in blocks if block]

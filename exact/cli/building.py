@@ -81,7 +81,7 @@ def mosaic(
         str | None, Option(metavar="HxW", help="Default: 1x1 for search, 4x4 for rc2.")
     ] = None,
     order: Annotated[
-        str, Option(metavar="NAME", help="Of the blocks: corner, rows, spiral, rings, zigzag, ...")
+        str, Option(metavar="NAME", help="Of the blocks: corner, rows, spiral or rings.")
     ] = "corner",
     reserve: Annotated[
         str, Option(metavar="PERCENT", help="Hold back the scarcest inner pieces.")

@@ -10,7 +10,7 @@ from e2exact.board.runtime.documents import Document, check_version, integer
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.builders.backtrack.schedule import Schedule
-from e2exact.builders.orders import ORDERS, SYMMETRIES
+from e2exact.builders.orders import PRESET_ORDERS, SYMMETRIES
 
 FORMAT_VERSION = 1
 SEE_EXAMPLE = "--preset NAME --print-preset shows a valid one"
@@ -64,7 +64,7 @@ _TAILS = _list_of(_number(1, 64), _COUNT)
 # The fields that each command has a part for.
 _FIELDS: dict[str, dict[str, Reader]] = {
     "mosaic": {
-        "scans": _list_of(_among(ORDERS), _SYMMETRY),
+        "scans": _list_of(_among(PRESET_ORDERS), _SYMMETRY),
         **dict.fromkeys(("cell_weight", "pair_weight", "patch_weight", "scarcity_weight"), _WEIGHT),
         "tails": _TAILS,
     },

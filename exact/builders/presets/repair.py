@@ -74,11 +74,9 @@ class Walk:
     def _budget(self) -> tuple[float, float]:
         """What is spent and what is left: in nodes if a run must repeat, and else in seconds."""
         clock = self._clock
-        return (
-            (clock.nodes, clock.nodes_left)
-            if clock.repeatable
-            else (clock.elapsed, clock.remaining)
-        )
+        if clock.repeatable:
+            return clock.nodes, clock.nodes_left
+        return clock.elapsed, clock.remaining
 
     def moves(self) -> Iterator[list[Move]]:
         operators, rng = self._preset.operators, self._rng
@@ -111,9 +109,8 @@ class Walk:
         """Each beam has several times all that was spent before it, and the last has the rest."""
         clock, (spent, left) = self._clock, self._budget()
         share = self._tuning.growth * spent
-        share = (
-            share if self._tuning.growth * share < left else self._tuning.repair_beam_share * left
-        )
+        if self._tuning.growth * share >= left:
+            share = self._tuning.repair_beam_share * left
         part = own_clock(clock, int(share), None if clock.repeatable else share)
         attempt = Attempt(UNLIMITED, self._rng, part, self._tuning, threads=clock.threads)
         cells, size = order_towards_the_breaks(problem), problem.puzzle.size
