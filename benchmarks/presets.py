@@ -2,7 +2,7 @@
 
     python benchmarks/presets.py [ROW...] [--seeds 1-3] [--seconds 45]
 
-A row is a preset's name, or mosaic or improve for that builder without one. The corpus
+A row is a preset's name, or improve for that builder without one. The corpus
 and the boards to start from are built here first, under node limits, and stay in the folder
 BUILDER_RUNS (default: build/benchmarks).
 """
@@ -26,12 +26,10 @@ CORPUS_RUNS = [(20_000_000, 463)] * 10 + [(3_000_000, 461)] * 20
 
 # Builder, preset, clues, the score of the board to start from, and the target.
 ROWS = [
-    ("mosaic", None, "centre", None, None),
     ("mosaic", "prior", "centre", None, 460),
     ("mosaic", "keyring", "centre", None, 460),
     ("mosaic", "lodestone", "centre", None, 451),
     ("mosaic", "gauntlet", "centre", None, 458),
-    ("mosaic", None, "all", None, None),
     ("mosaic", "staged", "all", None, 436),
     ("backtrack", "blackwood", "centre", None, 462),
     ("backtrack", "verhaard", "centre", None, 463),
@@ -40,7 +38,6 @@ ROWS = [
     ("backtrack", "blackwood", "all", None, None),
     ("backtrack", "pejic", "all", None, 461),
     ("backtrack", "ladder", "all", None, 451),
-    ("backtrack", "cloister", "all", None, 450),
     ("backtrack", "replay", "all", 460, 460),
     ("improve", None, "all", 457, None),
     ("improve", "alns", "all", 457, 461),

@@ -24,7 +24,7 @@ Int64s = NDArray[np.int64]
 
 
 class Charges(NamedTuple):
-    caps: Int64s  # [depth]: the highest cost after this cell
+    caps: Int64s  # [depth]: the highest cost with this cell's breaks, before a rebate lapses
     earning: Int64s  # [depth]: 1 if a break can earn a rebate here, as one with a frozen piece does
     earns: Int64s  # [depth, side]: 1 if a break on this side does
     lapses: Int64s  # [depth]: 1 if a rebate ends after this cell

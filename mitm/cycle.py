@@ -1,13 +1,14 @@
 """The routes of a plan's starts, which share one set of suffix tables.
 
-With K + 1 units of weight the limit rises by the same steps at the same cells, wherever the start
-is. So what a node can still do depends on its cell and on how far its cost is below the cap, and
-not on the start. The tables are built once, along the cycle unrolled into a line.
+With K + 1 units of weight, and at least one at each start, a prefix's limit is its weight less one.
+So it rises by the same steps at the same cells, wherever the start is. Then what a node can still
+do depends on its cell and on how far its cost is below the cap, and not on the start. The tables
+are built once, along the cycle unrolled into a line.
 
 They look past a route's end, into a second lap of the same cells. That loses nothing: a lap has at
 most K breaks and raises the limit by K + 1, so a filling that keeps the first lap's limits keeps
 the second's. No table is used where it indexes a seam across the start, since that seam's colour is
-either not known yet, or counted already.
+either not known yet, or counted already. A seam that it does not index costs nothing.
 """
 
 import threading
@@ -32,7 +33,8 @@ from e2exact.mitm.simd import Bytes
 from e2exact.mitm.spread import Plan
 from e2exact.mitm.suffix import add_suffix_tables, choose_axes
 
-_HORIZON = 20  # cells past the lap's end; looking further prunes no more
+# Cells past the lap's end. Stored cursors depend on this, and on the cells before the lap.
+_HORIZON = 20
 
 
 class _Lap(NamedTuple):

@@ -61,7 +61,7 @@ _RISES, _SIDE_BITS = _rises(), 1 << np.arange(4)
 
 @dataclass(frozen=True)
 class Pruning:
-    """What a route prunes. The size of its suffix tables never changes the fillings it finds."""
+    """What a route prunes. It always finds every filling that keeps its limits."""
 
     suffix_keys: int = 0  # the most entries in one depth's suffix table; 0 is off
     suffix_levels: int = 2  # for how many numbers of breaks, from the highest down
@@ -82,7 +82,7 @@ class Route(NamedTuple):
     root: Bytes  # the node with no cell filled
     header: int  # where COST is in a row
     budget: int
-    caps: NDArray[np.int64]  # [depth]: the highest cost after it
+    caps: NDArray[np.int64]  # [depth]: as in `Charges`
 
     def breaks_of(self, nodes: Bytes) -> NDArray[np.int64]:
         return (nodes[:, self.header + COST :].view(np.uint32)[:, 0].astype(np.int64) + 1) // 2

@@ -119,12 +119,13 @@ class Planner:
         task = Task(racing[0], budget, self._pruning(nodes))
         return (task if budget else self._cheaper(task, effort(), clock)), nodes
 
-    def _pruning(self, nodes: float) -> Pruning:
+    def _pruning(self, nodes: float, at_once: int = 1) -> Pruning:
         """The largest suffix tables that a sweep of this many nodes repays, and memory allows."""
         scale = max(1.0, self._candidates.size * self._candidates.planes / 80)
         for tier in self._tuning.tiers:
             repaid = nodes >= tier.repaid_at * scale
-            if repaid and tier.megabytes * scale <= self._memory_mb and scale <= tier.max_scale:
+            fits = tier.megabytes * scale * at_once <= self._memory_mb
+            if repaid and fits and scale <= tier.max_scale:
                 return Pruning(suffix_keys=tier.keys, cyclic=True)
         return _NO_TABLES
 
@@ -148,7 +149,8 @@ class Planner:
         self, plans: list[Plan], budget: int, effort: float, clock: Clock
     ) -> list[Forecast]:
         # Samples that see the tables vary far less, but each plan needs tables of its own.
-        pruning = self._pruning(effort) if budget else _NO_TABLES
+        at_once = min(len(plans), self._executor.threads)
+        pruning = self._pruning(effort, at_once) if budget else _NO_TABLES
         return self._forecasts([Task(plan, budget, pruning) for plan in plans], effort, clock)
 
     def _forecasts(self, tasks: list[Task], effort: float, clock: Clock) -> list[Forecast]:

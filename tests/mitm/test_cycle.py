@@ -9,13 +9,15 @@ from hypothesis import given, settings, strategies as st
 
 from e2exact import Problem, Region, band_problem, generate
 from e2exact.board.problem import NONE
+from e2exact.mitm import cycle
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.cycle import Routes
+from e2exact.mitm.once import Starts
 from e2exact.mitm.orders import ranked_orders, tree_size_model
 from e2exact.mitm.route import Pruning
 from e2exact.mitm.spread import Plan
 from support import brute_force
-from support.problems import problems
+from support.problems import problems, random_board
 from support.searching import (
     PRUNINGS,
     appearances,
@@ -122,3 +124,54 @@ def test_the_planners_shared_tables_keep_five_rows_of_a_real_board(keys, plans):
     candidates = Candidates(problem)
     ranked = ranked_orders(candidates, tree_size_model(candidates), 8)
     assert all(survives(problem, rng.choice(ranked), rng, keys) for _ in range(plans))
+
+
+def flawed(rng):
+    return Problem.refill(random_board(rng, 5, 5, 20, noise=0.06), range(20))
+
+
+def test_a_table_without_rebates_is_not_used_where_a_node_may_have_one(monkeypatch):
+    """That happens where the unrolled line ends before a part's last overdue seam."""
+    monkeypatch.setattr(cycle, "_HORIZON", 0)
+    cases = 0
+    for seed in range(30):
+        rng = random.Random(seed)
+        plan = with_parts(rng.sample(range(20), 20), 3, rng)
+        routes = Routes(Candidates(flawed(rng)), plan, 3, Pruning(1, cyclic=True))
+        for start in plan.starts(3):
+            plain, tabled = routes.without_tables(start), routes.with_tables(start)
+            unlike = plain.caps % 2 > np.roll(routes._lap.caps, -start) % 2
+            assert np.array_equal(plain.rows[unlike], tabled.rows[unlike])
+            cases += unlike.sum()
+    assert cases
+
+
+def test_other_sums_of_weights_keep_a_known_filling():
+    for seed in range(60):
+        rng = random.Random(seed)
+        problem = flawed(rng)
+        candidates, budget = Candidates(problem), problem.breaks_before
+        plan = with_parts(range(20), budget // 2, rng)
+        routes = Routes(candidates, plan, budget, Pruning(30, 3, cyclic=True))
+        for start in starts_kept(problem, problem.standing, plan, budget):
+            order = plan.from_start(start, budget)[0]
+            assert walk_the_board(candidates, order, routes.with_tables(start)) == budget, seed
+
+
+@pytest.mark.parametrize("cyclic", [False, True])
+def test_a_filling_belongs_to_the_first_start_whose_limits_it_keeps(cyclic):
+    for seed in range(40):
+        problem = flawed(random.Random(seed))
+        plan, budget = random_plan(20, seed), problem.breaks_before + 1
+        kept = starts_kept(problem, problem.standing, plan, budget)
+        if not cyclic:  # as checkpoints of versions 1 and 2 have counted so far
+            candidates = Candidates(problem)
+            routes = Routes(candidates, plan, budget, Pruning())
+            orders = {start: plan.from_start(start, budget)[0] for start in plan.starts(budget)}
+            kept = [
+                start
+                for start, order in orders.items()
+                if walk_the_board(candidates, order, routes.with_tables(start)) is not None
+            ]
+        rule, filling = Starts(problem, plan, budget, cyclic), np.array([problem.standing])
+        assert [s for s in plan.starts(budget) if rule.belong_to(s, filling)[0]] == kept[:1], seed

@@ -60,13 +60,15 @@ def walk_the_board(candidates, order, route):
     """The breaks of the board's own filling, if it can be followed down the route; else None."""
     board, cells = candidates.problem.board, np.array(candidates.problem.cells)[order]
     looks = candidates.numbers[board.edges[cells]].view(np.uint32).ravel()
-    dfs, node = DepthFirstSearch(1024), route.root
+    dfs, node = DepthFirstSearch(), route.root
     for depth, slot in enumerate(route.steps["slot"]):
         dfs.begin(candidates.stock, route, goal=depth + 1)
         dfs.stand_on(node[None], depth)
-        children = dfs.arrivals()[0] if dfs.advance(10**6) else node[None][:0]
-        children = children[children[:, slot:].view(np.uint32)[:, 0] == looks[depth]]
-        if not len(children):
+        found = []
+        while dfs.advance(10**6):
+            children = dfs.arrivals()[0]
+            found += list(children[children[:, slot:].view(np.uint32)[:, 0] == looks[depth]])
+        if not found:
             return None
-        (node,) = children.copy()
+        (node,) = found
     return int(route.breaks_of(node[None])[0])

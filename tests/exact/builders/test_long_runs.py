@@ -21,6 +21,7 @@ from e2exact.builders.mosaic.chain import chain_bands
 from e2exact.builders.tuning import TUNING
 from e2exact.cli.output import _describe
 from e2exact.mitm.beam.search import Beam
+from support.clusters import start_cluster
 from support.problems import random_board
 from support.shared import SAMPLES
 
@@ -214,17 +215,7 @@ def test_progress_and_the_histogram(cli):
 
 
 def test_attempts_on_a_cluster_do_not_depend_on_its_size():
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=1,
-        threads_per_worker=1,
-        processes=False,
-        protocol="tcp://",
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        worker_dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-    ) as local:
+    with start_cluster() as local:
         options = {"scheduler": local.scheduler_address, "finish": False}
         one = mosaic(BOARD, limits=Limits(node_limit=500_000), **options)
         local.scale(2)
