@@ -22,7 +22,6 @@ from e2exact.mitm.simd import (
     Bytes,
     Mask,
     aligned_empty,
-    differing_bytes,
     load,
     lowest_bit,
     occupied_words,
@@ -32,6 +31,7 @@ from e2exact.mitm.simd import (
     popcount,
     prefetch,
     store,
+    unequal_bytes,
 )
 
 MAX_BATCH = 2**14
@@ -261,7 +261,7 @@ def _add_costs(route: Route, levels: Levels, depth: int, level: int) -> None:
             peek(children, row + slot, np.uint32),
             peek(children, row + header + COST, np.uint32),
         )
-        broken = differing_bytes(look & known, peek(children, row + header + FACING, np.uint32))
+        broken = unequal_bytes(look & known, peek(children, row + header + FACING, np.uint32))
         cost += peek(rises, 16 * (cost & 1) + broken, np.uint8)
         poke(children, row + header + COST, np.uint32, cost)
 

@@ -143,14 +143,28 @@ def mask_popcount(_typing: Any, _mask: Any) -> Any:
     return types.int64(_MASK), emit
 
 
+def _unequal(builder: Any, words: Any) -> Any:
+    left, right = (builder.bitcast(word, ir.VectorType(ir.IntType(8), 8)) for word in words)
+    flags = builder.bitcast(builder.icmp_unsigned("!=", left, right), ir.IntType(8))
+    return builder.zext(flags, _WORD)
+
+
 @typeless_intrinsic
-def differing_bytes(_typing: Any, _left: Any, _right: Any) -> Any:
+def unequal_bytes(_typing: Any, _left: Any, _right: Any) -> Any:
     """A bit for each of their eight bytes that differs."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        left, right = (builder.bitcast(word, ir.VectorType(ir.IntType(8), 8)) for word in arguments)
-        flags = builder.bitcast(builder.icmp_unsigned("!=", left, right), ir.IntType(8))
-        return builder.zext(flags, _WORD)
+        return _unequal(builder, arguments)
+
+    return types.int64(types.int64, types.int64), emit
+
+
+@typeless_intrinsic
+def differing_bytes(_typing: Any, _left: Any, _right: Any) -> Any:
+    """How many of their eight bytes differ."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(_unequal(builder, arguments))
 
     return types.int64(types.int64, types.int64), emit
 

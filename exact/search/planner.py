@@ -85,13 +85,13 @@ class Planner:
         started = self.nodes
 
         def effort() -> float:
-            return min(
-                max_effort, tuning.planning_share * (self._best.cost if best.tried else guess)
-            )
+            expected = self._best.cost if best.tried else guess
+            return min(max_effort, tuning.planning_share * expected)
 
         def left(share: float) -> bool:
             return self.nodes - started < share * effort() and not clock.expired
 
+        # Two samples at a time, whatever the threads, so that these do not change the plan.
         self._tune([best, best], budget, effort(), clock)
         round_nodes = (self.nodes - started) / 2
         while left(0.15):
@@ -105,19 +105,25 @@ class Planner:
             self._best = rivals[0]
         while budget and left(0.8):
             self._tune([self._best] * 2, budget, effort(), clock)
+        finalists = int(min(8, max(1, effort() / round_nodes / 4)))
+        plan, nodes = self._best_cuts(finalists, budget, 2 * effort(), clock)
+        task = Task(plan, budget, self._pruning(nodes))
+        return (task if budget else self._cheaper(task, effort(), clock)), nodes
 
-        # Where the parts begin matters too, and the plan that looks best may just be lucky.
+    def _best_cuts(
+        self, count: int, budget: int, effort: float, clock: Clock
+    ) -> tuple[Plan, float]:
+        """The plan that looked best may just have been lucky: race so many, halving the field."""
         costs = {plan: [cost] for cost, plan in sorted(self._best.tried, key=lambda pair: pair[0])}
-        racing = list(costs)[: int(min(8, effort() / round_nodes / 4))] or list(costs)[:1]
+        racing = list(costs)[:count]
         while len(racing) > 1 and not clock.expired:
             for plan, found in zip(
-                racing, self._sample(racing, budget, 2 * effort(), clock), strict=True
+                racing, self._sample(racing, budget, effort, clock), strict=True
             ):
                 costs[plan] += [found.nodes] * 2
-            racing = sorted(racing, key=lambda p: statistics.fmean(costs[p]))[: len(racing) // 2]
-        nodes = statistics.fmean([self._best.cost, *costs[racing[0]]])
-        task = Task(racing[0], budget, self._pruning(nodes))
-        return (task if budget else self._cheaper(task, effort(), clock)), nodes
+            racing.sort(key=lambda plan: statistics.fmean(costs[plan]))
+            del racing[len(racing) // 2 :]
+        return racing[0], statistics.fmean([self._best.cost, *costs[racing[0]]])
 
     def _pruning(self, nodes: float, at_once: int = 1) -> Pruning:
         """The largest suffix tables that a sweep of this many nodes repays, and memory allows."""
