@@ -20,6 +20,7 @@ import numpy as np
 from e2exact.board.problem import NONE
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
+from e2exact.mitm.chains import with_chains
 from e2exact.mitm.charges import Int64s, charged_depths, charges_along
 from e2exact.mitm.route import (
     Pruning,
@@ -70,10 +71,13 @@ class Routes:
 
     def without_tables(self, start: int) -> Route:
         order, limits = self._plan.from_start(start, self._budget)
-        return build_route(self._candidates, order, limits, replace(self._pruning, suffix_keys=0))
+        route = build_route(self._candidates, order, limits, replace(self._pruning, suffix_keys=0))
+        return with_chains(self._candidates, order, route) if self._pruning.chains else route
 
     def with_tables(self, start: int) -> Route:
-        if not (self._shared and self._pruning.suffix_keys):
+        if self._pruning.chains or not self._pruning.suffix_keys:
+            return self.without_tables(start)
+        if not self._shared:
             order, limits = self._plan.from_start(start, self._budget)
             return build_route(self._candidates, order, limits, self._pruning, self._clock)
         route = self.without_tables(start)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from e2exact.board.runtime.jit import hot_subroutine
 from e2exact.mitm.candidates import Stock
+from e2exact.mitm.chains import find_hopes, keep_hopeful
 from e2exact.mitm.charges import after_a_break
 from e2exact.mitm.route import COST, FACING, KEY, Route
 from e2exact.mitm.simd import (
@@ -296,6 +297,13 @@ def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: in
                 _gather(stock, route, levels, depth, level, NO, YES)
             else:
                 _gather(stock, route, levels, depth, level, NO, NO)
+            if step.hopes_at:
+                nodes, size, plane = levels.nodes[level], levels.sizes[level], levels.planes[level]
+                if step.chain and plane == step.first_plane:
+                    find_hopes(stock, route, nodes, size, depth, levels.words[level])
+                keep_hopeful(
+                    route, nodes, size, depth, plane, levels.choices[level], levels.occupied
+                )
             _list_words(levels, level)
         made = _pick(levels, level, made)
     levels.sizes[level + 1] = made

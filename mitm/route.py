@@ -8,6 +8,7 @@ A node of the search is one row of bytes, which holds all that the cells ahead n
     (spare)    four bytes, since the places that checkpoints name depend on a row's length
     FACING     scratch: the KEY of the next cell's suffix table, then the colours that face it
     slots      the four colours of each filled cell that still has an unfilled neighbour
+    hopes      with `chains.py`, a set of colours for each cell of the current chain
 """
 
 from dataclasses import dataclass
@@ -45,6 +46,12 @@ STEP = np.dtype(
         ("key_at", "i8", MAX_KEYS),  # the suffix table's key is Σ colour × stride − offset
         ("key_stride", "i8", MAX_KEYS),
         ("key_offset", "i8"),
+        ("chain", "i8"),  # the later cells of the chain that begins here; see `chains.py`
+        ("chain_face", "i8"),  # which face is the chain's cell before, and which is another
+        ("other_face", "i8"),
+        ("colours", "i8", 2),  # the lowest and highest that it can show to the cell before
+        ("hopes_at", "i8"),  # where its hopes are in a row, or 0,
+        ("hopes_table", "i8"),  # and where `allowed` has the placements that meet them
     ]
 )
 
@@ -66,6 +73,7 @@ class Pruning:
     suffix_keys: int = 0  # the most entries in one depth's suffix table; 0 is off
     suffix_levels: int = 2  # for how many numbers of breaks, from the highest down
     cyclic: bool = False  # see `charges.py` and `cycle.py`; only for limits from `spread.py`
+    chains: bool = False  # see `chains.py`; `cycle.py` adds them, in place of suffix tables
 
 
 class Route(NamedTuple):

@@ -64,6 +64,7 @@ class Planner:
             executor.candidates, self._model, min(ceiling, self._tuning.ranking_budget)
         )
         self._best = _Candidate(self._ranked[0], self._model.shares)
+        self._look_ahead = _NO_TABLES  # for a budget of 0
         self.nodes = 0
 
     def learn(self, sweep: Sweep) -> None:
@@ -82,6 +83,8 @@ class Planner:
         # With no weights to tune, the gains stop early.
         max_effort = min(max_effort, tuning.max_planning / (1 if budget else 64))
         best = self._best = replace(self._best, lessons=self._best.lessons / 4, tried=[])
+        if not budget:
+            self._look_ahead = self._cheapest_look_ahead(tuning.planning_share * guess, clock)
         started = self.nodes
 
         def effort() -> float:
@@ -102,13 +105,14 @@ class Planner:
                 while left(share) or not rivals[-1].tried:
                     self._tune(rivals, budget, effort(), clock)
                 rivals = sorted(rivals, key=lambda rival: rival.cost)[: (len(rivals) + 2) // 3]
-            self._best = rivals[0]
+            if rivals[0].cost * tuning.rival_margin < best.cost:
+                self._best = rivals[0]
         while budget and left(0.8):
             self._tune([self._best] * 2, budget, effort(), clock)
         finalists = int(min(8, max(1, effort() / round_nodes / 4)))
         plan, nodes = self._best_cuts(finalists, budget, 2 * effort(), clock)
-        task = Task(plan, budget, self._pruning(nodes))
-        return (task if budget else self._cheaper(task, effort(), clock)), nodes
+        tabled = budget or self._look_ahead.suffix_keys
+        return Task(plan, budget, self._pruning(nodes) if tabled else self._look_ahead), nodes
 
     def _best_cuts(
         self, count: int, budget: int, effort: float, clock: Clock
@@ -135,12 +139,17 @@ class Planner:
                 return Pruning(suffix_keys=tier.keys, cyclic=True)
         return _NO_TABLES
 
-    def _cheaper(self, task: Task, effort: float, clock: Clock) -> Task:
-        """With no break to bound, tables often prune less than it costs to read them."""
-        plain = replace(task, pruning=_NO_TABLES)
-        trial = replace(task, pruning=self._pruning(effort / 10))
-        tabled, untabled = self._forecasts([trial, plain], 4 * effort, clock)
-        return task if untabled.nodes > self._tuning.tables_must_save * tabled.nodes else plain
+    def _cheapest_look_ahead(self, effort: float, clock: Clock) -> Pruning:
+        """With no break to bound, looking ahead often prunes less than it costs."""
+        plan, tuning = self._best.plan(0, 0.0), self._tuning
+        prices = {
+            self._pruning(effort / 10): tuning.price_with_tables,
+            Pruning(cyclic=True, chains=True): tuning.price_with_chains,
+            _NO_TABLES: 1.0,
+        }
+        found = self._forecasts([Task(plan, 0, pruning) for pruning in prices], effort, clock)
+        costs = [part.nodes * price for part, price in zip(found, prices.values(), strict=True)]
+        return list(prices)[costs.index(min(costs))]
 
     def _tune(self, candidates: list[_Candidate], budget: int, effort: float, clock: Clock) -> None:
         plans = [candidate.plan(budget, self._rng.random()) for candidate in candidates]
@@ -156,14 +165,14 @@ class Planner:
     ) -> list[Forecast]:
         # Samples that see the tables vary far less, but each plan needs tables of its own.
         at_once = min(len(plans), self._executor.threads)
-        pruning = self._pruning(effort, at_once) if budget else _NO_TABLES
+        pruning = self._pruning(effort, at_once) if budget else self._look_ahead
         return self._forecasts([Task(plan, budget, pruning) for plan in plans], effort, clock)
 
     def _forecasts(self, tasks: list[Task], effort: float, clock: Clock) -> list[Forecast]:
         tuning, seeds = self._tuning, self._rng.integers(2**30, size=len(tasks)).tolist()
         starts = min(tasks[0].budget + 1, tuning.max_sampled_starts)
         width = effort / tuning.planning_rounds / starts / (3 * self._candidates.size)
-        width = min(max(width, tuning.sample_width), tuning.widest_sample)
+        width = min(max(width, tuning.sample_width / starts), tuning.widest_sample)
 
         def one(job: tuple[Task, int]) -> Forecast:
             return forecast(self._executor, job[0], int(width), job[1], clock)

@@ -37,10 +37,12 @@ class SearchTuning:
     planning_rounds: int = 50  # beyond these, more effort widens the samples instead
     rounds_to_race: int = 16  # with fewer, samples cannot tell orders apart
     plain_rivals: int = 4  # a band has as many scans along its length
-    sample_width: int = 400  # enough to rank plans, in a geometric mean of rounds
+    rival_margin: float = 1.2  # by less than this, another order may only have been lucky
+    sample_width: int = 4000  # for all starts together; narrower ones miss the heavy subtrees
     widest_sample: int = 8000  # a wider one may reach the sampler's cap on work
     nodes_a_key: int = 4  # what building a table costs, for each cell
-    tables_must_save: float = 2.0  # with no break: a node costs half as much again, and samples err
+    price_with_tables: float = 2.0  # of a node, with no break; a little high, since samples err
+    price_with_chains: float = 2.5
     sample_setup: int = 40_000  # what setting up one sample costs
     max_sampled_starts: int = 32  # the others are taken to be average
     ranking_budget: int = 12  # a larger budget ranks orders no differently, only slower

@@ -131,6 +131,7 @@ class Sweep:
                 integer(stored["suffix_keys"]),
                 integer(stored["suffix_levels"]),
                 bool(stored.get("cyclic")),
+                bool(stored.get("chains")),
             ),
             document["counting"],
         )

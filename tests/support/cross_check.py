@@ -66,6 +66,8 @@ def compare(seed):
     # Tables of every size, from the first node on, or else as the search itself chooses.
     tiers = (Tier(rng.choice([30, 400, 6000]), 0, 0, 99),)
     tuning = rng.choice([SearchTuning(), SearchTuning(tiers=tiers, unit_nodes=3000)])
+    if kind in ("count", "whole") and rng.random() < 0.5:
+        tuning = SearchTuning(worth_planning=0, max_planning=1, price_with_chains=0, sample_width=9)
     while True:
         problem, clock = medium_problem(rng, kind), Clock(Limits(node_limit=_MOST_NODES, seed=seed))
         if kind == "count":
