@@ -70,6 +70,10 @@ def _advance(
     return depth, nodes, arrivals
 
 
+def batch_size(route: Route, most: int = _BATCH) -> int:
+    return max(1, min(most, _STACK_BYTES // ((len(route.steps) + 1) * len(route.root))))
+
+
 class DepthFirstSearch:
     """The state of one search. It can be reused for any route, which saves its allocation."""
 
@@ -83,7 +87,7 @@ class DepthFirstSearch:
         self._stock, self._route = stock, route
         self._goal = goal or len(route.steps)
         count, row_bytes = len(route.steps) + 1, len(route.root)
-        self.batch = max(1, min(self._largest_batch, _STACK_BYTES // (count * row_bytes)))
+        self.batch = batch_size(route, self._largest_batch)
         if self._levels.nodes.shape != (count, self.batch, row_bytes):
             self._levels = make_levels(count, self.batch, row_bytes)
         self._taken = np.zeros(count, np.int64)
@@ -96,14 +100,14 @@ class DepthFirstSearch:
         levels.nodes[depth, : len(nodes)] = nodes
         levels.sizes[depth], levels.next_word[depth], levels.end_word[depth] = len(nodes), 0, 0
         levels.planes[depth] = self._route.steps["first_plane"][depth]
-        self._taken[depth] = 0
+        self._taken[: depth + 1] = 0
         self._depth = self._floor = self._origin = depth
 
     def seek(self, cursor: Cursor) -> None:
-        """Go from the root to `cursor`."""
+        """Go from where the search began to `cursor`."""
         if not cursor.taken:
             return
-        for depth, count in enumerate(cursor.taken):
+        for depth, count in list(enumerate(cursor.taken))[self._origin :]:
             last = depth == len(cursor.taken) - 1
             # With the goal one level down, batches are made and passed over.
             for index in range(count):
@@ -161,8 +165,8 @@ class DepthFirstSearch:
 
     def _cursor(self, floor: int, depth: int) -> Cursor:
         levels, digest = self._levels, 0
-        for level in range(1, depth + 1):
+        for level in range(self._origin + 1, depth + 1):
             digest = zlib.crc32(levels.bits[level, : levels.sizes[level]].tobytes(), digest)
         for counters in (levels.next_word, levels.end_word, levels.planes):
-            digest = zlib.crc32(counters[: depth + 1].tobytes(), digest)
+            digest = zlib.crc32(counters[self._origin : depth + 1].tobytes(), digest)
         return Cursor(floor, tuple(self._taken[: depth + 1].tolist()), digest)

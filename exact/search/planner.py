@@ -147,9 +147,16 @@ class Planner:
             Pruning(cyclic=True, chains=True): tuning.price_with_chains,
             _NO_TABLES: 1.0,
         }
-        found = self._forecasts([Task(plan, 0, pruning) for pruning in prices], effort, clock)
-        costs = [part.nodes * price for part, price in zip(found, prices.values(), strict=True)]
-        return list(prices)[costs.index(min(costs))]
+        tasks, costs, started = [Task(plan, 0, pruning) for pruning in prices], [], self.nodes
+        while True:
+            found = self._forecasts(tasks, effort, clock)
+            costs.append(
+                [part.nodes * price for part, price in zip(found, prices.values(), strict=True)]
+            )
+            means = np.mean(costs, axis=0)
+            spent = self.nodes - started > tuning.planning_share / 3 * means.min()
+            if spent or len(costs) == 4 or clock.expired:
+                return tasks[int(means.argmin())].pruning
 
     def _tune(self, candidates: list[_Candidate], budget: int, effort: float, clock: Clock) -> None:
         plans = [candidate.plan(budget, self._rng.random()) for candidate in candidates]

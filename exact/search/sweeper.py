@@ -8,7 +8,7 @@ from e2exact.board.runtime.limits import Clock, Progress
 from e2exact.search.executor import Executor
 from e2exact.search.forecasts import forecast
 from e2exact.search.planner import Planner
-from e2exact.search.units import Sweep
+from e2exact.search.units import Sweep, Worker
 
 
 class Sweeper:
@@ -51,7 +51,11 @@ class Sweeper:
         allowed = clock.part(seconds, stage=f"planning budget {budget}")
         planned = guess >= self._tuning.worth_planning
         task, self._guess = self._planner.plan(budget, guess, allowed)
-        self._sweep = Sweep.of(replace(task, counting=counting, listing=listing))
+        task, merged = replace(task, counting=counting, listing=listing), None
+        if self._guess >= self._tuning.worth_merging:
+            worker = Worker(self._executor.candidates, task)
+            merged = worker.merged_sweep(self._tuning.least_merging, allowed)
+        self._sweep = merged or Sweep.of(task)
         self._expected, self._planned = {}, planned
         self._hurried = allowed.elapsed if planned and not allowed.remaining else None
 
@@ -66,7 +70,7 @@ class Sweeper:
         task = sweep.task
         clock = self._clock.part(stage="counting" if task.counting else f"budget {task.budget}")
         watched = clock.limits.on_progress and self._guess > tuning.worth_forecasting
-        if watched and self._planned and sweep.pending and not self._expected:
+        if watched and self._planned and sweep.pending and not (self._expected or task.merged):
             self._expected = forecast(self._executor, task, 1024, 0, clock).by_start
         self._began = self._clock.elapsed, sweep.nodes
         allowance = (
@@ -125,7 +129,7 @@ class Sweeper:
         rate = (sweep.nodes - nodes_then) / max(self._clock.elapsed - since, 1e-3)
         unfinished = {unit.start for unit in sweep.pending}
         if not self._expected or rate <= 0:
-            starts = len(sweep.task.plan.starts(sweep.task.budget))
+            starts = len(unfinished | sweep.nodes_by_start.keys())
             fraction = 1 - len(unfinished) / starts if starts > 1 else None
             return replace(progress, nodes_per_second=rate, fraction=fraction)
         done = [(sweep.nodes_by_start.get(start, 0), self._expected[start]) for start in unfinished]

@@ -8,8 +8,8 @@ new units. So no unit dominates, and the units do not depend on who runs them, o
 import functools
 import math
 import threading
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +17,16 @@ import numpy as np
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.documents import Document, integer, integers
+from e2exact.board.runtime.errors import SoundnessError
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.cycle import Routes
-from e2exact.mitm.depth_first import Cursor, DepthFirstSearch, Paths
+from e2exact.mitm.depth_first import Cursor, DepthFirstSearch, Paths, batch_size
+from e2exact.mitm.merging import Layer, layers
 from e2exact.mitm.once import Numberings, Starts
 from e2exact.mitm.route import Pruning, Route
 from e2exact.mitm.sampler import Floats
+from e2exact.mitm.simd import Bytes
 from e2exact.mitm.spread import Plan
 from e2exact.mitm.suffix import AbandonedError
 
@@ -51,13 +54,15 @@ class Report(NamedTuple):
 @dataclass(frozen=True)
 class Task:
     """All that decides the units of a sweep. When `counting`, it goes on past a filling,
-    and when also `listing`, it hands the fillings over."""
+    and when also `listing`, it hands the fillings over. A count that is `merged` at a depth has
+    that layer's batches for its starts."""
 
     plan: Plan
     budget: int
     pruning: Pruning
     counting: bool = False
     listing: bool = False
+    merged: int = 0
 
 
 @dataclass
@@ -114,6 +119,7 @@ class Sweep:
             "budget": self.task.budget,
             "pruning": asdict(self.task.pruning),
             "counting": self.task.counting,
+            "merged": self.task.merged,
             "pending": [[unit.start, *unit.cursor] for unit in self.pending],
             "nodes_by_start": sorted(self.nodes_by_start.items()),
             "nodes": self.nodes,
@@ -134,6 +140,7 @@ class Sweep:
                 bool(stored.get("chains")),
             ),
             document["counting"],
+            merged=integer(document.get("merged", 0)),
         )
         pending = [
             Unit(integer(start), Cursor(integer(floor), integers(taken), integer(digest)))
@@ -176,18 +183,43 @@ class Worker:
         plain = not (task.listing or task.budget)
         self._uniform = task.counting and plain and _same_multiplicity(candidates)
 
+    def merged_sweep(self, least_saving: float, clock: Clock) -> Sweep | None:
+        """The task from the layer whose merging saves most, if it is a count that can be merged."""
+        best = None
+        for layer in self._layers() if self._uniform else ():
+            clock.tick()
+            if layer.saving >= 1.1 * (best.saving if best else least_saving):
+                best = layer
+            if clock.expired:
+                break
+        if best is None:
+            return None
+        count = len(best.batches(batch_size(self._routes.without_tables(0))))
+        return Sweep(replace(self.task, merged=best.depth), [Unit(n) for n in range(count)])
+
+    def _layers(self) -> Iterator[Layer]:
+        order = self.task.plan.from_start(0, 0)[0]
+        return layers(self.candidates, order, self._routes.without_tables(0))
+
+    @functools.cached_property
+    def _batches(self) -> list[tuple[Bytes, int]]:
+        for layer in self._layers():
+            if layer.depth == self.task.merged:
+                return layer.batches(batch_size(self._routes.without_tables(0)))
+        raise SoundnessError("a work unit does not belong to this search")
+
     def run(self, unit: Unit, max_nodes: int) -> Report:
-        wasted = 0
+        wasted, start = 0, 0 if self.task.merged else unit.start
         if not unit.cursor.taken and self.task.pruning.suffix_keys:
             # Most starts are over sooner than their suffix tables could be built.
             nodes = _NODES_A_TABLE * self.candidates.size // math.isqrt(self._routes.sharing)
-            plain = self._routes.without_tables(unit.start)
+            plain = self._routes.without_tables(start)
             attempt = self._follow(plain, unit, min(4 * max_nodes, nodes))
             if not attempt.remainder:
                 return attempt
             wasted = attempt.nodes
         try:
-            route = self._route(unit.start)
+            route = self._route(start)
         except AbandonedError:
             return Report(wasted, 0, None, [unit])
         report = self._follow(route, unit, max_nodes)
@@ -196,6 +228,10 @@ class Worker:
     def _follow(self, route: Route, unit: Unit, max_nodes: int) -> Report:
         dfs = thread_search()
         dfs.begin(self.candidates.stock, route)
+        weight = 1
+        if self.task.merged:
+            roots, weight = self._batches[unit.start]
+            dfs.stand_on(roots, self.task.merged)
         dfs.seek(unit.cursor)
         count, listed = 0, list[Ints]()
         if not self.task.counting:
@@ -204,7 +240,7 @@ class Worker:
                 filling = self.candidates.filling(order, dfs.arrivals()[1][0])
                 return Report(dfs.nodes, 0, tuple(filling.tolist()), [])
         elif self._uniform:
-            count = dfs.advance(max_nodes, stop_at_goal=False) * self._multiplicity()
+            count = dfs.advance(max_nodes, stop_at_goal=False) * weight * self._multiplicity()
         else:
             work = 0
             while not (dfs.finished or dfs.nodes + work >= max_nodes or _is_full(listed)):

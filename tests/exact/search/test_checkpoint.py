@@ -202,6 +202,16 @@ def test_a_stored_checkpoint_of_version_3_resumes_in_the_middle_of_its_units(pat
     assert (result.status, result.breaks) == ("optimal", 13)
 
 
+def test_a_stored_count_that_is_merged_and_has_chains_resumes(path):
+    shutil.copy(SAMPLES / "checkpoint-count-v3.json", path)
+    stored = json.loads(path.read_text())
+    problem, sweep = Problem.from_json(stored["problems"][0]), stored["states"][0]["sweep"]
+    assert all([sweep["merged"], sweep["pruning"]["chains"], sweep["count"]])
+    assert any(taken for _, _, taken, _ in sweep["pending"])
+    resumed = count_fillings(problem, Method(checkpoint=path), Clock())
+    assert resumed.count == count_fillings(problem, Method(), Clock()).count
+
+
 @pytest.mark.parametrize(
     ("hurried", "time_limit", "kept"), [(0.5, None, False), (0.5, 20, True), (None, None, True)]
 )

@@ -1,0 +1,71 @@
+"""For counts with no break: nodes that have the same future are searched once, with a weight.
+
+What can follow a node depends only on the pieces that it offers and on the colours that face
+unfilled cells. So the top of the tree is made a depth at a time, and such nodes are merged. With
+few colours this saves much: many frames show the inside the same colours.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from e2exact.board.puzzle import Ints
+from e2exact.mitm.candidates import Candidates
+from e2exact.mitm.depth_first import DepthFirstSearch
+from e2exact.mitm.route import Route, depths_of_neighbours
+from e2exact.mitm.simd import Bytes
+
+# Lowering these would strand a stored count.
+_MOST_BYTES = 2**25  # of one depth's nodes, before they are merged
+_MOST_WEIGHT = 2**40  # of them all, so that no sum overflows
+
+
+class Layer(NamedTuple):
+    """The distinct nodes with `depth` cells filled, and how many nodes each stands for."""
+
+    depth: int
+    nodes: Bytes
+    weights: NDArray[np.int64]
+
+    @property
+    def saving(self) -> float:
+        return float(self.weights.mean())
+
+    def batches(self, size: int) -> list[tuple[Bytes, int]]:
+        """Each has nodes of one weight. Stored units name these by their places."""
+        ranks = np.argsort(self.weights, kind="stable")
+        return [
+            (self.nodes[alike[first : first + size]], int(self.weights[alike[0]]))
+            for alike in np.split(ranks, 1 + np.flatnonzero(np.diff(self.weights[ranks])))
+            for first in range(0, len(alike), size)
+        ]
+
+
+def layers(candidates: Candidates, order: Ints, route: Route) -> Iterator[Layer]:
+    """From depth 1 on, while they have nodes, are small, and leave a cell to fill."""
+    across, dfs = depths_of_neighbours(candidates.problem, order), DepthFirstSearch()
+    nodes, weights = route.root[None], np.ones(1, np.int64)
+    for depth in range(1, len(order)):
+        dfs.begin(candidates.stock, route, depth)
+        rows, inherited, dfs.nodes = [], [], 0
+        for first in range(0, len(nodes), dfs.batch):
+            dfs.stand_on(nodes[first : first + dfs.batch], depth - 1)
+            while dfs.advance(_MOST_BYTES):
+                children, _, parents = dfs.arrivals()
+                rows.append(children.copy())
+                inherited.append(weights[first:][parents])
+                if dfs.nodes * len(route.root) > _MOST_BYTES:
+                    return
+        if not rows:
+            return
+        nodes, weights = np.concatenate(rows), np.concatenate(inherited)
+        if weights.sum(dtype=np.float64) > _MOST_WEIGHT:
+            return
+        filled, sides = np.nonzero(across[:depth] >= depth)
+        future = np.append(np.arange(route.header), route.steps["slot"][filled] + sides)
+        keys = np.ascontiguousarray(nodes[:, future]).view(f"V{len(future)}").ravel()
+        _, examples, groups = np.unique(keys, return_index=True, return_inverse=True)
+        nodes, weights = nodes[examples], np.bincount(groups, weights).astype(np.int64)
+        yield Layer(depth, nodes, weights)
