@@ -18,8 +18,9 @@ from e2exact.search.executor import Executor, open_executor
 from e2exact.search.forecasts import forecast
 from e2exact.search.improver import Improver
 from e2exact.search.planner import Planner
+from e2exact.search.runner import Worker
 from e2exact.search.tuning import TUNING
-from e2exact.search.units import Sweep, Task, Worker
+from e2exact.search.units import Sweep, Task
 
 FORMAT_VERSION = 1
 MAX_SECONDS = 8.0

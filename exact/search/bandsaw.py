@@ -24,8 +24,8 @@ from e2exact.mitm.route import Pruning
 from e2exact.search import deepening
 from e2exact.search.executor import Executor, open_executor
 from e2exact.search.improver import Improver
+from e2exact.search.runner import thread_search
 from e2exact.search.tuning import TUNING, SearchTuning
-from e2exact.search.units import thread_search
 
 
 def solve(run: Run, tuning: SearchTuning = TUNING) -> None:

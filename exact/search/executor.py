@@ -16,8 +16,9 @@ from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning
 from e2exact.mitm.spread import Plan
 from e2exact.search.cluster import worker_threads
+from e2exact.search.runner import Worker
 from e2exact.search.tuning import SearchTuning
-from e2exact.search.units import Report, Sweep, Task, Unit, Worker
+from e2exact.search.units import Report, Sweep, Task, Unit
 from e2exact.search.workers import Workers, open_workers
 
 Item = TypeVar("Item")

@@ -12,8 +12,8 @@ from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.orders import ranked_orders, tree_size_model
 from e2exact.mitm.route import Pruning, build_route
 from e2exact.mitm.spread import Plan, into_parts
+from e2exact.search.runner import thread_search
 from e2exact.search.tuning import TUNING, SearchTuning
-from e2exact.search.units import thread_search
 
 
 class Refill(NamedTuple):

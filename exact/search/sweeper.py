@@ -8,7 +8,8 @@ from e2exact.board.runtime.limits import Clock, Progress
 from e2exact.search.executor import Executor
 from e2exact.search.forecasts import forecast
 from e2exact.search.planner import Planner
-from e2exact.search.units import Sweep, Worker
+from e2exact.search.runner import Worker
+from e2exact.search.units import Sweep
 
 
 class Sweeper:

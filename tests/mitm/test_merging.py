@@ -64,7 +64,7 @@ def test_a_merged_count_is_smaller_and_survives_its_checkpoints(tmp_path, monkey
     expected = count(generate(5, 5, colours=3, frame_colours=2, seed=2).puzzle)
     # So small that the merging stops halfway, and units have to be cut below it.
     monkeypatch.setattr("e2exact.mitm.merging._MOST_BYTES", 2**18)
-    tuning = replace(MERGING, unit_nodes=5000, trial_nodes=1e9, **more)
+    tuning = replace(MERGING, least_merging=1, unit_nodes=5000, trial_nodes=1e9, **more)
     method, found, cut = Method(checkpoint=tmp_path / "run.ck"), None, 0
     while found is None or not found.decided:
         clock = Clock(Limits(node_limit=expected.statistics["nodes"] // 20))
@@ -73,5 +73,5 @@ def test_a_merged_count_is_smaller_and_survives_its_checkpoints(tmp_path, monkey
         cut += any(taken for _, _, taken, _ in sweep["pending"])
     assert found.count == expected.count
     assert found.statistics["nodes"] < expected.statistics["nodes"]
-    assert sweep["merged"]
+    assert sweep["merged"] > 1
     assert cut
