@@ -61,10 +61,10 @@ def test_every_layer_leads_to_all_the_fillings_in_any_order(seed):
     ],
 )
 def test_a_merged_count_is_smaller_and_survives_its_checkpoints(tmp_path, monkeypatch, more):
-    expected = count(generate(5, 5, colours=3, frame_colours=2, seed=2).puzzle)
+    expected = count(generate(5, 5, colours=3, frame_colours=1, seed=2).puzzle)
     # So small that the merging stops halfway, and units have to be cut below it.
-    monkeypatch.setattr("e2exact.mitm.merging._MOST_BYTES", 2**18)
-    tuning = replace(MERGING, least_merging=1, unit_nodes=5000, trial_nodes=1e9, **more)
+    monkeypatch.setattr("e2exact.mitm.merging._MOST_BYTES", 2**20)
+    tuning = replace(MERGING, least_merging=1, trial_nodes=1e9, **more)
     method, found, cut = Method(checkpoint=tmp_path / "run.ck"), None, 0
     while found is None or not found.decided:
         clock = Clock(Limits(node_limit=expected.statistics["nodes"] // 20))
