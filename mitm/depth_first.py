@@ -1,7 +1,8 @@
 """Depth-first search of one route, a batch of nodes at a time.
 
-The batches form a tree that depends only on the route. So a place in the search is a short
-`Cursor`, which any thread or machine can replay, and the work left can be cut in two anywhere.
+The batches form a tree that depends only on the route and the first batch. So a place in the search
+is a short `Cursor`, which any thread or machine can replay, and the work left can be cut in two
+anywhere.
 """
 
 import zlib

@@ -5,6 +5,7 @@ unfilled cells. So the top of the tree is made a depth at a time, and such nodes
 few colours this saves much: many frames show the inside the same colours.
 """
 
+import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ class Layer(NamedTuple):
     depth: int
     nodes: Bytes
     weights: NDArray[np.int64]
+    keys: Bytes  # [node]: what its future depends on
 
     @property
     def saving(self) -> float:
@@ -35,9 +37,20 @@ class Layer(NamedTuple):
 
     def batches(self, size: int) -> list[tuple[Bytes, int]]:
         """Each has nodes of one weight. Stored units name these by their places."""
+        return [(self.nodes[part], int(self.weights[part[0]])) for part in self._parts(size)]
+
+    def digest(self, size: int) -> int:
+        """A checksum of the batches, so that a stored unit cannot get another unnoticed."""
+        digest = 0
+        for part in self._parts(size):
+            content = f"{len(part)} {self.weights[part[0]]}".encode() + self.keys[part].tobytes()
+            digest = zlib.crc32(content, digest)
+        return digest
+
+    def _parts(self, size: int) -> list[NDArray[np.intp]]:
         ranks = np.argsort(self.weights, kind="stable")
         return [
-            (self.nodes[alike[first : first + size]], int(self.weights[alike[0]]))
+            alike[first : first + size]
             for alike in np.split(ranks, 1 + np.flatnonzero(np.diff(self.weights[ranks])))
             for first in range(0, len(alike), size)
         ]
@@ -68,4 +81,4 @@ def layers(candidates: Candidates, order: Ints, route: Route) -> Iterator[Layer]
         keys = np.ascontiguousarray(nodes[:, future]).view(f"V{len(future)}").ravel()
         _, examples, groups = np.unique(keys, return_index=True, return_inverse=True)
         nodes, weights = nodes[examples], np.bincount(groups, weights).astype(np.int64)
-        yield Layer(depth, nodes, weights)
+        yield Layer(depth, nodes, weights, nodes[:, future])

@@ -12,7 +12,7 @@ from functools import partial
 from importlib import import_module
 
 from e2exact.board.board import Board
-from e2exact.board.clues import pin_clues
+from e2exact.board.clues import OFFICIAL_CLUES, pin_clues
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
@@ -23,7 +23,7 @@ from e2exact.builders.backtrack.schedule import Schedule
 from e2exact.builders.beams import beam_builder
 from e2exact.builders.builder import Attempt, Builder
 from e2exact.builders.built import Built
-from e2exact.builders.job import LongRun, build, starting_board
+from e2exact.builders.job import LongRun, began_without_a_preset, build, starting_board
 from e2exact.builders.mosaic import search_engine
 from e2exact.builders.mosaic.chain import chain_bands
 from e2exact.builders.orders import ORDERS, cut_into_blocks
@@ -125,9 +125,15 @@ def backtrack(
     checkpoint: FilePath | None = None,
     scheduler: str | None = None,
 ) -> Built:
-    """Blackwood's backtracker: colour quotas, scheduled breaks and restarts."""
+    """Blackwood's backtracker: colour quotas, scheduled breaks and restarts.
+
+    With all five official clues the default is the preset pejic, which scores more there.
+    """
     given = load_as_puzzle(puzzle)
     start = starting_board(given, clues)
+    five = start.puzzle.official and set(start.puzzle.clues) == set(OFFICIAL_CLUES)
+    if five and not (preset or schedule or corpus or began_without_a_preset(checkpoint)):
+        preset = "pejic"
     chosen, boards, named = _strategy("backtrack", preset, corpus, start, given)
     schedule = schedule or (chosen.schedule if chosen else default_schedule(start.puzzle))
     rules = replace(chosen or Preset(command="backtrack"), schedule=schedule)

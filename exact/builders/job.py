@@ -5,7 +5,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -294,3 +294,13 @@ class _Job:
             limits.seed,
             settings,
         )
+
+
+def began_without_a_preset(checkpoint: FilePath | None) -> bool:
+    """Whether this is the checkpoint of such a run. `build` says what is wrong with any other."""
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
+        if checkpoint and Path(checkpoint).is_file():
+            return (
+                "preset" not in json.loads(Path(checkpoint).read_bytes())["states"][0]["identity"]
+            )
+    return False

@@ -51,6 +51,7 @@ class Worker:
         self._routes = Routes(candidates, task.plan, task.budget, task.pruning, clock)
         # The cache must not refer to the worker, or its tables would outlive the sweep.
         self._route = functools.lru_cache(threads + 1)(self._routes.with_tables)
+        self._lock, self._batches = threading.Lock(), list[tuple[Bytes, int]]()
         # With a budget of 0 there is one start, so the search meets each filling once.
         plain = not (task.listing or task.budget)
         self._uniform = task.counting and plain and _same_multiplicity(candidates)
@@ -66,19 +67,23 @@ class Worker:
                 break
         if best is None:
             return None
-        count = len(best.batches(batch_size(self._routes.without_tables(0))))
-        return Sweep(replace(self.task, merged=best.depth), [Unit(n) for n in range(count)])
+        size = batch_size(self._routes.without_tables(0))
+        task = replace(self.task, merged=best.depth, merged_digest=best.digest(size))
+        return Sweep(task, [Unit(number) for number in range(len(best.batches(size)))])
 
     def _layers(self) -> Iterator[Layer]:
         order = self.task.plan.from_start(0, 0)[0]
         return layers(self.candidates, order, self._routes.without_tables(0))
 
-    @functools.cached_property
-    def _batches(self) -> list[tuple[Bytes, int]]:
-        for layer in self._layers():
-            if layer.depth == self.task.merged:
-                return layer.batches(batch_size(self._routes.without_tables(0)))
-        raise SoundnessError("a work unit does not belong to this search")
+    def _batch(self, number: int) -> tuple[Bytes, int]:
+        with self._lock:
+            if not self._batches:
+                task, size = self.task, batch_size(self._routes.without_tables(0))
+                layer = next((one for one in self._layers() if one.depth == task.merged), None)
+                if layer is None or layer.digest(size) != task.merged_digest:
+                    raise SoundnessError("a work unit does not belong to this search")
+                self._batches = layer.batches(size)
+        return self._batches[number]
 
     def run(self, unit: Unit, max_nodes: int) -> Report:
         wasted, start = 0, 0 if self.task.merged else unit.start
@@ -102,7 +107,7 @@ class Worker:
         dfs.begin(self.candidates.stock, route)
         weight = 1
         if self.task.merged:
-            roots, weight = self._batches[unit.start]
+            roots, weight = self._batch(unit.start)
             dfs.stand_on(roots, self.task.merged)
         dfs.seek(unit.cursor)
         count, listed = 0, list[Ints]()

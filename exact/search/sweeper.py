@@ -51,12 +51,13 @@ class Sweeper:
         seconds = self._tuning.planning_time_share * clock.remaining
         allowed = clock.part(seconds, stage=f"planning budget {budget}")
         planned = guess >= self._tuning.worth_planning
-        task, self._guess = self._planner.plan(budget, guess, allowed)
+        task, guess = self._planner.plan(budget, guess, allowed)
         task, merged = replace(task, counting=counting, listing=listing), None
-        if self._guess >= self._tuning.worth_merging:
+        roomy = clock.limits.memory_mb >= self._tuning.merging_megabytes
+        if roomy and guess >= self._tuning.worth_merging:
             worker = Worker(self._executor.candidates, task)
             merged = worker.merged_sweep(self._tuning.least_merging, allowed)
-        self._sweep = merged or Sweep.of(task)
+        self._sweep, self._guess = merged or Sweep.of(task), guess
         self._expected, self._planned = {}, planned
         self._hurried = allowed.elapsed if planned and not allowed.remaining else None
 
@@ -116,7 +117,10 @@ class Sweeper:
                 self._sweep = Sweep.from_json(saved["sweep"], self._executor.candidates.problem)
             self._hurried = saved["hurried"]
             # A short first run must not leave a long one with its hurried plan.
-            if self._sweep and self._hurried is not None and self._sweep.nodes < self._guess / 100:
+            begun = self._sweep and (
+                self._sweep.task.merged or self._sweep.nodes >= self._guess / 100
+            )
+            if self._hurried is not None and not begun:
                 seconds = self._tuning.planning_time_share * self._clock.remaining
                 if seconds > 10 * max(1.0, self._hurried):
                     self._sweep = None

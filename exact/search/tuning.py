@@ -44,6 +44,7 @@ class SearchTuning:
     price_with_tables: float = 2.0  # of a node, with no break; a little high, since samples err
     price_with_chains: float = 2.5
     worth_merging: float = 3e8  # of a count; trying takes up to a second
+    merging_megabytes: int = 128  # its peak
     least_merging: float = 1.5  # nodes for each one left; less does not repay the short batches
     sample_setup: int = 40_000  # what setting up one sample costs
     max_sampled_starts: int = 32  # the others are taken to be average

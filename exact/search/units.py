@@ -50,6 +50,7 @@ class Task:
     counting: bool = False
     listing: bool = False
     merged: int = 0
+    merged_digest: int = 0
 
 
 @dataclass
@@ -107,6 +108,7 @@ class Sweep:
             "pruning": asdict(self.task.pruning),
             "counting": self.task.counting,
             "merged": self.task.merged,
+            "merged_digest": self.task.merged_digest,
             "pending": [[unit.start, *unit.cursor] for unit in self.pending],
             "nodes_by_start": sorted(self.nodes_by_start.items()),
             "nodes": self.nodes,
@@ -128,6 +130,7 @@ class Sweep:
             ),
             document["counting"],
             merged=integer(document.get("merged", 0)),
+            merged_digest=integer(document.get("merged_digest", 0)),
         )
         pending = [
             Unit(integer(start), Cursor(integer(floor), integers(taken), integer(digest)))

@@ -2,21 +2,23 @@
 
 import json
 import random
+import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from e2exact import Limits, Method, Problem, count, generate
+from e2exact import Limits, Method, Problem, SoundnessError, count, generate
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.depth_first import DepthFirstSearch
-from e2exact.mitm.merging import layers
+from e2exact.mitm.merging import Layer, layers
 from e2exact.mitm.route import Pruning, build_route
 from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning, Tier
 from support import brute_force
 from support.problems import random_board, random_problem, with_random_rules
+from support.shared import SAMPLES
 
 MERGING = SearchTuning(worth_merging=0, least_merging=0, unit_nodes=300, worth_threads=0)
 
@@ -75,3 +77,19 @@ def test_a_merged_count_is_smaller_and_survives_its_checkpoints(tmp_path, monkey
     assert found.statistics["nodes"] < expected.statistics["nodes"]
     assert sweep["merged"] > 1
     assert cut
+
+
+def test_batches_that_are_not_the_stored_ones_are_refused(tmp_path, monkeypatch):
+    path = shutil.copy(SAMPLES / "checkpoint-count-v3.json", tmp_path / "run.ck")
+    problem, parts = Problem.from_json(json.loads(path.read_text())["problems"][0]), Layer._parts
+    monkeypatch.setattr(Layer, "_parts", lambda *given: parts(*given)[::-1])
+    with pytest.raises(SoundnessError):
+        count_fillings(problem, Method(checkpoint=path), Clock())
+
+
+def test_a_count_with_a_budget_is_not_merged():
+    problem = replace(
+        Problem.refill(random_board(random.Random(0), 3, 3, 2), range(7)), max_breaks=2
+    )
+    expected = sum(1 for _ in brute_force.fillings(problem, 2, repeated_rotations=True))
+    assert count_fillings(problem, Method(), Clock(), MERGING).count == expected

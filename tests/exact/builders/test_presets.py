@@ -176,6 +176,15 @@ def test_blackwood_is_the_default():
     assert run(preset="blackwood").board == run().board
 
 
+def test_pejic_is_the_default_with_five_clues_unless_a_checkpoint_began_without_it(tmp_path):
+    run = partial(backtrack, "official", clues="all", finish=False, limits=QUICK)
+    assert run(checkpoint=tmp_path / "new.ck").settings["preset"]["name"] == "pejic"
+    assert run(checkpoint=tmp_path / "new.ck").settings["preset"]["name"] == "pejic"
+    plain = load_preset("blackwood", "official", clues="all").schedule
+    run(schedule=plain, checkpoint=tmp_path / "old.ck")
+    assert run(checkpoint=tmp_path / "old.ck").settings == {"schedule": plain.to_json()}
+
+
 def test_verhaard_spends_the_pieces_outside_a_group_that_tiles_well():
     pieces, rng = np.array(OFFICIAL.puzzle.pieces), np.random.default_rng(0)
     inner = np.array([p for p in OFFICIAL.unplaced_pieces if pieces[p].all()])

@@ -159,7 +159,7 @@ def test_an_empty_region_is_estimated_budget_by_budget():
     easy = e2exact.band_problem(board.with_placements(range(224, 256), [EMPTY] * 32))
     assert e2exact.estimate(easy).budget == e2exact.solve_problem(easy).breaks - 1
     hard = e2exact.band_problem(board.with_placements(range(160, 256), [EMPTY] * 96))
-    found = e2exact.estimate(hard, limits=Limits(node_limit=10**7))
+    found = e2exact.estimate(hard, limits=Limits(time_limit=3))
     budgets = [step.budget for step in found.steps]
     assert budgets == list(range(budgets[0], budgets[-1] + 1))
     assert found.reach(60) <= found.reach(3600) < found.budget
