@@ -25,7 +25,7 @@ RECORDS = {
     "blackwood-470-top5": "band --top 5",
     "mcgavin-469-top5": "band --top 5 --max-breaks 8",
 }
-CASES = 20_000
+CASES = int(os.environ.get("E2EXACT_CASES", "20000"))
 
 
 def cpu_seconds(record, *command):

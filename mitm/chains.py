@@ -32,7 +32,7 @@ from e2exact.mitm.simd import (
     store,
 )
 
-# Stored cursors depend on the lengths, and on the most colours.
+# Stored cursors depend on these, and on all else that changes what is pruned.
 _SHORTEST, _LONGEST = 3, 17
 _PARTS, _PART_BITS = 4, 6  # a set of colours is looked up in parts
 
@@ -57,10 +57,9 @@ def with_chains(candidates: Candidates, order: Ints, route: Route) -> Route:
             faces = step["face_shift"][: step["faces"]].tolist()
             step["chain_face"] = faces.index(8 * (side ^ 2))
             step["other_face"] = step["chain_face"] == 0
-            step["colours"] = (
-                candidates.lowest[step["kind"], side ^ 2],
-                candidates.highest[step["kind"], side ^ 2],
-            )
+            # A kind that has no placement has its lowest colour above its highest.
+            highest = candidates.highest[step["kind"], side ^ 2]
+            step["colours"] = min(candidates.lowest[step["kind"], side ^ 2], highest), highest
     allowed = np.concatenate(
         [route.allowed, *(_showing(candidates, *key) for key in tables)], axis=1
     )

@@ -47,7 +47,7 @@ STEP = np.dtype(
         ("key_stride", "i8", MAX_KEYS),
         ("key_offset", "i8"),
         ("chain", "i8"),  # the later cells of the chain that begins here; see `chains.py`
-        ("chain_face", "i8"),  # which face is the chain's cell before, and which is another
+        ("chain_face", "i8"),  # which face is the chain's cell before, and which another, or blank
         ("other_face", "i8"),
         ("colours", "i8", 2),  # the lowest and highest that it can show to the cell before
         ("hopes_at", "i8"),  # where its hopes are in a row, or 0,
@@ -73,7 +73,7 @@ class Pruning:
     suffix_keys: int = 0  # the most entries in one depth's suffix table; 0 is off
     suffix_levels: int = 2  # for how many numbers of breaks, from the highest down
     cyclic: bool = False  # see `charges.py` and `cycle.py`; only for limits from `spread.py`
-    chains: bool = False  # see `chains.py`; `cycle.py` adds them, in place of suffix tables
+    chains: bool = False  # see `chains.py`; with these, `cycle.py` builds no suffix tables
 
 
 class Route(NamedTuple):

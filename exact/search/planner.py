@@ -84,7 +84,9 @@ class Planner:
         max_effort = min(max_effort, tuning.max_planning / (1 if budget else 64))
         best = self._best = replace(self._best, lessons=self._best.lessons / 4, tried=[])
         if not budget:
-            self._look_ahead = self._cheapest_look_ahead(tuning.planning_share * guess, clock)
+            self._look_ahead = self._cheapest_look_ahead(
+                min(max_effort, tuning.planning_share * guess), clock
+            )
         started = self.nodes
 
         def effort() -> float:
@@ -179,7 +181,7 @@ class Planner:
         tuning, seeds = self._tuning, self._rng.integers(2**30, size=len(tasks)).tolist()
         starts = min(tasks[0].budget + 1, tuning.max_sampled_starts)
         width = effort / tuning.planning_rounds / starts / (3 * self._candidates.size)
-        width = min(max(width, tuning.sample_width / starts), tuning.widest_sample)
+        width = min(max(width, tuning.sample_width / min(starts, 10), 1), tuning.widest_sample)
 
         def one(job: tuple[Task, int]) -> Forecast:
             return forecast(self._executor, job[0], int(width), job[1], clock)

@@ -38,7 +38,7 @@ class SearchTuning:
     rounds_to_race: int = 16  # with fewer, samples cannot tell orders apart
     plain_rivals: int = 4  # a band has as many scans along its length
     rival_margin: float = 1.2  # by less than this, another order may only have been lucky
-    sample_width: int = 4000  # for all starts together; narrower ones miss the heavy subtrees
+    sample_width: int = 4000  # shared by up to ten starts; narrower ones miss the heavy subtrees
     widest_sample: int = 8000  # a wider one may reach the sampler's cap on work
     nodes_a_key: int = 4  # what building a table costs, for each cell
     price_with_tables: float = 2.0  # of a node, with no break; a little high, since samples err

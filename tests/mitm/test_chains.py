@@ -73,10 +73,24 @@ def test_chains_keep_a_planted_filling_at_real_size(seed, shape):
     assert walk_the_board(candidates, order, route) == 0
 
 
-@pytest.mark.parametrize("colours", [5, 30])
-def test_a_count_with_chains_survives_its_checkpoints(tmp_path, colours):
-    """With more colours than a set of hopes holds, there are no chains."""
-    expected = count(generate(5, 5, colours=colours, frame_colours=3, seed=1).puzzle)
+@pytest.mark.parametrize(
+    ("colours", "budget", "chained"), [(24, 0, True), (25, 0, False), (9, 1, False)]
+)
+def test_there_are_no_chains_with_breaks_or_with_more_colours_than_hopes_hold(
+    colours, budget, chained
+):
+    candidates = Candidates(
+        Problem.refill(random_board(random.Random(0), 12, 12, colours), range(144))
+    )
+    assert candidates.colour_count == colours
+    plan = Plan(tuple(range(144)), (1,) * 144)
+    route = Routes(candidates, plan, budget, Pruning(cyclic=True, chains=True)).with_tables(0)
+    assert route.steps["chain"].any() == chained
+    assert walk_the_board(candidates, np.arange(144), route) == 0
+
+
+def test_a_count_with_chains_survives_its_checkpoints(tmp_path):
+    expected = count(generate(5, 5, colours=5, frame_colours=3, seed=1).puzzle)
     tuning = SearchTuning(
         worth_planning=0, price_with_chains=0, max_planning=1, sample_width=9, unit_nodes=5000
     )

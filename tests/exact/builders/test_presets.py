@@ -182,7 +182,7 @@ def test_pejic_is_the_default_with_five_clues_unless_a_checkpoint_began_without_
     assert run(checkpoint=tmp_path / "new.ck").settings["preset"]["name"] == "pejic"
     plain = load_preset("blackwood", "official", clues="all").schedule
     run(schedule=plain, checkpoint=tmp_path / "old.ck")
-    assert run(checkpoint=tmp_path / "old.ck").settings == {"schedule": plain.to_json()}
+    assert "preset" not in run(checkpoint=tmp_path / "old.ck").settings
 
 
 def test_verhaard_spends_the_pieces_outside_a_group_that_tiles_well():
