@@ -63,16 +63,16 @@ class Candidates:
         self.multiplicities: list[int] = []
         for shape in sorted(twins):
             copies = twins[shape]
+            rotations = puzzle.distinct_rotations(copies[0])
             for index, piece in enumerate(copies):
-                ways = _ways_to_fit(puzzle, piece, patterns)
+                ways = _ways_to_fit(puzzle, range(4 * piece, 4 * piece + rotations), patterns)
                 first, width = len(flips), max(map(len, ways))
                 for column, fitting in zip(placements, ways, strict=True):
                     column += fitting or [NONE] * width
                 toggled = width if piece == copies[-1] else 2 * width
                 flips += [(first // 8, (1 << toggled) - 1 << first % 8)] * width
                 offered += [index == 0] * width
-                turns = 4 // puzzle.distinct_rotations(piece)
-                self.multiplicities += [(len(copies) - index) * turns] * width
+                self.multiplicities += [(len(copies) - index) * 4 // rotations] * width
         self.planes = len(flips) // PLANE_BITS + bool(len(flips) % PLANE_BITS or not flips)
         padding = self.planes * PLANE_BITS - len(flips)
         self.placements: Ints = np.array([row + [NONE] * padding for row in placements], np.int32)
@@ -100,14 +100,13 @@ class Candidates:
     def _build_masks(self) -> None:
         palette = np.arange(self.colour_count, dtype=np.uint8)[:, None]
         everyone = np.full((self.planes, 1, PLANE_BYTES), 255, np.uint8)
-        shows = [
-            pack_planes(kind[:, side] == palette) for kind in self.colours for side in range(4)
-        ]
+        showing = self.colours.transpose(0, 2, 1)[:, :, None] == palette
+        shows = pack_planes(showing.reshape(-1, showing.shape[-1]))
         looks = np.ascontiguousarray(self.colours).view(np.uint32)[:, :, 0]
         self.stock = Stock(
             np.ascontiguousarray(looks),
             *self._flips,
-            aligned(np.concatenate([everyone, *shows], axis=1)),
+            aligned(np.concatenate([everyone, shows], axis=1)),
         )
         # Row 0 is empty. Row `frozen_rows[cell] + n` holds the placements that fit the cell and
         # break at most n of its seams with frozen pieces.
@@ -147,11 +146,9 @@ def _lay_out(flips: list[tuple[int, int]]) -> tuple[Bytes, NDArray[np.uint32]]:
     return laid.view(np.uint8).ravel(), ((1 + which) * laid.strides[0] - offsets).astype(np.uint32)
 
 
-def _ways_to_fit(puzzle: Puzzle, piece: int, patterns: list[int]) -> list[list[int]]:
-    """For each kind of cell, the piece's placements, in an order that its copies share."""
-    placements = range(4 * piece, 4 * piece + puzzle.distinct_rotations(piece))
-    ranked = sorted(placements, key=lambda placement: puzzle.sides[placement].tolist())
-    rims = puzzle.placement_rims[ranked].tolist()
-    return [
-        [p for p, rim in zip(ranked, rims, strict=True) if rim == wanted] for wanted in patterns
-    ]
+def _ways_to_fit(puzzle: Puzzle, placements: range, patterns: list[int]) -> list[list[int]]:
+    """For each kind of cell, these placements of a piece, in an order that its copies share."""
+    own = slice(placements.start, placements.stop)
+    looks, rims = puzzle.sides[own].tolist(), puzzle.placement_rims[own].tolist()
+    ranked = sorted(zip(looks, placements, rims, strict=True))
+    return [[p for _, p, rim in ranked if rim == wanted] for wanted in patterns]

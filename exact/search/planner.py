@@ -107,7 +107,8 @@ class Planner:
                 while left(share) or not rivals[-1].tried:
                     self._tune(rivals, budget, effort(), clock)
                 rivals = sorted(rivals, key=lambda rival: rival.cost)[: (len(rivals) + 2) // 3]
-            if rivals[0].cost * tuning.rival_margin < best.cost:
+            margin = tuning.rival_margin if budget else tuning.perfect_rival_margin
+            if rivals[0].cost * margin < best.cost:
                 self._best = rivals[0]
         while budget and left(0.8):
             self._tune([self._best] * 2, budget, effort(), clock)

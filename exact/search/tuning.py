@@ -38,6 +38,7 @@ class SearchTuning:
     rounds_to_race: int = 16  # with fewer, samples cannot tell orders apart
     plain_rivals: int = 4  # a band has as many scans along its length
     rival_margin: float = 1.2  # by less than this, another order may only have been lucky
+    perfect_rival_margin: float = 2.5  # with one start, a sample can miss most of a tree
     sample_width: int = 4000  # shared by up to ten starts; narrower ones miss the heavy subtrees
     widest_sample: int = 8000  # a wider one may reach the sampler's cap on work
     nodes_a_key: int = 4  # what building a table costs, for each cell
