@@ -101,19 +101,6 @@ def bands():
     )
 
 
-def two_cores():
-    header("Case", "One core, s", "Two cores, s", "Speed-up", "Target", "")
-    for name, side, rows in [
-        ("mcgavin-469", "top", 4),
-        ("prior-460", "bottom", 3),
-        ("blackwood-468", "top", 4),
-    ]:
-        problem = band_problem(name, **{side: rows})
-        one, two = (solve_warm(problem, "search", Limits(threads=n)).seconds for n in (1, 2))
-        verdict = ("1.7", met(one / two >= 1.7)) if name == "mcgavin-469" else ("", "")
-        row(f"{name}, {side} {rows}", one, two, one / two, *verdict)
-
-
 def mitm():
     header(*COLUMNS)
     for known in answers()["bands"]:
@@ -231,4 +218,4 @@ def counts():
 
 
 if __name__ == "__main__":
-    run_sections(bands, two_cores, mitm, bounds, whole_command, halos, counts)
+    run_sections(bands, mitm, bounds, whole_command, halos, counts)

@@ -178,17 +178,18 @@ def two_cores():
 
 
 def five_rows():
-    """The estimate where it can be checked, and where it cannot."""
-    header("Top five rows", "Estimated nodes", "Estimated, s", "Nodes", "Seconds")
-    run = install(sys.executable)
+    """Estimates with three seeds. `hard` has the true cost of the 470's."""
+    header("Top five rows", "Estimated nodes", "Estimated, s")
     for name in ("blackwood-470", "mcgavin-469"):
         problem = e2.band_problem(data_file(name), Region(top=5), clues="none")
         found = [e2.estimate(problem, limits=Limits(threads=2, seed=seed)) for seed in range(3)]
-        nodes, seconds = (
-            " ".join(f"{getattr(one, key):.3g}" for one in found) for key in ("nodes", "seconds")
+        row(
+            name,
+            *(
+                ", ".join(f"{getattr(one, key):.3g}" for one in found)
+                for key in ("nodes", "seconds")
+            ),
         )
-        _, *took = run(HARD[f"{name}, top 5"]) if f"{name}, top 5" in HARD else ("", "", "")
-        row(name, nodes, seconds, *took[::-1])
 
 
 if __name__ == "__main__":
