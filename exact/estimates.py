@@ -25,9 +25,7 @@ from e2exact.search.units import Sweep, Task
 FORMAT_VERSION = 1
 MAX_SECONDS = 8.0
 _PLANNING_NODES = 1e8
-# Samples miss rare heavy subtrees, and the budgets below the last one come on top.
-_ALLOWANCE = 1.5
-_OVERHEAD = 1.4  # planning, tables and the hunt for better boards
+_OVERHEAD = 1.15  # planning, tables and the hunt for better boards
 _SETUP_SECONDS = 0.003, 0.015  # for each budget, without and with suffix tables
 _FORMULA_BUDGET = 200  # past this the formula is slow, and the answer is never anyway
 _SPREAD = 4.0
@@ -159,9 +157,8 @@ def _refuting(
     effort = _PLANNING_NODES / (10 if rate else 1)
     task, _ = planner.plan(budget, 10 * effort, planning, effort)
     found = forecast(executor, task, 500 if rate else 3000, clock.limits.seed, clock)
-    nodes = _ALLOWANCE * (
-        found.nodes if found.complete else max(found.nodes, _by_formula(executor, task))
-    )
+    # Samples miss rare heavy subtrees, but a real run plans for longer, which about makes up.
+    nodes = found.nodes if found.complete else max(found.nodes, _by_formula(executor, task))
     if rate is None:
         timed = nodes > 8 * TUNING.unit_nodes and not clock.expired
         rate = _measured_rate(executor, task, clock) if timed else TUNING.typical_rate
