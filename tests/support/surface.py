@@ -43,6 +43,21 @@ _RUNS = {
     "show": "show b.json",
     "info": "info b.json",
     "convert": "convert b.json --to link",
+    "band-all": "band b.json --top 2 --all",
+    "band-constrained": "band b.json --top 2 --forbid 0,1=1 --target 24",
+    "count-list": "count b.json --list",
+    "decode-all": "decode model-v1.cnf model-v1.out --all",
+    "rank-batch": "rank b.json absent --top 2",
+    "certify": "certify r.json -o claim",
+    "report": "report b.json -o page",
+    "report-open": "report cas-437 --node-limit 1000",
+    "diff": "diff b.json b.json",
+    "moves": "moves b.json",
+    "domains": "domains b.json --top 2",
+    "info-expected": "info b.json --expected",
+    "fetch": "fetch",
+    "preset": "improve cas-437 --preset alns --print-preset",
+    "seeds": "mosaic b.json --seeds 0-1 --node-limit 1000000",
 }
 
 
