@@ -76,7 +76,8 @@ class Board(Scored):
         if len(self.placements) != self.puzzle.size:
             raise InputError(
                 f"the board has {len(self.placements)} cells, but its puzzle has "
-                f"{self.puzzle.size}; check the size, and that nothing is cut off"
+                f"{self.puzzle.size}",
+                "check the size, and that nothing is cut off",
             )
         self._check_pieces()
         self._check_rim()
@@ -95,13 +96,14 @@ class Board(Scored):
             piece = placement // 4
             if not 0 <= piece < len(self.placements):
                 raise InputError(
-                    f"there is no piece {piece + 1} (at {puzzle.where(cell)}); "
-                    f"use 1 to {puzzle.size}"
+                    f"there is no piece {piece + 1} (at {puzzle.where(cell)})",
+                    f"use 1 to {puzzle.size}",
                 )
             if homes.setdefault(piece, cell) != cell:
                 raise InputError(
                     f"piece {piece + 1} is used twice, at {puzzle.where(homes[piece])} and at "
-                    f"{puzzle.where(cell)}; use each piece once"
+                    f"{puzzle.where(cell)}",
+                    "use each piece once",
                 )
 
     def _check_rim(self) -> None:
@@ -112,8 +114,8 @@ class Board(Scored):
             cell, side = np.argwhere(inward if inward.any() else wrong)[0]
             fault = "the rim faces inward" if inward.any() else "a colour faces outward"
             raise InputError(
-                f"{fault} on the {SIDE_NAMES[side]} side at {self.puzzle.where(cell)}; "
-                "turn or move that piece"
+                f"{fault} on the {SIDE_NAMES[side]} side at {self.puzzle.where(cell)}",
+                "turn or move that piece",
             )
 
     @classmethod

@@ -39,7 +39,8 @@ def pin_clues(board: Board, clues: str = "keep") -> Board:
             )
             raise InputError(
                 f"the clue at {puzzle.where(clue.cell)} is piece {clue.piece + 1} with rotation "
-                f"{clue.rotation}, but the board {found}; use --clues none"
+                f"{clue.rotation}, but the board {found}",
+                "use --clues none",
             )
     return Board(puzzle, tuple(placements))
 
@@ -74,14 +75,14 @@ def _chosen(board: Board, clues: str) -> tuple[Clue, ...]:
             *(c for c in obeyed if c.cell not in cells and c.piece not in pieces),
         )
     if clues not in ("centre", "all"):
-        raise InputError(f"unknown choice of clues {clues!r}; use keep, none, centre or all")
+        raise InputError(f"unknown choice of clues {clues!r}", "use keep, none, centre or all")
     if puzzle.official:
         return (CENTRE_CLUE,) if clues == "centre" else OFFICIAL_CLUES
     if clues == "all" and puzzle.clues:
         return puzzle.clues
     raise InputError(
-        f"--clues {clues} names clues of the official set, and this is another puzzle; "
-        "use --clues keep or none"
+        f"--clues {clues} names clues of the official set, and this is another puzzle",
+        "use --clues keep or none",
     )
 
 

@@ -84,24 +84,24 @@ class Constraints:
             if rule.cell not in cells:
                 clue = any(rule.cell == clue.cell for clue in puzzle.clues)
                 cause = "a clue is there; use --clues none" if clue else "widen the region"
-                raise InputError(f"the {name} is on a cell that is not free; {cause}")
+                raise InputError(f"the {name} is on a cell that is not free", cause)
             if rule.piece not in pool:
                 clue = any(rule.piece == clue.piece for clue in puzzle.clues)
                 cure = "it is a clue, so use --clues none" if clue else "name one of the region's"
-                raise InputError(f"the piece of the {name} is not on offer; {cure}")
+                raise InputError(f"the piece of the {name} is not on offer", cure)
         for pin in self.pins:
             name = describe_rule(puzzle, pin)
             if not puzzle.fits(pin.cell, pin.placement):
                 turns = [str(r) for r in range(4) if puzzle.fits(pin.cell, 4 * pin.piece + r)]
                 cure = f"use rotation {' or '.join(turns)}" if turns else "choose another piece"
-                raise InputError(f"the {name} does not keep the rim outward; {cure}")
+                raise InputError(f"the {name} does not keep the rim outward", cure)
             rivals = [taken.setdefault(key, pin) for key in (("at", pin.cell), ("of", pin.piece))]
             others: list[Clue | Ban] = [*rivals, *self.bans]
             for rule in others:
                 same = rule.cell == pin.cell and pin.placement in named_placements(puzzle, rule)
                 if same == isinstance(rule, Ban):
                     other = describe_rule(puzzle, rule)
-                    raise InputError(f"the {name} contradicts the {other}; drop one of them")
+                    raise InputError(f"the {name} contradicts the {other}", "drop one of them")
 
     def __str__(self) -> str:
         """As a phrase that follows the clues in a sentence; empty if there is no constraint."""
@@ -120,11 +120,11 @@ def in_order(pins: Iterable[Clue], bans: Iterable[Ban]) -> tuple[tuple[Clue, ...
 
 def check_numbers(puzzle: Puzzle, rule: Clue | Ban) -> None:
     if not 0 <= rule.cell < puzzle.size:
-        raise InputError(f"a pin or ban is off the board; use cells 0 to {puzzle.size - 1}")
+        raise InputError("a pin or ban is off the board", f"use cells 0 to {puzzle.size - 1}")
     if not 0 <= rule.piece < puzzle.size:
-        raise InputError(f"there is no piece {rule.piece + 1}; use 1 to {puzzle.size}")
+        raise InputError(f"there is no piece {rule.piece + 1}", f"use 1 to {puzzle.size}")
     if rule.rotation not in (None, 0, 1, 2, 3):
-        raise InputError(f"there is no rotation {rule.rotation}; use 0 to 3")
+        raise InputError(f"there is no rotation {rule.rotation}", "use 0 to 3")
 
 
 def named_placements(puzzle: Puzzle, rule: Clue | Ban) -> list[int]:

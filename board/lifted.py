@@ -8,6 +8,7 @@ import numpy as np
 
 from e2exact.board.board import Board, Scored
 from e2exact.board.puzzle import Ints, Puzzle
+from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.wording import plural
 
 
@@ -43,8 +44,9 @@ class LiftedBoard(Board):
         return Board(self.puzzle, self.placements).with_placements(cells, placements)
 
     @property
-    def refusal(self) -> str:
-        return f"{self.first_fault}; {self.lying}; `improve` lifts those pieces and refills"
+    def refusal(self) -> InputError:
+        cure = f"{self.lying}; `improve` lifts those pieces and refills"
+        return InputError(self.first_fault, cure)
 
 
 def as_it_lies(board: Board) -> Board | Lying:

@@ -50,16 +50,18 @@ class Problem:
         object.__setattr__(self, "cells", tuple(sorted(set(map(int, self.cells)))))
         object.__setattr__(self, "pool", tuple(sorted(set(map(int, self.pool)))))
         if self.max_breaks is not None and self.max_breaks < 0:
-            raise InputError(f"a budget of {self.max_breaks} breaks is negative; use 0 or more")
+            raise InputError(f"a budget of {self.max_breaks} breaks is negative", "use 0 or more")
         if not all(0 <= cell < self.puzzle.size for cell in self.cells):
-            raise InputError(f"a free cell is off the board; use 0 to {self.puzzle.size - 1}")
+            raise InputError("a free cell is off the board", f"use 0 to {self.puzzle.size - 1}")
         for clue in self.puzzle.clues:
             if clue.cell in self.cells or self.board.placements[clue.cell] != clue.placement:
                 where = self.puzzle.where(clue.cell)
                 raise InputError(f"the clue at {where} must be on the board, and not free")
         strangers = set(self.pool) - _available(self.board, self.cells)
         if strangers:
-            raise InputError(f"piece {min(strangers) + 1} is not available; take it from the pool")
+            raise InputError(
+                f"piece {min(strangers) + 1} is not available", "take it from the pool"
+            )
         for name, rules in zip(("pins", "bans"), in_order(self.pins, self.bans), strict=True):
             object.__setattr__(self, name, rules)
         if self.constraints:
@@ -67,7 +69,7 @@ class Problem:
         if self.target is not None and not (
             self.max_breaks == 0 and self.top_score is not None and self.top_score < self.target
         ):
-            raise InputError("only a target out of reach is stored; use aiming_at to set one")
+            raise InputError("only a target out of reach is stored", "use aiming_at to set one")
 
     @classmethod
     def refill(cls, board: Board, cells: Iterable[int], max_breaks: int | None = None) -> "Problem":
@@ -104,8 +106,8 @@ class Problem:
     def whole_top_score(self) -> int:
         if self.top_score is None:
             raise InputError(
-                "cells outside the region are empty, so a refill has no whole board's score; "
-                "name a region that holds every empty cell"
+                "cells outside the region are empty, so a refill has no whole board's score",
+                "name a region that holds every empty cell",
             )
         return self.top_score
 
@@ -196,7 +198,7 @@ class Problem:
             turned = np.add.outer(own // 4 * 4, range(4)).astype(np.int32)
             found.append(turned[(sides[turned] == sides[own][:, None]).all(axis=2)])
             if (room := room - len(found[-1])) < 0:
-                raise InputError(f"the placements need over {memory_mb} MB; free fewer cells")
+                raise InputError(f"the placements need over {memory_mb} MB", "free fewer cells")
         return found
 
     def pieces_for(self, index: int) -> list[int]:
@@ -306,7 +308,7 @@ class Problem:
 def check_target(score: int, puzzle: Puzzle) -> None:
     if not 0 <= score <= puzzle.max_score:
         raise InputError(
-            f"no board of this puzzle scores {score}; use a target of 0 to {puzzle.max_score}"
+            f"no board of this puzzle scores {score}", f"use a target of 0 to {puzzle.max_score}"
         )
 
 

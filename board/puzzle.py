@@ -42,8 +42,8 @@ def canonical(piece: Piece) -> Piece:
 def check_size(width: int, height: int) -> None:
     if not (1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE):
         raise InputError(
-            f"a board {width} wide and {height} high is past the size limit; "
-            f"keep both between 1 and {MAX_SIDE}"
+            f"a board {width} wide and {height} high is past the size limit",
+            f"keep both between 1 and {MAX_SIDE}",
         )
 
 
@@ -99,7 +99,8 @@ class Puzzle:
         if len(pieces) != self.size:
             raise InputError(
                 f"a board {self.width} wide and {self.height} high needs {self.size} pieces, "
-                f"not {len(pieces)}; check the size, and that nothing is cut off"
+                f"not {len(pieces)}",
+                "check the size, and that nothing is cut off",
             )
         if faulty:
             raise InputError(f"piece {faulty} needs four colours from 0 to {MAX_COLOUR}")
@@ -112,18 +113,19 @@ class Puzzle:
             if not (0 <= clue.cell < self.size and 0 <= clue.piece < self.size):
                 raise InputError(
                     f"the clue with piece {clue.piece + 1} in cell {clue.cell} is outside this "
-                    f"puzzle of {self.size} pieces; correct or remove it"
+                    f"puzzle of {self.size} pieces",
+                    "correct or remove it",
                 )
             where = self.where(clue.cell)
             if not 0 <= clue.rotation < 4:
-                raise InputError(f"the clue at {where} has rotation {clue.rotation}; use 0 to 3")
+                raise InputError(f"the clue at {where} has rotation {clue.rotation}", "use 0 to 3")
             if by_cell.setdefault(clue.cell, clue) != clue:
-                raise InputError(f"two clues clash at {where}; remove one")
+                raise InputError(f"two clues clash at {where}", "remove one")
             if by_piece.setdefault(clue.piece, clue) != clue:
-                raise InputError(f"two clues clash over piece {clue.piece + 1}; remove one")
+                raise InputError(f"two clues clash over piece {clue.piece + 1}", "remove one")
             if not self.fits(clue.cell, clue.placement):
                 raise InputError(
-                    f"the clue at {where} does not keep the rim outward; check its rotation"
+                    f"the clue at {where} does not keep the rim outward", "check its rotation"
                 )
 
     def check_settled(self) -> None:

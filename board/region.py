@@ -32,10 +32,12 @@ class Region:
     def __post_init__(self) -> None:
         object.__setattr__(self, "frame", self.frame or None)
         if self.halo is not None and not 0 <= self.halo <= MAX_RADIUS:
-            raise InputError(f"a halo of radius {self.halo} is impossible; use 0 to {MAX_RADIUS}")
+            raise InputError(
+                f"a halo of radius {self.halo} is impossible", f"use 0 to {MAX_RADIUS}"
+            )
         if len(self._given) > 1:
             flags = " and ".join(f"--{name}" for name in self._given)
-            raise InputError(f"{flags} each name a region; give only one")
+            raise InputError(f"{flags} each name a region", "give only one")
 
     @property
     def _given(self) -> list[str]:
@@ -87,29 +89,29 @@ class Region:
         if self.halo is None:
             return self.select(board.puzzle)
         if not (defects := defect_cells(board)):
-            raise InputError("a perfect board has no halo; name another region")
+            raise InputError("a perfect board has no halo", "name another region")
         return tuple(halo_cells(board.puzzle, defects, self.halo))
 
     def select(self, puzzle: Puzzle) -> tuple[int, ...]:
         """The same, for any region but a halo."""
         if self.halo is not None:
-            raise InputError("a halo depends on a board, not on its puzzle; use Region.on(board)")
+            raise InputError("a halo depends on a board, not on its puzzle", "use Region.on(board)")
         if self.frame:
             return tuple(puzzle.cell_rims.nonzero()[0].tolist())
         if self.cells is not None:
             if not self.cells:
-                raise InputError("the region has no cell; list at least one")
+                raise InputError("the region has no cell", "list at least one")
             for cell in self.cells:
                 if not 0 <= cell < puzzle.size:
-                    raise InputError(f"cell {cell} is off the board; use 0 to {puzzle.size - 1}")
+                    raise InputError(f"cell {cell} is off the board", f"use 0 to {puzzle.size - 1}")
             return tuple(sorted(set(map(int, self.cells))))
         row, column, height, width = self._rectangle(puzzle)
         if height < 1 or width < 1:
-            raise InputError(f"the region ({self}) has no cell; name at least one, lowest first")
+            raise InputError(f"the region ({self}) has no cell", "name at least one, lowest first")
         if row < 0 or column < 0 or row + height > puzzle.height or column + width > puzzle.width:
             raise InputError(
-                f"the region ({self}) runs off the board; stay within rows 0-{puzzle.height - 1} "
-                f"and columns 0-{puzzle.width - 1}"
+                f"the region ({self}) runs off the board",
+                f"stay within rows 0-{puzzle.height - 1} and columns 0-{puzzle.width - 1}",
             )
         return tuple(
             r * puzzle.width + c

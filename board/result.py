@@ -136,7 +136,7 @@ class Result:
             if document["placements"] is not None:
                 board = Board(problem.puzzle, integers(document["placements"]))
                 if board != problem.apply(problem.filling_of(board)):
-                    raise InputError("the result changes a frozen cell; use an undamaged copy")
+                    raise InputError("the result changes a frozen cell", "use an undamaged copy")
             return cls._with_findings(document, problem, board)
 
     @classmethod

@@ -56,6 +56,6 @@ def check_model_size(problem: Problem) -> None:
     placements = sum(map(len, problem.options))
     if placements > MAX_PLACEMENTS:
         raise InputError(
-            f"a model of {placements:,} placements is past the limit of {MAX_PLACEMENTS:,}; "
-            "name a smaller region"
+            f"a model of {placements:,} placements is past the limit of {MAX_PLACEMENTS:,}",
+            "name a smaller region",
         )

@@ -40,14 +40,14 @@ class Encoding:
 
     def __post_init__(self) -> None:
         if self.name not in ENCODINGS:
-            raise InputError(f"unknown encoding {self.name!r}; use direct, seam or heule")
+            raise InputError(f"unknown encoding {self.name!r}", "use direct, seam or heule")
         if self.at_most_one not in (None, *AT_MOST_ONE):
             raise InputError(
-                f"unknown at-most-one {self.at_most_one!r}; use pairwise, sequential or commander"
+                f"unknown at-most-one {self.at_most_one!r}", "use pairwise, sequential or commander"
             )
         if self.name != "heule" and not (self.forbidden_colours and self.one_to_one):
             raise InputError(
-                f"the encoding {self.name} has no redundant family to drop; use --encoding heule"
+                f"the encoding {self.name} has no redundant family to drop", "use --encoding heule"
             )
 
     def explicit(self) -> "Encoding":

@@ -28,7 +28,7 @@ class ExactCover(NamedTuple):
             max(own.values(), default=0) >= len(_COLOURS) for *_, own in self.options
         ):
             raise InputError(
-                f"DLX needs a free cell, and colours under {len(_COLOURS)}; write .cnf"
+                f"DLX needs a free cell, and colours under {len(_COLOURS)}", "write .cnf"
             )
         lines = [[*self.primary, "|", *self.secondary, *(f"r{cell}" for cell in cells)]]
         for cell, placement, seams in self.options:

@@ -36,16 +36,19 @@ class Numbering:
         problem, puzzle = self.source.problem, self.source.problem.puzzle
         cell = row * puzzle.width + column
         if not 0 <= column < puzzle.width or cell not in problem.cells:
-            raise InputError(f"row {row}, column {column} is no free cell; name one of the region")
+            raise InputError(
+                f"row {row}, column {column} is no free cell", "name one of the region"
+            )
         check_numbers(puzzle, Clue(cell, piece - 1, rotation or 0))
         if rotation is None and not self.by_piece:
-            raise InputError("this encoding has a variable for each rotation; name one")
+            raise InputError("this encoding has a variable for each rotation", "name one")
         turns = range(4) if rotation is None else [rotation]
         fitting = [p for r in turns if puzzle.fits(cell, p := 4 * (piece - 1) + r)]
         if piece - 1 not in problem.pool or not fitting:
             raise InputError(
                 f"piece {piece} has no variable there, since it is not on offer or does not keep "
-                "the rim outward; see the table that variables= writes"
+                "the rim outward",
+                "see the table that variables= writes",
             )
         index = problem.cells.index(cell)
         found = self._witness(index, option_index(problem, index, fitting[0]))

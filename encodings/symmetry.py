@@ -16,11 +16,11 @@ def anchor(problem: Problem) -> list[tuple[int, int]]:
     puzzle = problem.puzzle
     if len(problem.cells) < puzzle.size:
         raise InputError(
-            "a clue or a frozen cell leaves no symmetry to break; drop --break-symmetry, "
-            "or encode the whole board with --clues none"
+            "a clue or a frozen cell leaves no symmetry to break",
+            "drop --break-symmetry, or encode the whole board with --clues none",
         )
     if problem.constraints:
-        raise InputError("a pin or a ban leaves no symmetry to break; drop --break-symmetry")
+        raise InputError("a pin or a ban leaves no symmetry to break", "drop --break-symmetry")
     oblong = 1 < min(puzzle.width, puzzle.height) < max(puzzle.width, puzzle.height)
     corners = [0, puzzle.width - 1] if oblong else [0]
     first = problem.options[0][:1] // 4

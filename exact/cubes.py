@@ -31,7 +31,7 @@ _EVEN_ENOUGH = 0.02  # of a cut's weight; within this, an earlier cell is prefer
 def make_cubes(cnf: Cnf, count: int) -> list[list[int]]:
     """`count` cubes, or fewer if the cells have too few choices."""
     if not 1 <= count <= MAX_CUBES:
-        raise InputError(f"cannot make {count} cubes; use 1 to {MAX_CUBES:,}")
+        raise InputError(f"cannot make {count} cubes", f"use 1 to {MAX_CUBES:,}")
     if count == 1 or not (cnf.problem.cells and cnf.problem.fillable):
         return [[]]
     order, prefixes, weights = weighted_prefixes(Candidates(cnf.problem), count)

@@ -133,8 +133,8 @@ def decode(model: FilePath, output: FilePath, *, all: bool = False) -> Decoded:
     except _Foreign as sign:
         kind = "CNF" if source.encoding else "model"
         raise InputError(
-            f"{output} belongs to another {kind} than {model}: {sign}; "
-            "name the file that the solver was given"
+            f"{output} belongs to another {kind} than {model}: {sign}",
+            "name the file that the solver was given",
         ) from None
     if decoded.claim in ("unsatisfiable", "optimal"):
         return replace(decoded, edited=_is_edited(model, source), cubed=source.kind == "icnf")
@@ -148,7 +148,7 @@ def _is_edited(model: FilePath, source: Map) -> bool:
         try:
             found = _digest(iter(partial(stream.read, 1 << 20), b""), mark)
         except EOFError:
-            raise InputError(f"{model} is cut off; encode it again") from None
+            raise InputError(f"{model} is cut off", "encode it again") from None
     return found != _digest(model_text(source).chunks, mark)
 
 
@@ -180,7 +180,7 @@ def _decode_assignment(
         return _without_board(problem, answer.claim, begun=bool(answer.assignments))
     if answer.claim == "unsatisfiable" and not every:
         raise InputError(
-            f"{output} says UNSAT and has a model too; keep the output of one run, or use --all"
+            f"{output} says UNSAT and has a model too", "keep the output of one run, or use --all"
         )
     if every and len(whole) < len(answer.assignments):
         warn(f"{output} also has a model that is cut off, which is left out")
@@ -239,7 +239,7 @@ def _checked(problem: Problem, filling: tuple[int, ...]) -> Board:
     try:
         board = problem.apply(filling)
     except InputError as error:
-        raise _Foreign(str(error).partition(";")[0]) from None
+        raise _Foreign(error.cause) from None
     if (breaks := board.breaks_touching(problem.cells)) > problem.ceiling:
         raise _Foreign(f"its board has {breaks} breaks, and the budget is {problem.ceiling}")
     return board

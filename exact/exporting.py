@@ -55,7 +55,9 @@ class Encoded:
         """
         first, *others = self.literals(row, column, piece, rotation)
         if others:
-            raise InputError("heule has no variable for a rotation; leave it out, or use literals")
+            raise InputError(
+                "heule has no variable for a rotation", "leave it out, or use literals"
+            )
         return first
 
     def literals(
@@ -64,7 +66,7 @@ class Encoded:
         """In any encoding, the variables that are all true exactly if the piece lies like this."""
         if self._numbering is None:
             raise InputError(
-                "this has no variables to name; use what encode returns for a CNF or a MIP"
+                "this has no variables to name", "use what encode returns for a CNF or a MIP"
             )
         return self._numbering.literals(row, column, piece, rotation)
 
@@ -118,19 +120,21 @@ def encode(
     numbering. With `cubes`, the file is iCNF, with that many cubes that part the models.
     """
     if path is None and not dry_run:
-        raise InputError("there is no file to write; give -o FILE, or --dry-run for the size only")
+        raise InputError(
+            "there is no file to write", "give -o FILE, or --dry-run for the size only"
+        )
     kind = _kind(path, legacy_wcnf, cubed=cubes is not None)
     clausal = kind not in ("lp", "mps", "dlx")
     if not clausal and (encoding or break_symmetry):
         raise InputError(
-            f"the options of a CNF encoding do not apply to .{kind}; drop them, or write .cnf"
+            f"the options of a CNF encoding do not apply to .{kind}", "drop them, or write .cnf"
         )
     chosen = encoding if isinstance(encoding, Encoding) else Encoding(encoding or "seam")
     problem = _problem(puzzle, region, clues).constrained(pins, bans)
     budget = problem.max_breaks if max_breaks is None else max_breaks
     budget = 0 if budget is None and kind in ("cnf", "icnf", "dlx") else budget
     if kind == "dlx" and (budget or variables is not None):
-        raise InputError("DLX has no breaks or variables; drop --max-breaks and --variables")
+        raise InputError("DLX has no breaks or variables", "drop --max-breaks and --variables")
     problem = replace(problem, max_breaks=budget)
     source = Map(problem, kind, chosen if clausal else None, break_symmetry)
     text, numbering, lines = model_text(source), None if kind == "dlx" else Numbering(source), []
@@ -151,8 +155,8 @@ def encode(
         check_writable(file)
         if text.size > LARGEST_UNFORCED and not force:
             raise InputError(
-                f"this model would take {text.size / 1e9:.1f} GB as plain text; "
-                "add --force, or choose a smaller encoding or region"
+                f"this model would take {text.size / 1e9:.1f} GB as plain text",
+                "add --force, or choose a smaller encoding or region",
             )
         with packing_writer(file) as stream:
             for chunk in text.chunks:
@@ -169,11 +173,12 @@ def _problem(puzzle: Source | Problem, region: Region | None, clues: str) -> Pro
         board = pin_clues(load_as_puzzle(puzzle), clues)
         return Problem.refill(board, (region or Region()).on(board))
     if region or clues != "keep":
-        raise InputError("a Problem has its own region and clues; leave those arguments out")
+        raise InputError("a Problem has its own region and clues", "leave those arguments out")
     if puzzle.target is not None:
         raise InputError(
             f"even without a break this board scores {puzzle.top_score}, so there is nothing to "
-            "encode; lower the target"
+            "encode",
+            "lower the target",
         )
     return puzzle
 
@@ -182,14 +187,14 @@ def _kind(path: FilePath | None, legacy_wcnf: bool, *, cubed: bool) -> str:
     unnamed = "wcnf" if legacy_wcnf else "cnf"
     kind = unnamed if path is None else plain_suffix(path).removeprefix(".")
     if cubed != (kind == "icnf") and not (cubed and kind == "cnf"):
-        raise InputError("cubes go into an iCNF file; give both --cubes N and -o FILE.icnf")
+        raise InputError("cubes go into an iCNF file", "give both --cubes N and -o FILE.icnf")
     if kind not in ("cnf", "icnf", "wcnf", "lp", "mps", "dlx"):
         raise InputError(
-            f"cannot tell the format of {path}; end its name in .cnf, .wcnf, .lp, .mps or .dlx, "
-            "and then perhaps .gz, .bz2 or .xz"
+            f"cannot tell the format of {path}",
+            "end its name in .cnf, .wcnf, .lp, .mps or .dlx, and then perhaps .gz, .bz2 or .xz",
         )
     if legacy_wcnf and kind != "wcnf":
-        raise InputError(f"--legacy-wcnf does not apply to .{kind}; drop it, or write .wcnf")
+        raise InputError(f"--legacy-wcnf does not apply to .{kind}", "drop it, or write .wcnf")
     return "legacy-wcnf" if legacy_wcnf else "icnf" if cubed else kind
 
 

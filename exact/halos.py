@@ -115,7 +115,7 @@ class RigidityReport:
             regions = tuple(map(read, document["regions"]))
         halos = tuple(scope.halos(board))
         if [halo.problem for halo in halos] != [region.problem for region in regions]:
-            raise InputError("the report's regions are not its scope's; use an undamaged copy")
+            raise InputError("the report's regions are not its scope's", "use an undamaged copy")
         return cls(board, scope, halos, regions)
 
     def _repr_svg_(self) -> str:

@@ -60,15 +60,15 @@ class Listing(Iterator[Board]):
         tuning: SearchTuning = TUNING,
     ) -> None:
         if best is not None and best < 1:
-            raise InputError(f"cannot list the {best} best fillings; ask for 1 or more")
+            raise InputError(f"cannot list the {best} best fillings", "ask for 1 or more")
         if method.checkpoint:
-            raise InputError("a listing cannot be resumed; leave out --checkpoint")
+            raise InputError("a listing cannot be resumed", "leave out --checkpoint")
         self.problem, self.best, self.complete = problem, best, False
         self.by_breaks = Counter()
         self._in_order = best is not None or problem.max_breaks is None
         if not self._in_order and method.name != "search":
             raise InputError(
-                "only the search can list; leave out --method, --solver and --encoding"
+                "only the search can list", "leave out --method, --solver and --encoding"
             )
         self._clock, self._tuning = clock.part(nodes=clock.limits.node_limit), tuning
         self._run = Run(problem, method, self._clock)

@@ -76,8 +76,9 @@ def run_method(
 def check_budget(problem: Problem, method: Method) -> None:
     if problem.max_breaks != 0 and not METHODS[method.name].allows_breaks:
         raise InputError(
-            f"the method {method.name} allows no breaks; choose another, or ask for a perfect "
-            "filling: solve or count without --max-breaks, or --perfect"
+            f"the method {method.name} allows no breaks",
+            "choose another, or ask for a perfect "
+            "filling: solve or count without --max-breaks, or --perfect",
         )
 
 
@@ -88,11 +89,11 @@ def resolve_method(method: str | Method) -> Method:
     if method.name == "auto":
         method = replace(method, name="sat" if method.encoding else "search")
     if method.name not in METHODS:
-        raise InputError(f"unknown method {method.name!r}; use auto, {', '.join(METHODS)}")
+        raise InputError(f"unknown method {method.name!r}", f"use auto, {', '.join(METHODS)}")
     for setting in given:
         if setting not in METHODS[method.name].settings:
             takers = " or ".join(name for name in METHODS if setting in METHODS[name].settings)
             raise InputError(
-                f"--{setting} does not apply to the method {method.name}; use --method {takers}"
+                f"--{setting} does not apply to the method {method.name}", f"use --method {takers}"
             )
     return method

@@ -52,7 +52,7 @@ def count(
     chosen = Method(method) if isinstance(method, str) else method
     if chosen.name not in ("auto", "search", "cover") or chosen.solver or chosen.encoding:
         raise InputError(
-            "only the search and cover can count; leave out --method, --solver and --encoding"
+            "only the search and cover can count", "leave out --method, --solver and --encoding"
         )
     problem = from_scratch(puzzle, region, clues, max_breaks).constrained(pins, bans)
     return count_problem(problem, chosen, Clock(limits))

@@ -134,18 +134,18 @@ def _mix(send: Send, parents: Sequence[Board], start: Board, name: str, limits: 
 def on_one_puzzle(boards: Sequence[Board]) -> list[Board]:
     """The boards in the first one's pieces and colours, with the clues that they all obey."""
     if not boards:
-        raise InputError("there is no board to recombine; name two or more")
+        raise InputError("there is no board to recombine", "name two or more")
     puzzle = replace(boards[0].puzzle, clues=())
     recast = []
     for number, board in enumerate(boards, 1):
         board.puzzle.check_settled()
         if not board.placed:
-            raise InputError(f"board {number} is a puzzle with no piece placed; name a board")
+            raise InputError(f"board {number} is a puzzle with no piece placed", "name a board")
         try:
             recast.append(load_board(board, puzzle=puzzle))
         except InputError:
             raise InputError(
-                f"board {number} is of a different puzzle than board 1; name boards of one puzzle"
+                f"board {number} is of a different puzzle than board 1", "name boards of one puzzle"
             ) from None
     shared = [
         clue

@@ -33,9 +33,9 @@ class Scope:
         first, last = self.radii
         if not 0 <= first <= last <= MAX_RADIUS:
             radius = first if first == last else f"{first}-{last}"
-            raise InputError(f"a radius of {radius} is impossible; use 0 to {MAX_RADIUS}")
+            raise InputError(f"a radius of {radius} is impossible", f"use 0 to {MAX_RADIUS}")
         if self.metric not in ("manhattan", "chebyshev"):
-            raise InputError(f"unknown metric {self.metric!r}; use manhattan or chebyshev")
+            raise InputError(f"unknown metric {self.metric!r}", "use manhattan or chebyshev")
 
     @property
     def joint(self) -> bool:
@@ -46,7 +46,7 @@ class Scope:
         puzzle = board.puzzle
         if board.placed < puzzle.size and not self.perfect:
             raise InputError(
-                "rigidity is about full boards; for this partial one use --perfect, or band"
+                "rigidity is about full boards", "for this partial one use --perfect, or band"
             )
         defects = defect_cells(board)
         if not defects:
@@ -67,7 +67,8 @@ class Scope:
         if not 0 <= self.component < len(groups):
             raise InputError(
                 f"there is no component {self.component}: the board has "
-                f"{plural(len(groups), 'component')}; use 0 to {len(groups) - 1}"
+                f"{plural(len(groups), 'component')}",
+                f"use 0 to {len(groups) - 1}",
             )
         return {self.component: groups[self.component]}
 

@@ -70,13 +70,13 @@ class NamedData:
             answer = getattr(error, "response", None)
             cause = error.strerror or "no connection" if answer is None else answer.reason
             raise InputError(
-                f"cannot download {self.name} from {self.url} ({cause}); "
-                f"save that file as {self.file}, or set E2EXACT_MIRROR"
+                f"cannot download {self.name} from {self.url} ({cause})",
+                f"save that file as {self.file}, or set E2EXACT_MIRROR",
             ) from error
         except ValueError as error:
             raise InputError(
-                f"what {self.url} gave has the wrong hash for {self.name}, and was not kept; "
-                "try again, or check E2EXACT_MIRROR"
+                f"what {self.url} gave has the wrong hash for {self.name}, and was not kept",
+                "try again, or check E2EXACT_MIRROR",
             ) from error
 
     def content(self) -> Content:
@@ -87,7 +87,7 @@ class NamedData:
             for letters in (run[:_BOARD_LETTERS], run[-_BOARD_LETTERS:]):
                 if hashlib.sha256(letters).hexdigest() == self.letters_sha256:
                     return Content(self.name, f"puzzle={self.name}&board_edges={letters.decode()}")
-        raise InputError(f"{self.file} lacks the board {self.name}; name its link instead")
+        raise InputError(f"{self.file} lacks the board {self.name}", "name its link instead")
 
 
 def _get(*arguments: Any) -> None:
@@ -115,7 +115,9 @@ def fetch(*names: str) -> list[NamedData]:
     """Download these, unless they are cached. With no name, only list all that there are."""
     known = named_data()
     if unknown := [name for name in names if name not in known]:
-        raise InputError(f"no data is named {quoted(unknown[0])}; `e2exact fetch` lists the names")
+        raise InputError(
+            f"no data is named {quoted(unknown[0])}", "`e2exact fetch` lists the names"
+        )
     for name in names:
         known[name].download()
     return [known[name] for name in names or known]

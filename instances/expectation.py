@@ -56,7 +56,7 @@ def expectation(puzzle: Puzzle) -> Expectation:
     fitting = np.isin(puzzle.placement_rims, puzzle.cell_rims).reshape(-1, 4).any(axis=1)
     offered = sorted(piece.count(RIM) for piece in puzzle.pieces)
     if min(puzzle.width, puzzle.height) < 2 or offered != sorted(rims) or not fitting.all():
-        raise InputError("the estimate needs a frame, and the pieces for it; drop --expected")
+        raise InputError("the estimate needs a frame, and the pieces for it", "drop --expected")
     stock = Counter(rims[cell] for cell in range(puzzle.size) if cell not in filled)
     inner_chance, frame_chance = _chances(puzzle)
     by_depth, ways, inner, frame = [], Decimal(1), 0, 0

@@ -44,14 +44,14 @@ def generate(
     frame_colours = min(5, max(2, round(5 * scale))) if frame_colours is None else frame_colours
     if colours < 1 or frame_colours < 0 or colours + frame_colours > MAX_COLOUR:
         raise InputError(
-            f"cannot draw {colours} colours and {frame_colours} frame colours; "
-            f"use at least 1 and 0, and at most {MAX_COLOUR} in all"
+            f"cannot draw {colours} colours and {frame_colours} frame colours",
+            f"use at least 1 and 0, and at most {MAX_COLOUR} in all",
         )
     size = width * height
     if not 0 <= damage <= MAX_DAMAGE:
-        raise InputError(f"cannot make {damage} swaps; give a damage of 0 to {MAX_DAMAGE}")
+        raise InputError(f"cannot make {damage} swaps", f"give a damage of 0 to {MAX_DAMAGE}")
     if not 0 <= clues <= size:
-        raise InputError(f"cannot give {clues} clues; ask for 0 to {size}")
+        raise InputError(f"cannot give {clues} clues", f"ask for 0 to {size}")
     rng = random.Random(seed)
     tiles = _draw_tiles(width, height, colours, frame_colours, rng)
     placements = [4 * piece + rng.randrange(4) for piece in rng.sample(range(size), size)]

@@ -159,7 +159,7 @@ def convert(
         check_target(target, to)
         check_not_input(target, source, how.get("puzzle"), how.get("hints"))
     elif to is None:
-        raise InputError("there is no target; name a file with -o, or a format with --to")
+        raise InputError("there is no target", "name a file with -o, or a format with --to")
     boards = load_boards(source, **how)
     name, data, notes = render(boards, target or "", to)
     if target is not None:

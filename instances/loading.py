@@ -105,7 +105,9 @@ def load_one(source: Source, **how: Unpack[ReadArguments]) -> Loaded:
 
 def _only(source: Source, items: Sequence[_Item]) -> Loaded:
     if len(items) > 1:
-        raise InputError(f"there are {len(items)} boards here; pick one, as in {_pick(source, 1)}")
+        raise InputError(
+            f"there are {len(items)} boards here", f"pick one, as in {_pick(source, 1)}"
+        )
     return items[0].load()
 
 
@@ -204,13 +206,13 @@ class _Loader:
             chosen = chosen or recognise_format(content)
             entries = list(chosen.read(content))
             if not entries:
-                raise InputError(f"it holds nothing in the format {chosen.name}; check --format")
+                raise InputError(f"it holds nothing in the format {chosen.name}", "check --format")
         self.lists_pieces = not chosen.holds_boards
         numbered = list(enumerate(entries, 1))
         if content.pick is not None:
             if not 1 <= content.pick <= len(entries):
                 raise InputError(
-                    f"{content.label} has no board {content.pick}; pick from 1 to {len(entries)}"
+                    f"{content.label} has no board {content.pick}", f"pick from 1 to {len(entries)}"
                 )
             numbered = [numbered[content.pick - 1]]
         return [self._item(content, entry, n if len(entries) > 1 else 0) for n, entry in numbered]
@@ -234,7 +236,7 @@ class _Loader:
                 content = Content(file.label, file.text(index), is_file=False)
                 entries = list((chosen or recognise_format(content)).read(content))
                 if len(entries) != 1:
-                    raise InputError("it is not one board; put one on each line")
+                    raise InputError("it is not one board", "put one on each line")
             return self._item(content, entries[0], 0, label).load()
 
         return _Item(label, load)
@@ -251,7 +253,7 @@ class _Loader:
                 parsed = entry.read(reading)
                 board = assemble(parsed, self.given, reading.notes)
                 if isinstance(board, LiftedBoard) and not self.lifting:
-                    raise InputError(board.refusal)
+                    raise board.refusal
             if not (parsed.result or self.hints):
                 reading.notes.extend(notes_on_clues(board.puzzle))
             if (doubt := board.puzzle.provenance.doubt) in reading.notes:
@@ -300,7 +302,7 @@ def _items(source: Source, how: ReadArguments, *, lifting: bool = False) -> Sequ
     if (hints := how.get("hints")) is not None:
         content = open_content(hints)
         if isinstance(content, LongFile):
-            raise InputError(f"{content.label} holds boards, and no hints; check --hints")
+            raise InputError(f"{content.label} holds boards, and no hints", "check --hints")
         loader.hints, loader.hints_convention, loader.convention = content, loader.convention, None
     if str(how.get("format")).lower() == "et2":
         loader.convention = loader.convention or et2.CONVENTION
@@ -322,4 +324,4 @@ def _located(label: str, line: int | None = None) -> Iterator[None]:
         yield
     except InputError as error:
         line = (error.line if isinstance(error, LineError) else None) or line
-        raise InputError(f"{label}{f', line {line}' if line else ''}: {error}") from error
+        raise error.at(f"{label}, line {line}" if line else label) from error

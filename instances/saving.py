@@ -46,7 +46,7 @@ def check_not_input(target: FilePath, *sources: object) -> None:
         if isinstance(source, str | os.PathLike) and os.path.isfile(target):  # noqa: PTH113
             found = file_of(source)
             if found and os.path.samestat(found, os.stat(target)):  # noqa: PTH116
-                raise InputError(f"{target} is also the input; write to another file")
+                raise InputError(f"{target} is also the input", "write to another file")
 
 
 def save_board(board: Board, path: FilePath, format: str | None = None) -> list[str]:
@@ -66,8 +66,8 @@ def render(
     name = _format_name(boards[0], path, format)
     if len(boards) > 1 and (name in PICTURES or not FORMATS[name].one_line):
         raise InputError(
-            f"the format {name} holds one board, not {len(boards)}; "
-            "pick one with FILE#N, or write links or JSON"
+            f"the format {name} holds one board, not {len(boards)}",
+            "pick one with FILE#N, or write links or JSON",
         )
     if name in PICTURES:
         return name, Picture(boards[0]).encode(name), []
@@ -96,10 +96,10 @@ def _format_name(board: Board, path: FilePath, format: str | None) -> str:
 def _check_format(path: FilePath, format: str | None) -> None:
     if format is None and Path(path).suffix.lower() not in _BY_EXTENSION:
         raise InputError(
-            f"cannot tell a format from the name {path}; end it in {', '.join(_BY_EXTENSION)}"
+            f"cannot tell a format from the name {path}", f"end it in {', '.join(_BY_EXTENSION)}"
         )
     if format is not None and format.lower() not in _WRITABLE:
-        raise InputError(f"cannot write the format {quoted(format)}; use {', '.join(_WRITABLE)}")
+        raise InputError(f"cannot write the format {quoted(format)}", f"use {', '.join(_WRITABLE)}")
 
 
 def _write(board: Board, target: Format) -> tuple[str, list[str]]:
@@ -108,7 +108,7 @@ def _write(board: Board, target: Format) -> tuple[str, list[str]]:
     if target.holds_boards and not board.placed and target.name != "site-board":
         board = _laid_out(board)
         if EMPTY in board.placements:
-            raise InputError("these pieces cannot all lie on the board; use a format for puzzles")
+            raise InputError("these pieces cannot all lie on the board", "use a format for puzzles")
         notes.append(f"the format {target.name} holds boards, so the pieces are laid out unsolved")
     text = target.write(board)
     notes += link_notes(board) if target.name == "link" else []

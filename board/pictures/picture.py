@@ -131,7 +131,7 @@ class Picture:
 def save_drawing(drawing: Drawing, path: FilePath) -> None:
     kind = Path(path).suffix.lower().removeprefix(".")
     if kind not in KINDS:
-        raise InputError(f"cannot draw into {path}; end the name in .svg or .png")
+        raise InputError(f"cannot draw into {path}", "end the name in .svg or .png")
     data = _encode(drawing, kind)
     with atomic_writer(path) as stream:
         stream.write(data)

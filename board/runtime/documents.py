@@ -12,11 +12,11 @@ Document = dict[str, Any]
 def check_version(document: Document, newest: int, kind: str) -> None:
     version = document.get("format_version")
     if type(version) is not int or version < 1:
-        raise InputError(f"this is not a {kind}: it has no format_version; name a saved {kind}")
+        raise InputError(f"this is not a {kind}: it has no format_version", f"name a saved {kind}")
     if version > newest:
         raise InputError(
-            f"this {kind} has format version {version}, but this release reads up to {newest}; "
-            "upgrade e2exact"
+            f"this {kind} has format version {version}, but this release reads up to {newest}",
+            "upgrade e2exact",
         )
 
 
@@ -28,9 +28,9 @@ def reading_fields(kind: str) -> Iterator[None]:
     except InputError:
         raise
     except KeyError as error:
-        raise InputError(f"the {kind} lacks the field {error}; use an undamaged copy") from error
+        raise InputError(f"the {kind} lacks the field {error}", "use an undamaged copy") from error
     except (TypeError, ValueError, IndexError, AttributeError, OverflowError) as error:
-        raise InputError(f"the {kind} is damaged ({error}); use an undamaged copy") from error
+        raise InputError(f"the {kind} is damaged ({error})", "use an undamaged copy") from error
 
 
 def integer(value: object) -> int:

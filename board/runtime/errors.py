@@ -6,7 +6,16 @@ OUT_OF_MEMORY = "this machine's memory ran out; lower --memory"
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line that names the cause and the cure."""
+    """Bad input. The message is one line: the `cause`, and then the `cure` if there is one."""
+
+    def __init__(self, cause: str = "", cure: str = "") -> None:
+        super().__init__(f"{cause}; {cure}" if cure else cause)
+        self.cause = cause
+        self.cure = cure
+
+    def at(self, where: str) -> "InputError":
+        """The same error, with the file or the line that it is about in front."""
+        return InputError(f"{where}: {self.cause}", self.cure)
 
 
 class SoundnessError(RuntimeError):

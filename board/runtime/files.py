@@ -18,11 +18,11 @@ def check_writable(path: FilePath) -> None:
     """Refuse a hopeless path now, rather than after hours of solving."""
     target = Path(path)
     if os.path.isdir(target):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
-        raise InputError(f"cannot write {target}: it is a folder; name a file")
+        raise InputError(f"cannot write {target}: it is a folder", "name a file")
     if not os.path.isdir(target.parent):  # noqa: PTH112
-        raise InputError(f"cannot write {target}: there is no folder {target.parent}; create it")
+        raise InputError(f"cannot write {target}: there is no folder {target.parent}", "create it")
     if not os.access(target.parent, os.W_OK):
-        raise InputError(f"cannot write {target}: the folder is read-only; choose another")
+        raise InputError(f"cannot write {target}: the folder is read-only", "choose another")
 
 
 @contextmanager
@@ -47,7 +47,7 @@ def atomic_writer(path: FilePath) -> Iterator[BinaryIO]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         cause = error.strerror or error
-        raise InputError(f"cannot write {path}: {cause}; choose another place") from error
+        raise InputError(f"cannot write {path}: {cause}", "choose another place") from error
 
 
 def _draft_name(target: Path, mark: str) -> str:

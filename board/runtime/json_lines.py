@@ -34,7 +34,9 @@ class JsonLines:
                     yield from (line for line in stream if line.endswith(b"\n"))
             except OSError as error:
                 cause = error.strerror
-                raise InputError(f"cannot read {self.path}: {cause}; name another file") from error
+                raise InputError(
+                    f"cannot read {self.path}: {cause}", "name another file"
+                ) from error
 
     def documents(self) -> Iterator[tuple[int, Document]]:
         """Each object saved so far, with the place where its line begins."""
@@ -63,7 +65,7 @@ class JsonLines:
         if self._end:
             self._write(sync=True)
         if self.unsaved:
-            raise InputError(f"cannot write {self.path}: {self._failure}; choose another place")
+            raise InputError(f"cannot write {self.path}: {self._failure}", "choose another place")
 
     def keep_only(self, places: Iterable[int]) -> None:
         """Replace the file atomically by these lines, in this order."""

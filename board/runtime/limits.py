@@ -53,15 +53,15 @@ class Limits:
 
     def __post_init__(self) -> None:
         if self.time_limit is not None and not self.time_limit >= 0:
-            raise InputError(f"a time limit of {self.time_limit} is impossible; use 0 or more")
+            raise InputError(f"a time limit of {self.time_limit} is impossible", "use 0 or more")
         if self.node_limit is not None and self.node_limit < 0:
-            raise InputError(f"a node limit of {self.node_limit} is impossible; use 0 or more")
+            raise InputError(f"a node limit of {self.node_limit} is impossible", "use 0 or more")
         if self.threads is not None and not 1 <= self.threads <= MAX_THREADS:
-            raise InputError(f"cannot run on {self.threads} threads; use 1 to {MAX_THREADS}")
+            raise InputError(f"cannot run on {self.threads} threads", f"use 1 to {MAX_THREADS}")
         if not 0 <= self.seed < 2**31:
-            raise InputError(f"the seed {self.seed} is out of range; use 0 to {2**31 - 1}")
+            raise InputError(f"the seed {self.seed} is out of range", f"use 0 to {2**31 - 1}")
         if self.memory_mb < 1:
-            raise InputError(f"a memory cap of {self.memory_mb} MB is too small; use 1 or more")
+            raise InputError(f"a memory cap of {self.memory_mb} MB is too small", "use 1 or more")
 
 
 @dataclass

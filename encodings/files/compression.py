@@ -55,4 +55,4 @@ def unpacking_reader(path: FilePath) -> Iterator[io.BufferedReader]:
             yield stream
     except (OSError, lzma.LZMAError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {path}: {cause}; name a whole, readable file") from error
+        raise InputError(f"cannot read {path}: {cause}", "name a whole, readable file") from error

@@ -41,7 +41,7 @@ def program_text(program: Program, kind: str, tag: str) -> bytes:
             return path.read_bytes()
     except OSError as error:
         raise InputError(
-            f"cannot write a temporary file: {error.strerror}; set TMPDIR to another place"
+            f"cannot write a temporary file: {error.strerror}", "set TMPDIR to another place"
         ) from error
 
 

@@ -69,7 +69,8 @@ def encoding_from_json(document: Document) -> Encoding | None:
     if not 1 <= (version := integer(document["encoding_version"])) <= VERSION:
         raise InputError(
             f"version {version} of the encoding is unknown to this release, which builds up to "
-            f"{VERSION}; upgrade e2exact"
+            f"{VERSION}",
+            "upgrade e2exact",
         )
     if document["encoding"] is None:
         return None
@@ -91,11 +92,11 @@ def read_map(path: FilePath) -> tuple[Map, tuple[int, int] | None]:
                 elif line and line[0] not in COMMENT_MARKS.values():
                     break
         except EOFError:
-            raise InputError(f"{path} is cut off; encode it again") from None
+            raise InputError(f"{path} is cut off", "encode it again") from None
     if not parts:
         raise InputError(
-            f"{path} has no e2exact map in its opening comments; name the file that encode wrote, "
-            "and then the solver's output"
+            f"{path} has no e2exact map in its opening comments",
+            "name the file that encode wrote, and then the solver's output",
         )
     with reading_fields(f"map in {path}"):
         document = json.loads("".join(parts))

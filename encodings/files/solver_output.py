@@ -75,11 +75,11 @@ def read_sat_answer(path: FilePath, *, many: bool = False) -> SatAnswer:
         mark, _, rest = line.partition(" ")
         mark = mark.lower()
         if mark in ("p", "h") or "e2exact-map" in rest:
-            raise InputError(f"{path} is a formula; name the solver's output second")
+            raise InputError(f"{path} is a formula", "name the solver's output second")
         if claim := _SAT_CLAIMS.get((rest if mark == "s" else line).upper()):
             if {claim, answer.claim} >= {"unsatisfiable", "satisfiable"} and not many:
                 raise InputError(
-                    f"{path} says both SAT and UNSAT; keep the output of one run, or use --all"
+                    f"{path} says both SAT and UNSAT", "keep the output of one run, or use --all"
                 )
             answer.claim = claim
         elif mark == "v":
@@ -98,7 +98,7 @@ def read_sat_answer(path: FilePath, *, many: bool = False) -> SatAnswer:
     answer.assignments = _assignments(path, marked or value_lines, len(lines))
     if not (recognised or answer.claim or value_lines):
         raise InputError(
-            f"{path} is not the output of a SAT or MaxSAT solver; name what it printed"
+            f"{path} is not the output of a SAT or MaxSAT solver", "name what it printed"
         )
     return answer
 
@@ -112,7 +112,9 @@ def _assignments(path: FilePath, lines: list[tuple[int, str]], unended: int) -> 
         if number == unended:
             text = text.removesuffix("-").strip()
         if text and not _INTEGERS.fullmatch(text):
-            raise InputError(f"{path}, line {number}: cannot read the model; run the solver again")
+            raise InputError(
+                f"{path}, line {number}: cannot read the model", "run the solver again"
+            )
         literals = list(map(int, text.split()))
         again = found and [abs(v) for v in found[-1].literals[:1]] == [abs(v) for v in literals[:1]]
         if not found or found[-1].closed or (again and len(literals) > 1):
@@ -144,7 +146,7 @@ def read_mip_answer(path: FilePath) -> MipAnswer:
     answer, relaxed = MipAnswer(), False
     for number, line in enumerate(lines, 1):
         if "e2exact-map" in line:
-            raise InputError(f"{path} is a model; name the solver's solution file second")
+            raise InputError(f"{path} is a model", "name the solver's solution file second")
         if found := _NAMED_VALUE.match(line):
             try:
                 # Some solvers go on to list dual values under the same names.
@@ -152,15 +154,15 @@ def read_mip_answer(path: FilePath) -> MipAnswer:
             except ValueError:
                 if number < len(lines):
                     raise InputError(
-                        f"{path}, line {number}: {found[2]!r:.20} is no number; "
-                        "use the file as the solver wrote it"
+                        f"{path}, line {number}: {found[2]!r:.20} is no number",
+                        "use the file as the solver wrote it",
                     ) from None
         elif answer.claim is None:
             matching = (c for pattern, c in _MIP_CLAIMS.items() if re.match(pattern, line.lower()))
             answer.claim, relaxed = next(matching, None), "no integer solution" in line
     if any(lines) and not (answer.claim or answer.values):
         raise InputError(
-            f"{path} is not a MIP solver's solution file; write one with: cbc FILE solve solu OUT"
+            f"{path} is not a MIP solver's solution file", "write one with: cbc FILE solve solu OUT"
         )
     if relaxed or answer.claim == "unsatisfiable":
         answer.values = {k: v for k, v in answer.values.items() if k.startswith("id_")}
@@ -174,7 +176,7 @@ def _read_lines(path: FilePath) -> list[str]:
         while block := stream.read1(1 << 20):
             data += block
             if len(data) > _MAX_MB << 20:
-                raise InputError(f"{path} is past the limit of {_MAX_MB} MB; drop its comments")
+                raise InputError(f"{path} is past the limit of {_MAX_MB} MB", "drop its comments")
     # PowerShell redirects output as UTF-16.
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", "replace")

@@ -63,7 +63,7 @@ class Bookmark:
             self._failing = False
         except InputError as error:
             if not self._failing:
-                warn(f"{str(error).rpartition(';')[0]}; the run goes on, and will try again")
+                warn(f"{error.cause}; the run goes on, and will try again")
             self._failing = True
         self._saved_at = time.monotonic()
         self._took = self._saved_at - started

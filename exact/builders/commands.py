@@ -61,11 +61,11 @@ def mosaic(
     the per cent of inner pieces that early blocks may not use.
     """
     if engine not in ENGINES:
-        raise InputError(f"unknown engine {engine!r}; use {' or '.join(ENGINES)}")
+        raise InputError(f"unknown engine {engine!r}", f"use {' or '.join(ENGINES)}")
     if order not in ORDERS:
-        raise InputError(f"unknown order {order!r}; use {', '.join(ORDERS)}")
+        raise InputError(f"unknown order {order!r}", f"use {', '.join(ORDERS)}")
     if not 0 <= reserve <= 100:
-        raise InputError(f"a reserve of {reserve:g}% is impossible; use 0 to 100")
+        raise InputError(f"a reserve of {reserve:g}% is impossible", "use 0 to 100")
     start = starting_board(puzzle, clues)
     if block is None:
         height, width = ENGINES[engine]
@@ -77,9 +77,9 @@ def mosaic(
         composer = import_module(f"e2exact.builders.mosaic.{engine}_engine")
         builder = composer.builder(start, block, order, reserve, TUNING)
     elif (engine, *block) != ("search", 1, 1):
-        raise InputError("a preset is for the beam over single cells; drop --engine and --block")
+        raise InputError("a preset is for the beam over single cells", "drop --engine and --block")
     elif chosen.scans and order != "corner":
-        raise InputError("this preset has its own orders; drop --order, or edit its scans")
+        raise InputError("this preset has its own orders", "drop --order, or edit its scans")
     else:
         builder = search_engine.cell_builder(start, order, reserve, TUNING, chosen, boards)
     builder = replace(builder, settings=settings | named)
@@ -170,7 +170,7 @@ def improve(
     chosen, boards, named = _strategy("improve", preset, corpus, start)
     repairs = chosen and chosen.operators
     if repairs and scheduler:
-        raise InputError("a repair is one walk, which a cluster cannot share; drop --scheduler")
+        raise InputError("a repair is one walk, which a cluster cannot share", "drop --scheduler")
     completion = replace(
         search_engine.builder(start, (1, 1), "corner", 0, TUNING),
         name="improve",
@@ -215,7 +215,7 @@ def _strategy(
     """The preset, the boards that it learns from, and the settings that tell them from others."""
     if preset is None:
         if corpus is not None:
-            raise InputError("only a preset learns from a corpus; add --preset, or drop --corpus")
+            raise InputError("only a preset learns from a corpus", "add --preset, or drop --corpus")
         return None, [], {}
     boards = _boards(corpus, start, given)
     chosen = find_preset(preset, command, start.puzzle, boards)
@@ -224,7 +224,9 @@ def _strategy(
             warn("this preset learns nothing from a corpus")
         return chosen, [], {"preset": chosen.to_json()}
     if not boards:
-        raise InputError("this preset learns from other boards; name a file of them with --corpus")
+        raise InputError(
+            "this preset learns from other boards", "name a file of them with --corpus"
+        )
     digest = hashlib.sha256(json.dumps([board.placements for board in boards]).encode())
     named = {"boards": len(boards), "sha256": digest.hexdigest()}
     return chosen, boards, {"preset": chosen.to_json(), "corpus": named}

@@ -66,8 +66,8 @@ def build(
     problem, long_run = Problem.refill(start, range(start.puzzle.size)), long_run or LongRun()
     if not problem.fillable:
         raise InputError(
-            "no board of these pieces has its rim outward; check the size, and the numbers of "
-            "corner, side and inner pieces"
+            "no board of these pieces has its rim outward",
+            "check the size, and the numbers of corner, side and inner pieces",
         )
     check_keep(long_run.keep, long_run.keep_in, start)
     limits = limits or Limits()
@@ -124,8 +124,8 @@ class _Job:
         for name in {"method": None, "preset": None, **ours, **theirs}:
             if theirs.get(name) != ours.get(name):
                 raise InputError(
-                    f"the checkpoint {self._long_run.checkpoint} was made with another {name}; "
-                    "repeat the command that made it, or name another file for --checkpoint"
+                    f"the checkpoint {self._long_run.checkpoint} was made with another {name}",
+                    "repeat the command that made it, or name another file for --checkpoint",
                 )
         self._ledger.restore(saved, self._start)
 

@@ -13,13 +13,13 @@ from e2exact.builders.ledger import fingerprint
 
 def check_keep(score: int | None, path: FilePath | None, start: Board) -> None:
     if score is None and path is not None:
-        raise InputError("keep_in needs a score; give keep too")
+        raise InputError("keep_in needs a score", "give keep too")
     if score is None:
         return
     if path is None or Path(path).suffix.lower() != ".jsonl":
-        raise InputError("--keep needs a file that holds many boards; add -o FILE.jsonl")
+        raise InputError("--keep needs a file that holds many boards", "add -o FILE.jsonl")
     if not 0 <= score <= start.max_score:
-        raise InputError(f"no board scores {score}; give --keep 0 to {start.max_score}")
+        raise InputError(f"no board scores {score}", f"give --keep 0 to {start.max_score}")
     check_writable(path)
 
 

@@ -88,8 +88,8 @@ def cut_into_blocks(
     height, width = shape
     if not (1 <= height <= puzzle.height and 1 <= width <= puzzle.width):
         raise InputError(
-            f"a {height}x{width} block does not fit the board; "
-            f"use 1x1 to {puzzle.height}x{puzzle.width}"
+            f"a {height}x{width} block does not fit the board",
+            f"use 1x1 to {puzzle.height}x{puzzle.width}",
         )
     grid = np.arange(puzzle.size).reshape(puzzle.height, puzzle.width)
     grid = grid[:: -1 if symmetry & 2 else 1, :: -1 if symmetry & 1 else 1]

@@ -26,7 +26,7 @@ def over_seeds(
             break
         runs.append({"seed": seed, "score": built.score, "score_before": built.score_before})
     if best is None:
-        raise InputError("there is no seed to run; give at least one")
+        raise InputError("there is no seed to run", "give at least one")
     scores = [run["score"] for run in runs]
     summary = {"median": median(scores), "min": min(scores), "max": max(scores)} if runs else {}
     statistics = {**best.statistics, "seeds": {"runs": runs, **summary}}

@@ -137,5 +137,5 @@ def rejecting(opening: str = "") -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        cause = str(error).removeprefix("the text: ").partition(";")[0]
+        cause = error.cause.removeprefix("the text: ")
         raise Rejected(opening + cause) from None

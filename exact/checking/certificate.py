@@ -45,7 +45,7 @@ class _Unfinished(Exception):
 
 def check_proof_name(path: FilePath) -> None:
     if (suffix := plain_suffix(path)) in (".lrat", ".frat", ".rup", ".lpr", ".grat", ".pbp"):
-        raise InputError(f"the proof is written as DRAT, not {suffix[1:].upper()}; name it .drat")
+        raise InputError(f"the proof is written as DRAT, not {suffix[1:].upper()}", "name it .drat")
 
 
 def certify(result: Proved, path: FilePath, *, limits: Limits | None = None) -> Proved:

@@ -55,7 +55,7 @@ def certify_folder(result: FilePath | Answer | Document, folder: FilePath) -> li
     """
     count, documents, home = read_saved(result)
     if count > 1 or (document := next(documents)) is None:
-        raise InputError(f"there are {count} results here; pick one, as in FILE#1")
+        raise InputError(f"there are {count} results here", "pick one, as in FILE#1")
     claims, document = _claims_of(document)
     parts = document.get("regions", [document])
     proofs = [(part, path) for part in parts if (path := _proof_of(part, home))]
@@ -82,10 +82,10 @@ def prepare_folder(folder: FilePath, names: list[str], inputs: list[object]) -> 
         target.mkdir(parents=True, exist_ok=True)
         for page in (target / name for name in names if name.endswith(".md")):
             if page.is_file() and MARK.encode() not in page.read_bytes():
-                raise InputError(f"{page} is not one that e2exact wrote; name another folder")
+                raise InputError(f"{page} is not one that e2exact wrote", "name another folder")
     except OSError as error:
         raise InputError(
-            f"cannot make the folder {folder}: {error.strerror}; name another"
+            f"cannot make the folder {folder}: {error.strerror}", "name another"
         ) from error
     for name in names:
         check_writable(target / name)
@@ -134,7 +134,7 @@ def _claims_of(document: Document) -> tuple[list[str], Document]:
         results, claims = [Result.from_json(document)], []
     else:
         raise InputError(
-            "this claims nothing that the checker checks; name what band or rigidity saved"
+            "this claims nothing that the checker checks", "name what band or rigidity saved"
         )
     for result in results:
         check_plan(result.problem, result.plan)
@@ -158,10 +158,10 @@ def _proof_of(part: Document, home: Path) -> Path | None:
     try:
         path = locate_proof(part["proof"], home)
     except Rejected as fault:
-        raise InputError(f"{fault}; put the right file there") from None
+        raise InputError(fault, "put the right file there") from None
     if path is None:
         raise InputError(
-            f"the proof {part['proof'].get('file')} is missing; put it beside the result"
+            f"the proof {part['proof'].get('file')} is missing", "put it beside the result"
         )
     return path
 

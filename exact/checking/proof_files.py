@@ -30,8 +30,8 @@ def check_is_drat(path: FilePath) -> None:
         for name, pattern in _OTHER_FORMATS.items():
             if re.match(pattern, opening):
                 raise InputError(
-                    f"{path} is a proof in the format {name}, and only DRAT can be checked here; "
-                    "have a solver write DRAT, as `cadical FILE.cnf FILE.drat` does"
+                    f"{path} is a proof in the format {name}, and only DRAT can be checked here",
+                    "have a solver write DRAT, as `cadical FILE.cnf FILE.drat` does",
                 )
 
 

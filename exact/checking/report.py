@@ -62,7 +62,7 @@ def report_on(
 ) -> tuple[Report, InputError | None]:
     """The report, and why it is not in the folder, if it is not."""
     if board.placed <= len(board.puzzle.clues):
-        raise InputError("this is a puzzle with no piece placed; name a board")
+        raise InputError("this is a puzzle with no piece placed", "name a board")
     limits = limits or Limits()
     if limits.time_limit is None:
         limits = replace(limits, time_limit=DEFAULT_SECONDS)

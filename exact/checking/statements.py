@@ -26,9 +26,9 @@ _REMARKS = {"name", "source", "done", "method", "seconds", "interrupted", "stati
 def read_result(document: Document) -> Result:
     check_version(document, FORMAT_VERSION, "result")
     if missing := [name for name in _REQUIRED if name not in document]:
-        raise InputError(f"the result lacks the field {missing[0]!r}; use an undamaged copy")
+        raise InputError(f"the result lacks the field {missing[0]!r}", "use an undamaged copy")
     if not isinstance(document.get("plan"), dict | None):
-        raise InputError("the result's plan is damaged; use an undamaged copy")
+        raise InputError("the result's plan is damaged", "use an undamaged copy")
     with rejecting():
         result = Result.from_json(document)
     check_official(document, result.problem.puzzle)

@@ -76,11 +76,11 @@ def verify(
     pieces proves less than it seems to, so it is rejected unless `partial_pool` allows it.
     """
     if proof is not None and not is_file(Path(proof)):
-        raise InputError(f"cannot read the proof {proof}: there is no such file; check its name")
+        raise InputError(f"cannot read the proof {proof}: there is no such file", "check its name")
     count, documents, folder = read_saved(result)
     opening = next(documents)
     if proof is not None and (count > 1 or "lower_bound" not in (opening or ())):
-        raise InputError("--proof belongs with a single result, and this is not one; drop it")
+        raise InputError("--proof belongs with a single result, and this is not one", "drop it")
     chosen = Method(method) if isinstance(method, str) else method
     with ExitStack() as stack:
         path, checker = None if proof is None else Path(proof), Checker(chosen, stack)
@@ -108,7 +108,7 @@ def _check_all(count: int, documents: Iterable[Document | None], audit: Audit) -
     if not finished:
         audit.give_up("the rest")
     elif not claims:
-        raise InputError("the batch holds only errors; there is nothing to verify")
+        raise InputError("the batch holds only errors", "there is nothing to verify")
     elif count > _ENTRIES_LISTED and audit.finished:
         audit.confirm(f"in the same way, all the {claims} answers that the file holds")
     audit.skip("remarks such as the name, the method, the seconds and the statistics")
@@ -124,7 +124,7 @@ def read_saved(source: FilePath | Answer | Document) -> tuple[int, Iterator[Docu
         document = source if isinstance(source, dict) else source.to_json()
         return 1, iter([json.loads(json.dumps(document))]), Path.cwd()
     if source in ("official", *bundled_boards()):
-        raise InputError(f"{source} is not a saved result; save one with -o FILE.json")
+        raise InputError(f"{source} is not a saved result", "save one with -o FILE.json")
     content = open_content(source)
     named = isinstance(content, LongFile) or content.is_file
     folder = Path(source).absolute().parent if named else Path.cwd()
@@ -145,8 +145,8 @@ def read_saved(source: FilePath | Answer | Document) -> tuple[int, Iterator[Docu
             if (document := _parsed(line)) is None and (whole or not 1 < number == count):
                 where = f"entry {number} of " if number > 1 else ""
                 raise InputError(
-                    f"{where}{content.label} is not a saved result, or is cut off; "
-                    "save one with -o FILE.json"
+                    f"{where}{content.label} is not a saved result, or is cut off",
+                    "save one with -o FILE.json",
                 )
             yield document
 
@@ -287,7 +287,7 @@ def _check_board(document: Document, audit: Audit, also: Iterable[str] = ()) -> 
     """A board that was saved with its score."""
     check_version(document, json_files.FORMAT_VERSION, "result")
     if "score" not in document or json_files.identify(document) != "site-board":
-        raise InputError("this holds no result and no scored board; save one with -o FILE.json")
+        raise InputError("this holds no result and no scored board", "save one with -o FILE.json")
     with rejecting():
         board = load_board(json.dumps(document, indent=0))
     found = {

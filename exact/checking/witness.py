@@ -170,7 +170,7 @@ def _search(
         return e2check.Search(e2check.Problem(problem), budget, plan, counting)
     except e2check.BadFile as error:
         raise InputError(
-            f"the checker cannot read this ({error}); use an undamaged copy"
+            f"the checker cannot read this ({error})", "use an undamaged copy"
         ) from error
 
 

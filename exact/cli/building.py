@@ -183,7 +183,7 @@ def _print_preset(
     clues: str,
 ) -> None:
     if strategy.preset is None:
-        raise InputError("there is no preset to print; name one with --preset")
+        raise InputError("there is no preset to print", "name one with --preset")
     job = Job(out, [source, *read.files, strategy.preset, strategy.corpus], "itself")
     preset = e2exact.load_preset(puzzle=read.load(source), clues=clues, **strategy.arguments)
     preset.check_command(command)
@@ -201,7 +201,7 @@ def _printed(settings: "e2exact.Preset | e2exact.Schedule", out: OutputOptions) 
 def _parse_shape(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"([0-9]{1,9})[xX×]([0-9]{1,9})", text.strip())
     if not match:
-        raise InputError(f"cannot read --block {text!r}; give height and width, like --block 2x4")
+        raise InputError(f"cannot read --block {text!r}", "give height and width, like --block 2x4")
     return int(match[1]), int(match[2])
 
 
@@ -209,7 +209,7 @@ def _parse_percent(text: str) -> float:
     try:
         return float(text.strip().removesuffix("%"))
     except ValueError:
-        raise InputError(f"cannot read --reserve {text!r}; give 0 to 100, like 8") from None
+        raise InputError(f"cannot read --reserve {text!r}", "give 0 to 100, like 8") from None
 
 
 def _build(
@@ -237,7 +237,7 @@ def _build(
     seeds = None if long_run.seeds is None else parse_range(long_run.seeds, "--seeds")
     if seeds and (checkpoint or limits.seed):
         other = "--checkpoint" if checkpoint else "--seed"
-        raise InputError(f"{other} is for one run, and --seeds makes several; drop one of them")
+        raise InputError(f"{other} is for one run, and --seeds makes several", "drop one of them")
 
     def work(board: "e2exact.Board", number: int | None = None) -> Answer:
         own = numbered(checkpoint, number) if checkpoint and number else checkpoint

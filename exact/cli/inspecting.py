@@ -54,7 +54,7 @@ def score(
         if number is None:
             note(f"error: {board.refusal}")
         line = f"Not a legal board: {board.lying}."
-        return Answer({**found.to_json(), "error": board.refusal}, [line], code=BAD_INPUT)
+        return Answer({**found.to_json(), "error": str(board.refusal)}, [line], code=BAD_INPUT)
 
     Job(OutputOptions(as_json=as_json)).run_each(boards, read, work)
 
@@ -93,7 +93,7 @@ def info(
 ) -> None:
     """Facts about a puzzle, and any simple reason why it has no perfect board."""
     if out.output and not expected:
-        raise InputError("-o saves the estimate or its plot; add --expected")
+        raise InputError("-o saves the estimate or its plot", "add --expected")
 
     def work() -> Answer:
         found = e2exact.info(source, expected=expected, clues=clues, **read.arguments)
@@ -112,7 +112,7 @@ def convert(
 ) -> None:
     """Write a board or puzzle in another format, and say what that cannot hold."""
     if target and out.output:
-        raise InputError("there are two targets; give only one, with -o")
+        raise InputError("there are two targets", "give only one, with -o")
     target = target or out.output
     target = None if target == Path("-") else target
 
@@ -150,7 +150,7 @@ def generate(
 
     match = re.fullmatch(r"([0-9]{1,9})(?:[x×X]([0-9]{1,9}))?", size.strip())
     if not match:
-        raise InputError(f"cannot read the size {size!r}; write it like 8 or 6x8")
+        raise InputError(f"cannot read the size {size!r}", "write it like 8 or 6x8")
     planted = e2exact.generate(
         int(match[2] or match[1]),
         int(match[1]),

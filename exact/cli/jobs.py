@@ -80,10 +80,10 @@ class Job:
         if self.out.output:
             remove_drafts(self.out.output)
         if self.out.output and self.saves == "document" and not self._saves_document:
-            raise InputError("this answer is saved as JSON; end the name of -o in .json")
+            raise InputError("this answer is saved as JSON", "end the name of -o in .json")
         drawn = self.out.output if self.saves == "picture" and not self._saves_document else None
         if drawn and drawn.suffix.lower() not in (".svg", ".png"):
-            raise InputError(f"cannot save this as {drawn}; end the name in .svg, .png or .json")
+            raise InputError(f"cannot save this as {drawn}", "end the name in .svg, .png or .json")
 
     def check(self, *paths: Path | None) -> None:
         """Refuse files that cannot be written, that are inputs, or that are one and the same."""
@@ -94,7 +94,7 @@ class Job:
             check_writable(path)
             check_not_input(path, *self.reads)
             if path.resolve() in (other.resolve() for other in named[:index]):
-                raise InputError(f"{path} is named for two outputs; give each its own file")
+                raise InputError(f"{path} is named for two outputs", "give each its own file")
 
     def run(self, work: Callable[[], Answer], puzzle: "Puzzle | None" = None) -> NoReturn:
         """`puzzle` is that of the board to come, which the format of -o must be able to hold."""
@@ -138,7 +138,7 @@ class Job:
         """One answer for each board. The exit code is the gravest of theirs."""
         output = None if self.saves == "itself" else self.out.output
         if output and not self._saves_document:
-            raise InputError("a batch is saved as JSON lines; end the name of -o in .jsonl")
+            raise InputError("a batch is saved as JSON lines", "end the name of -o in .jsonl")
         from e2exact.cli.batches import Batch
 
         batch = Batch(output, self.question) if output else None
@@ -227,7 +227,7 @@ class Job:
             return BROKEN_PIPE
         for line in lines:
             note(line)
-        raise InputError(f"cannot print: {failure.strerror}; save the answer with -o")
+        raise InputError(f"cannot print: {failure.strerror}", "save the answer with -o")
 
     def _note_once(self, text: str) -> None:
         if text not in self._warned:
@@ -241,5 +241,5 @@ def _rescued(error: InputError, lines: list[bytes]) -> InputError:
         if lines:
             path = Path(tempfile.gettempdir(), f"e2exact-{secrets.token_hex(6)}.json")
             write_text(path, b"".join(lines).decode())
-            return InputError(f"{error} (what it lacks is in {path})")
-    return InputError(str(error))
+            return InputError(error.cause, f"{error.cure} (what it lacks is in {path})")
+    return InputError(error.cause, error.cure)

@@ -63,5 +63,5 @@ class BoardList:
 
 def _link(board: Board) -> str:
     if (link := viewer_link(board)) is None:
-        raise InputError("a link cannot hold so many colours; end the name of -o in .json")
+        raise InputError("a link cannot hold so many colours", "end the name of -o in .json")
     return link

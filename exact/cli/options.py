@@ -41,7 +41,7 @@ def parse_numbers(text: str, flag: str, example: str, count: int | None = None) 
     """The comma-separated whole numbers of an option's value."""
     parts = re.split(r"[,\s]+", text.strip(", "))
     if not all(re.fullmatch(r"-?[0-9]{1,9}", p) for p in parts) or count not in (None, len(parts)):
-        raise InputError(f"cannot read {flag} {text!r}; write it like {flag} {example}")
+        raise InputError(f"cannot read {flag} {text!r}", f"write it like {flag} {example}")
     return tuple(map(int, parts))
 
 
@@ -50,7 +50,7 @@ def parse_range(text: str, flag: str) -> tuple[int, int]:
     match = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", text.strip())
     if not match or int(match[1]) > int(match[2] or match[1]):
         raise InputError(
-            f"cannot use {flag} {text!r}; give a number that is not negative, or a range like 0-3"
+            f"cannot use {flag} {text!r}", "give a number that is not negative, or a range like 0-3"
         )
     return int(match[1]), int(match[2] or match[1])
 
@@ -60,7 +60,7 @@ def parse_cells(text: str) -> tuple[int, ...]:
     for part in re.split(r"[,\s]+", text.strip(", ")):
         match = re.fullmatch(r"(-?[0-9]{1,9})(?:-([0-9]{1,5}))?", part)
         if not match or (match[2] and not 0 <= int(match[1]) <= int(match[2])):
-            raise InputError(f"cannot read --cells {text!r}; write it like --cells 0-15,31")
+            raise InputError(f"cannot read --cells {text!r}", "write it like --cells 0-15,31")
         cells += range(int(match[1]), int(match[2] or match[1]) + 1)
     return tuple(cells)
 
@@ -208,8 +208,8 @@ class RuleOptions:
         def cell(row: int, column: int) -> int:
             if row >= puzzle.height or column >= puzzle.width:
                 raise InputError(
-                    f"the pin or ban at {row},{column} is off the board; stay within rows "
-                    f"0-{puzzle.height - 1} and columns 0-{puzzle.width - 1}"
+                    f"the pin or ban at {row},{column} is off the board",
+                    f"stay within rows 0-{puzzle.height - 1} and columns 0-{puzzle.width - 1}",
                 )
             return row * puzzle.width + column
 
@@ -225,7 +225,7 @@ def _parse_rule(text: str, flag: str, optional: str) -> tuple[int, int, int, int
         f"{number},{number}={number}(?:/{number}){optional}", text.replace(" ", "")
     )
     if not match:
-        raise InputError(f"cannot read {flag} {text!r}; write it like {flag} 1,2=139/0")
+        raise InputError(f"cannot read {flag} {text!r}", f"write it like {flag} 1,2=139/0")
     return int(match[1]), int(match[2]), int(match[3]), None if match[4] is None else int(match[4])
 
 

@@ -75,9 +75,9 @@ def band(
 
     named, budget = region.build(), 0 if perfect else max_breaks
     if perfect and max_breaks:
-        raise InputError("--perfect means --max-breaks 0; give only one of them")
+        raise InputError("--perfect means --max-breaks 0", "give only one of them")
     if every + (best is not None) + estimate > 1:
-        raise InputError("--all, --best and --estimate ask different things; give only one")
+        raise InputError("--all, --best and --estimate ask different things", "give only one")
 
     def work(board: "Board", method: "Method", proof: Path | None, live: Limits) -> Answer:
         chosen = named or choose_band(pin_clues(board, clues))
@@ -260,7 +260,7 @@ def _prove(
     saves: Literal["answer", "document"] = "answer",
 ) -> None:
     if estimate and method.method not in ("auto", "search"):
-        raise InputError("--estimate is for the search; leave out --method")
+        raise InputError("--estimate is for the search", "leave out --method")
     if proof:
         from e2exact.checking.certificate import check_proof_name
 

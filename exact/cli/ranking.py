@@ -57,7 +57,7 @@ def rank(
         out, [*boards, *read.files], "itself", also_writes=[method.checkpoint], watches_clock=True
     )
     if out.output and out.output.suffix.lower() not in (".json", ".jsonl"):
-        raise InputError("a ranking is saved as JSON lines; end the name of -o in .jsonl")
+        raise InputError("a ranking is saved as JSON lines", "end the name of -o in .jsonl")
     named = region.build()
 
     def problems() -> "Iterator[tuple[str, Problem | InputError]]":

@@ -58,7 +58,7 @@ class Field:
             return self._database.execute(statement, values)
         except sqlite3.OperationalError as error:
             raise InputError(
-                f"cannot keep the boards among the temporary files: {error}; set TMPDIR elsewhere"
+                f"cannot keep the boards among the temporary files: {error}", "set TMPDIR elsewhere"
             ) from error
 
     def one(self, statement: str, *values: object) -> Any:

@@ -29,12 +29,12 @@ class Journal:
             return
         place, header = next(lines, (1, {}))
         if place or header.get("checkpoint") != "rank":
-            raise InputError(f"{path} is not a checkpoint of rank; {CURE}")
+            raise InputError(f"{path} is not a checkpoint of rank", CURE)
         check_version(header, FORMAT_VERSION, "checkpoint")
         for place, line in lines:
             # One changed digit of a bound would otherwise become a wrong proof.
             if line.pop("sha256", None) != checksum(line):
-                raise InputError(f"{path} is damaged; {CURE}")
+                raise InputError(f"{path} is damaged", CURE)
             field.ask("replace into saved values (?, ?, ?)", line["key"], json.dumps(line), place)
             count += 1
         if count > 2 * field.one("select count(*) from saved"):

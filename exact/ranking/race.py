@@ -89,9 +89,9 @@ def rank_problems(
 ) -> Ranking:
     chosen, limits = resolve_method(method), limits or Limits()
     if chosen.name != "search":
-        raise InputError("only the search can rank; leave out --method, --solver and --encoding")
+        raise InputError("only the search can rank", "leave out --method, --solver and --encoding")
     if keep is not None and not 1 <= keep <= 10**9:
-        raise InputError(f"cannot keep {keep} boards; use 1 or more, up to a billion")
+        raise InputError(f"cannot keep {keep} boards", "use 1 or more, up to a billion")
     boards = Field()
     with open_journal(chosen.checkpoint, boards) as journal:
         race = _Race(boards, journal, target, keep or (DEFAULT_KEEP if target is None else None))

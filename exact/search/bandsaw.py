@@ -100,7 +100,7 @@ class _Bandsaw:
         try:
             table = HalfTable(self._candidates, *side, budget, self._pruning, int(max_bytes))
         except MemoryError as error:
-            raise InputError(f"this machine cannot spare {cap} MB; lower --memory") from error
+            raise InputError(f"this machine cannot spare {cap} MB", "lower --memory") from error
         dfs = thread_search()
         dfs.begin(self._candidates.stock, table.route, goal=table.cut.first_size)
         while not dfs.finished:

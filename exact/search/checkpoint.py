@@ -79,7 +79,7 @@ class Checkpoint(os.PathLike[str]):
             self._unsaved = self._failing = False
         except InputError as error:
             if not self._failing:
-                warn(f"{str(error).rpartition(';')[0]}; the run goes on, and will try again")
+                warn(f"{error.cause}; the run goes on, and will try again")
             self._failing = True
         self._saved_at = time.monotonic()
         self.seconds_saving += self._saved_at - started
@@ -91,11 +91,11 @@ class Checkpoint(os.PathLike[str]):
         return {"board": board, "problems": [problem.own_fields() for problem in self._problems]}
 
     def _read(self) -> None:
-        damaged = InputError(f"{self._path} is damaged, or is not a checkpoint; {CURE}")
+        damaged = InputError(f"{self._path} is damaged, or is not a checkpoint", CURE)
         try:
             content = json.loads(self._path.read_bytes())
         except OSError as error:
-            raise InputError(f"cannot read {self._path}: {error.strerror}; {CURE}") from error
+            raise InputError(f"cannot read {self._path}: {error.strerror}", CURE) from error
         except (ValueError, RecursionError) as error:
             raise damaged from error
         if not isinstance(content, dict) or "checkpoint" not in content:
@@ -108,8 +108,8 @@ class Checkpoint(os.PathLike[str]):
             same = _essence(content) == _essence(self._subject_in(2 if "board" in content else 1))
             if not same or content["checkpoint"] != self._question:
                 raise InputError(
-                    f"the checkpoint {self._path} belongs to another problem; "
-                    f"repeat the command that made it, or {CURE}"
+                    f"the checkpoint {self._path} belongs to another problem",
+                    f"repeat the command that made it, or {CURE}",
                 )
             self._states = content["states"]
 
@@ -151,9 +151,9 @@ def locked(path: FilePath) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except Timeout as error:
-        raise InputError(f"another run is using {path}; stop that run, or {CURE}") from error
+        raise InputError(f"another run is using {path}", f"stop that run, or {CURE}") from error
     except OSError as error:
-        raise InputError(f"cannot lock {path}: {error.strerror}; {CURE}") from error
+        raise InputError(f"cannot lock {path}: {error.strerror}", CURE) from error
     try:
         remove_drafts(path)
         yield

@@ -37,7 +37,7 @@ def release() -> str:
 
 def _refusal(theirs: str, ours: str) -> InputError:
     return InputError(
-        f"a worker has e2exact {theirs}, but this is {ours}; install the same version everywhere"
+        f"a worker has e2exact {theirs}, but this is {ours}", "install the same version everywhere"
     )
 
 
@@ -124,7 +124,7 @@ def open_cluster(
         from distributed import Client, LocalCluster
     except ImportError as error:
         raise InputError(
-            "--scheduler needs Dask; install e2exact with its cluster extra"
+            "--scheduler needs Dask", "install e2exact with its cluster extra"
         ) from error
 
     with ExitStack() as stack:
@@ -154,8 +154,8 @@ def open_cluster(
             client = stack.enter_context(Client(target, timeout=timeout, set_as_default=False))
         except (OSError, ValueError, TypeError) as error:
             raise InputError(
-                f"cannot reach a Dask scheduler at {address}; start one with `dask scheduler`, "
-                "or use --scheduler local"
+                f"cannot reach a Dask scheduler at {address}",
+                "start one with `dask scheduler`, or use --scheduler local",
             ) from error
         _check_workers(client)
         if address == "local":

@@ -34,11 +34,11 @@ def solver_name(name: str, *, incremental: bool = False) -> str:
     found = next((n for n in INCREMENTAL + ONE_SHOT if wanted in getattr(SolverNames, n)), None)
     allowed = INCREMENTAL if incremental else INCREMENTAL + ONE_SHOT
     if found is None:
-        raise InputError(f"unknown SAT solver {name!r}; use {', '.join(allowed)}")
+        raise InputError(f"unknown SAT solver {name!r}", f"use {', '.join(allowed)}")
     if found not in allowed:
         raise InputError(
-            f"{name} is unsuitable for maxsat, which solves in steps under assumptions; "
-            f"use {', '.join(allowed)}"
+            f"{name} is unsuitable for maxsat, which solves in steps under assumptions",
+            f"use {', '.join(allowed)}",
         )
     return found
 

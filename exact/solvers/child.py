@@ -34,7 +34,7 @@ class ChildLostError(InputError):
     """The child ended without its answer. What it sent before still holds."""
 
     def __init__(self, cause: str = "died, probably for lack of memory") -> None:
-        super().__init__(f"the solver's process {cause}; try a smaller region, or another method")
+        super().__init__(f"the solver's process {cause}", "try a smaller region, or another method")
 
 
 class _End(NamedTuple):

@@ -48,7 +48,7 @@ def _algorithm_c(clock: Clock) -> Any:
     package = find_spec("xcover")
     spec = package and PathFinder.find_spec(_KERNEL, package.submodule_search_locations)
     if not (spec and spec.loader):
-        raise InputError("--method cover needs xcover; install e2exact with its cover extra")
+        raise InputError("--method cover needs xcover", "install e2exact with its cover extra")
     # Numba's cache looks the module up by name.
     module = sys.modules.setdefault(_KERNEL, module_from_spec(spec))
     if not hasattr(module, "algorithm_c"):
@@ -56,7 +56,7 @@ def _algorithm_c(clock: Clock) -> Any:
             with clock.paused():
                 spec.loader.exec_module(module)
         except (RuntimeError, OSError) as error:
-            raise InputError("xcover cannot keep its kernel; set NUMBA_CACHE_DIR") from error
+            raise InputError("xcover cannot keep its kernel", "set NUMBA_CACHE_DIR") from error
     return module.algorithm_c
 
 

@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 
 def mip_solver(name: str | None) -> str:
     if name and name.lower() not in SOLVERS:
-        raise InputError(f"unknown MIP solver {name!r}; use scip, highs or cbc")
+        raise InputError(f"unknown MIP solver {name!r}", "use scip, highs or cbc")
     return (name or "scip").lower()
 
 

@@ -54,9 +54,9 @@ def moves(
     A swap or a cycle turns its pieces at best. The rim stays outward, and clues stay.
     """
     if not 2 <= length < len(_KINDS):
-        raise InputError(f"cannot count cycles of {length} cells; use 2 to {len(_KINDS) - 1}")
+        raise InputError(f"cannot count cycles of {length} cells", f"use 2 to {len(_KINDS) - 1}")
     if not (loaded := load_board(board)).placed:
-        raise InputError("this is a puzzle with no piece placed; name a board")
+        raise InputError("this is a puzzle with no piece placed", "name a board")
     best = before = pin_clues(loaded, clues)
     clock, complete, counts = Clock(limits), False, [Counter[int]() for _ in range(length + 1)]
     with clock.interruptible():

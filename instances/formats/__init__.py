@@ -70,7 +70,7 @@ def _json_format(
     def parse(document: Callable[[], Any], reading: Reading) -> ParsedBoard:
         value = document()
         if not isinstance(value, dict | str):
-            raise InputError(f"{quoted(value)} is not a JSON object; give a board or a puzzle")
+            raise InputError(f"{quoted(value)} is not a JSON object", "give a board or a puzzle")
         return read({"url": value} if isinstance(value, str) else value, reading)
 
     def entries(content: Content) -> Iterator[Entry]:
@@ -136,22 +136,22 @@ FORMATS = {entry.name: entry for entry in _ALL}
 
 def format_named(name: str) -> Format:
     if name.lower() not in FORMATS:
-        raise InputError(f"unknown format {quoted(name)}; use {', '.join(FORMATS)}")
+        raise InputError(f"unknown format {quoted(name)}", f"use {', '.join(FORMATS)}")
     return FORMATS[name.lower()]
 
 
 def recognise_format(content: Content) -> Format:
     if not content.text or content.text.isspace():
-        raise InputError("it is empty; give a board or a puzzle")
+        raise InputError("it is empty", "give a board or a puzzle")
     for candidate in _ALL:
         if candidate.recognises(content):
             return candidate
     if content.is_json:
         raise InputError(
-            "it is JSON, but holds no board or puzzle in a known format; "
-            "give it a viewer link, a list of tiles, or the field pieces"
+            "it is JSON, but holds no board or puzzle in a known format",
+            "give it a viewer link, a list of tiles, or the field pieces",
         )
     raise InputError(
-        "it holds no board or puzzle in a known format; "
-        "give a viewer link, or four colours on each line, or name its format with --format"
+        "it holds no board or puzzle in a known format",
+        "give a viewer link, or four colours on each line, or name its format with --format",
     )

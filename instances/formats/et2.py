@@ -70,7 +70,7 @@ def sheet_of(grid: list[Line]) -> Sheet:
     for number, tokens in grid:
         if len(tokens) != width:
             raise LineError(
-                number, f"this row has {len(tokens)} cells and the first has {width}; even them"
+                number, f"this row has {len(tokens)} cells and the first has {width}", "even them"
             )
         for token in tokens:
             if not (match := _CELL.fullmatch(token)):
@@ -87,7 +87,7 @@ def sheet_of(grid: list[Line]) -> Sheet:
 
 
 def _no_cell(line: int, token: str) -> LineError:
-    return LineError(line, f"{quoted(token)} is no cell; write piece/rotation from 1/0, or ---/-")
+    return LineError(line, f"{quoted(token)} is no cell", "write piece/rotation from 1/0, or ---/-")
 
 
 def _lines(text: str) -> Iterator[Line]:

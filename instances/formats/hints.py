@@ -28,7 +28,7 @@ def read_hints(content: Content, board: Board, reading: Reading) -> tuple[Clue, 
         except InputError as error:
             if not puzzle.official:
                 raise
-            raise InputError(f"{error}; {official_clue(CENTRE_CLUE)}") from error
+            raise InputError(error.cause, f"{error.cure}; {official_clue(CENTRE_CLUE)}") from error
         reading.notes.append(describe(found))
     hints = _as_clues(found.lying.placements.tolist())
     # The centre clue comes with the name `official`, so a file may overrule it.
@@ -56,7 +56,9 @@ def _sheet(content: Content) -> Sheet | None:
         for line, (count, *more) in counts[-1:]:
             if isinstance(count, int) and not more and count != len(found[0].values):
                 listed = len(found[0].values)
-                raise LineError(line, f"there are {listed} hints, not {count}; correct the number")
+                raise LineError(
+                    line, f"there are {listed} hints, not {count}", "correct the number"
+                )
     if len(found) != 1:
-        raise InputError("it is not one list of hints; give a piece, place and rotation a line")
+        raise InputError("it is not one list of hints", "give a piece, place and rotation a line")
     return found[0]

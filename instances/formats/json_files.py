@@ -174,7 +174,7 @@ def _read_pieces(pieces: Any, size: Size | None, reading: Reading) -> ParsedBoar
     check_count(len(pieces), size)
     for number, piece in enumerate(pieces, 1):
         if not isinstance(piece, list | str) or len(piece) != 4:
-            raise InputError(f"piece {number} is {quoted(piece)}; give a list of four colours")
+            raise InputError(f"piece {number} is {quoted(piece)}", "give a list of four colours")
     rows = [Row(0, tuple(map(_value, piece))) for piece in pieces]
     return parse_pieces(rows, reading, size, CLOCKWISE)
 
@@ -184,7 +184,7 @@ def _placements(board: Any, parsed: ParsedBoard) -> list[int]:
         board = [cell for row in board for cell in row]
     if len(board) != parsed.width * parsed.height:
         raise InputError(
-            f"board has {len(board)} cells, not {parsed.width * parsed.height}; "
-            "check the size, and that nothing is cut off"
+            f"board has {len(board)} cells, not {parsed.width * parsed.height}",
+            "check the size, and that nothing is cut off",
         )
     return [EMPTY if cell is None else _whole(cell) for cell in board]

@@ -28,7 +28,7 @@ from e2exact.instances.parsing.inference import Size, reordered
 from e2exact.instances.parsing.parsed import Entry, ParsedBoard, Reading, quoted
 
 _BARE = re.compile(r"[a-z]{16,}|[A-Z]{16,}")
-_TOO_LARGE = f"it is past the size limit; keep a board within {MAX_SIDE}×{MAX_SIDE}"
+_TOO_LARGE = ("it is past the size limit", f"keep a board within {MAX_SIDE}×{MAX_SIDE}")
 _WRAPPING = str.maketrans("", "", "<>\"'`,;")
 
 
@@ -102,7 +102,7 @@ def link_notes(board: Board) -> list[str]:
 def write(board: Board) -> str:
     link = viewer_link(board)
     if link is None:
-        raise InputError("a link has letters for only 25 colours; save as .json instead")
+        raise InputError("a link has letters for only 25 colours", "save as .json instead")
     return link + "\n"
 
 
@@ -110,14 +110,14 @@ def parse_parameters(fields: dict[str, str], reading: Reading) -> ParsedBoard:
     size = _stated_size(fields)
     letters = fields.get("board_edges")
     if not letters:
-        raise InputError("it has no board_edges, so it may be cut off; copy the whole link")
+        raise InputError("it has no board_edges, so it may be cut off", "copy the whole link")
     if len(letters) > MAX_LETTERS:
-        raise InputError(_TOO_LARGE)
+        raise InputError(*_TOO_LARGE)
     letters = letters.lower() if letters.isupper() else letters
     if reading.rim not in (None, "0", "a"):
         rim = reading.rim.lower()
         if len(rim) != 1 or rim not in letters:
-            raise InputError(f"no tile has the letter {quoted(rim)}; correct --rim")
+            raise InputError(f"no tile has the letter {quoted(rim)}", "correct --rim")
         letters = letters.translate(str.maketrans(rim + "a", "a" + rim))
     width, height = size or size_by_rim(letters) or _square_around(letters)
     tiles = reordered(_tiles(letters, width, height), reading.side_order or "NESW")
@@ -143,7 +143,7 @@ def _can_hint(board: Board, clue: Clue) -> bool:
 
 def _parse_link(link: str, reading: Reading) -> ParsedBoard:
     if len(link) > MAX_LINK:
-        raise InputError(_TOO_LARGE)
+        raise InputError(*_TOO_LARGE)
     return parse_parameters(parameters_of(link), reading)
 
 
@@ -167,7 +167,7 @@ def _read_bare(lines: list[Line]) -> Iterator[Entry]:
 
 def _parse_stray(line: str, reading: Reading) -> ParsedBoard:
     if not _BARE.match(line):
-        raise InputError(f"{quoted(line)} is not a link; remove it, or start it with #")
+        raise InputError(f"{quoted(line)} is not a link", "remove it, or start it with #")
     return parse_parameters({"board_edges": line}, reading)
 
 
@@ -178,7 +178,7 @@ def _stated_size(fields: dict[str, str]) -> Size | None:
         return None
     for text in filter(None, (width, height)):
         if not re.fullmatch("[0-9]{1,9}", text):
-            raise InputError(f"the size {quoted(text)} is not a whole number; correct it")
+            raise InputError(f"the size {quoted(text)} is not a whole number", "correct it")
     stated = int(width or height or 0)
     other = len(fields.get("board_edges", "")) // (4 * stated or 1) or stated
     size = int(width or other), int(height or other)
@@ -195,14 +195,15 @@ def _tiles(letters: str, width: int, height: int) -> list[Piece]:
     if unknown := re.search("[^a-z]", letters):
         row, column = divmod(unknown.start() // 4, width)
         raise InputError(
-            f"unknown letter {quoted(unknown[0])} at row {row}, column {column}; use a to z"
+            f"unknown letter {quoted(unknown[0])} at row {row}, column {column}", "use a to z"
         )
     needed = 4 * width * height
     if len(letters) != needed:
         fault = "is cut off" if len(letters) < needed else "is too long"
         raise InputError(
             f"board_edges {fault}: it has {len(letters)} letters, and a board {width} wide and "
-            f"{height} high needs {needed}; copy the whole link, and check its size"
+            f"{height} high needs {needed}",
+            "copy the whole link, and check its size",
         )
     colours = [LETTERS.index(letter) for letter in letters]
     return [tuple(colours[start : start + 4]) for start in range(0, needed, 4)]
@@ -213,8 +214,8 @@ def _numbers(digits: str, tiles: list[Piece]) -> list[int] | None:
         return None
     if not re.fullmatch("[0-9]+", digits) or len(digits) != 3 * len(tiles):
         raise InputError(
-            f"board_pieces is cut off or damaged: it needs {3 * len(tiles)} digits; "
-            "copy the whole link, or remove board_pieces"
+            f"board_pieces is cut off or damaged: it needs {3 * len(tiles)} digits",
+            "copy the whole link, or remove board_pieces",
         )
     numbers = [int(digits[start : start + 3]) for start in range(0, len(digits), 3)]
     used = [number for number, tile in zip(numbers, tiles, strict=True) if any(tile)]
@@ -230,7 +231,7 @@ def _hints(text: str) -> list[tuple[int, int]]:
         match = re.fullmatch(r"([0-9]{1,9})\.([0-3])", hint)
         if not match:
             raise InputError(
-                f"the hint {quoted(hint)} is cut off or damaged; write cell.rotation, like 135.0"
+                f"the hint {quoted(hint)} is cut off or damaged", "write cell.rotation, like 135.0"
             )
         hints.append((int(match[1]), int(match[2])))
     return hints

@@ -77,7 +77,7 @@ def _parse_libblackwood(text: str, reading: Reading) -> ParsedBoard:
     ]
     if len(lists) != 1 or any(len(side) != 1 for side in sides):
         raise InputError(
-            "it looks like libblackwood's data; set board_w, board_h and pieces once each"
+            "it looks like libblackwood's data", "set board_w, board_h and pieces once each"
         )
     size = int(sides[0][0]), int(sides[1][0])
     parsed = parse_pieces(_literal(text, lists[0], 4), reading, size, CLOCKWISE)
@@ -106,6 +106,7 @@ def _literal(text: str, opening: re.Match[str], length: int) -> list[Row]:
     if wrong or not closed:
         raise LineError(
             (wrong or [line])[0],
-            f"{opening[2]} is not a plain list of lists of {length} numbers; write it out",
+            f"{opening[2]} is not a plain list of lists of {length} numbers",
+            "write it out",
         )
     return rows

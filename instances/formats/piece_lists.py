@@ -96,7 +96,7 @@ def read_e2pieces(table: Table, reading: Reading) -> ParsedBoard:
         _header(table, [], "four colours on each line")
     parsed = parse_pieces(_piece_rows(table.body), reading, None, table.side_order)
     if table.head and len(table.head[0].values) == 3 and parsed.doubt:
-        raise LineError(table.head[0].line, "this line has 3 values, not 4; give four colours")
+        raise LineError(table.head[0].line, "this line has 3 values, not 4", "give four colours")
     return as_laid(parsed, reading)
 
 
@@ -110,13 +110,13 @@ def read_owen(table: Table, reading: Reading) -> ParsedBoard:
 def read_heule(table: Table, reading: Reading) -> ParsedBoard:
     (count,) = _header(table, [1], "the number of hints first")
     if not 0 <= count < len(table.body):
-        raise LineError(table.head[0].line, f"there are not {count} hints; correct the number")
+        raise LineError(table.head[0].line, f"there are not {count} hints", "correct the number")
     order = table.side_order or CLOCKWISE
     parsed = parse_pieces(_piece_rows(table.body[count:]), reading, None, order)
     for row in table.body[:count]:
         hint = row.numbers("row, column, piece and rotation")
         if len(hint) != 4:
-            raise LineError(row.line, "this is no hint; give row, column, piece and rotation")
+            raise LineError(row.line, "this is no hint", "give row, column, piece and rotation")
         rotation = 0 if hint[3] == 4 else hint[3]
         parsed.clues.append(_clue(parsed, row, hint[0] - 1, hint[1] - 1, hint[2] - 1, rotation))
     return parsed
@@ -206,7 +206,7 @@ def _width(table: Table) -> int:
 
 def _side(puzzle: Puzzle) -> int:
     if puzzle.width != puzzle.height:
-        raise InputError("that format holds only square boards; use owen, link or site-json")
+        raise InputError("that format holds only square boards", "use owen, link or site-json")
     return puzzle.width
 
 
@@ -216,10 +216,10 @@ def _in_course_order(pieces: Iterable[Sequence[int]]) -> list[Piece]:
 
 def _header(table: Table, shape: list[int], wanted: str) -> list[int]:
     if not table.body:
-        raise InputError("it lists no pieces; give four colours on each line")
+        raise InputError("it lists no pieces", "give four colours on each line")
     if [len(row.values) for row in table.head] != shape:
         line = (table.head or table.body)[0].line
-        raise LineError(line, f"the header does not fit this format; give {wanted}")
+        raise LineError(line, "the header does not fit this format", f"give {wanted}")
     return [number for row in table.head for number in row.numbers(wanted)]
 
 
@@ -244,7 +244,9 @@ def _piece_rows(body: list[Row]) -> list[Row]:
     rows = _without_numbers(body, 4)
     if len(rows) > 8 and all(row.values[0] == number for number, row in enumerate(rows, 1)):
         raise LineError(
-            rows[0].line, "the first column numbers the pieces, and three follow; give four colours"
+            rows[0].line,
+            "the first column numbers the pieces, and three follow",
+            "give four colours",
         )
     return rows
 
@@ -257,7 +259,7 @@ def _without_numbers(body: list[Row], width: int) -> list[Row]:
             wanted = "four colours" if width == 4 else "four colours and x, y, rotation"
             raise LineError(
                 row.line,
-                f"this line has {len(row.values)} values, not {width + numbered}; "
+                f"this line has {len(row.values)} values, not {width + numbered}",
                 f"give {'a piece number and ' * numbered}{wanted}",
             )
     if not numbered:
@@ -275,15 +277,15 @@ def _without_numbers(body: list[Row], width: int) -> list[Row]:
         seen.add(number)
     raise LineError(
         row.line,
-        f"{quoted(number)} does not fit a column of piece numbers; number the pieces 1 to "
-        f"{len(body)}, once each, or give only their colours",
+        f"{quoted(number)} does not fit a column of piece numbers",
+        f"number the pieces 1 to {len(body)}, once each, or give only their colours",
     )
 
 
 def _binary(row: Row, word: int | str) -> int:
     if not re.fullmatch("[01]{1,16}", str(word)):
         raise LineError(
-            row.line, f"{quoted(word)} is not a 16-bit binary word; keep these columns as text"
+            row.line, f"{quoted(word)} is not a 16-bit binary word", "keep these columns as text"
         )
     return int(str(word), 2)
 
@@ -292,7 +294,7 @@ def _clue(
     parsed: ParsedBoard, source: Row, row: int, column: int, piece: int, rotation: int
 ) -> Clue:
     if not (0 <= row < parsed.height and 0 <= column < parsed.width):
-        raise LineError(source.line, "this hint is off the board; correct or remove it")
+        raise LineError(source.line, "this hint is off the board", "correct or remove it")
     if not (0 <= piece < parsed.width * parsed.height and 0 <= rotation < 4):
-        raise LineError(source.line, "this hint has no such piece or rotation; correct it")
+        raise LineError(source.line, "this hint has no such piece or rotation", "correct it")
     return Clue(row * parsed.width + column, piece, rotation)

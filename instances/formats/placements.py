@@ -40,8 +40,8 @@ _ROLES = {
 # The most columns that a list has; longer lines hold a row of the board, or all of it.
 _WIDEST = 5
 _NO_SET = (
-    "it looks like placements or hints: it has piece numbers but no colours; "
-    "name its set with --puzzle, or give it to --hints"
+    "it looks like placements or hints: it has piece numbers but no colours",
+    "name its set with --puzzle, or give it to --hints",
 )
 
 
@@ -98,18 +98,18 @@ def parse(
     puzzle = reading.puzzle or official_puzzle(clues=False)
     official = numbering == "official" or (sheet.width, len(sheet.values)) == (SIDE, SIDE * SIDE)
     if not reading.puzzle and (numbering == "listed" or (sheet.width and not official)):
-        raise InputError(_NO_SET)
+        raise InputError(*_NO_SET)
     if numbering == "official" and not puzzle.official:
-        raise InputError("it has the official set's piece numbers; leave out --puzzle")
+        raise InputError("it has the official set's piece numbers", "leave out --puzzle")
     placer = Placer(puzzle, reading.notes)
     try:
         found = placer.stated(sheet, convention) if convention else placer.inferred(sheet, usual)
     except InputError as error:
         if reading.puzzle or official:
             raise
-        raise InputError(_NO_SET) from error
+        raise InputError(*_NO_SET) from error
     if not (reading.puzzle or official or is_convincing(found)):
-        raise InputError(_NO_SET)
+        raise InputError(*_NO_SET)
     if not convention and found.convention != usual:
         reading.notes.append(describe(found))
     placements = found.lying.placements.tolist()
@@ -231,7 +231,7 @@ def _check_lines(rows: list[Row], data: list[Row], openings: set[int]) -> None:
         else:
             wrong = opens or (len(row.values) == len(data[0].values) and numbers >= count - 1 > 1)
         if wrong:
-            raise LineError(row.line, f"this line is not {count} whole numbers; correct it")
+            raise LineError(row.line, f"this line is not {count} whole numbers", "correct it")
 
 
 def _starts(values: Numbers, lines: list[int], size: int | None) -> list[int]:

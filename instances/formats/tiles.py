@@ -42,7 +42,7 @@ def read(content: Content) -> Iterator[Entry]:
         # A header above the board has at most four numbers.
         least = max(3, longest // 2 + 1) if row.line > first else max(5, longest // 2 + 1)
         if row.line not in used and numbers >= least:
-            raise LineError(row.line, "this row is damaged; give four colours for each cell")
+            raise LineError(row.line, "this row is damaged", "give four colours for each cell")
     for rows in boards:
         yield Entry(rows[0].line if len(boards) > 1 else None, partial(_parse_rows, rows, lines))
 
@@ -59,8 +59,8 @@ def parse_tiles(
     found = _arrangement([row.values for row in tiles], size, reading.side_order or order)
     if found is None:
         raise InputError(
-            "it looks like a board's tiles, but their rim does not face outward; "
-            "check the size and --side-order"
+            "it looks like a board's tiles, but their rim does not face outward",
+            "check the size and --side-order",
         )
     (width, height), seen, rim = found
     listed = _numbered(tiles, rim, (width, height), reading)
@@ -183,8 +183,8 @@ def _parse_rows(rows: list[Row], lines: list[str], reading: Reading) -> ParsedBo
         if len(row.values) != len(rows[0].values):
             raise LineError(
                 row.line,
-                f"this row has {len(row.values)} colours and the first has "
-                f"{len(rows[0].values)}; even them",
+                f"this row has {len(row.values)} colours and the first has {len(rows[0].values)}",
+                "even them",
             )
     tiles, size = _tiles_and_size(rows)
     if reading.puzzle and not size:

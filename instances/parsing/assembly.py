@@ -40,12 +40,15 @@ def assemble(parsed: ParsedBoard, given: Puzzle | None, notes: list[str]) -> Boa
     if given and (given.width, given.height) != (parsed.width, parsed.height):
         raise InputError(
             f"it is {parsed.width} wide and {parsed.height} high, but the puzzle is {given.width} "
-            f"wide and {given.height} high; name its own set with --puzzle"
+            f"wide and {given.height} high",
+            "name its own set with --puzzle",
         )
     if parsed.result:
         board = parsed.result.board or parsed.result.problem.board
         if board.puzzle.official and not official.in_official_order(board.puzzle.pieces):
-            raise InputError("the result claims the official set but has other pieces; solve again")
+            raise InputError(
+                "the result claims the official set but has other pieces", "solve again"
+            )
     elif parsed.pieces is not None:
         board = _from_pieces(parsed, parsed.pieces, notes)
     elif parsed.tiles is not None:
@@ -67,10 +70,12 @@ def recast(board: Board, given: Puzzle, notes: list[str]) -> Board:
     """`board` in the piece numbers of `given`, which must be the same set."""
     own = board.puzzle
     if (own.width, own.height) != (given.width, given.height):
-        raise InputError("the board and the puzzle differ in size; name its own set with --puzzle")
+        raise InputError(
+            "the board and the puzzle differ in size", "name its own set with --puzzle"
+        )
     if not (own.official and given.official) and own.pieces != given.pieces:
         if sorted(map(canonical, own.pieces)) != sorted(map(canonical, given.pieces)):
-            raise InputError("its pieces are not the puzzle's; name its own set with --puzzle")
+            raise InputError("its pieces are not the puzzle's", "name its own set with --puzzle")
         board = _renumbered(board, replace(given, name=own.name))
     return _with_clues(board, board.puzzle.clues, given, notes)
 
@@ -109,7 +114,7 @@ def _from_pieces(parsed: ParsedBoard, pieces: list[Piece], notes: list[str]) -> 
 
 def _from_placements(parsed: ParsedBoard, given: Puzzle | None, notes: list[str]) -> Board:
     if given is None and (parsed.width, parsed.height) != _OFFICIAL_SIZE:
-        raise InputError("it has piece numbers but no colours; name its set with --puzzle")
+        raise InputError("it has piece numbers but no colours", "name its set with --puzzle")
     puzzle = replace(given or official.official_puzzle(), clues=(), name=parsed.name)
     board = _laid(puzzle, parsed.placements or ())
     return _with_clues(board, _hinted(board, parsed, given, notes), given, notes)
@@ -171,7 +176,7 @@ def _choose_set(
             notes.append("this board is a mirror image of the official pieces")
     if len(placed) < len(tiles):
         raise InputError(
-            "this is a partial board, and not of the official set; name its set with --puzzle"
+            "this is a partial board, and not of the official set", "name its set with --puzzle"
         )
     # Sorted like the official set, so that all boards of one set get the same puzzle.
     pieces = sorted(map(canonical, tiles))
@@ -190,7 +195,7 @@ def _laid(puzzle: Puzzle, placements: Sequence[int]) -> Board:
         lying = Lying(puzzle, np.array(placements, np.int32))
         left = lying.placements.copy()
         left[lying.faults] = EMPTY
-        return LiftedBoard(puzzle, tuple(left), lying, str(error).partition(";")[0])
+        return LiftedBoard(puzzle, tuple(left), lying, error.cause)
 
 
 def _check_rim(parsed: ParsedBoard, tiles: list[Piece]) -> None:
@@ -228,8 +233,8 @@ def _match(
             continue
         if tile not in offers:
             raise InputError(
-                f"the tile at {puzzle.where(cell)} is no piece of {owner}; "
-                "correct it, or name the board's set with --puzzle"
+                f"the tile at {puzzle.where(cell)} is no piece of {owner}",
+                "correct it, or name the board's set with --puzzle",
             )
         stock = stocks.get(tile) or stocks.setdefault(tile, offers[tile].copy())
         while len(stock) > 1 and stock[-1] // 4 in homes:
@@ -238,7 +243,8 @@ def _match(
         if homes.setdefault(piece, cell) != cell:
             raise InputError(
                 f"piece {piece + 1} of {owner} is used twice, at {puzzle.where(homes[piece])} and "
-                f"at {puzzle.where(cell)}; use each piece once"
+                f"at {puzzle.where(cell)}",
+                "use each piece once",
             )
         placements[cell] = stock[-1]
     return tuple(placements)
@@ -272,8 +278,8 @@ def _check_agreement(board: Board, parsed: ParsedBoard) -> None:
     for cell, (shown, tile) in enumerate(zip(_tiles_of(board), parsed.tiles or (), strict=False)):
         if shown != tile:
             raise InputError(
-                f"board and board_edges disagree at {board.puzzle.where(cell)}; "
-                "correct or remove one of them"
+                f"board and board_edges disagree at {board.puzzle.where(cell)}",
+                "correct or remove one of them",
             )
 
 
@@ -284,8 +290,8 @@ def _check_numbers(board: Board, numbers: dict[int, int], notes: list[str]) -> N
         if number != EMPTY and homes.setdefault(number, cell) != cell:
             where = board.puzzle.where
             raise InputError(
-                f"piece {number + 1} is used twice, at {where(homes[number])} and at "
-                f"{where(cell)}; use each piece once"
+                f"piece {number + 1} is used twice, at {where(homes[number])} and at {where(cell)}",
+                "use each piece once",
             )
     if any(as_it_lies(board).placements[cell] // 4 != number for cell, number in numbers.items()):
         notes.append("its piece numbers are not those of the set, so only its colours were used")
@@ -301,7 +307,7 @@ def _hinted(
     clues = [Clue(cell, *divmod(there, 4)) for cell, there in locked if there != EMPTY]
     for cell, rotation in parsed.hints:
         if not 0 <= cell < puzzle.size:
-            raise InputError(f"the hint in cell {cell} is off the board; correct or remove it")
+            raise InputError(f"the hint in cell {cell} is off the board", "correct or remove it")
         piece, turned = divmod(board.placements[cell], 4)
         if puzzle.official:
             piece = _OFFICIAL_PIECE_AT.get(cell, piece)

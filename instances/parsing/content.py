@@ -74,12 +74,12 @@ class Content:
         value = _parse_json(self.text)
         values = value if isinstance(value, list) else [value]
         if len(values) > MAX_BATCH:
-            raise InputError(f"it is past the limit of {MAX_BATCH} boards; split it")
+            raise InputError(f"it is past the limit of {MAX_BATCH} boards", "split it")
         return [(None, partial(values.__getitem__, index)) for index in range(len(values))]
 
     def check_lines(self) -> None:
         if self.text.count("\n") > MAX_BATCH:
-            raise InputError(f"it is past the limit of {MAX_BATCH} lines; split it")
+            raise InputError(f"it is past the limit of {MAX_BATCH} lines", "split it")
 
     def check_small(self) -> None:
         _check_length(self.text)
@@ -100,8 +100,8 @@ def open_content(source: FilePath) -> Content | LongFile:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(
-            f"cannot read {name[:200]}: {cause}; name a file, a viewer link, official, cas-437, "
-            "or what `e2exact fetch` lists"
+            f"cannot read {name[:200]}: {cause}",
+            "name a file, a viewer link, official, cas-437, or what `e2exact fetch` lists",
         ) from error
 
 
@@ -127,7 +127,7 @@ def _without_pick(name: str) -> tuple[str, int | None]:
 
 def _read_standard_input(pick: int | None) -> Content | LongFile:
     if sys.stdin is None:
-        raise InputError("standard input is closed; name a file")
+        raise InputError("standard input is closed", "name a file")
     if hasattr(sys.stdin, "buffer"):
         return _read(sys.stdin.buffer, "standard input", pick)
     return Content("standard input", _tidy(sys.stdin.read()), pick)
@@ -145,10 +145,10 @@ def _read(stream: BinaryIO, label: str, pick: int | None, size: int = 0) -> Cont
         kept = os.fdopen(os.dup(stream.fileno()), "rb") if seekable else _spooled(data, stream)
         return LongFile(label, kept, pick)
     if size > limit:
-        raise InputError(f"{label} is past the limit of {MAX_FILE_MB} MB; split it")
+        raise InputError(f"{label} is past the limit of {MAX_FILE_MB} MB", "split it")
     text = _decode(data)
     if "\0" in text or data.startswith((b"\x89PNG", b"\x1f\x8b", b"PK\x03\x04")):
-        raise InputError(f"{label} is not text; unpack it, or save it as plain text or CSV")
+        raise InputError(f"{label} is not text", "unpack it, or save it as plain text or CSV")
     return Content(label, _tidy(text), pick)
 
 
@@ -158,7 +158,7 @@ def _spooled(opening: bytearray, rest: BinaryIO) -> IO[bytes]:
         copy.write(opening)
         shutil.copyfileobj(rest, copy)
     except OSError as error:
-        raise InputError(f"cannot hold so long a pipe: {error.strerror}; name a file") from error
+        raise InputError(f"cannot hold so long a pipe: {error.strerror}", "name a file") from error
     return copy
 
 
@@ -190,8 +190,8 @@ def _tidy(text: str) -> str:
 def _check_length(text: str) -> None:
     if len(text) > MAX_DOCUMENT_MB << 20:
         raise InputError(
-            f"it is past the limit of {MAX_DOCUMENT_MB} MB for one board or puzzle; "
-            "put many boards in a file of links or JSON lines"
+            f"it is past the limit of {MAX_DOCUMENT_MB} MB for one board or puzzle",
+            "put many boards in a file of links or JSON lines",
         )
 
 
@@ -200,7 +200,7 @@ def _parse_line(line: str) -> Any:
         return _parse_json(line)
     except LineError as error:
         # The board's label has the line in the file; the parser would call it line 1.
-        raise InputError(str(error)) from error
+        raise InputError(error.cause, error.cure) from error
 
 
 def _parse_json(text: str) -> Any:
@@ -210,7 +210,7 @@ def _parse_json(text: str) -> Any:
     # Setting bit 5 turns square brackets into braces.
     steps = ((codes | 32) == ord("{")).astype(np.int8) - ((codes | 32) == ord("}"))
     if steps[steps != 0].cumsum(dtype=np.int32).max(initial=0) > MAX_NESTING:
-        raise InputError(f"the JSON is nested past the limit of {MAX_NESTING} levels; flatten it")
+        raise InputError(f"the JSON is nested past the limit of {MAX_NESTING} levels", "flatten it")
     try:
         try:
             return json.loads(text)
@@ -219,4 +219,4 @@ def _parse_json(text: str) -> Any:
     except ValueError as error:
         cause = getattr(error, "msg", "a number is too long").removesuffix(" at")
         line = getattr(error, "lineno", None)
-        raise LineError(line, f"the JSON is damaged ({cause}); use a whole copy") from error
+        raise LineError(line, f"the JSON is damaged ({cause})", "use a whole copy") from error

@@ -70,8 +70,9 @@ class Convention:
         used = sorted(role for role in roles if role != "skip")
         if len(found) < len(columns) or used not in map(sorted, _LAYOUTS):
             raise InputError(
-                f"cannot use the convention {quoted(text)}; name the columns in order, as in "
-                f"{EXAMPLE} or cell1,ccw+2, and add any of {', '.join(_WORDS)}"
+                f"cannot use the convention {quoted(text)}",
+                f"name the columns in order, as in "
+                f"{EXAMPLE} or cell1,ccw+2, and add any of {', '.join(_WORDS)}",
             )
         turns = found[roles.index("turns")]
         return cls(
@@ -193,20 +194,20 @@ def lay(sheet: Sheet, convention: Convention, puzzle: Puzzle) -> Laid:
         rows, across = np.divmod(columns.get("cell", order), width)
     pieces, turns = columns.get("piece", order), quarter_turns(columns["turns"])
 
-    def check(wrong: NDArray[np.bool_], cause: str) -> None:
+    def check(wrong: NDArray[np.bool_], cause: str, cure: str) -> None:
         if wrong.any():
             index = wrong.argmax()
-            raise LineError(lines[order[index]], cause.format(piece=pieces[index] + 1))
+            raise LineError(lines[order[index]], cause.format(piece=pieces[index] + 1), cure)
 
     if turns is None:
-        check((columns["turns"] > 3), "this has no such rotation; use 0 to 3")
+        check((columns["turns"] > 3), "this has no such rotation", "use 0 to 3")
     assert turns is not None
     outside = (rows < 0) | (rows >= height) | (across < 0) | (across >= width)
-    check(outside, "this place is off the board; correct it, or check --puzzle")
-    check((pieces < 0) | (pieces >= size), f"there is no piece {{piece}}; use 1 to {size}")
+    check(outside, "this place is off the board", "correct it, or check --puzzle")
+    check((pieces < 0) | (pieces >= size), "there is no piece {piece}", f"use 1 to {size}")
     cells = (height - 1 - rows if convention.bottom else rows) * width + across
-    check(np.bincount(pieces)[pieces] > 1, "piece {piece} is used twice; use each piece once")
-    check(np.bincount(cells)[cells] > 1, "this cell is filled twice; fill each cell once")
+    check(np.bincount(pieces)[pieces] > 1, "piece {piece} is used twice", "use each piece once")
+    check(np.bincount(cells)[cells] > 1, "this cell is filled twice", "fill each cell once")
     return Laid(cells, pieces, turns)
 
 
@@ -217,14 +218,14 @@ def _records(sheet: Sheet, convention: Convention, puzzle: Puzzle) -> tuple[Numb
         if not 0 <= len(values) - count * size <= 4:
             raise LineError(
                 lines[0],
-                f"this line has {len(values)} numbers, and the puzzle needs {count * size}; "
+                f"this line has {len(values)} numbers, and the puzzle needs {count * size}",
                 "check --puzzle, and that nothing is cut off",
             )
         run = values[-count * size :]
         return run.reshape(count, -1).T if convention.runs else run.reshape(-1, count), lines * size
     if values.shape[1] != count:
         raise LineError(
-            lines[0], f"this has {values.shape[1]} columns, not {count}; correct --convention"
+            lines[0], f"this has {values.shape[1]} columns, not {count}", "correct --convention"
         )
     if len(values) == size + 1 and sorted(values[0, :2]) == sorted((puzzle.width, puzzle.height)):
         return values[1:], lines[1:]
@@ -232,6 +233,7 @@ def _records(sheet: Sheet, convention: Convention, puzzle: Puzzle) -> tuple[Numb
     if sheet.width and (sheet.width, len(values)) != (wanted, size):
         raise InputError(
             f"it is {sheet.width} wide and {len(values) // sheet.width} high, but the puzzle is "
-            f"{puzzle.width} wide and {puzzle.height} high; name its own set with --puzzle"
+            f"{puzzle.width} wide and {puzzle.height} high",
+            "name its own set with --puzzle",
         )
     return values, lines

@@ -18,8 +18,8 @@ CLOCKWISE = "NESW"
 _READINGS = (CLOCKWISE, "NSWE", "NEWS")
 
 _NO_RIM = (
-    "no colour lies as a rim would, and puzzles without a rim are not supported; "
-    "if there is one, name the rim with --rim"
+    "no colour lies as a rim would, and puzzles without a rim are not supported",
+    "if there is one, name the rim with --rim",
 )
 
 Size = tuple[int, int]
@@ -30,7 +30,7 @@ def parse_side_order(text: str) -> str:
     order = side_order_of(tuple(words[0] if len(words) == 1 else words))
     if order is None:
         raise InputError(
-            f"cannot use the side order {quoted(text)}; name each side once, like NESW or NSWE"
+            f"cannot use the side order {quoted(text)}", "name each side once, like NESW or NSWE"
         )
     return order
 
@@ -107,7 +107,9 @@ def number_colours(
     check_count(len(rows), size, rows[-1].line if rows else None)
     colours = {value for row in rows for value in row.values}
     if len(colours) > MAX_COLOUR + 1:
-        raise InputError(f"{len(colours) - 1} colours are past the limit; use {MAX_COLOUR} at most")
+        raise InputError(
+            f"{len(colours) - 1} colours are past the limit", f"use {MAX_COLOUR} at most"
+        )
     rim = _find_rim(rows, colours, reading, size)
     numbers = _numbering(colours - {rim}, rows, reading) | {rim: RIM}
     pieces = [tuple(numbers[value] for value in row.values) for row in rows]
@@ -142,10 +144,11 @@ def check_count(count: int, size: Size | None, last_line: int | None = None) -> 
             raise LineError(
                 last_line,
                 f"a board {size[0]} wide and {size[1]} high needs {size[0] * size[1]} pieces, "
-                f"not {count}; check the size, and that nothing is cut off",
+                f"not {count}",
+                "check the size, and that nothing is cut off",
             )
     if not 0 < count <= MAX_SIDE**2:
-        raise InputError(f"{count} pieces are outside the size limit; give 1 to {MAX_SIDE**2}")
+        raise InputError(f"{count} pieces are outside the size limit", f"give 1 to {MAX_SIDE**2}")
 
 
 def _square(rows: Sequence[Row]) -> Size:
@@ -153,7 +156,7 @@ def _square(rows: Sequence[Row]) -> Size:
     if side < 2 or side * side != len(rows):
         raise LineError(
             rows[-1].line,
-            f"the corner, side and inner pieces among these {len(rows)} fill no board; "
+            f"the corner, side and inner pieces among these {len(rows)} fill no board",
             "check that nothing is cut off, or name the rim with --rim",
         )
     return side, side
@@ -166,7 +169,7 @@ def _find_rim(
         for spelling in (reading.rim, reading.rim.swapcase()):
             if value_of(spelling) in colours:
                 return value_of(spelling)
-        raise InputError(f"no piece has the colour {quoted(reading.rim)}; correct --rim")
+        raise InputError(f"no piece has the colour {quoted(reading.rim)}", "correct --rim")
     fitting = [
         colour
         for colour, counts in counts_as_rim(rows).items()
@@ -178,8 +181,10 @@ def _find_rim(
     if len(fitting) == 1:
         reading.notes.append(f"inferred that the rim is {quoted(fitting[0])}")
         return fitting[0]
+    if not fitting:
+        raise InputError(*_NO_RIM)
     choices = " or ".join(sorted(map(quoted, fitting))[:4])
-    raise InputError(f"the rim may be {choices}; name the rim with --rim" if fitting else _NO_RIM)
+    raise InputError(f"the rim may be {choices}", "name the rim with --rim")
 
 
 def _numbering(colours: set[Value], rows: Sequence[Row], reading: Reading) -> dict[Value, int]:
@@ -193,7 +198,7 @@ def _numbering(colours: set[Value], rows: Sequence[Row], reading: Reading) -> di
     for row in rows:
         for value in odd.intersection(row.values):
             raise LineError(
-                row.line, f"{quoted(value)} is no colour; use all numbers from 0, or all letters"
+                row.line, f"{quoted(value)} is no colour", "use all numbers from 0, or all letters"
             )
     letters = "".join(words)
     if words and letters.isascii() and (letters.islower() or letters.isupper()):
@@ -229,7 +234,7 @@ def _doubt_on_rim(pieces: Sequence[Piece], size: Size) -> str:
     needed = rim_counts(*size)
     missing = (needed - Counter(piece.count(RIM) for piece in pieces)).total()
     if missing > max(2, (needed.total() - needed[0]) // 4):
-        raise InputError(_NO_RIM)
+        raise InputError(*_NO_RIM)
     cause = "the numbers of corner, side and inner pieces fit no board"
     return f"{cause}; correct the pieces, or confirm the rim with --rim" if missing else ""
 
@@ -255,7 +260,7 @@ def _doubt_on_order(listed: Sequence[Piece], order: str, size: Size, rows: Seque
     if misfit is not None:
         raise LineError(
             rows[misfit].line,
-            f"read as {order}, the rim sides of this piece fit no cell; "
+            f"read as {order}, the rim sides of this piece fit no cell",
             f"name the right order, as in --side-order {best}",
         )
     if merits(best) <= own:
@@ -274,8 +279,8 @@ def _infer_order(listed: Sequence[Piece], size: Size, reading: Reading) -> str:
     possible = [order for order in _READINGS if _misfit(readings[order], size) is None]
     if not possible:
         raise InputError(
-            "in no side order do the rim sides of all corners fit; "
-            "correct the pieces, or force an order with --side-order"
+            "in no side order do the rim sides of all corners fit",
+            "correct the pieces, or force an order with --side-order",
         )
     preferred = [order for order in possible if _frame_is_apart(readings[order])] or possible
     for order in preferred:
@@ -289,8 +294,8 @@ def _infer_order(listed: Sequence[Piece], size: Size, reading: Reading) -> str:
         if first not in (sorted(map(canonical, pieces)), sorted(map(canonical, mirrored(pieces)))):
             choices = " or ".join(preferred)
             raise InputError(
-                f"the sides may run {choices}, and these are different puzzles; "
-                "say which with --side-order"
+                f"the sides may run {choices}, and these are different puzzles",
+                "say which with --side-order",
             )
     reason = "rim sides of the corners" if len(possible) == 1 else "colours of the frame"
     reading.notes.append(f"inferred the side order {preferred[0]} from the {reason}")

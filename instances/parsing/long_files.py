@@ -35,14 +35,14 @@ class LongFile:
         while line := stream.readline((MAX_LINE_MB << 20) + 1):
             number += 1
             if len(line) > MAX_LINE_MB << 20:
-                raise InputError(f"{label}: line {number} is past {MAX_LINE_MB} MB; remove it")
+                raise InputError(f"{label}: line {number} is past {MAX_LINE_MB} MB", "remove it")
             if line.strip() and not line.startswith(b"#"):
                 self._places.append(place)
                 self._numbers.append(number)
             place, self.ends_whole = place + len(line), line.endswith(b"\n")
         self.lines = len(self._places)
         if pick is not None and not 1 <= pick <= self.lines:
-            raise InputError(f"{label} has no board {pick}; pick from 1 to {self.lines}")
+            raise InputError(f"{label} has no board {pick}", f"pick from 1 to {self.lines}")
         self._chosen = range(self.lines) if pick is None else range(pick - 1, pick)
 
     def __len__(self) -> int:

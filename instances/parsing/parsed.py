@@ -59,8 +59,8 @@ class Entry(NamedTuple):
 class LineError(InputError):
     """A fault whose line is known. The loader adds the file's name."""
 
-    def __init__(self, line: int | None, cause: str) -> None:
-        super().__init__(cause)
+    def __init__(self, line: int | None, cause: str, cure: str) -> None:
+        super().__init__(cause, cure)
         self.line = line
 
 

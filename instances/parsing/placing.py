@@ -79,8 +79,8 @@ class Placer:
                             readings.setdefault(way.numbering, []).append(found)
         if not readings:
             raise NoLegalReadingError(
-                "it looks like placements, but no convention makes a legal board of them; "
-                f"check the set (--puzzle), or spell it out, as in --convention {EXAMPLE}"
+                "it looks like placements, but no convention makes a legal board of them",
+                f"check the set (--puzzle), or spell it out, as in --convention {EXAMPLE}",
             )
         ranked = self._better_list([readings[name] for name in sorted(readings)])
         top = max(found.weight for found in ranked)
@@ -111,8 +111,8 @@ class Placer:
             same = [grid] if upright and other.obeyed == best.obeyed else [grid, *turned]
             if not any(np.array_equal(shown, one) for one in same):
                 raise InputError(
-                    "it looks like placements, but nothing decides how to read them; say how, as "
-                    f"in --convention {_bare(best)} or --convention {_bare(other)}"
+                    "it looks like placements, but nothing decides how to read them",
+                    f"say how, as in --convention {_bare(best)} or --convention {_bare(other)}",
                 )
         return best
 

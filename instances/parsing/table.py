@@ -48,7 +48,7 @@ class Row(NamedTuple):
     def numbers(self, what: str) -> tuple[int, ...]:
         for value in self.values:
             if isinstance(value, str):
-                raise LineError(self.line, f"{quoted(value)} is not a whole number; give {what}")
+                raise LineError(self.line, f"{quoted(value)} is not a whole number", f"give {what}")
         return tuple(map(int, self.values))
 
 
@@ -112,15 +112,17 @@ def split_rows(text: str) -> tuple[list[Row], list[Row]]:
     """The rows, and the comments that stand before or among the first few."""
     if text.count("\n") > MAX_LINES:
         raise InputError(
-            f"it has more than {MAX_LINES} lines, which is past the size limit; "
-            f"keep a board within {MAX_SIDE}×{MAX_SIDE}"
+            f"it has more than {MAX_LINES} lines, which is past the size limit",
+            f"keep a board within {MAX_SIDE}×{MAX_SIDE}",
         )
     rows: list[Row] = []
     comments = []
     lines = text.split("\n")
     for number, line in enumerate(lines, 1):
         if len(line) > _MAX_LINE_LENGTH:
-            raise LineError(number, "this line is too long for a table; put one piece on each line")
+            raise LineError(
+                number, "this line is too long for a table", "put one piece on each line"
+            )
     for number, line in enumerate(_without_unknown_columns(lines), 1):
         kept, *comment = _COMMENT.split(_PIECE_WORD.sub("", line), maxsplit=1)
         tokens = _TOKEN.findall(unicodedata.normalize("NFKC", kept).replace("−", "-"))

@@ -40,14 +40,16 @@ class Schedule:
             object.__setattr__(self, "breaks", integers(self.breaks))
             integer(self.tail_rows)
         except (TypeError, ValueError) as error:
-            raise InputError(f"the schedule is malformed ({error}); {_SEE_EXAMPLE}") from error
+            raise InputError(f"the schedule is malformed ({error})", _SEE_EXAMPLE) from error
         depths, counts = [depth for depth, _ in quotas], [count for _, count in quotas]
         if min([*depths, *counts, *self.breaks, self.tail_rows]) < 0:
-            raise InputError("the schedule has a negative number; use 0 or more")
+            raise InputError("the schedule has a negative number", "use 0 or more")
         if depths != sorted(set(depths)) or counts != sorted(counts):
-            raise InputError("the schedule's quotas fall or repeat a depth; list them in order")
+            raise InputError("the schedule's quotas fall or repeat a depth", "list them in order")
         if list(self.breaks) != sorted(self.breaks):
-            raise InputError("the schedule's breaks are out of order; list the lowest depth first")
+            raise InputError(
+                "the schedule's breaks are out of order", "list the lowest depth first"
+            )
 
     def check(self, puzzle: Puzzle) -> None:
         """Refuse a schedule that was written for another puzzle."""
@@ -55,16 +57,20 @@ class Schedule:
         if strangers := set(self.favoured) - set(colours):
             raise InputError(
                 f"the schedule favours colour {min(strangers)}, which no seam of this puzzle can "
-                "have; use its own colours"
+                "have",
+                "use its own colours",
             )
         if max([*self.breaks, *(depth for depth, _ in self.quotas), 0]) >= puzzle.size:
-            raise InputError(f"the schedule has a depth off the board; use 0 to {puzzle.size - 1}")
+            raise InputError(
+                "the schedule has a depth off the board", f"use 0 to {puzzle.size - 1}"
+            )
         supply = sum(colour in self.favoured for colour in colours)
         for depth, count in self.quotas:
             if count > (most := min(supply, 4 * (depth + 1))):
                 raise InputError(
                     f"the schedule wants {count} favoured half-edges by depth {depth}, but there "
-                    f"can be only {most}; lower that quota or favour more colours"
+                    f"can be only {most}",
+                    "lower that quota or favour more colours",
                 )
 
     def order(self, puzzle: Puzzle) -> list[int]:
@@ -91,12 +97,14 @@ class Schedule:
     def from_json(cls, document: Document) -> "Schedule":
         """Only `breaks` is required, since people write schedules by hand."""
         if not isinstance(document, dict) or "breaks" not in document:
-            raise InputError(f"a schedule is a JSON object with the field breaks; {_SEE_EXAMPLE}")
+            raise InputError("a schedule is a JSON object with the field breaks", _SEE_EXAMPLE)
         check_version({"format_version": 1, **document}, FORMAT_VERSION, "schedule")
         values = {name: value for name, value in document.items() if name != "format_version"}
         names = [field.name for field in fields(cls)]
         if unknown := [name for name in values if name not in names]:
-            raise InputError(f"a schedule has no field {unknown[0]!r:.40}; use {', '.join(names)}")
+            raise InputError(
+                f"a schedule has no field {unknown[0]!r:.40}", f"use {', '.join(names)}"
+            )
         return cls(**values)
 
     @classmethod
@@ -110,6 +118,6 @@ def read_settings(path: FilePath, kind: str, cure: str) -> Any:
         return json.loads(Path(path).read_bytes())
     except OSError as error:
         cause = error.strerror or error
-        raise InputError(f"cannot read the {kind} {path}: {cause}; check its name") from error
+        raise InputError(f"cannot read the {kind} {path}: {cause}", "check its name") from error
     except (ValueError, RecursionError) as error:
-        raise InputError(f"the {kind} {path} is not JSON ({error}); {cure}") from error
+        raise InputError(f"the {kind} {path} is not JSON ({error})", cure) from error

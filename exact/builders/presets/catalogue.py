@@ -81,7 +81,9 @@ def find_preset(
         preset = Preset.from_json(read_settings(wanted, "preset", SEE_EXAMPLE))
     else:
         names = [name for owner in NAMES if command in (owner, None) for name in NAMES[owner]]
-        raise InputError(f"unknown preset {str(wanted)!r:.80}; use {', '.join(names)}, or a file")
+        raise InputError(
+            f"unknown preset {str(wanted)!r:.80}", f"use {', '.join(names)}, or a file"
+        )
     preset.check_command(command or preset.command)
     preset.check(puzzle)
     return preset

@@ -31,10 +31,10 @@ def load_corpus(corpus: Corpus, puzzle: Puzzle) -> list[Board]:
             boards.append(Board(bare, load_board(given, puzzle=bare).placements))
         except InputError:
             raise InputError(
-                f"board {number} of the corpus is of another set; give boards of this puzzle"
+                f"board {number} of the corpus is of another set", "give boards of this puzzle"
             ) from None
         if given.placed < puzzle.size:
-            raise InputError(f"board {number} of the corpus has empty cells; give full boards")
+            raise InputError(f"board {number} of the corpus has empty cells", "give full boards")
     return sorted(dict.fromkeys(boards), key=lambda board: board.breaks)
 
 

@@ -123,12 +123,12 @@ class Preset:
                 elif value != field.default:
                     raise ValueError(f"{self.command} has no such part")
             except (TypeError, ValueError) as error:
-                cause = str(error).partition(";")[0]
-                raise InputError(f"bad {name} in the preset: {cause}; {SEE_EXAMPLE}") from error
+                cause = error.cause if isinstance(error, InputError) else error
+                raise InputError(f"bad {name} in the preset: {cause}", SEE_EXAMPLE) from error
         if self.command == "backtrack" and len(self.scans) > 1:
-            raise InputError("the backtracker follows one scan; list only one in the preset")
+            raise InputError("the backtracker follows one scan", "list only one in the preset")
         if self.traps and not self.operators:
-            raise InputError("the preset has traps, but nothing to repair with; add operators")
+            raise InputError("the preset has traps, but nothing to repair with", "add operators")
 
     @property
     def needs_corpus(self) -> bool:
@@ -137,7 +137,7 @@ class Preset:
 
     def check_command(self, command: str) -> None:
         if command != self.command:
-            raise InputError(f"that preset is not for {command}; use it with {self.command}")
+            raise InputError(f"that preset is not for {command}", f"use it with {self.command}")
 
     def check(self, puzzle: Puzzle) -> None:
         """Refuse a preset that was written for another puzzle."""
@@ -145,9 +145,9 @@ class Preset:
         replace(self.schedule, quotas=() if self.group else self.schedule.quotas).check(puzzle)
         outside = max(0, int((puzzle.cell_rims == 0).sum()) - self.group)
         if self.group and any(count > outside for _, count in self.schedule.quotas):
-            raise InputError(f"the preset's group leaves out {outside} pieces; lower its quotas")
+            raise InputError(f"the preset's group leaves out {outside} pieces", "lower its quotas")
         if max(self.mask, default=0) >= puzzle.size:
-            raise InputError(f"the preset's mask runs off the board; use 0 to {puzzle.size - 1}")
+            raise InputError("the preset's mask runs off the board", f"use 0 to {puzzle.size - 1}")
 
     def to_json(self) -> Document:
         own = {name: getattr(self, name) for name in ("name", "command", *_FIELDS[self.command])}
@@ -160,11 +160,11 @@ class Preset:
     @classmethod
     def from_json(cls, document: Document) -> "Preset":
         if not isinstance(document, dict) or "command" not in document:
-            raise InputError(f"a preset is a JSON object with the field command; {SEE_EXAMPLE}")
+            raise InputError("a preset is a JSON object with the field command", SEE_EXAMPLE)
         check_version({"format_version": 1, **document}, FORMAT_VERSION, "preset")
         values = {name: value for name, value in document.items() if name != "format_version"}
         if unknown := values.keys() - {field.name for field in fields(cls)}:
-            raise InputError(f"a preset has no field {min(unknown)!r:.40}; {SEE_EXAMPLE}")
+            raise InputError(f"a preset has no field {min(unknown)!r:.40}", SEE_EXAMPLE)
         if values["command"] == "backtrack" and "schedule" not in values:
-            raise InputError(f"a preset for backtrack needs a schedule; {SEE_EXAMPLE}")
+            raise InputError("a preset for backtrack needs a schedule", SEE_EXAMPLE)
         return cls(**values)
