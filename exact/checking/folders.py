@@ -158,7 +158,7 @@ def _proof_of(part: Document, home: Path) -> Path | None:
     try:
         path = locate_proof(part["proof"], home)
     except Rejected as fault:
-        raise InputError(fault, "put the right file there") from None
+        raise InputError(str(fault), "put the right file there") from None
     if path is None:
         raise InputError(
             f"the proof {part['proof'].get('file')} is missing", "put it beside the result"
