@@ -1,22 +1,20 @@
 """`recombine`: the best board that takes each cell's placement from one of the given boards."""
 
 import json
-import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from e2exact.board.board import Board
-from e2exact.board.puzzle import Puzzle
-from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, SoundnessError, warn
 from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.board.runtime.wording import plural
 from e2exact.encodings.mixture import is_mixture, mixture_model
-from e2exact.instances import Source, load_board, load_boards
+from e2exact.instances import Source, load_boards
 from e2exact.instances.formats.json_files import write_site_board
+from e2exact.instances.several import each_source, on_one_puzzle
 from e2exact.solvers.child import ChildLostError, Send, listen
 
 
@@ -84,10 +82,9 @@ def recombine(
     The answer is in the first board's colours, and pins the clues that all the boards share.
     `solver` is scip (the default), highs or cbc.
     """
-    sources = (
-        [boards] if isinstance(boards, str | os.PathLike | Board | Puzzle | Result) else boards
-    )
-    loaded = [board for source in sources for board in load_boards(source)]
+    loaded = [board for source in each_source(boards) for board in load_boards(source)]
+    if not loaded:
+        raise InputError("there is no board to recombine", "name two or more")
     return best_mixture(on_one_puzzle(loaded), solver, Clock(limits))
 
 
@@ -129,28 +126,3 @@ def _mix(send: Send, parents: Sequence[Board], start: Board, name: str, limits: 
     outcome = minimise(mixture.program, name, clock, mixture.values(start))
     found = None if outcome.values is None else mixture.placements(outcome.values)
     send((found, outcome.lower_bound))
-
-
-def on_one_puzzle(boards: Sequence[Board]) -> list[Board]:
-    """The boards in the first one's pieces and colours, with the clues that they all obey."""
-    if not boards:
-        raise InputError("there is no board to recombine", "name two or more")
-    puzzle = replace(boards[0].puzzle, clues=())
-    recast = []
-    for number, board in enumerate(boards, 1):
-        board.puzzle.check_settled()
-        if not board.placed:
-            raise InputError(f"board {number} is a puzzle with no piece placed", "name a board")
-        try:
-            recast.append(load_board(board, puzzle=puzzle))
-        except InputError:
-            raise InputError(
-                f"board {number} is of a different puzzle than board 1", "name boards of one puzzle"
-            ) from None
-    shared = [
-        clue
-        for clue in boards[0].puzzle.clues
-        if all(board.placements[clue.cell] == clue.placement for board in recast)
-    ]
-    puzzle = replace(puzzle, clues=tuple(shared))
-    return [Board(puzzle, board.placements) for board in recast]

@@ -7,6 +7,7 @@ from typing import Unpack
 
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues, with_known_clues
+from e2exact.board.colours import seam_colours
 from e2exact.board.puzzle import (
     EAST,
     RIM,
@@ -19,7 +20,7 @@ from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.wording import plural, printable
 from e2exact.instances.expectation import Expectation, expectation
 from e2exact.instances.loading import ReadArguments, Source, load_first
-from e2exact.instances.parsing.inference import rim_counts, seam_colours, unbalanced
+from e2exact.instances.parsing.inference import rim_counts, unbalanced
 
 _CLASSES = ("inner", "side", "corner", "end", "all-rim")
 

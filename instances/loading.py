@@ -27,7 +27,7 @@ from e2exact.instances.parsing.content import Content, open_content
 from e2exact.instances.parsing.conventions import Convention
 from e2exact.instances.parsing.inference import parse_side_order
 from e2exact.instances.parsing.long_files import LongFile
-from e2exact.instances.parsing.parsed import Entry, LineError, Reading
+from e2exact.instances.parsing.parsed import FileEntry, LineError, Reading
 
 Source = str | os.PathLike[str] | Board | Puzzle | Result
 
@@ -241,7 +241,7 @@ class _Loader:
 
         return _Item(label, load)
 
-    def _item(self, content: Content, entry: Entry, number: int, label: str = "") -> _Item:
+    def _item(self, content: Content, entry: FileEntry, number: int, label: str = "") -> _Item:
         label = label or content.label
         if number:
             label += f":{entry.line}" if entry.line else f"#{number}"

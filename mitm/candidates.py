@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from e2exact.board.colours import seam_colours
 from e2exact.board.problem import NONE, Problem
 from e2exact.board.puzzle import RIM, Ints, Piece, Puzzle, canonical
 from e2exact.mitm.simd import PLANE_BITS, PLANE_BYTES, Bytes, aligned, pack_planes
@@ -84,9 +85,8 @@ class Candidates:
         """Number the frame's colours last, so that each seam's colours form a short range."""
         problem, sides = self.problem, self.problem.puzzle.sides
         pool = sides[[4 * piece for piece in problem.pool]]
-        beside_rim = (np.roll(pool, 1, axis=1) == RIM) | (np.roll(pool, -1, axis=1) == RIM)
-        frame, inner = set(pool[beside_rim].tolist()), set(pool[~beside_rim].tolist())
-        present = (frame | inner | set(problem.fixed.flat)) - {RIM, NONE}
+        frame, inner = map(set, seam_colours(pool))
+        present = (frame | inner | set(problem.fixed.ravel().tolist())) - {RIM, NONE}
         ranked = sorted(present, key=lambda c: ((c in frame) - (c in inner), c))
         self.colour_count = max(1, len(ranked))
         # The rim never meets a colour, so its number does not matter.

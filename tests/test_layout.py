@@ -11,7 +11,17 @@ from support.shared import ROOT
 # Each layer may import only those after it.
 LAYERS = ["exact", "encodings", "mitm", "instances", "board"]
 # The same within exact/. The modules that are not named here, one for each question, are "*".
-EXACT_LAYERS = ["cli", "checking", "*", "builders", "methods", "search", "solvers", "regions"]
+EXACT_LAYERS = [
+    "cli",
+    "checking",
+    "*",
+    "tools",
+    "builders",
+    "methods",
+    "search",
+    "solvers",
+    "regions",
+]
 
 
 def module_of(path):
@@ -45,6 +55,12 @@ IMPORTS = [(a, b) for a in MODULES for b in imports_of(a) if b in MODULES and a 
 def test_imports_point_down():
     assert len(IMPORTS) > 500
     assert [(a, b) for a, b in IMPORTS if level(b) < level(a)] == []
+
+
+def test_every_folder_of_exact_has_a_layer():
+    """A folder that is not named would count as a question, and could import any of those."""
+    folders = {path.parent.name for path in (ROOT / "exact").glob("*/__init__.py")}
+    assert folders - set(EXACT_LAYERS) == {"ranking"}
 
 
 def test_no_modules_of_exact_import_each_other():

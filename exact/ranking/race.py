@@ -18,6 +18,7 @@ from e2exact.board.run import Method
 from e2exact.board.runtime.errors import OUT_OF_MEMORY, InputError
 from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.instances import Source, iter_boards
+from e2exact.instances.several import each_source
 from e2exact.methods import resolve_method
 from e2exact.ranking.field import Entry, Field
 from e2exact.ranking.journal import Journal, open_journal
@@ -51,10 +52,7 @@ def rank(
     rules = tuple(pins), tuple(bans)
 
     def problems() -> Iterator[tuple[str, Problem | InputError]]:
-        sources = (
-            [boards] if isinstance(boards, str) or not isinstance(boards, Iterable) else boards
-        )
-        for number, source in enumerate(sources, 1):
+        for number, source in enumerate(each_source(boards), 1):
             for label, board in iter_boards(source):
                 name = label if isinstance(source, str | os.PathLike) else f"board {number}"
                 yield name, problem_to_rank(board, region, clues, lambda _: rules)

@@ -11,7 +11,7 @@ from e2exact.board.puzzle import canonical
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.wording import plural
 from e2exact.instances import Source, load_board
-from e2exact.recombination import on_one_puzzle
+from e2exact.instances.several import on_one_puzzle
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from e2exact.instances.formats import (
     tiles,
 )
 from e2exact.instances.parsing.content import Content
-from e2exact.instances.parsing.parsed import Entry, ParsedBoard, Reading, quoted
+from e2exact.instances.parsing.parsed import FileEntry, ParsedBoard, Reading, quoted
 from e2exact.instances.parsing.table import Table
 
 
@@ -30,7 +30,7 @@ class Format:
 
     name: str
     recognises: Callable[[Content], bool]
-    read: Callable[[Content], Iterator[Entry]]
+    read: Callable[[Content], Iterator[FileEntry]]
     write: Callable[[Board], str] | None
     extensions: tuple[str, ...] = ()
     holds_boards: bool = False
@@ -46,10 +46,10 @@ def _table_format(
     def recognises(content: Content) -> bool:
         return not content.is_json and piece_lists.identify(content.table) == name
 
-    def entries(content: Content) -> Iterator[Entry]:
+    def entries(content: Content) -> Iterator[FileEntry]:
         tables = piece_lists.split(content.table)
         for table in tables:
-            yield Entry(table.head[0].line if len(tables) > 1 else None, partial(read, table))
+            yield FileEntry(table.head[0].line if len(tables) > 1 else None, partial(read, table))
 
     return Format(name, recognises, entries, write, **more)
 
@@ -73,9 +73,9 @@ def _json_format(
             raise InputError(f"{quoted(value)} is not a JSON object", "give a board or a puzzle")
         return read({"url": value} if isinstance(value, str) else value, reading)
 
-    def entries(content: Content) -> Iterator[Entry]:
+    def entries(content: Content) -> Iterator[FileEntry]:
         for line, document in content.documents:
-            yield Entry(line, partial(parse, document))
+            yield FileEntry(line, partial(parse, document))
 
     return Format(name, recognises, entries, write, one_line=True, **more)
 

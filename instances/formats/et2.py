@@ -12,7 +12,7 @@ from e2exact.board.puzzle import MAX_SIDE, check_size
 from e2exact.instances.formats import placements
 from e2exact.instances.parsing.content import Content
 from e2exact.instances.parsing.conventions import Convention, Sheet, quarter_turns
-from e2exact.instances.parsing.parsed import Entry, LineError, ParsedBoard, Reading, quoted
+from e2exact.instances.parsing.parsed import FileEntry, LineError, ParsedBoard, Reading, quoted
 from e2exact.instances.parsing.placing import NoLegalReadingError
 
 CONVENTION = "piece1,cw+2"
@@ -31,12 +31,12 @@ def recognises(content: Content) -> bool:
     )
 
 
-def read(content: Content) -> Iterator[Entry]:
+def read(content: Content) -> Iterator[FileEntry]:
     found = grids(content)
     padded = len(_PADDED.findall(content.text)) == sum(map(len, found))
     padded |= content.label.lower().endswith(".et2")
     for grid in found:
-        yield Entry(grid[0][0] if len(found) > 1 else None, partial(_parse, grid, padded))
+        yield FileEntry(grid[0][0] if len(found) > 1 else None, partial(_parse, grid, padded))
 
 
 def write(board: Board) -> str:

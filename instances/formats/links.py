@@ -25,7 +25,7 @@ from e2exact.instances.formats.pasted import (
 )
 from e2exact.instances.parsing.content import Content
 from e2exact.instances.parsing.inference import Size, reordered
-from e2exact.instances.parsing.parsed import Entry, ParsedBoard, Reading, quoted
+from e2exact.instances.parsing.parsed import FileEntry, ParsedBoard, Reading, quoted
 
 _BARE = re.compile(r"[a-z]{16,}|[A-Z]{16,}")
 _TOO_LARGE = ("it is past the size limit", f"keep a board within {MAX_SIDE}×{MAX_SIDE}")
@@ -49,7 +49,7 @@ def recognises(content: Content) -> bool:
     return opens and sum(map(len, runs)) > 0.8 * sum(map(len, bare))
 
 
-def read(content: Content) -> Iterator[Entry]:
+def read(content: Content) -> Iterator[FileEntry]:
     content.check_lines()
     if content.text.count("edges") == 1:
         content.check_small()
@@ -62,10 +62,10 @@ def read(content: Content) -> Iterator[Entry]:
     is_list = len(found) > 1 and found[0][0][0] == lines[0][0]
     for passage in found:
         link, rest = cut_link(passage)
-        yield Entry(passage[0][0], partial(_parse_link, link))
+        yield FileEntry(passage[0][0], partial(_parse_link, link))
         for number, line in rest:
             if is_list or _BARE.fullmatch(line):
-                yield Entry(number, partial(_parse_stray, line))
+                yield FileEntry(number, partial(_parse_stray, line))
 
 
 def viewer_link(board: Board) -> str | None:
@@ -154,15 +154,15 @@ def _bare_lines(lines: list[Line]) -> list[Line]:
     return lines[len(list(titles)) :] or lines
 
 
-def _read_bare(lines: list[Line]) -> Iterator[Entry]:
+def _read_bare(lines: list[Line]) -> Iterator[FileEntry]:
     """Bare letters: one board, however it is wrapped or spaced, or one board a line."""
     lines = _bare_lines(lines)
     joined = "".join(line for _, line in lines)
     boards = (size_by_rim(line) for _, line in lines[:8] if len(line) >= 16)
     if not size_by_rim(joined) and any(boards):
-        yield from (Entry(number, partial(_parse_stray, line)) for number, line in lines)
+        yield from (FileEntry(number, partial(_parse_stray, line)) for number, line in lines)
     elif lines:
-        yield Entry(lines[0][0], partial(parse_parameters, {"board_edges": joined}))
+        yield FileEntry(lines[0][0], partial(parse_parameters, {"board_edges": joined}))
 
 
 def _parse_stray(line: str, reading: Reading) -> ParsedBoard:

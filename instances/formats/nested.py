@@ -16,7 +16,7 @@ from e2exact.instances.formats.pasted import parameters_of, size_by_rim
 from e2exact.instances.parsing.content import Content
 from e2exact.instances.parsing.conventions import Sheet
 from e2exact.instances.parsing.inference import Size
-from e2exact.instances.parsing.parsed import Entry, ParsedBoard, Reading
+from e2exact.instances.parsing.parsed import FileEntry, ParsedBoard, Reading
 from e2exact.instances.parsing.table import Row, Value, side_order_of, value_of
 
 Reader = Callable[[Reading], ParsedBoard]
@@ -36,7 +36,7 @@ def recognises(content: Content) -> bool:
     return bool(documents) and not is_named and _has_sheets(content)
 
 
-def read(content: Content) -> Iterator[Entry]:
+def read(content: Content) -> Iterator[FileEntry]:
     found = False
     for line, document in content.documents:
         try:
@@ -47,9 +47,9 @@ def read(content: Content) -> Iterator[Entry]:
         except InputError as error:
             readers = [partial(_fail, error)]
         found |= bool(readers)
-        yield from (Entry(line if len(readers) == 1 else None, reader) for reader in readers)
+        yield from (FileEntry(line if len(readers) == 1 else None, reader) for reader in readers)
     for sheet in () if found else sheets(content):
-        yield Entry(None, partial(placements.parse, sheet, None, None))
+        yield FileEntry(None, partial(placements.parse, sheet, None, None))
 
 
 def sheets(content: Content) -> Iterator[Sheet]:

@@ -8,7 +8,7 @@ from e2exact.board.puzzle import RIM, Clue
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances.parsing.content import Content
 from e2exact.instances.parsing.inference import CLOCKWISE, parse_pieces
-from e2exact.instances.parsing.parsed import Entry, LineError, ParsedBoard, Reading
+from e2exact.instances.parsing.parsed import FileEntry, LineError, ParsedBoard, Reading
 from e2exact.instances.parsing.table import Row, side_order_of, value_of
 
 _ASSIGNMENT = re.compile(r"^([ \t]*)self\.(pieces|fixed)\b([^\n\[]*)\[", re.MULTILINE)
@@ -19,18 +19,18 @@ def is_short_list(content: Content) -> bool:
     return not content.is_json and _short_rows(content) is not None
 
 
-def read_short_list(content: Content) -> Iterator[Entry]:
+def read_short_list(content: Content) -> Iterator[FileEntry]:
     if found := _short_rows(content):
-        yield Entry(None, partial(_parse_short_list, content, *found))
+        yield FileEntry(None, partial(_parse_short_list, content, *found))
 
 
 def is_libblackwood(content: Content) -> bool:
     return any(match[2] == "pieces" for match in _ASSIGNMENT.finditer(content.text[:100_000]))
 
 
-def read_libblackwood(content: Content) -> Iterator[Entry]:
+def read_libblackwood(content: Content) -> Iterator[FileEntry]:
     content.check_small()
-    yield Entry(None, partial(_parse_libblackwood, re.sub("#.*", "", content.text)))
+    yield FileEntry(None, partial(_parse_libblackwood, re.sub("#.*", "", content.text)))
 
 
 def _short_rows(content: Content) -> tuple[Row, list[Row]] | None:

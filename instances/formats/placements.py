@@ -24,7 +24,7 @@ from e2exact.instances.parsing.conventions import (
     quarter_turns,
     unplaced,
 )
-from e2exact.instances.parsing.parsed import Entry, LineError, ParsedBoard, Reading
+from e2exact.instances.parsing.parsed import FileEntry, LineError, ParsedBoard, Reading
 from e2exact.instances.parsing.placing import Placer, describe, is_convincing
 from e2exact.instances.parsing.table import Row, Value, value_of
 
@@ -65,11 +65,11 @@ def recognises(content: Content) -> bool:
     return likely and (_is_full(sheet.values) or not piece_lists.fit(content))
 
 
-def read(content: Content) -> Iterator[Entry]:
+def read(content: Content) -> Iterator[FileEntry]:
     found = list(sheets(content))
     for sheet in found:
         line = sheet.lines[0] if len(found) > 1 else None
-        yield Entry(line, partial(parse, sheet, stated_in(content), None))
+        yield FileEntry(line, partial(parse, sheet, stated_in(content), None))
 
 
 def write(board: Board) -> str:

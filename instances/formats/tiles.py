@@ -14,7 +14,7 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.instances.official import is_official
 from e2exact.instances.parsing.content import Content
 from e2exact.instances.parsing.inference import CLOCKWISE, Size, number_colours, reordered
-from e2exact.instances.parsing.parsed import Entry, LineError, ParsedBoard, Reading
+from e2exact.instances.parsing.parsed import FileEntry, LineError, ParsedBoard, Reading
 from e2exact.instances.parsing.table import Row, Value
 
 _ORDERS = ["".join(order) for order in permutations(CLOCKWISE)]
@@ -32,7 +32,7 @@ def recognises(content: Content) -> bool:
     return bool(boards) and lie_as_a_board(*_tiles_and_size(boards[0]))
 
 
-def read(content: Content) -> Iterator[Entry]:
+def read(content: Content) -> Iterator[FileEntry]:
     boards, lines = _boards(content), content.text.split("\n")
     used = {row.line: len(row.values) for rows in boards for row in rows}
     first, longest = min(used, default=0), max(used.values(), default=0)
@@ -44,7 +44,9 @@ def read(content: Content) -> Iterator[Entry]:
         if row.line not in used and numbers >= least:
             raise LineError(row.line, "this row is damaged", "give four colours for each cell")
     for rows in boards:
-        yield Entry(rows[0].line if len(boards) > 1 else None, partial(_parse_rows, rows, lines))
+        yield FileEntry(
+            rows[0].line if len(boards) > 1 else None, partial(_parse_rows, rows, lines)
+        )
 
 
 def lie_as_a_board(tiles: Sequence[Sequence[Value]], size: Size | None) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from math import isqrt
 
 from e2exact.board.board import LETTERS
+from e2exact.board.colours import seam_colours
 from e2exact.board.puzzle import MAX_COLOUR, MAX_SIDE, RIM, Piece, canonical, check_size, opposite
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances.official import is_official
@@ -56,17 +57,6 @@ def rim_counts(width: int, height: int) -> Counter[int]:
         for down, rows in along(height).items():
             counts[across + down] += columns * rows
     return +counts
-
-
-def seam_colours(pieces: Sequence[Piece]) -> tuple[set[int], set[int]]:
-    """The colours of seams along the frame, and those of the other seams."""
-    frame: set[int] = set()
-    inner: set[int] = set()
-    for piece in pieces:
-        for side, colour in enumerate(piece):
-            along = RIM in (piece[side - 1], piece[side - 3])
-            (frame if along else inner).add(colour)
-    return frame - {RIM}, inner - {RIM}
 
 
 def unbalanced(pieces: Sequence[Piece]) -> list[int]:
@@ -226,7 +216,7 @@ def _misfit(pieces: Sequence[Piece], size: Size) -> int | None:
 
 def _frame_is_apart(pieces: Sequence[Piece]) -> bool:
     frame, inner = seam_colours(pieces)
-    return frame.isdisjoint(inner)
+    return frame.keys().isdisjoint(inner)
 
 
 def _doubt_on_rim(pieces: Sequence[Piece], size: Size) -> str:

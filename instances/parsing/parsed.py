@@ -49,7 +49,7 @@ class Reading:
     puzzle: Puzzle | None = None
 
 
-class Entry(NamedTuple):
+class FileEntry(NamedTuple):
     """One board or puzzle in a file. Reading is put off, so that a bad one spoils no other."""
 
     line: int | None

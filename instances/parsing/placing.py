@@ -4,7 +4,6 @@ A reading's weight is the logarithm of how much likelier its matches and the clu
 are if it is right than by chance.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,8 +15,9 @@ import numpy as np
 
 from e2exact.board.board import EMPTY
 from e2exact.board.clues import OFFICIAL_CLUES
+from e2exact.board.colours import seam_colours
 from e2exact.board.lifted import Lying
-from e2exact.board.puzzle import RIM, Clue, Puzzle
+from e2exact.board.puzzle import Clue, Puzzle
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances.parsing.conventions import EXAMPLE, Convention, Laid, Sheet, lay, layouts
 
@@ -160,11 +160,7 @@ def _bare(found: Placed) -> Convention:
 
 def _chance_of_a_match(puzzle: Puzzle) -> float:
     """For a seam of a legal board that is laid at random."""
-    kinds: tuple[Counter[int], Counter[int]] = Counter(), Counter()
-    for piece in puzzle.pieces:
-        for side, colour in enumerate(piece):
-            if colour != RIM:
-                kinds[RIM in (piece[side - 1], piece[side - 3])][colour] += 1
+    kinds = seam_colours(puzzle.pieces)
     matching = sum(count * count / kind.total() for kind in kinds for count in kind.values())
     return matching / (sum(kind.total() for kind in kinds) or 1) or 1.0
 

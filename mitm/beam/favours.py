@@ -7,8 +7,8 @@ that only once a colour is rare, so the pieces that have these colours earn a fa
 import numpy as np
 from numpy.typing import NDArray
 
+from e2exact.board.colours import seam_colours
 from e2exact.board.problem import Problem
-from e2exact.board.puzzle import RIM
 
 
 def favoured_colours(problem: Problem) -> tuple[int, ...]:
@@ -17,9 +17,9 @@ def favoured_colours(problem: Problem) -> tuple[int, ...]:
     Those run out after the fewest pieces. A pool with few colours has none to spare.
     """
     pieces = np.array(problem.puzzle.pieces)[list(problem.pool)]
-    beside_rim = (np.roll(pieces, 1, axis=1) == RIM) | (np.roll(pieces, -1, axis=1) == RIM)
-    frame = np.setdiff1d(pieces[beside_rim], [RIM, *pieces[~beside_rim]])
-    inner = np.setdiff1d(pieces, [RIM, *frame])
+    colours = seam_colours(pieces)
+    frame = np.array(sorted(colours.frame.keys() - colours.inner.keys()), np.int64)
+    inner = np.array(sorted(colours.inner), np.int64)
     if len(inner) < 6:
         return ()
     lacking = (pieces[:, :, None] != inner).all(axis=1).astype(np.float32)

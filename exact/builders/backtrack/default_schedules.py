@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from e2exact.board.clues import CENTRE_CLUE
-from e2exact.board.puzzle import OUTSIDE, RIM, SOUTH, WEST, Puzzle
+from e2exact.board.colours import seam_colours
+from e2exact.board.puzzle import OUTSIDE, SOUTH, WEST, Puzzle
 from e2exact.builders.backtrack.schedule import Schedule
 from e2exact.builders.orders import TAIL_ROWS
 from e2exact.instances import load_puzzle
@@ -66,7 +67,7 @@ def _derived(puzzle: Puzzle) -> Schedule:
         if deeper[:-1].sum() < _GROWTH ** (depth - widest):
             breaks.append(depth)
         nodes_by_breaks = deeper[: len(breaks) + 1]
-    inner = _half_edges(puzzle, frame=False)
+    inner = seam_colours(puzzle.pieces).inner
     rarest = sorted(inner, key=lambda colour: (inner[colour], colour))[: len(inner) // 6]
     return Schedule(favoured=tuple(rarest), breaks=tuple(breaks), tail_rows=tail_rows)
 
@@ -74,8 +75,9 @@ def _derived(puzzle: Puzzle) -> Schedule:
 def _branching(puzzle: Puzzle, order: list[int]) -> Iterator[tuple[float, float]]:
     """For each cell, the expected candidates with no break and with one, if colours were random."""
     chance = {}
-    for frame in (False, True):
-        counts = np.array(list(_half_edges(puzzle, frame=frame).values()) or [1])
+    colours = seam_colours(puzzle.pieces)
+    for frame, sides in ((False, colours.inner), (True, colours.frame)):
+        counts = np.array(list(sides.values()) or [1])
         chance[frame] = float((counts**2).sum() / counts.sum() ** 2)
     rims = puzzle.cell_rims.tolist()
     left = Counter(rim.bit_count() for rim in rims)
@@ -87,13 +89,3 @@ def _branching(puzzle: Puzzle, order: list[int]) -> Iterator[tuple[float, float]
         candidates = left[rims[cell].bit_count()] * (1 if rims[cell] else 4)
         left[rims[cell].bit_count()] -= 1
         yield candidates * west * south, candidates * (west + south - 2 * west * south)
-
-
-def _half_edges(puzzle: Puzzle, *, frame: bool) -> Counter[int]:
-    """The colours that lie along the frame, or the others."""
-    return Counter(
-        piece[side]
-        for piece in puzzle.pieces
-        for side in range(4)
-        if piece[side] != RIM and frame == (RIM in (piece[side - 1], piece[side - 3]))
-    )

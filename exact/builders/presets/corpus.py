@@ -1,7 +1,7 @@
 """What presets learn from a corpus of boards: ranking tables for the beam, and traps."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +11,12 @@ from e2exact.board.board import Board
 from e2exact.board.puzzle import EAST, NORTH, OUTSIDE, SOUTH, WEST, Puzzle
 from e2exact.board.runtime.errors import InputError
 from e2exact.builders.presets.preset import Preset
-from e2exact.instances import Source, load_board, load_boards
+from e2exact.instances import load_board, load_boards
+from e2exact.instances.several import Sources, each_source
 
 Numbers = NDArray[np.int64]
 Reals = NDArray[np.float64]
-Corpus = Source | Iterable[Source]
+Corpus = Sources
 
 _ELITE_SHARE = 0.1  # of the corpus, whose patches count as good
 _TRAP_GAP = 2  # as published
@@ -23,7 +24,7 @@ _TRAP_GAP = 2  # as published
 
 def load_corpus(corpus: Corpus, puzzle: Puzzle) -> list[Board]:
     """Its distinct boards, best first, in the puzzle's own numbers. Their clues do not matter."""
-    sources = corpus if isinstance(corpus, Iterable) and not isinstance(corpus, str) else [corpus]
+    sources = each_source(corpus)
     bare, boards = replace(puzzle, clues=()), []
     for number, given in enumerate((b for source in sources for b in load_boards(source)), 1):
         given.puzzle.check_settled()

@@ -69,7 +69,10 @@ def test_known_counts():
     for name, expected in answers()["counts"].items():
         if name not in ("owen-set1-8x8", "clue1"):
             assert count(data_file(name)).count == expected
-    for known in answers()["block_counts"]:
-        region = Region(block=tuple(known["block"]))
-        for clues in known.keys() - {"block"}:
-            assert count("official", region, clues=clues).count == known[clues]
+
+
+@pytest.mark.parametrize("known", answers()["block_counts"], ids=lambda known: str(known["block"]))
+def test_published_counts_of_official_blocks(known):
+    region = Region(block=tuple(known["block"]))
+    for clues in known.keys() - {"block"}:
+        assert count("official", region, clues=clues).count == known[clues]
