@@ -305,6 +305,12 @@ class Problem:
             return cls.from_own_fields(document, Board(puzzle, placements))
 
 
+def warm_up_problem() -> Problem:
+    """A puzzle of two pieces. Solving it compiles or loads a kernel, and does next to no work."""
+    piece = (0, 1, 0, 0)
+    return Problem.refill(Board.empty(Puzzle(2, 1, (piece, piece))), (0, 1))
+
+
 def check_target(score: int, puzzle: Puzzle) -> None:
     if not 0 <= score <= puzzle.max_score:
         raise InputError(

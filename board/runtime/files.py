@@ -25,6 +25,21 @@ def check_writable(path: FilePath) -> None:
         raise InputError(f"cannot write {target}: the folder is read-only", "choose another")
 
 
+def read_small(path: FilePath, most_bytes: int, kind: str, cure: str) -> bytes:
+    """The bytes of a file of this kind, such as a preset. A larger file is refused unread."""
+    try:
+        with Path(path).open("rb") as stream:
+            too_large = os.fstat(stream.fileno()).st_size > most_bytes
+            # A pipe or a device states no size, so the read is bounded too.
+            content = b"" if too_large else stream.read(most_bytes + 1)
+    except OSError as error:
+        raise InputError(f"cannot read the {kind} {path}: {error.strerror}", cure) from error
+    if too_large or len(content) > most_bytes:
+        megabytes = most_bytes / 2**20
+        raise InputError(f"{path} is over {megabytes:g} MB, which is too large for a {kind}", cure)
+    return content
+
+
 @contextmanager
 def atomic_writer(path: FilePath) -> Iterator[BinaryIO]:
     """Write beside `path`, and move the file into place only if the block ends normally."""

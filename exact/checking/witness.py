@@ -9,9 +9,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
 
-from e2exact.board.board import Board
-from e2exact.board.problem import Problem
-from e2exact.board.puzzle import Puzzle
+from e2exact.board.problem import Problem, warm_up_problem
 from e2exact.board.run import Method
 from e2exact.board.runtime.documents import Document, integer, integers, reading_fields
 from e2exact.board.runtime.errors import InputError, warn
@@ -197,5 +195,5 @@ def _run_remotely(claim: str, unit: int) -> Outcome:
 
 
 def _compile() -> None:
-    problem = Problem.refill(Board.empty(Puzzle(2, 1, ((0, 1, 0, 0),) * 2)), (0, 1))
+    problem = warm_up_problem()
     _search(problem.to_json(), 0, None, False)

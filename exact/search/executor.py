@@ -8,9 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import TypeVar
 
-from e2exact.board.board import Board
-from e2exact.board.problem import Problem
-from e2exact.board.puzzle import Puzzle
+from e2exact.board.problem import Problem, warm_up_problem
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning
@@ -90,7 +88,7 @@ def _run_remotely(problem: str, task: Task, unit: Unit, max_nodes: int) -> Repor
 
 def compile_kernels() -> None:
     """Search a puzzle of two pieces, with suffix tables."""
-    problem = Problem.refill(Board.empty(Puzzle(2, 1, ((0, 1, 0, 0),) * 2)), (0, 1))
+    problem = warm_up_problem()
     task = Task(Plan((0, 1), (1, 0)), 0, Pruning(suffix_keys=1, cyclic=True))
     # With no nodes, the try without tables cannot finish, so they are built.
     Worker(Candidates(problem), task).run(Unit(0), 0)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.board import EMPTY, Board
-from e2exact.board.problem import Problem
-from e2exact.board.puzzle import Ints, Puzzle
+from e2exact.board.board import EMPTY
+from e2exact.board.problem import Problem, warm_up_problem
+from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.beam import kernel
 from e2exact.mitm.beam.history import History
@@ -233,5 +233,5 @@ def beam_search(
 
 def compile_kernels() -> None:
     """Those for a pool of up to 256 pieces. A larger pool compiles one more."""
-    problem = Problem.refill(Board.empty(Puzzle(2, 1, ((0, 1, 0, 0),) * 2)), (0, 1))
+    problem = warm_up_problem()
     beam_search(problem, Course((0, 1)), 1, 0, Clock())

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.board import EMPTY, Board
-from e2exact.board.puzzle import OUTSIDE, Puzzle
+from e2exact.board.puzzle import OUTSIDE
 from e2exact.builders.builder import Attempt, Builder
 from e2exact.builders.mosaic import block_kernel as kernel
 from e2exact.builders.mosaic.block_kernel import Boards, Demand, Fillings, Step, Words
@@ -164,7 +164,7 @@ def block_builder(
 
 
 def _compile() -> None:
-    BlockBeam(Board.empty(Puzzle(2, 1, ((0, 1, 0, 0),) * 2)), Attempt()).fill((0, 1))
+    BlockBeam(warm_up_problem().board, Attempt()).fill((0, 1))
 
 
 def _words(flags: NDArray[np.bool_]) -> Words:
