@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.board import EMPTY, Board
+from e2exact.board.problem import warm_up_problem
 from e2exact.board.puzzle import OUTSIDE
 from e2exact.builders.builder import Attempt, Builder
 from e2exact.builders.mosaic import block_kernel as kernel
