@@ -1,10 +1,8 @@
 """The decorators that every numba kernel uses.
 
-The cache does not notice edits to a kernel in another file that a cached kernel calls. After such
-an edit, delete the `__pycache__` folders.
+This file is a source of every kernel, so an edit to it makes them all compile again.
 """
 
-import functools
 import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -12,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from e2exact.board.runtime.errors import warn
+from e2exact.board.runtime.kernel_cache import cached
 from e2exact.board.runtime.stopwatch import STOPWATCH
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,7 +19,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Each wrapper, by which Python or C could call a function, takes about as long to compile as it.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INNER: dict[str, Any] = {"no_cpython_wrapper": True}
-# Without reference counts, so such a function may not allocate.
 _HOT: dict[str, Any] = {**_OPTIONS, "_nrt": False, "forceinline": True}
 
 
@@ -31,47 +28,22 @@ def kernel(function: Function) -> Function:
 
 
 def subroutine(function: Function) -> Function:
-    """A part of kernels, and cached with them. Python must not call it."""
+    """Compile a function that only kernels call. It is cached as a part of each of them."""
     return cast(Function, numba.njit(**_OPTIONS, **_INNER)(function))
 
 
 def hot(function: Any) -> Any:
-    """A `kernel` that may not allocate, and counts no references."""
+    """Compile a `kernel` that counts no references, and therefore may not allocate."""
     return cached(numba.njit(**_HOT)(function))
 
 
 def hot_subroutine(function: Any) -> Any:
+    """Compile a `subroutine` that counts no references, and therefore may not allocate."""
     return numba.njit(**_HOT, **_INNER)(function)
 
 
-def cached(dispatcher: Any) -> Any:
-    """Keep the compiled code on disk if that can be written, and else do without."""
-    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        return dispatcher
-    try:
-        dispatcher.enable_caching()
-    except RuntimeError:
-        _warn_once()
-        return dispatcher
-    save = dispatcher._cache.save_overload
-
-    def try_to_save(*arguments: Any) -> None:
-        try:
-            save(*arguments)
-        except OSError:
-            _warn_once()
-
-    dispatcher._cache.save_overload = try_to_save
-    return dispatcher
-
-
-@functools.cache
-def _warn_once() -> None:
-    warn("compiled kernels cannot be kept; set NUMBA_CACHE_DIR to a writable folder with room")
-
-
 def inlined(function: Function) -> Function:
-    """A helper of kernels, copied into its callers so that passing it arrays costs nothing."""
+    """Copy a helper into the kernels that call it, so that passing it arrays costs nothing."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 

@@ -13,7 +13,7 @@ from e2exact.board.problem import Problem, warm_up_problem
 from e2exact.board.run import Method
 from e2exact.board.runtime.documents import Document, integer, integers, reading_fields
 from e2exact.board.runtime.errors import InputError, warn
-from e2exact.board.runtime.jit import cached
+from e2exact.board.runtime.kernel_cache import cached
 from e2exact.board.runtime.limits import Clock, Progress
 from e2exact.checking import e2check
 from e2exact.search.checkpoint import Checkpoint, open_checkpoint
