@@ -34,7 +34,7 @@ from e2exact.builders.mosaic import rc2_engine
 from e2exact.builders.orders import ORDERS, cut_into_blocks
 from e2exact.instances import viewer_link
 from e2exact.mitm.beam.search import Beam, compile_kernels
-from e2exact.mitm.beam.tables import Course
+from e2exact.mitm.beam.tables import BeamConfiguration
 
 SEEDS = range(1, 6)
 SECONDS, THREADS, MEMORY_MB = 45, 2, 2048
@@ -148,7 +148,7 @@ def one_beam(threads, width):
     problem = Problem.refill(start, range(256))
     order = [problem.cells.index(cell) for (cell,) in cut_into_blocks(start, (1, 1), "corner")]
     compile_kernels()
-    beam, widths, before = Beam(problem, Course(order), 1), [], peak_bytes()
+    beam, widths, before = Beam(problem, BeamConfiguration(order), 1), [], peak_bytes()
     started = time.perf_counter()
     with ThreadPoolExecutor(threads) as pool:
         while not beam.finished:

@@ -68,7 +68,7 @@ def _prefixes(
 ) -> tuple[Bytes, Paths] | None:
     dfs, found = DepthFirstSearch(), 0
     nodes, paths = [route.root[None][:0]], [np.zeros((0, depth), np.uint16)]
-    dfs.begin(candidates.stock, route, depth)
+    dfs.begin(candidates.masks, route, depth)
     while not dfs.finished and found <= most:
         if arrived := dfs.advance(TUNING.unit_nodes):
             batch, bits, _ = dfs.arrivals()

@@ -22,7 +22,7 @@ from e2exact.mitm.simd import PLANE_BITS, PLANE_BYTES, Bytes, aligned, pack_plan
 FROZEN_LEVELS = 5
 
 
-class Stock(NamedTuple):
+class CandidateMasks(NamedTuple):
     """The part of the candidates that kernels read."""
 
     looks: NDArray[np.uint32]  # [kind, bit]: the four colours, a byte each, north lowest
@@ -103,7 +103,7 @@ class Candidates:
         showing = self.colours.transpose(0, 2, 1)[:, :, None] == palette
         shows = pack_planes(showing.reshape(-1, showing.shape[-1]))
         looks = np.ascontiguousarray(self.colours).view(np.uint32)[:, :, 0]
-        self.stock = Stock(
+        self.masks = CandidateMasks(
             np.ascontiguousarray(looks),
             *self._flips,
             aligned(np.concatenate([everyone, shows], axis=1)),
@@ -138,7 +138,7 @@ class Candidates:
 
 
 def _lay_out(flips: list[tuple[int, int]]) -> tuple[Bytes, NDArray[np.uint32]]:
-    """`Stock.flips` and `flip_at`, from each bit's byte and the sixteen offers from there."""
+    """`CandidateMasks.flips` and `flip_at`, from the byte and the offers of each bit."""
     offsets, toggles = np.array(flips).T
     patterns, which = np.unique(toggles, return_inverse=True)
     laid = np.zeros((len(patterns) + 2, len(flips) // 16 + 1), "<u2")

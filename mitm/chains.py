@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import hot_subroutine
-from e2exact.mitm.candidates import Candidates, Stock
+from e2exact.mitm.candidates import CandidateMasks, Candidates
 from e2exact.mitm.route import Route, depths_of_neighbours
 from e2exact.mitm.simd import (
     PLANE_BYTES,
@@ -96,7 +96,12 @@ def _hoped_for(allowed: Bytes, table: int, hopes: int) -> Mask:
 
 @hot_subroutine
 def find_hopes(
-    stock: Stock, route: Route, nodes: Bytes, size: int, depth: int, alive: NDArray[np.uint16]
+    masks: CandidateMasks,
+    route: Route,
+    nodes: Bytes,
+    size: int,
+    depth: int,
+    alive: NDArray[np.uint16],
 ) -> None:
     """Write those of the chain that begins at this depth into each row. `alive` is scratch."""
     first: Any = route.steps[depth]
@@ -108,7 +113,7 @@ def find_hopes(
         step: Any = route.steps[later]
         before: Any = route.steps[later - 1]
         for plane in range(step.first_plane, step.end_plane):
-            _step_back(stock, route, nodes, alive[:size], later, plane)
+            _step_back(masks, route, nodes, alive[:size], later, plane)
         # A node without hopes here is left with none at the first cell.
         count, size, at = size, 0, before.hopes_at
         for index in range(count):
@@ -119,12 +124,17 @@ def find_hopes(
 
 @hot_subroutine
 def _step_back(
-    stock: Stock, route: Route, nodes: Bytes, alive: NDArray[np.uint16], depth: int, plane: int
+    masks: CandidateMasks,
+    route: Route,
+    nodes: Bytes,
+    alive: NDArray[np.uint16],
+    depth: int,
+    plane: int,
 ) -> None:
     """Add to the hopes of the cell before what this cell's placements in one plane match."""
     step: Any = route.steps[depth]
     before: Any = route.steps[depth - 1]
-    allowed, shows = route.allowed[plane], stock.shows[plane]
+    allowed, shows = route.allowed[plane], masks.shows[plane]
     fitting, (lowest, highest) = load(allowed, route.rows[depth, 0, 0]), step.colours
     face_at, face_shows = step.face_at[step.other_face], step.face_shows[step.other_face]
     back, row_bytes = step.face_shows[step.chain_face], nodes.shape[1]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from e2exact.board.runtime.errors import SoundnessError
 from e2exact.board.runtime.jit import hot
-from e2exact.mitm.candidates import Stock
+from e2exact.mitm.candidates import CandidateMasks
 from e2exact.mitm.expand import Levels, make_levels, next_batch, open_level
 from e2exact.mitm.route import Route
 from e2exact.mitm.simd import Bytes
@@ -39,7 +39,7 @@ class Cursor(NamedTuple):
 
 @hot
 def _advance(
-    stock: Stock,
+    masks: CandidateMasks,
     route: Route,
     levels: Levels,
     taken: NDArray[np.int64],
@@ -53,7 +53,7 @@ def _advance(
     """Search on from `depth`. Returns the new depth, the nodes made, and those at the goal."""
     nodes = arrivals = 0
     while depth >= floor and nodes < max_nodes:
-        made = next_batch(stock, route, levels, depth, depth)
+        made = next_batch(masks, route, levels, depth, depth)
         if made == 0:
             depth -= 1
             continue
@@ -83,9 +83,9 @@ class DepthFirstSearch:
         self._levels = make_levels(0, 0, 0)
         self.nodes = 0
 
-    def begin(self, stock: Stock, route: Route, goal: int | None = None) -> None:
+    def begin(self, masks: CandidateMasks, route: Route, goal: int | None = None) -> None:
         """Stand at the root. Nodes with `goal` cells filled (default: all) are not expanded."""
-        self._stock, self._route = stock, route
+        self._masks, self._route = masks, route
         self._goal = goal or len(route.steps)
         count, row_bytes = len(route.steps) + 1, len(route.root)
         self.batch = batch_size(route, self._largest_batch)
@@ -123,7 +123,7 @@ class DepthFirstSearch:
     def _call(
         self, depth: int, floor: int, goal: int, max_nodes: int, *, stop_at_goal: bool
     ) -> tuple[int, int, int]:
-        arrays = self._stock, self._route, self._levels, self._taken, self.by_depth
+        arrays = self._masks, self._route, self._levels, self._taken, self.by_depth
         outcome: tuple[int, int, int] = _advance(
             *arrays, depth, floor, goal, max_nodes, stop_at_goal
         )

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.runtime.jit import hot_subroutine
-from e2exact.mitm.candidates import Stock
+from e2exact.mitm.candidates import CandidateMasks
 from e2exact.mitm.chains import find_hopes, keep_hopeful
 from e2exact.mitm.charges import after_a_break
 from e2exact.mitm.route import COST, FACING, KEY, Route
@@ -131,7 +131,7 @@ def _look_up_keys(route: Route, levels: Levels, depth: int, level: int) -> None:
 
 @hot_subroutine
 def _gather(
-    stock: Stock,
+    masks: CandidateMasks,
     route: Route,
     levels: Levels,
     depth: int,
@@ -143,7 +143,7 @@ def _gather(
     step: Any = route.steps[depth]
     plane, size = levels.planes[level], levels.sizes[level]
     nodes, choices, occupied = levels.nodes[level], levels.choices[level], levels.occupied
-    allowed, shows, rows = route.allowed[plane], stock.shows[plane], route.rows[depth]
+    allowed, shows, rows = route.allowed[plane], masks.shows[plane], route.rows[depth]
     at0, at1, at2, at3 = step.face_at
     shift0, shift1, shift2, shift3 = step.face_shift
     shows0, shows1, shows2, shows3 = step.face_shows
@@ -232,13 +232,13 @@ def _pick(levels: Levels, level: int, made: int) -> int:
 
 @hot_subroutine
 def _write_rows(
-    stock: Stock, route: Route, levels: Levels, depth: int, level: int, header: int
+    masks: CandidateMasks, route: Route, levels: Levels, depth: int, level: int, header: int
 ) -> None:
     """Each child's row is its parent's, less the piece's offers, and with its colours."""
     step: Any = route.steps[depth]
     nodes, children = levels.nodes[level], levels.nodes[level + 1]
     parents, bits = levels.parents[level + 1], levels.bits[level + 1]
-    flips, flip_at, looks = stock.flips, stock.flip_at, stock.looks[step.kind]
+    flips, flip_at, looks = masks.flips, masks.flip_at, masks.looks[step.kind]
     slot, row_bytes = step.slot, nodes.shape[1]
     for child in range(levels.sizes[level + 1]):
         source, row = peek(parents, 2 * child, np.uint16) * row_bytes, opaque(child * row_bytes)
@@ -276,7 +276,7 @@ def open_level(route: Route, levels: Levels, depth: int, level: int) -> None:
 
 
 @hot_subroutine
-def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: int) -> int:
+def next_batch(masks: CandidateMasks, route: Route, levels: Levels, depth: int, level: int) -> int:
     """Fill the next level with more children of this one. Returns how many; 0 when none is left."""
     step: Any = route.steps[depth]
     batch = levels.nodes.shape[1]
@@ -290,17 +290,17 @@ def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: in
             if step.key_stride[0]:
                 _look_up_keys(route, levels, depth, level)
             if perfect and step.faces > 2:
-                _gather(stock, route, levels, depth, level, YES, YES)
+                _gather(masks, route, levels, depth, level, YES, YES)
             elif perfect:
-                _gather(stock, route, levels, depth, level, YES, NO)
+                _gather(masks, route, levels, depth, level, YES, NO)
             elif step.faces > 2:
-                _gather(stock, route, levels, depth, level, NO, YES)
+                _gather(masks, route, levels, depth, level, NO, YES)
             else:
-                _gather(stock, route, levels, depth, level, NO, NO)
+                _gather(masks, route, levels, depth, level, NO, NO)
             if step.hopes_at:
                 nodes, size, plane = levels.nodes[level], levels.sizes[level], levels.planes[level]
                 if step.chain and plane == step.first_plane:
-                    find_hopes(stock, route, nodes, size, depth, levels.words[level])
+                    find_hopes(masks, route, nodes, size, depth, levels.words[level])
                 keep_hopeful(
                     route, nodes, size, depth, plane, levels.choices[level], levels.occupied
                 )
@@ -309,11 +309,11 @@ def next_batch(stock: Stock, route: Route, levels: Levels, depth: int, level: in
     levels.sizes[level + 1] = made
     one_plane: Any = np.int64(PLANE_BYTES)
     if route.header == one_plane:
-        _write_rows(stock, route, levels, depth, level, one_plane)
+        _write_rows(masks, route, levels, depth, level, one_plane)
     elif route.header == 2 * one_plane:
-        _write_rows(stock, route, levels, depth, level, 2 * one_plane)
+        _write_rows(masks, route, levels, depth, level, 2 * one_plane)
     else:
-        _write_rows(stock, route, levels, depth, level, route.header)
+        _write_rows(masks, route, levels, depth, level, route.header)
     if not perfect:
         _add_costs(route, levels, depth, level)
     return int(made)

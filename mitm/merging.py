@@ -61,7 +61,7 @@ def layers(candidates: Candidates, order: Ints, route: Route) -> Iterator[Layer]
     across, dfs = depths_of_neighbours(candidates.problem, order), DepthFirstSearch()
     nodes, weights = route.root[None], np.ones(1, np.int64)
     for depth in range(1, len(order)):
-        dfs.begin(candidates.stock, route, depth)
+        dfs.begin(candidates.masks, route, depth)
         rows, inherited, dfs.nodes = [], [], 0
         for first in range(0, len(nodes), dfs.batch):
             dfs.stand_on(nodes[first : first + dfs.batch], depth - 1)

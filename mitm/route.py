@@ -40,7 +40,7 @@ STEP = np.dtype(
         ("faces", "i8"),  # how many neighbours were filled earlier; for each of them:
         ("face_at", "i8", 4),  # where its colour is in a row,
         ("face_shift", "i8", 4),  # 8 × the side that it faces,
-        ("face_shows", "i8", 4),  # and where colour 0 of that side is in `Stock.shows`
+        ("face_shows", "i8", 4),  # and where colour 0 of that side is in `CandidateMasks.shows`
         ("face_earns", "i8", 4),
         ("rises", "u1", 32),  # [16 × odd cost + a bit for each side that breaks]: the rise in cost
         ("key_at", "i8", MAX_KEYS),  # the suffix table's key is Σ colour × stride − offset

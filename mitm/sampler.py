@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.jit import kernel
-from e2exact.mitm.candidates import Candidates, Stock
+from e2exact.mitm.candidates import CandidateMasks, Candidates
 from e2exact.mitm.expand import MAX_BATCH, Levels, copy_row, make_levels, next_batch, open_level
 from e2exact.mitm.route import COST, Route, depths_of_neighbours
 from e2exact.mitm.simd import Bytes, peek, popcount
@@ -65,7 +65,7 @@ def sample_tree(
     levels = make_levels(2, width + _GROUPS, len(route.root))
     levels.nodes[0, 0], levels.sizes[0] = route.root, 1
     kept = np.empty_like(levels.nodes[0])
-    arrays = candidates.stock, route, levels, kept, limits, _landmarks(candidates, order)
+    arrays = candidates.masks, route, levels, kept, limits, _landmarks(candidates, order)
     max_work = _MAX_WORK // candidates.planes
     nodes, work = _sample(*arrays, width, seed, max_work)
     return Sample(nodes, work, work < max_work)
@@ -88,14 +88,14 @@ def sample_subtrees(
     rest = route._replace(steps=route.steps[depth:], rows=route.rows[depth:])
     for index, node in enumerate(nodes):
         levels.nodes[0, 0], levels.sizes[0] = node, 1
-        arrays = candidates.stock, rest, levels, kept, limits[depth:], board
+        arrays = candidates.masks, rest, levels, kept, limits[depth:], board
         sizes[index] = _sample(*arrays, width, index, _MAX_WORK // 64)[0].sum()
     return sizes
 
 
 @kernel
 def _sample(
-    stock: Stock,
+    masks: CandidateMasks,
     route: Route,
     levels: Levels,
     kept: Bytes,
@@ -124,7 +124,7 @@ def _sample(
             for group in range(_GROUPS):
                 groups += totals[group] > 0
             open_level(route, levels, depth, level)
-            while work < max_work and next_batch(stock, route, levels, depth, level):
+            while work < max_work and next_batch(masks, route, levels, depth, level):
                 work += levels.sizes[1]
                 for child in range(levels.sizes[1]):
                     row, parent = child * row_bytes, levels.parents[1, child]

@@ -11,7 +11,7 @@ from e2exact.board.runtime.limits import UNLIMITED
 from e2exact.builders.builder import Attempt, Builder, beam_bytes
 from e2exact.builders.tuning import BuilderTuning
 from e2exact.mitm.beam.search import Beam, Mapper, compile_kernels
-from e2exact.mitm.beam.tables import Course
+from e2exact.mitm.beam.tables import BeamConfiguration
 from e2exact.mitm.beam.widths import Widths
 
 
@@ -34,19 +34,19 @@ def fill_by_beam(
     board: Board,
     cells: Sequence[int],
     attempt: Attempt,
-    course: Course = Course(()),  # noqa: B008 (it is a tuple)
+    configuration: BeamConfiguration = BeamConfiguration(()),  # noqa: B008 (it is a tuple)
     shares: Sequence[float] | None = None,
 ) -> None:
     """Refill the cells in this order, and leave the best boards in the attempt.
 
-    `course` gives all but the order, and `shares` each step's share of the attempt's size.
+    `configuration` gives all but the order, and `shares` each step's share of the attempt's size.
     """
     attempt.board = board
     if not cells:
         return
     problem, tuning, clock = Problem.refill(board, cells), attempt.tuning, attempt.clock
-    course = course._replace(order=np.searchsorted(problem.cells, cells).tolist())
-    beam = Beam(problem, course, int(attempt.rng.integers(2**62)), tuning.beam)
+    configuration = configuration._replace(order=np.searchsorted(problem.cells, cells).tolist())
+    beam = Beam(problem, configuration, int(attempt.rng.integers(2**62)), tuning.beam)
     costs = _resume(beam, attempt)
     widest = beam.widest(beam_bytes(clock, tuning))
     widths = Widths(min(attempt.size, widest), shares or [1] * len(cells), clock, tuning.beam)

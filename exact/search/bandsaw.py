@@ -102,7 +102,7 @@ class _Bandsaw:
         except MemoryError as error:
             raise InputError(f"this machine cannot spare {cap} MB", "lower --memory") from error
         dfs = thread_search()
-        dfs.begin(self._candidates.stock, table.route, goal=table.cut.first_size)
+        dfs.begin(self._candidates.masks, table.route, goal=table.cut.first_size)
         while not dfs.finished:
             if self._advance(dfs) and not table.add(*dfs.arrivals()[:2]):
                 self._run.statistics["error"] = (
@@ -119,7 +119,7 @@ class _Bandsaw:
         if self._run.clock.expired:
             return False
         dfs, end = thread_search(), min(first + self._tuning.entries_a_job, table.size)
-        dfs.begin(self._candidates.stock, table.route)
+        dfs.begin(self._candidates.masks, table.route)
         for start in range(first, end, dfs.batch):
             dfs.stand_on(table.nodes[start : min(start + dfs.batch, end)], table.cut.first_size)
             while not dfs.finished:

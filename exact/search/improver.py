@@ -12,7 +12,7 @@ from e2exact.board.puzzle import Ints
 from e2exact.board.run import Run
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.beam.search import beam_search
-from e2exact.mitm.beam.tables import Course
+from e2exact.mitm.beam.tables import BeamConfiguration
 from e2exact.mitm.orders import ranked_orders, tree_size_model
 from e2exact.regions import cells_near_some_breaks
 from e2exact.search.executor import Executor
@@ -70,8 +70,8 @@ class Improver:
         def search(job: tuple[int, int]) -> tuple[Ints | None, int]:
             turn, seed = job
             # Each order in turn: from the wrong end, no width makes up for a late lack of pieces.
-            course = Course(self._orders[turn % len(self._orders)].tolist())
-            return _beam(run.problem, course, width, seed, run.clock, memory)
+            configuration = BeamConfiguration(self._orders[turn % len(self._orders)].tolist())
+            return _beam(run.problem, configuration, width, seed, run.clock, memory)
 
         jobs, self._turn = enumerate(self._seeds(count), self._turn), self._turn + count
         for filling, nodes in self._executor.map(search, jobs):
@@ -124,11 +124,16 @@ def _window(whole: Problem, board: Board, cells: list[int]) -> Problem:
 
 
 def _beam(
-    problem: Problem, course: Course, width: int, seed: int, clock: Clock, memory: float
+    problem: Problem,
+    configuration: BeamConfiguration,
+    width: int,
+    seed: int,
+    clock: Clock,
+    memory: float,
 ) -> tuple[Ints | None, int]:
     """The beam knows no constraints: the pins are frozen before it, and the bans mended after."""
     if not problem.constraints:
-        return beam_search(problem, course, width, seed, clock, memory)
+        return beam_search(problem, configuration, width, seed, clock, memory)
     pins = {pin.cell: pin.placement for pin in problem.pins}
     board = problem.board.with_placements(
         problem.cells, [pins.get(c, EMPTY) for c in problem.cells]
@@ -136,9 +141,13 @@ def _beam(
     pool = set(problem.pool) - {pin.piece for pin in problem.pins}
     rest, nodes = Problem(board, tuple(set(problem.cells) - pins.keys()), tuple(pool)), 0
     if rest.cells:
-        cells = [problem.cells[index] for index in course.order if problem.cells[index] not in pins]
-        course = Course(np.searchsorted(rest.cells, cells).tolist())
-        filling, nodes = beam_search(rest, course, width, seed, clock, memory)
+        cells = [
+            problem.cells[index]
+            for index in configuration.order
+            if problem.cells[index] not in pins
+        ]
+        configuration = BeamConfiguration(np.searchsorted(rest.cells, cells).tolist())
+        filling, nodes = beam_search(rest, configuration, width, seed, clock, memory)
         if filling is None:
             return None, nodes
         board = rest.apply(filling)

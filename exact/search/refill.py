@@ -64,7 +64,7 @@ def fill_exactly(
     for start in rng.permutation(plan.starts(budget)).tolist():
         order, limits = plan.from_start(start, int(min(least, budget)))
         route = build_route(candidates, order, limits, Pruning())
-        dfs.begin(candidates.stock, route)
+        dfs.begin(candidates.masks, route)
         while dfs.nodes < most_nodes and dfs.advance(most_nodes - dfs.nodes):
             nodes, paths, _ = dfs.arrivals()
             ranks = route.breaks_of(nodes) + rng.random(len(nodes))

@@ -104,7 +104,7 @@ class Worker:
 
     def _follow(self, route: Route, unit: Unit, max_nodes: int) -> Report:
         dfs = thread_search()
-        dfs.begin(self.candidates.stock, route)
+        dfs.begin(self.candidates.masks, route)
         weight = 1
         if self.task.merged:
             roots, weight = self._batch(unit.start)

@@ -32,7 +32,7 @@ Floats = NDArray[np.float32]
 U = np.uint64
 F = np.float32
 
-# A state's totals, in bytes from `Tables.totals`: two float32 and a uint16.
+# A state's totals, in bytes from `BeamTables.totals`: two float32 and a uint16.
 LOOK_AHEAD, FAVOUR, BREAKS, TOTALS_BYTES = 0, 4, 8, 10
 # A set of moves is, for each plane of 256 pieces, a mask for each rotation.
 MOVES_BYTES = 4 * PLANE_BYTES
@@ -68,7 +68,7 @@ CORNER = np.dtype(
 )
 
 
-class Tables(NamedTuple):
+class BeamTables(NamedTuple):
     """A problem and an order of its cells."""
 
     steps: NDArray[np.void]
@@ -115,7 +115,7 @@ class Work(NamedTuple):
     moves: Bytes  # a set
 
 
-class Demand(NamedTuple):
+class ChildRequest(NamedTuple):
     """Wanted: those children of the states `range(start, stop, stride)` that reach the `floor`.
 
     No child is taken to rise by more than `hope`, nor one with a break by more than `slack` less.
@@ -146,12 +146,12 @@ def _bits(number: F) -> np.int64:
 
 
 @hot_subroutine
-def _planes(tables: Tables) -> int:
+def _planes(tables: BeamTables) -> int:
     return tables.planes if len(tables.several_planes) else 1
 
 
 @hot_subroutine
-def _place(tables: Tables, rows: Bytes, counts: int, colour: int) -> int:
+def _place(tables: BeamTables, rows: Bytes, counts: int, colour: int) -> int:
     """The colour's place in the look-ahead's table."""
     if len(tables.long_places):
         return int(peek(rows, counts + 4 * colour, np.uint32))
@@ -159,7 +159,7 @@ def _place(tables: Tables, rows: Bytes, counts: int, colour: int) -> int:
 
 
 @hot_subroutine
-def _without(tables: Tables, bit: int, plane: int) -> Mask:
+def _without(tables: BeamTables, bit: int, plane: int) -> Mask:
     half = _planes(tables) * PLANE_BYTES
     return load(tables.singles, (2 * (bit & 7) + 1) * half - (bit >> 3) + plane * PLANE_BYTES)
 
@@ -175,7 +175,7 @@ def _facing(step: np.void, rows: Bytes, row: int) -> int:
 
 
 @hot_subroutine
-def _shift(tables: Tables, rows: Bytes, counts: int, colour: int, shift: int) -> F:
+def _shift(tables: BeamTables, rows: Bytes, counts: int, colour: int, shift: int) -> F:
     """Move a colour's place, and return the change in the look-ahead."""
     place = _place(tables, rows, counts, colour)
     if len(tables.long_places):
@@ -187,7 +187,7 @@ def _shift(tables: Tables, rows: Bytes, counts: int, colour: int, shift: int) ->
 
 
 @hot_subroutine
-def _make_states(tables: Tables, work: Work, depth: int, states: range) -> None:
+def _make_states(tables: BeamTables, work: Work, depth: int, states: range) -> None:
     """Copy each parent, and make the move of the step before."""
     old, rows, totals = work.old, work.rows, tables.totals
     size, counts = rows.shape[1], _planes(tables) * PLANE_BYTES
@@ -235,7 +235,9 @@ def _make_states(tables: Tables, work: Work, depth: int, states: range) -> None:
 
 
 @hot_subroutine
-def _surprise(tables: Tables, corner: np.void, rows: Bytes, row: int, first: int, used: int) -> F:
+def _surprise(
+    tables: BeamTables, corner: np.void, rows: Bytes, row: int, first: int, used: int
+) -> F:
     """The log of the pieces that fit a corner, over the number that the colours' counts predict."""
     second, counts = peek(rows, row + corner["slot"], np.uint8), _planes(tables) * PLANE_BYTES
     fitting, fits = corner["pairs"] + (first * tables.colours + second) * counts, 0
@@ -254,7 +256,7 @@ def _surprise(tables: Tables, corner: np.void, rows: Bytes, row: int, first: int
 
 @hot_subroutine
 def _list_moves(
-    tables: Tables, work: Work, step: np.void, state: int, rank: F, breaks: int, end: int
+    tables: BeamTables, work: Work, step: np.void, state: int, rank: F, breaks: int, end: int
 ) -> int:
     """Append the state's moves that have at most so many breaks. Returns the new end."""
     masks, found, row = tables.masks, work.found, state * work.rows.shape[1]
@@ -294,16 +296,16 @@ def _list_moves(
 
 
 @hot_subroutine
-def _find_rises(tables: Tables, work: Work, demand: Demand, children: range) -> None:
+def _find_rises(tables: BeamTables, work: Work, request: ChildRequest, children: range) -> None:
     """Note how far each child rises."""
     rows, found, rises = work.rows, work.found, work.rises
-    size, step = rows.shape[1], tables.steps[U(demand.step)]
+    size, step = rows.shape[1], tables.steps[U(request.step)]
     shifts, fade, noise = step["shifts"], step["favour"], step["noise"]
     for child in children:
         state, move = np.int64(found.parents[U(child)]), np.int64(found.moves[U(child)])
         counts = state * size + _planes(tables) * PLANE_BYTES
         rise = fade * tables.favours[U(move >> 2)]
-        rise += noise * tables.luck[U(demand.seed + 389 * state + move & LUCK_SIZE - 1)]
+        rise += noise * tables.luck[U(request.seed + 389 * state + move & LUCK_SIZE - 1)]
         for side in range(4):
             colour = peek(tables.looks, 4 * move + side, np.uint8)
             place = _place(tables, rows, counts, colour)
@@ -349,24 +351,26 @@ def keep_best(found: Children, count: int, keep: int) -> float:
 
 
 @hot
-def advance(tables: Tables, demand: Demand, work: Work) -> tuple[int, int, int, float, float]:
+def advance(
+    tables: BeamTables, request: ChildRequest, work: Work
+) -> tuple[int, int, int, float, float]:
     """Make the states, and list their children.
 
     Returns how many were found, the first state that there was no room for, the nodes, the floor
     and the hope.
     """
-    rows, found, step = work.rows, work.found, tables.steps[U(demand.step)]
+    rows, found, step = work.rows, work.found, tables.steps[U(request.step)]
     size, totals, cost = rows.shape[1], tables.totals, step["break_cost"]
-    floor, hope, count, nodes = demand.floor, demand.hope, 0, 0
-    start, stride, batch = demand.start, demand.stride, 1 if demand.keep else BATCH
-    while start < demand.stop:
-        if demand.keep and count >= 2 * demand.keep:
-            floor, count = keep_best(found, count, demand.keep), demand.keep
+    floor, hope, count, nodes = request.floor, request.hope, 0, 0
+    start, stride, batch = request.start, request.stride, 1 if request.keep else BATCH
+    while start < request.stop:
+        if request.keep and count >= 2 * request.keep:
+            floor, count = keep_best(found, count, request.keep), request.keep
         if count + batch * len(tables.looks) > len(found.ranks):
             break
-        states = range(start, min(start + batch * stride, demand.stop), stride)
+        states = range(start, min(start + batch * stride, request.stop), stride)
         start, end = start + batch * stride, count
-        _make_states(tables, work, demand.step, states)
+        _make_states(tables, work, request.step, states)
         for state in states:
             row = state * size
             rank = _real(rows, row + totals) + step["favour"] * _real(rows, row + totals + FAVOUR)
@@ -378,10 +382,10 @@ def advance(tables: Tables, demand: Demand, work: Work) -> tuple[int, int, int, 
             nodes += 1
             if rank + hope >= floor:
                 breaks = int(
-                    max(0, min((rank + hope - demand.slack - floor) / cost, demand.breaks))
+                    max(0, min((rank + hope - request.slack - floor) / cost, request.breaks))
                 )
                 end = _list_moves(tables, work, step, state, rank, breaks, end)
-        _find_rises(tables, work, demand, range(count, end))
+        _find_rises(tables, work, request, range(count, end))
         nodes += end - count
         for child in range(count, end):
             rise = work.rises[U(child)]
@@ -389,10 +393,10 @@ def advance(tables: Tables, demand: Demand, work: Work) -> tuple[int, int, int, 
             found.parents[U(count)] = found.parents[U(child)]
             found.moves[U(count)] = found.moves[U(child)]
             count += rank >= floor
-            if demand.keep:
+            if request.keep:
                 hope = max(hope, rise)
-        if demand.keep and count >= demand.keep // 2:
+        if request.keep and count >= request.keep // 2:
             batch = min(2 * batch, BATCH)
-    if 0 < demand.keep < count:
-        floor, count = keep_best(found, count, demand.keep), demand.keep
+    if 0 < request.keep < count:
+        floor, count = keep_best(found, count, request.keep), request.keep
     return count, start, nodes, floor, hope

@@ -12,13 +12,13 @@ from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.beam import kernel
 from e2exact.mitm.beam.history import History
-from e2exact.mitm.beam.kernel import Children, Choices, Demand
-from e2exact.mitm.beam.tables import Advice, Compiled, Course
+from e2exact.mitm.beam.kernel import Children, ChildRequest, Choices
+from e2exact.mitm.beam.tables import Advice, BeamConfiguration, Compiled
 from e2exact.mitm.beam.tuning import TUNING, BeamTuning
 
 Found = tuple[list[Children], int]
 # Like `map`, perhaps on threads.
-Mapper = Callable[[Callable[[Demand], Found], Sequence[Demand]], Iterable[Found]]
+Mapper = Callable[[Callable[[ChildRequest], Found], Sequence[ChildRequest]], Iterable[Found]]
 
 _NO_FLOOR = -1e30
 _ANY_BREAKS = 4
@@ -35,27 +35,31 @@ class Beam:
     """
 
     def __init__(
-        self, problem: Problem, course: Course, seed: int, tuning: BeamTuning = TUNING
+        self,
+        problem: Problem,
+        configuration: BeamConfiguration,
+        seed: int,
+        tuning: BeamTuning = TUNING,
     ) -> None:
-        self._compiled = Compiled(problem, course, tuning)
-        self._order, self._tuning = list(course.order), tuning
+        self._compiled = Compiled(problem, configuration, tuning)
+        self._order, self._tuning = list(configuration.order), tuning
         rng = np.random.default_rng(seed)
         rng.random(out=self._compiled.tables.luck, dtype=np.float32)
         self._seeds = rng.integers(kernel.LUCK_SIZE, size=len(self._order) + 1).tolist()
         self._old, self._rows = self._compiled.root.copy(), self._compiled.root.copy()
         self._history = History(Choices(np.zeros(1, np.uint32), np.zeros(1, np.uint16)))
         self._cells = [problem.cells[index] for index in self._order]
-        self._advice, self._credit = course.advice, np.zeros(1)
+        self._advice, self._credit = configuration.advice, np.zeros(1)
 
     @property
-    def bytes_per_place(self) -> int:
+    def bytes_per_state(self) -> int:
         return (
             2 * self._compiled.root.size + _BYTES_BESIDE_STATES + _ADVICE_BYTES * bool(self._advice)
         )
 
     def widest(self, memory: float) -> int:
         """The width to ask for, with so many bytes."""
-        return max(1, int(memory / self.bytes_per_place / self._tuning.overshoot / _SPARE))
+        return max(1, int(memory / self.bytes_per_state / self._tuning.overshoot / _SPARE))
 
     @property
     def depth(self) -> int:
@@ -80,12 +84,12 @@ class Beam:
         width = int(tuning.advised_surplus * width) if self._advice else width
         self._make_room()
         stride = max(1, min(count, width) // tuning.sample)
-        demand, children, nodes = self._sample(stride, width // stride)
+        request, children, nodes = self._sample(stride, width // stride)
         parts: list[Children] = []
         if stride > 1:
             size = min(max(tuning.chunks[0], count // 64), tuning.chunks[1])
             chunks = [
-                demand._replace(start=start, stop=min(start + size, count), stride=1, keep=0)
+                request._replace(start=start, stop=min(start + size, count), stride=1, keep=0)
                 for start in range(0, count, size)
             ]
             for found, spent in mapper(self._list_children, chunks):
@@ -94,31 +98,33 @@ class Beam:
         self._enter(parts or [children], int(tuning.overshoot * kept))
         return nodes
 
-    def _demand(self, floor: float) -> Demand:
+    def _request(self, floor: float) -> ChildRequest:
         step, slack, seed = self.depth + 1, float(self._tuning.slack), self._seeds[self.depth]
-        return Demand(step, 0, self.width, 1, floor, _NO_FLOOR / 2, slack, _ANY_BREAKS, 0, seed)
+        return ChildRequest(
+            step, 0, self.width, 1, floor, _NO_FLOOR / 2, slack, _ANY_BREAKS, 0, seed
+        )
 
-    def _sample(self, stride: int, keep: int) -> tuple[Demand, Children, int]:
-        """The best children of some states, and the demand with their floor and hope."""
+    def _sample(self, stride: int, keep: int) -> tuple[ChildRequest, Children, int]:
+        """The best children of some states, and the request with their floor and hope."""
         moves, nodes = len(self._compiled.placements), 0
-        demand = self._demand(_NO_FLOOR)._replace(stride=stride, keep=keep)
+        request = self._request(_NO_FLOOR)._replace(stride=stride, keep=keep)
         room = min(2 * keep, self.width * moves)
         # Without a floor a state lists all its moves, so get one from those that break least.
         tries = []
         for breaks in range(_ANY_BREAKS if moves > 2 * keep else 0):
-            children, (_, _, spent, _, hope) = self._run(demand._replace(breaks=breaks), room)
+            children, (_, _, spent, _, hope) = self._run(request._replace(breaks=breaks), room)
             nodes += spent
             if len(children.ranks) == keep:
-                hope += demand.slack * (breaks > 0)
-                demand, tries = (
-                    demand._replace(floor=float(children.ranks.min()), hope=hope),
+                hope += request.slack * (breaks > 0)
+                request, tries = (
+                    request._replace(floor=float(children.ranks.min()), hope=hope),
                     [children],
                 )
                 break
-        children, (_, _, spent, floor, hope) = self._run(demand, room)
+        children, (_, _, spent, floor, hope) = self._run(request, room)
         # Rounding and the slack can lose children that set the floor.
         children = max([children, *tries], key=lambda found: len(found.ranks))
-        return demand._replace(floor=floor, hope=hope), children, nodes + spent
+        return request._replace(floor=floor, hope=hope), children, nodes + spent
 
     def _make_room(self) -> None:
         if len(self._rows) < self.width:
@@ -126,22 +132,22 @@ class Beam:
             self._rows = np.empty((self.width * 5 // 4, self._old.shape[1]), np.uint8)
 
     def _run(
-        self, demand: Demand, room: int
+        self, request: ChildRequest, room: int
     ) -> tuple[Children, tuple[int, int, int, float, float]]:
         size = room + kernel.BATCH * len(self._compiled.placements)
         ranks, rises = np.empty((2, size), np.float32)
         found = Children(np.empty(size, np.uint32), np.empty(size, np.uint16), ranks)
         moves = np.empty(kernel.MOVES_BYTES, np.uint8)
         work = kernel.Work(self._old, self._history.levels[-1], self._rows, found, rises, moves)
-        outcome = kernel.advance(self._compiled.tables, demand, work)
+        outcome = kernel.advance(self._compiled.tables, request, work)
         return Children._make(column[: outcome[0]].copy() for column in found), outcome
 
-    def _list_children(self, demand: Demand) -> Found:
+    def _list_children(self, request: ChildRequest) -> Found:
         parts, nodes = [], 0
-        while demand.start < demand.stop:
-            children, (_, start, spent, _, _) = self._run(demand, 2 * self._tuning.chunks[1])
+        while request.start < request.stop:
+            children, (_, start, spent, _, _) = self._run(request, 2 * self._tuning.chunks[1])
             parts.append(children)
-            demand, nodes = demand._replace(start=start), nodes + spent
+            request, nodes = request._replace(start=start), nodes + spent
         return parts, nodes
 
     def _enter(self, parts: list[Children], most: int) -> None:
@@ -178,7 +184,7 @@ class Beam:
 
     def _make_states(self) -> None:
         self._make_room()
-        self._run(self._demand(math.inf), 0)
+        self._run(self._request(math.inf), 0)
 
     def levels(self) -> list[Choices]:
         """All that `restore` needs."""
@@ -186,7 +192,7 @@ class Beam:
         return self._history.levels
 
     def restore(self, levels: Sequence[Choices]) -> None:
-        """Bring a new beam to where one of the same problem, course and seed stood."""
+        """Bring a new beam to where one of the same problem, configuration and seed stood."""
         for level in levels[1:]:
             self._make_states()
             if self._advice:
@@ -218,11 +224,16 @@ class Beam:
 
 
 def beam_search(
-    problem: Problem, course: Course, width: int, seed: int, clock: Clock, memory: float = math.inf
+    problem: Problem,
+    configuration: BeamConfiguration,
+    width: int,
+    seed: int,
+    clock: Clock,
+    memory: float = math.inf,
 ) -> tuple[Ints | None, int]:
     """The best filling of a beam on one thread (None if the clock ran out first), and the nodes."""
-    beam, nodes = Beam(problem, course, seed), 0
-    if width * beam.bytes_per_place > memory:
+    beam, nodes = Beam(problem, configuration, seed), 0
+    if width * beam.bytes_per_state > memory:
         width = beam.widest(memory)
     while not beam.finished:
         if clock.expired:
@@ -234,4 +245,4 @@ def beam_search(
 def compile_kernels() -> None:
     """Those for a pool of up to 256 pieces. A larger pool compiles one more."""
     problem = warm_up_problem()
-    beam_search(problem, Course((0, 1)), 1, 0, Clock())
+    beam_search(problem, BeamConfiguration((0, 1)), 1, 0, Clock())

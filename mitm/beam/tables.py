@@ -10,7 +10,7 @@ from e2exact.board.problem import NONE, Problem
 from e2exact.board.puzzle import OUTSIDE, RIM
 from e2exact.mitm.beam import kernel
 from e2exact.mitm.beam.corners import Layout, compile_corners
-from e2exact.mitm.beam.kernel import Floats, Tables
+from e2exact.mitm.beam.kernel import BeamTables, Floats
 from e2exact.mitm.beam.lookahead import log_pairings
 from e2exact.mitm.beam.tuning import BeamTuning
 from e2exact.mitm.simd import PLANE_BITS, PLANE_BYTES, Bytes, aligned
@@ -28,7 +28,7 @@ class Advice(Protocol):
         """For each child, given its placements in this cell and the filled ones around it."""
 
 
-class Course(NamedTuple):
+class BeamConfiguration(NamedTuple):
     """What a beam follows. `order` has indices into the problem's cells.
 
     `favours[piece]` rewards using that piece early. The `withheld` pieces are not on offer for the
@@ -45,9 +45,11 @@ class Course(NamedTuple):
 class Compiled:
     """The `tables`, and the `root` state. `placements[move]` is what a move stands for."""
 
-    def __init__(self, problem: Problem, course: Course, tuning: BeamTuning) -> None:
-        self._problem, self._course, self._tuning = problem, course, tuning
-        puzzle, self._order = problem.puzzle, np.array(course.order, np.int64)
+    def __init__(
+        self, problem: Problem, configuration: BeamConfiguration, tuning: BeamTuning
+    ) -> None:
+        self._problem, self._configuration, self._tuning = problem, configuration, tuning
+        puzzle, self._order = problem.puzzle, np.array(configuration.order, np.int64)
         self._planes = -(-len(problem.pool) // PLANE_BITS)
         self.placements = (4 * np.array(problem.pool)[:, None] + np.arange(4)).ravel()
         sides = puzzle.sides[self.placements]
@@ -90,8 +92,8 @@ class Compiled:
         corners, pairs, steps["corners"][1:-1] = compile_corners(layout, tuning)
         singles = np.full((8, 2 * self._planes * PLANE_BYTES), 255, np.uint8)
         singles[:, self._planes * PLANE_BYTES] ^= 1 << np.arange(8, dtype=np.uint8)
-        favours = np.zeros(puzzle.size) if course.favours is None else course.favours
-        self.tables = Tables(
+        favours = np.zeros(puzzle.size) if configuration.favours is None else configuration.favours
+        self.tables = BeamTables(
             steps,
             corners,
             self._masks(),
@@ -174,7 +176,7 @@ class Compiled:
     def _masks(self) -> Bytes:
         showing = self._looks.T[:, None, :] == np.arange(self._unknown + 1)[:, None]
         showing[:, -1] = True
-        early = self._fits & ~np.isin(self.placements // 4, list(self._course.withheld))
+        early = self._fits & ~np.isin(self.placements // 4, list(self._configuration.withheld))
         flags = np.concatenate([*showing, self._fits, early])
         flags = np.pad(flags, ((0, 0), (0, 4 * PLANE_BITS * self._planes - flags.shape[1])))
         by_rotation = flags.reshape(len(flags), self._planes, PLANE_BITS, 4).transpose(0, 1, 3, 2)
@@ -194,7 +196,7 @@ class Compiled:
         real["writes"] = np.where(is_open, self._slots[order], self._spare_slot)
         real["in_slots"], real["known"] = 255 * in_slot @ words, 255 * known @ words
         real["others"] = (self._fixed[order] * ~in_slot) @ words
-        early = np.arange(len(order)) < self._course.withheld_for
+        early = np.arange(len(order)) < self._configuration.withheld_for
         kinds = 4 * (self._unknown + 1) + self._kinds[order] + len(self._rims) * early
         real["fitting"] = kinds * self._planes * kernel.MOVES_BYTES
         real["shifts"] = is_open @ (1 << np.arange(4)) * shifts_bytes

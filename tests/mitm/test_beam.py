@@ -12,7 +12,7 @@ from e2exact.builders.orders import corner_order
 from e2exact.mitm.beam import lookahead
 from e2exact.mitm.beam.favours import favoured_colours
 from e2exact.mitm.beam.search import Beam, beam_search
-from e2exact.mitm.beam.tables import Course
+from e2exact.mitm.beam.tables import BeamConfiguration
 from e2exact.mitm.beam.tuning import TUNING
 from e2exact.mitm.beam.widths import Widths
 from support import brute_force
@@ -24,7 +24,7 @@ EAGER = replace(TUNING, sample=16, chunks=(32, 64), least_history=0)
 
 def whole(puzzle):
     problem = Problem.refill(Board.empty(replace(puzzle, clues=())), range(puzzle.size))
-    return problem, Course(range(puzzle.size))
+    return problem, BeamConfiguration(range(puzzle.size))
 
 
 def finished(beam, width, mapper=map):
@@ -40,8 +40,8 @@ def all_fillings(beam):
 @settings(max_examples=60)
 @given(problems(max_cells=4), st.randoms(use_true_random=False))
 def test_a_beam_is_legal_when_narrow_and_optimal_when_it_holds_everything(problem, rng):
-    course = Course(rng.sample(range(len(problem.cells)), len(problem.cells)))
-    narrow, wide = (beam_search(problem, course, w, 0, Clock())[0] for w in (1, 2**16))
+    configuration = BeamConfiguration(rng.sample(range(len(problem.cells)), len(problem.cells)))
+    narrow, wide = (beam_search(problem, configuration, w, 0, Clock())[0] for w in (1, 2**16))
     optimum = brute_force.optimum(problem)
     assert problem.apply(narrow).breaks_touching(problem.cells) >= optimum
     assert problem.apply(wide).breaks_touching(problem.cells) == optimum
@@ -51,23 +51,23 @@ def test_a_beam_is_legal_when_narrow_and_optimal_when_it_holds_everything(proble
 def test_each_state_counts_its_breaks_as_the_scorer_does(side, colours):
     problem, _ = whole(random_board(random.Random(side), side, side, colours, noise=0.5).puzzle)
     order = np.random.default_rng(0).permutation(side**2).tolist()
-    beam = finished(Beam(problem, Course(order), 0, EAGER), 40)
+    beam = finished(Beam(problem, BeamConfiguration(order), 0, EAGER), 40)
     scored = [problem.apply(filling).breaks for filling in all_fillings(beam)]
     assert scored == sorted(beam.breaks())
 
 
 def test_plentiful_colours_keep_the_look_ahead():
-    problem, course = whole(generate(40, 40, colours=2, frame_colours=1).puzzle)
-    filling, _ = beam_search(problem, course, 8, 0, Clock())
+    problem, configuration = whole(generate(40, 40, colours=2, frame_colours=1).puzzle)
+    filling, _ = beam_search(problem, configuration, 8, 0, Clock())
     assert problem.apply(filling).breaks < problem.seam_count / 40
 
 
 def test_neither_threads_nor_pruning_nor_a_restore_change_a_beam():
-    problem, course = whole(generate(8, 8, colours=9).puzzle)
-    unpruned = finished(Beam(problem, course, 1, replace(EAGER, least_history=10**9)), 300)
+    problem, configuration = whole(generate(8, 8, colours=9).puzzle)
+    unpruned = finished(Beam(problem, configuration, 1, replace(EAGER, least_history=10**9)), 300)
     with ThreadPoolExecutor(3) as pool:
-        threaded = finished(Beam(problem, course, 1, EAGER), 300, pool.map)
-    stopped, restored = (Beam(problem, course, 1, EAGER) for _ in range(2))
+        threaded = finished(Beam(problem, configuration, 1, EAGER), 300, pool.map)
+    stopped, restored = (Beam(problem, configuration, 1, EAGER) for _ in range(2))
     for _ in range(40):
         stopped.advance(300)
     levels = [level._make(column.copy() for column in level) for level in stopped.levels()]
@@ -77,15 +77,20 @@ def test_neither_threads_nor_pruning_nor_a_restore_change_a_beam():
         assert all_fillings(beam) == all_fillings(unpruned)
 
 
-def test_a_place_on_the_official_set_takes_at_most_300_bytes():
-    assert Beam(*whole(load_board("official").puzzle), 0).bytes_per_place <= 300
+def test_a_state_on_the_official_set_takes_at_most_300_bytes():
+    assert Beam(*whole(load_board("official").puzzle), 0).bytes_per_state <= 300
 
 
 def test_the_corners_win_points():
     problem, _ = whole(load_board("official").puzzle)
-    course = Course([16 * row + column for row, column in corner_order(16, 16, 5)])
+    configuration = BeamConfiguration(
+        [16 * row + column for row, column in corner_order(16, 16, 5)]
+    )
     blind, seeing = (
-        sum(finished(Beam(problem, course, seed, tuning), 300).breaks().min() for seed in range(6))
+        sum(
+            finished(Beam(problem, configuration, seed, tuning), 300).breaks().min()
+            for seed in range(6)
+        )
         for tuning in (replace(TUNING, corners=0), TUNING)
     )
     assert seeing < blind
@@ -119,8 +124,8 @@ def test_a_signal_is_no_cost_of_a_step():
 
 
 def test_a_stopped_beam_gives_nothing():
-    problem, course = whole(generate(4, 4).puzzle)
-    assert beam_search(problem, course, 8, 0, Clock(Limits(time_limit=0)))[0] is None
+    problem, configuration = whole(generate(4, 4).puzzle)
+    assert beam_search(problem, configuration, 8, 0, Clock(Limits(time_limit=0)))[0] is None
 
 
 def test_the_look_ahead_counts_pairings():

@@ -111,11 +111,11 @@ def route_with_many_fillings():
 def test_cursors_cover_the_search_once_wherever_it_is_cut(batch, max_nodes):
     candidates, route = route_with_many_fillings()
     whole = DepthFirstSearch(batch)
-    whole.begin(candidates.stock, route)
+    whole.begin(candidates.masks, route)
     expected = whole.advance(10**9, stop_at_goal=False)
     pending, arrivals, units, dfs = [Cursor()], 0, 0, DepthFirstSearch(batch)
     while pending:
-        dfs.begin(candidates.stock, route)
+        dfs.begin(candidates.masks, route)
         dfs.seek(pending.pop(units % len(pending)))
         arrivals += dfs.advance(max_nodes, stop_at_goal=False)
         pending, units = pending + dfs.remainder(), units + 1
@@ -127,14 +127,14 @@ def test_cursors_cover_the_search_once_wherever_it_is_cut(batch, max_nodes):
 def test_a_cursor_of_another_search_is_refused():
     candidates, route = route_with_many_fillings()
     dfs = DepthFirstSearch()
-    dfs.begin(candidates.stock, route)
+    dfs.begin(candidates.masks, route)
     dfs.advance(300, stop_at_goal=False)
     cursor = dfs.remainder()[-1]
     other = Candidates(noisy_band(0, rows=3, width=4))
     elsewhere = build_route(
         other, np.arange(12, dtype=np.int32), np.full(12, 4, np.int32), Pruning()
     )
-    dfs.begin(other.stock, elsewhere)
+    dfs.begin(other.masks, elsewhere)
     with pytest.raises(SoundnessError):
         dfs.seek(cursor)
 

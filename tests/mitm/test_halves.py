@@ -13,7 +13,7 @@ from support.searching import noisy_band
 def table_of(candidates, cut, limit, budget, max_bytes=2**24):
     """The table, and every (key, breaks) that was offered to it; None if it overflowed."""
     table, dfs = HalfTable(candidates, cut, limit, budget, Pruning(), max_bytes), DepthFirstSearch()
-    dfs.begin(candidates.stock, table.route, goal=cut.first_size)
+    dfs.begin(candidates.masks, table.route, goal=cut.first_size)
     offered = []
     while not dfs.finished:
         if dfs.advance(10**9):

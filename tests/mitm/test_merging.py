@@ -43,7 +43,7 @@ def test_every_layer_leads_to_all_the_fillings_in_any_order(seed):
         build_route(candidates, order, np.zeros(16, np.int32), Pruning()),
         DepthFirstSearch(),
     )
-    dfs.begin(candidates.stock, route)
+    dfs.begin(candidates.masks, route)
     expected, savings = dfs.advance(10**9, stop_at_goal=False), []
     for layer in layers(candidates, order, route):
         total = 0

@@ -35,7 +35,7 @@ def all_fillings(candidates, order, limits, pruning):
 
 def fillings_along(candidates, order, route):
     dfs, found = DepthFirstSearch(), []
-    dfs.begin(candidates.stock, route)
+    dfs.begin(candidates.masks, route)
     while not dfs.finished:
         if dfs.advance(10**9):
             nodes, paths, _ = dfs.arrivals()
@@ -62,7 +62,7 @@ def walk_the_board(candidates, order, route):
     looks = candidates.numbers[board.edges[cells]].view(np.uint32).ravel()
     dfs, node = DepthFirstSearch(), route.root
     for depth, slot in enumerate(route.steps["slot"]):
-        dfs.begin(candidates.stock, route, goal=depth + 1)
+        dfs.begin(candidates.masks, route, goal=depth + 1)
         dfs.stand_on(node[None], depth)
         found = []
         while dfs.advance(10**6):

@@ -18,7 +18,7 @@ from e2exact.builders.presets.preset import Preset
 from e2exact.builders.presets.tails import solve_tails
 from e2exact.builders.tuning import BuilderTuning
 from e2exact.mitm.beam.favours import colour_favours
-from e2exact.mitm.beam.tables import Course
+from e2exact.mitm.beam.tables import BeamConfiguration
 
 
 def builder(
@@ -40,23 +40,29 @@ def cell_builder(
     # Without clues, the scans of a square differ only by a mirror.
     scans = preset.scans or tuple((order, s) for s in range(SYMMETRIES if start.placed else 1))
     empty = Problem.refill(start, np.flatnonzero(~start.filled).tolist())
-    course = Course((), favours := colour_favours(empty) if empty.cells else np.zeros(1))
+    configuration = BeamConfiguration(
+        (), favours := colour_favours(empty) if empty.cells else np.zeros(1)
+    )
     if preset.scarcity_weight:
-        course = course._replace(favours=favours + preset.scarcity_weight * scarce_demand(corpus))
+        configuration = configuration._replace(
+            favours=favours + preset.scarcity_weight * scarce_demand(corpus)
+        )
     if preset.cell_weight or preset.pair_weight or preset.patch_weight:
-        course = course._replace(advice=Tables(corpus, preset))
-    run = partial(_compose, start, replace(preset, scans=scans), course, reserve)
+        configuration = configuration._replace(advice=Tables(corpus, preset))
+    run = partial(_compose, start, replace(preset, scans=scans), configuration, reserve)
     return replace(beam_builder("mosaic", run, 0.95, tuning), variants=len(scans))
 
 
 def _compose(
-    start: Board, preset: Preset, course: Course, reserve: float, attempt: Attempt
+    start: Board, preset: Preset, configuration: BeamConfiguration, reserve: float, attempt: Attempt
 ) -> None:
     blocks = cut_into_blocks(start, (1, 1), *preset.scans[attempt.variant])
     cells = [cell for (cell,) in blocks]
     if reserve:
         withheld = withheld_by_block(start, blocks, reserve, attempt)
-        course = course._replace(withheld=withheld[0], withheld_for=sum(map(bool, withheld)))
+        configuration = configuration._replace(
+            withheld=withheld[0], withheld_for=sum(map(bool, withheld))
+        )
     shares = late_shares(start.puzzle.size, len(cells), attempt.tuning)
-    fill_by_beam(start, cells, attempt, course, shares)
+    fill_by_beam(start, cells, attempt, configuration, shares)
     solve_tails(cells, preset.tails, attempt)

@@ -20,7 +20,7 @@ from e2exact.builders.presets.operators import apart, fill_by_assignment, select
 from e2exact.builders.presets.preset import Preset
 from e2exact.builders.tuning import TUNING
 from e2exact.mitm.beam.favours import colour_favours
-from e2exact.mitm.beam.tables import Course
+from e2exact.mitm.beam.tables import BeamConfiguration
 from e2exact.search.refill import Move, Refill, fill_exactly, refill_loop
 
 
@@ -114,9 +114,11 @@ class Walk:
         part = own_clock(clock, int(share), None if clock.repeatable else share)
         attempt = Attempt(UNLIMITED, self._rng, part, self._tuning, threads=clock.threads)
         cells, size = order_towards_the_breaks(problem), problem.puzzle.size
-        course = Course((), colour_favours(Problem.refill(problem.board, range(size))))
+        configuration = BeamConfiguration(
+            (), colour_favours(Problem.refill(problem.board, range(size)))
+        )
         shares = late_shares(size, len(cells), self._tuning)
-        fill_by_beam(problem.board, cells, attempt, course, shares)
+        fill_by_beam(problem.board, cells, attempt, configuration, shares)
         self._spent_on_beams += part.nodes if clock.repeatable else part.elapsed
         full = attempt.board and attempt.board.filled.all()
         return Refill(attempt.board if full else None, part.nodes)

@@ -44,7 +44,7 @@ from e2exact.builders.presets.repair import Walk
 from e2exact.builders.presets.tails import solve_tails
 from e2exact.builders.tuning import TUNING
 from e2exact.mitm.beam.search import Beam
-from e2exact.mitm.beam.tables import Course
+from e2exact.mitm.beam.tables import BeamConfiguration
 from e2exact.search.refill import Refill
 from support import brute_force
 from support.problems import random_board
@@ -119,8 +119,10 @@ def test_keyring_values_a_patch_by_the_boards_that_hold_it():
 
 def test_an_advised_beam_resumes_where_it_stood():
     problem = Problem.refill(START, range(81))
-    course = Course(range(80), advice=Tables(corpus(), load_preset("keyring", PUZZLE)))
-    first, second = Beam(problem, course, 1), Beam(problem, course, 1)
+    configuration = BeamConfiguration(
+        range(80), advice=Tables(corpus(), load_preset("keyring", PUZZLE))
+    )
+    first, second = Beam(problem, configuration, 1), Beam(problem, configuration, 1)
     for _ in range(40):
         first.advance(50)
     second.restore([level._make(column.copy() for column in level) for level in first.levels()])
