@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -27,7 +26,7 @@ from e2exact.instances.parsing.content import Content, open_content
 from e2exact.instances.parsing.conventions import Convention
 from e2exact.instances.parsing.inference import parse_side_order
 from e2exact.instances.parsing.long_files import LongFile
-from e2exact.instances.parsing.parsed import FileEntry, LineError, Reading
+from e2exact.instances.parsing.parsed import FileEntry, Reading, located
 
 Source = str | os.PathLike[str] | Board | Puzzle | Result
 
@@ -200,7 +199,7 @@ class _Loader:
             return _Lazy(len(content), partial(self._line, content, chosen))
         if self.given:
             content = replace(content, size=(self.given.width, self.given.height))
-        with _located(content.label):
+        with located(content.label):
             if not chosen and self.convention and not content.is_json:
                 chosen = format_named("et2" if et2.recognises(content) else "placements")
             chosen = chosen or recognise_format(content)
@@ -232,7 +231,7 @@ class _Loader:
         label = f"{file.label}:{file.line_number(index)}" if file.lines > 1 else file.label
 
         def load() -> Loaded:
-            with _located(label):
+            with located(label):
                 content = Content(file.label, file.text(index), is_file=False)
                 entries = list((chosen or recognise_format(content)).read(content))
                 if len(entries) != 1:
@@ -249,7 +248,7 @@ class _Loader:
         def load() -> Loaded:
             reading = Reading(self.side_order, self.rim, [], self.convention, self.given)
             line = entry.line if content.is_file else None
-            with _located(label, None if number else line):
+            with located(label, None if number else line):
                 parsed = entry.read(reading)
                 board = assemble(parsed, self.given, reading.notes)
                 if isinstance(board, LiftedBoard) and not self.lifting:
@@ -269,7 +268,7 @@ class _Loader:
     def _recast(self, label: str, board: Board) -> Loaded:
         notes: list[str] = []
         if self.given:
-            with _located(label):
+            with located(label):
                 board = recast(board, self.given, notes)
         self._tell(label, notes)
         return Loaded(self._hinted(board))
@@ -278,7 +277,7 @@ class _Loader:
         if self.hints is None:
             return board
         reading = Reading(convention=self.hints_convention, puzzle=self.given)
-        with _located(self.hints.label):
+        with located(self.hints.label):
             puzzle = replace(board.puzzle, clues=read_hints(self.hints, board, reading))
         self._tell(self.hints.label, reading.notes + notes_on_clues(puzzle))
         return replace(board, puzzle=puzzle)
@@ -315,13 +314,3 @@ def _items(source: Source, how: ReadArguments, *, lifting: bool = False) -> Sequ
             loader.side_order = loader.rim = None
         loader.given = with_provenance(item.load().board, laid=()).puzzle
     return loader.items(source, how.get("format"))
-
-
-@contextmanager
-def _located(label: str, line: int | None = None) -> Iterator[None]:
-    """Put the source's name, and the line if it is known, before an error."""
-    try:
-        yield
-    except InputError as error:
-        line = (error.line if isinstance(error, LineError) else None) or line
-        raise error.at(f"{label}, line {line}" if line else label) from error

@@ -5,7 +5,6 @@ import gzip
 import io
 import lzma
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any, BinaryIO
 
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, atomic_writer
+from e2exact.instances.parsing.unpacking import DAMAGE, unpacked
 
 # The fastest levels: these files are large and repetitive.
 _WRITERS: dict[str, Any] = {
@@ -20,7 +20,6 @@ _WRITERS: dict[str, Any] = {
     ".bz2": lambda stream: bz2.BZ2File(stream, "wb", compresslevel=1),
     ".xz": lambda stream: lzma.LZMAFile(stream, "wb", preset=0),  # noqa: SIM115
 }
-_READERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 
 
 def plain_suffix(path: FilePath) -> str:
@@ -48,11 +47,7 @@ def unpacking_reader(path: FilePath) -> Iterator[io.BufferedReader]:
                 stream = io.BufferedReader(io.BytesIO(sys.stdin.buffer.read()))
             else:
                 stream = stack.enter_context(Path(path).open("rb"))
-            for magic, unpack in _READERS.items():
-                if stream.peek(len(magic)).startswith(magic):
-                    stream = stack.enter_context(unpack(stream))
-                    break
-            yield stream
-    except (OSError, lzma.LZMAError, zlib.error) as error:
+            yield stack.enter_context(unpacked(stream))
+    except (OSError, *DAMAGE) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {path}: {cause}", "name a whole, readable file") from error

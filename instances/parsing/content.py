@@ -1,7 +1,6 @@
 """Finds the text of a source: a file in any usual encoding, standard input, or pasted text."""
 
 import codecs
-import json
 import os
 import re
 import shutil
@@ -13,25 +12,21 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
-import numpy as np
-
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
+from e2exact.instances.parsing.json_text import is_header, parse_json
 from e2exact.instances.parsing.long_files import LongFile, has_a_board_a_line, is_many_links
-from e2exact.instances.parsing.parsed import LineError
+from e2exact.instances.parsing.parsed import LineError, located
 from e2exact.instances.parsing.table import Row, Table, split_rows
+from e2exact.instances.parsing.unpacking import DAMAGE, unpacked
 
 MAX_FILE_MB = 32
 MAX_DOCUMENT_MB = 4
 MAX_BATCH = 100_000
-MAX_NESTING = 32
 
 _PASTED = re.compile(r"://|%3A%2F%2F|board\\?_|\n|^\W*[a-z\s]{16,}\W*$|^\s*\{", re.IGNORECASE)
 _PICK = re.compile(r"(.+)#([0-9]{1,9})", re.DOTALL)
-# Strings are matched first, so that what they hold is never taken for a comment or a comma.
-_JSON_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
-_JSON_EXTRAS = re.compile(rf"({_JSON_STRING})|(?://|#)[^\n]*|,(?=\s*+[\]}}])")
-_BLANK = r"\s*+(?:(?://|#)[^\n]*+\s*+)*+"
+_BLANK = r"\s*+(?:(?:(?://|#)[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)\s*+)*+"
 _JSON_START = re.compile(_BLANK + r'(?:[\[\s]*+\{|\[\s*+"[^"]*edges=|\[{4})')
 _JSON_LINES = re.compile(_BLANK + r"\{.*\}[ \t]*\n" + _BLANK + r"[^\s,\]}]")
 _FENCE = re.compile(r"^```.*", re.MULTILINE)
@@ -70,7 +65,10 @@ class Content:
         if _JSON_LINES.match(self.text):
             self.check_lines()
             lines = enumerate(map(str.strip, self.text.split("\n")), 1)
-            return [(n, partial(_parse_line, line)) for n, line in lines if line[:1] not in "#/"]
+            kept = [(number, line) for number, line in lines if line[:1] not in "#/"]
+            if len(kept) > 1 and is_header(kept[0][1], kept[1][1]):
+                del kept[0]
+            return [(number, partial(_parse_line, line)) for number, line in kept]
         value = _parse_json(self.text)
         values = value if isinstance(value, list) else [value]
         if len(values) > MAX_BATCH:
@@ -94,15 +92,37 @@ def open_content(source: FilePath) -> Content | LongFile:
         return Content(label, _tidy(name), is_file=False)
     try:
         with Path(name).open("rb") as stream:
-            return _read(stream, name, pick, os.fstat(stream.fileno()).st_size)
+            plain = unpacked(stream)
+            size = os.fstat(stream.fileno()).st_size if plain is stream else 0
+            return _read(plain, name, pick, size)
     except InputError:
         raise
+    except (EOFError, *DAMAGE) as error:
+        raise InputError(f"the archive {name} is cut off or damaged", "use a whole copy") from error
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(
             f"cannot read {name[:200]}: {cause}",
             "name a file, a viewer link, official, cas-437, or what `e2exact fetch` lists",
         ) from error
+
+
+def read_json(path: FilePath) -> Any:
+    """Return the one JSON value in a file of settings, such as a preset.
+
+    The file may be in any usual encoding, and have comments and trailing commas. One that is
+    missing, damaged or past the size limit raises an `InputError` that names it.
+    """
+    try:
+        with Path(path).open("rb") as stream:
+            data = bytearray(stream.read((MAX_DOCUMENT_MB << 20) + 1))
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {path}: {cause}", "name a JSON file") from error
+    if len(data) > MAX_DOCUMENT_MB << 20:
+        raise InputError(f"{path} is past the limit of {MAX_DOCUMENT_MB} MB", "name a smaller file")
+    with located(os.fspath(path)):
+        return parse_json(_tidy(_decode(data)))
 
 
 def read_file(path: Path) -> str:
@@ -134,7 +154,7 @@ def _read_standard_input(pick: int | None) -> Content | LongFile:
 
 
 def _read(stream: BinaryIO, label: str, pick: int | None, size: int = 0) -> Content | LongFile:
-    """`size` is 0 for a pipe."""
+    """`size` is 0 for a pipe or an archive."""
     limit, seekable = MAX_FILE_MB << 20, size > 0
     data = bytearray(stream.read(1 << 18))
     while size <= limit and (block := stream.read(1 << 16)):
@@ -158,7 +178,9 @@ def _spooled(opening: bytearray, rest: BinaryIO) -> IO[bytes]:
         copy.write(opening)
         shutil.copyfileobj(rest, copy)
     except OSError as error:
-        raise InputError(f"cannot hold so long a pipe: {error.strerror}", "name a file") from error
+        raise InputError(
+            f"cannot hold so long an input: {error.strerror or error}", "name a plain file"
+        ) from error
     return copy
 
 
@@ -206,17 +228,4 @@ def _parse_line(line: str) -> Any:
 def _parse_json(text: str) -> Any:
     if not has_a_board_a_line(text[:32].encode(errors="replace")):
         _check_length(text)
-    codes = np.frombuffer(re.sub(_JSON_STRING, "", text).encode(errors="replace"), np.uint8)
-    # Setting bit 5 turns square brackets into braces.
-    steps = ((codes | 32) == ord("{")).astype(np.int8) - ((codes | 32) == ord("}"))
-    if steps[steps != 0].cumsum(dtype=np.int32).max(initial=0) > MAX_NESTING:
-        raise InputError(f"the JSON is nested past the limit of {MAX_NESTING} levels", "flatten it")
-    try:
-        try:
-            return json.loads(text)
-        except json.JSONDecodeError:
-            return json.loads(_JSON_EXTRAS.sub(lambda match: match[1] or "", text))
-    except ValueError as error:
-        cause = getattr(error, "msg", "a number is too long").removesuffix(" at")
-        line = getattr(error, "lineno", None)
-        raise LineError(line, f"the JSON is damaged ({cause})", "use a whole copy") from error
+    return parse_json(text)

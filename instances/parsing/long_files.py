@@ -1,4 +1,4 @@
-"""Files of links or of JSON lines, as this package writes them, read a line at a time."""
+"""Long files of links or of JSON lines, which are read a line at a time."""
 
 import re
 import weakref
@@ -6,17 +6,19 @@ from array import array
 from typing import IO
 
 from e2exact.board.runtime.errors import InputError
+from e2exact.instances.parsing.json_text import is_header
 
 # Only what this package saves may be this long: the report on a large board.
 MAX_LINE_MB = 1024
 _LINK = rb"https://[!-~]+board_edges=[!-~]+\n"
 _OPENING = re.compile(rb'\{"(?:format_version|source|score)": |' + _LINK)
+_JSON_LINES = re.compile(rb"\{[^\n]*\}\r?\n\{")
 _ONLY_LINKS = re.compile(rb"(?:" + _LINK + rb")++")
 _MANY_LINKS = 2000
 
 
 def has_a_board_a_line(opening: bytes) -> bool:
-    return bool(_OPENING.match(opening))
+    return bool(_OPENING.match(opening) or _JSON_LINES.match(opening))
 
 
 def is_many_links(data: bytes | bytearray) -> bool:
@@ -40,6 +42,8 @@ class LongFile:
                 self._places.append(place)
                 self._numbers.append(number)
             place, self.ends_whole = place + len(line), line.endswith(b"\n")
+        if len(self._places) > 1 and is_header(self._text_at(0), self._text_at(1)):
+            del self._places[0], self._numbers[0]
         self.lines = len(self._places)
         if pick is not None and not 1 <= pick <= self.lines:
             raise InputError(f"{label} has no board {pick}", f"pick from 1 to {self.lines}")
@@ -52,5 +56,8 @@ class LongFile:
         return self._numbers[self._chosen[index]]
 
     def text(self, index: int) -> str:
-        self._stream.seek(self._places[self._chosen[index]])
+        return self._text_at(self._chosen[index])
+
+    def _text_at(self, entry: int) -> str:
+        self._stream.seek(self._places[entry])
         return self._stream.readline().decode(errors="replace").strip()

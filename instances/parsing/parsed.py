@@ -1,6 +1,7 @@
 """What a reader hands over: a file's contents, before they are checked against a set of pieces."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -68,3 +69,13 @@ def quoted(value: object) -> str:
     """A short, inert excerpt of a user's text, for a message."""
     text = str(value)
     return repr(text if len(text) <= 24 else text[:24] + "...")
+
+
+@contextmanager
+def located(label: str, line: int | None = None) -> Iterator[None]:
+    """Put the source's name, and the line if it is known, before an error."""
+    try:
+        yield
+    except InputError as error:
+        line = (error.line if isinstance(error, LineError) else None) or line
+        raise error.at(f"{label}, line {line}" if line else label) from error
