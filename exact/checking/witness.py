@@ -1,12 +1,12 @@
 """Runs the stand-alone checker for `verify`: on threads or a cluster, and with a checkpoint."""
 
 import hashlib
-import inspect
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from importlib.resources import files
 from pathlib import Path
 
 from e2exact.board.problem import Problem, warm_up_problem
@@ -26,7 +26,7 @@ for _kernel in vars(e2check).values():
         cached(_kernel)
 
 # A unit's count and filling, or None if it was stopped.
-Outcome = tuple[int, list[int] | None] | None
+Outcome = e2check.Findings | None
 
 
 @dataclass
@@ -165,7 +165,7 @@ def _search(
     problem: Document, budget: int, plan: Document | None, counting: bool
 ) -> e2check.Search:
     try:
-        return e2check.Search(e2check.Problem(problem), budget, plan, counting)
+        return e2check.Search(e2check.Problem(problem), budget, plan, counting, tree=1)
     except e2check.BadFile as error:
         raise InputError(
             f"the checker cannot read this ({error})", "use an undamaged copy"
@@ -177,8 +177,7 @@ def _key(problem: Problem, budget: int, plan: Document | None, counting: bool) -
     facts = puzzle.width, puzzle.pieces, problem.board.placements, problem.cells, problem.pool
     rules = [problem.pins, problem.bans] if problem.constraints else []
     # Another checker may cut its units otherwise, so a stored list of them would prove nothing.
-    search = e2check.Problem, e2check.read_plan, e2check.Search, e2check.walk, e2check.relax
-    code = [inspect.getsource(part) for part in search], e2check.SIZES, e2check.MEMORY
+    code = json.loads(files(__package__).joinpath("tree_1.json").read_bytes())["name"]
     text = json.dumps(
         [code, facts, *rules, budget, plan and (plan["order"], plan["weights"]), counting]
     )

@@ -4,7 +4,10 @@ import math
 import random
 import threading
 import time
+import zlib
+from itertools import islice
 
+import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 
@@ -12,11 +15,20 @@ from e2exact.board.board import EMPTY
 from e2exact.board.problem import Problem
 from e2exact.checking import e2check
 from support import brute_force
-from support.checker import cas_band, ruled_problem
-from support.problems import problems, random_board
+from support.checker import (
+    cas_band,
+    keeps_the_spare,
+    random_plan,
+    ruled_problem,
+    spread_plan,
+    unit_nodes,
+)
+from support.cross_check import KINDS, medium_problem
+from support.problems import constrained_problems, problems, random_board
 
 TUNINGS = st.just({}) | st.fixed_dictionaries(
     {
+        "tree": st.sampled_from([2, 2, 1]),
         "sizes": st.sampled_from([(1,), (3,), (8,), (40,), (2, 16, 99), e2check.SIZES[-1:]]),
         "shares": st.sampled_from([1, 2, 5]),
         "trial": st.sampled_from([0, 0, 7010]),
@@ -30,14 +42,6 @@ def search_of(problem, budget, plan=None, counting=False, **tuning):
 
 def answers(search):
     return [search.run(unit, bytearray(1)) for unit in range(search.units)]
-
-
-def random_plan(cells, seed):
-    rng = random.Random(seed)
-    weights = [rng.choice([0, 0, 1, 1, 5, 10**30][: rng.randint(3, 6)]) for _ in cells]
-    weights[rng.randrange(len(cells))] += 1
-    plan = {"order": rng.sample(cells, len(cells)), "weights": weights, "budget": seed % 9}
-    return plan if seed % 4 else None
 
 
 @settings(max_examples=120)
@@ -104,27 +108,121 @@ def test_a_count_may_pass_64_bits():
     assert answers(search_of(problem, 0, counting=True)) == [(expected, None)]
 
 
-@pytest.mark.parametrize(("rows", "size"), [*((4, size) for size in e2check.SIZES), (5, 2**23)])
-def test_a_real_filling_survives_the_tables_under_limits_that_it_only_just_keeps(rows, size):
-    problem = cas_band(rows)
-    order = sorted(problem.cells, key=lambda cell: (cell % 16, cell))
-    board = problem.board
-    limits = [
-        board.with_placements(order[d:], [EMPTY] * len(order[d:])).breaks_touching(order[:d])
-        for d in range(len(order) + 1)
-    ]
-    weights = [limits[d + 1] - limits[d] for d in range(len(order))]
-    search = search_of(
-        problem, limits[-1], {"order": order, "weights": weights, "budget": 0}, trial=0
+def test_the_needs_are_the_least_spares_that_survive_each_event():
+    """The two tables of the argument, each against the other."""
+    needs = np.arange(60, dtype=np.uint8)
+
+    def least(event):
+        return [next(x for x in range(99) if event(x) >= need) for need in needs.tolist()]
+
+    assert e2check.add_halves(needs, e2check.LATE_BREAK).tolist() == least(lambda x: x - 2)
+    assert e2check.add_halves(needs, e2check.PROMPT_BREAK).tolist() == least(
+        lambda x: x - 2 + x % 2
     )
-    _, gains, _, _, older, own, offsets, needs = search.route(0, size, bytearray(1))
-    digits = search.pool[2][board.edges[order]].astype(int)
-    assert gains.tolist() == weights
-    for d in range(len(order)):
-        key = digits[d] @ own[d] + digits.ravel()[older[d, :, 0]] @ older[d, :, 1]
-        assert needs[offsets[d] + key] == 0
-    assert needs[: offsets[0]].any()
-    assert offsets[0] > min(size, 2**19)
+    for gain in (1, 2, 7, 128, 500):
+        early = least(lambda x, gain=gain: x + 2 * gain - 1 + x % 2)
+        assert e2check.needed_before_rise(needs, 2 * gain - 1).tolist() == early
+        plain = least(lambda x, gain=gain: x + 2 * gain)
+        assert e2check.needed_before_rise(needs, 2 * gain).tolist() == plain
+
+
+def counts_by_start(search, size):
+    """Each start's fillings, by walking with its own limits as a count would."""
+    search.counting, never, whole = True, bytearray(1), e2check.Share(0, 0, 1)
+    for start in search.plan.starts():
+        route = search.route(start)
+        tables = e2check.TableBuilder(search.options, route, size).build(never)
+        yield start, search.walk(route, tables, whole, never)[0].fillings
+
+
+@settings(max_examples=150)
+@given(
+    problems(7) | constrained_problems(7),
+    st.integers(0, 2**32),
+    st.integers(0, 2),
+    st.sampled_from([1, 8, 40, 5000]),
+)
+def test_each_start_finds_just_the_fillings_that_keep_its_spare(problem, seed, slack, size):
+    """Early charging loses no filling: one that is found hides nothing about the others."""
+    budget = min((brute_force.optimum(problem) or 0) + slack, 4 * len(problem.cells))
+    plan = spread_plan(problem.cells, budget, seed)
+    search = search_of(problem, budget, plan, trial=0)
+    fillings = islice(brute_force.fillings(problem, budget, repeated_rotations=True), 301)
+    boards = [problem.apply(filling) for filling, _ in fillings]
+    if len(boards) > 300 or budget == 0:
+        return
+    covered = set()
+    for start, found in counts_by_start(search, size):
+        kept = [board for board in boards if keeps_the_spare(board, plan, budget, start)]
+        assert found == len(kept)
+        covered.update(kept)
+    assert covered == set(boards)
+
+
+def test_early_charging_shrinks_the_tree():
+    problem = cas_band(3)
+    nodes = [
+        sum(unit_nodes(search_of(problem, 9, tree=tree, shares=1, trial=0, sizes=(2**13,))))
+        for tree in (1, 2)
+    ]
+    assert 0 < 2 * nodes[1] < nodes[0]
+
+
+@pytest.mark.parametrize(("rows", "size"), [*((4, size) for size in e2check.SIZES), (5, 2**23)])
+def test_a_real_filling_survives_the_tables_with_no_break_to_spare(rows, size):
+    problem = cas_band(rows)
+    board, budget = problem.board, problem.breaks_before
+    order = sorted(problem.cells, key=lambda cell: (cell % 16, cell))
+    # Each cell weighs what it is charged, so the filling keeps every limit exactly.
+    weights = [
+        board.with_placements(order[:d], [EMPTY] * d).breaks_touching([cell])
+        for d, cell in enumerate(order)
+    ]
+    plan = {"order": order, "weights": weights, "budget": 0}
+    assert sum(weights) == budget
+    assert keeps_the_spare(board, plan, budget, 0)
+    search = search_of(problem, budget, plan, trial=0)
+    route = search.route(0)
+    tables = e2check.TableBuilder(search.options, route, size).build(bytearray(1))
+
+    slots, spare = np.array([*board.edges[order].ravel(), *range(256)]), 0
+    digits = search.options.sets.digits[slots].astype(int)
+    for d, cell in enumerate(order):
+        rise = int(route.rises[d])
+        spare = (spare + rise) | (rise & 1)
+        for side, facing in enumerate(route.facing[d]):
+            if slots[facing] not in (0, slots[4 * d + side]):
+                spare -= 1 if spare % 2 and route.prompt[d, side] else 2
+        option = search.options.placements.index(board.placements[cell])
+        older = digits[tables.older_slots[d]] @ tables.older_strides[d]
+        own = tables.own_parts[tables.own_rows[d], option]
+        assert tables.needs[tables.begins[d] + older + own] <= spare
+    assert spare == 0
+    assert not route.prompt.all()
+    assert len(tables.needs) > min(size, 2**19)
+    assert tables.needs.any()
+
+
+def tree_digest(tree):
+    """The nodes of every unit of some searches, which between them use each choice of a tree."""
+    searches = [search_of(cas_band(3), 10, tree=tree, trial=0, shares=7)]
+    searches.append(search_of(cas_band(3), 12, tree=tree, trial=2 * 10**5, shares=16))
+    for seed in range(24):
+        problem = medium_problem(random.Random(seed), KINDS[seed % len(KINDS)])
+        counting, tuning = seed % 4 == 3, {"tree": tree, "trial": 0, "shares": 3}
+        searches.append(search_of(problem, 0 if counting else 2, None, counting, **tuning))
+        document = ruled_problem(seed)[1]
+        searches.append(e2check.Search(e2check.Problem(document), 3, None, counting, **tuning))
+    nodes = [unit_nodes(search) for search in searches]
+    return sum(map(sum, nodes)), zlib.crc32(repr(nodes).encode())
+
+
+@pytest.mark.parametrize(
+    ("tree", "digest"), [(1, (15299739, 1592895119)), (2, (2248193, 4227354487))]
+)
+def test_a_tree_never_changes(tree, digest):
+    """Checkpoints name its units. If this fails, add a new tree; do not edit these numbers."""
+    assert tree_digest(tree) == digest
 
 
 @pytest.mark.parametrize("size", e2check.SIZES)

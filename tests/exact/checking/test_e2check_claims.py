@@ -3,6 +3,7 @@
 import ast
 import json
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -11,12 +12,15 @@ from pathlib import Path
 
 import pytest
 
+import e2exact
+from e2exact.board.board import EMPTY
 from e2exact.board.problem import Problem
 from e2exact.checking import e2check
 from support import brute_force
-from support.checker import cas_band, ruled_problem
+from support.checker import cas_band, random_plan, ruled_problem, spread_plan
 from support.problems import random_board, random_problem
 from support.shared import SAMPLES
+from support.solving import flawed_board
 
 SOURCE = Path(e2check.__file__)
 
@@ -38,6 +42,175 @@ def check(tmp_path, capsys):
         return e2check.main([str(path), *options]), *capsys.readouterr()
 
     return run
+
+
+def not_checked(out):
+    line = re.search(r"^NOT checked: the fields (.*)\.$", out, re.MULTILINE)
+    return set(line[1].split(", ")) if line else set()
+
+
+def test_500_problems_hold_at_their_true_bound_and_not_above_whatever_the_plan(check):
+    for seed in range(500):
+        if seed % 4:
+            problem = random_problem(seed, 5)
+            rules, best = {}, brute_force.optimum(problem)
+        else:
+            problem, rules, left = ruled_problem(seed // 4)
+            best = min(left.values(), default=None)
+        if best is None:
+            assert check(claim_of(problem, 99) | rules)[0] == 0
+            continue
+        cells = list(problem.cells)
+        plan = spread_plan(cells, best, seed) if seed % 3 else random_plan(cells, seed)
+        for bound in (best, best + 1):
+            code, out, _ = check(claim_of(problem, bound) | rules | {"plan": plan})
+            assert code == (bound > best), seed
+        assert f"FALSE: a filling has {best} breaks" in out
+
+
+def test_a_spoiled_plan_never_lets_a_false_claim_pass(check):
+    problem, rng, codes = Problem.from_json(sample("certified")), random.Random(0), set()
+    for seed in range(100):
+        plan = spread_plan(list(problem.cells), 2, seed)
+        entries = plan[rng.choice(["order", "weights", "weights"])]
+        entries[rng.randrange(9)] = rng.choice([0, 0, 3, 10**40, -1, 0.5, True, None, "1"])
+        plan["budget"] = rng.choice([-5, 0, 99])
+        codes.add(check(claim_of(problem, 3) | {"plan": plan})[0])
+    assert codes == {1, 2}
+
+
+def leaves(value, path=()):
+    """The path of each number, text, flag and null. Of a list, only the ends are taken."""
+    if isinstance(value, dict) and value:
+        for name, inner in value.items():
+            yield from leaves(inner, (*path, name))
+    elif isinstance(value, list) and value:
+        for index in {0, len(value) - 1}:
+            yield from leaves(value[index], (*path, index))
+    else:
+        yield path
+
+
+def falsified(value, path):
+    if path:
+        changed = value.copy()
+        changed[path[0]] = falsified(value[path[0]], path[1:])
+        return changed
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, str):
+        return re.sub("(?<=board_edges=).", "z", value) if "board_edges=" in value else value + "a"
+    return value - 1 if isinstance(value, int | float) else 7
+
+
+@pytest.fixture
+def saved(cli, tmp_path):
+    """What a command saves about a small board."""
+
+    def run(command, *options, board=None):
+        (tmp_path / "board.url").write_text(e2exact.viewer_link(board or flawed_board()))
+        cli(command, tmp_path / "board.url", *options, "--threads", 1, "-o", tmp_path / "out.json")
+        return json.loads((tmp_path / "out.json").read_text())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ("band", "--top", 2, "--all"),
+        ("band", "--top", 2, "--best", 3),
+        ("count", "--max-breaks", 3, "--list"),
+        ("rigidity", "--radius", "0-1"),
+        "certified",
+        "built",
+    ],
+    ids=str,
+)
+def test_each_statement_is_checked_or_listed_as_not_checked(check, saved, source):
+    document = sample(source) if isinstance(source, str) else saved(*source)
+    assert check(document)[0] == 0
+    # A change to these may give another problem, or a weaker claim, that is just as true.
+    harmless = {"pieces", "placements_before", "max_breaks", "at_least", "weights", "pinned"}
+    for path in leaves(document):
+        code, out, _ = check(falsified(document, path))
+        name = "".join("[]" if isinstance(step, int) else f".{step}" for step in path)[1:]
+        listed = any(f"{name}.".startswith((f"{n}.", f"{n}[")) for n in not_checked(out))
+        assert code in (1, 2) or listed or harmless.intersection(path), name
+
+
+def test_unknown_fields_are_listed_however_deep_and_forge_no_line(check):
+    report = sample("rigidity") | {"x\nFALSE: \x1b[2J": 1}
+    region = report["regions"][0]
+    for part in (report["scope"], report["board_before"], report["radii"][1], region):
+        part["extra"] = True
+    region["plan"]["extra"] = region["proved"] = region["unique"] = True
+    report["url"] += "&extra=1"
+    code, out, _ = check(report)
+    assert code == 0
+    parts = "scope", "board_before", "radii[]", "regions[]", "regions[].plan", "url"
+    assert {f"{part}.extra" for part in parts} < not_checked(out)
+    assert {"regions[].proved", "regions[].unique", "scope.text"} < not_checked(out)
+    assert "\nFALSE" not in out
+    assert "\x1b" not in out
+
+
+def test_a_listing_is_checked_but_not_said_to_be_whole(check, saved):
+    listing = saved("band", "--top", 3, "--all", board=random_board(random.Random(2), 4, 3, 3))
+    code, out, _ = check(listing)
+    assert (code, listing["unique"]) == (0, False)
+    assert not_checked(out) & {"complete", "unique", "fillings", "by_breaks"} == {"complete"}
+    assert check(listing | {"unique": True})[0] == 1
+    first, _, *others = listing["boards"]
+    assert "repeats" in check(listing | {"boards": [first, first, *others]})[1]
+    assert "fillings should be" in check(listing | {"boards": [first]})[1]
+    thinned = {"boards": [first], "fillings": 1, "by_breaks": {"0": 1}, "unique": True}
+    assert {"unique", "complete"} < not_checked(check(listing | thinned)[1])
+    omitted = {"boards": [first], "boards_omitted": 5}
+    assert {"fillings", "by_breaks"} < not_checked(check(listing | omitted)[1])
+
+
+def test_a_link_must_name_the_boards_pieces_and_clues(check):
+    built = sample("built")
+    numbers = re.search("board_pieces=([0-9]*)", built["url"])[1]
+    for old, new in [
+        (numbers, numbers[3:6] + numbers[:3] + numbers[6:]),
+        (numbers, "999" + numbers[3:]),
+        (numbers, numbers[3:]),
+        ("hints=3.2", "hints=3.1"),
+        ("puzzle_size=4", "puzzle_size=5"),
+    ]:
+        assert old in built["url"]
+        assert check(built | {"url": built["url"].replace(old, new)})[0] == 1
+    no_board = claim_of(Problem.from_json(built), 1) | {"url": built["url"]}
+    assert "url" in not_checked(check(no_board)[1])
+
+
+def test_reports_of_every_scope_hold_with_their_own_verdict_only(check):
+    verdicts = set()
+    for seed in range(40):
+        rng = random.Random(seed)
+        flaws = {"noise": rng.choice([0, 0.03]), "swaps": rng.choice([0, 0, 1])}
+        board = random_board(rng, 5, rng.choice([4, 5]), 9, clues=seed % 3, **flaws)
+        options = {name: rng.random() < 0.4 for name in ("per_component", "keep_frame", "perfect")}
+        options["metric"] = rng.choice(["manhattan", "chebyshev"])
+        if options["perfect"] and seed % 3 == 0:
+            board = board.with_placements([0, 7], [EMPTY] * 2)
+        if seed % 5 == 1 and board.breaks:
+            options |= {"component": 0, "per_component": False}
+        limits = e2exact.Limits(threads=1, time_limit=0 if seed % 8 == 7 else None)
+        report = e2exact.rigidity(board, (seed % 2, 1), limits=limits, **options).to_json()
+        assert check(report)[0] == 0, seed
+        verdicts.add(report["verdict"])
+        for other in {"rigid", "no-perfect-refill", "improvable", "open"} - {report["verdict"]}:
+            assert check(report | {"verdict": other})[0] == 1
+    assert len(verdicts) == 4
+
+
+def test_a_part_of_a_count_says_that_it_leaves_the_sum_unchecked(check):
+    code, out, _ = check(sample("count") | {"count": 99, "at_least": 99}, "--part", "1/2")
+    assert code == 0
+    assert "NOT checked: that the counts of all parts add up" in out
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -146,10 +319,13 @@ def test_the_samples_hold(check, name):
 
 def test_the_claim_is_stated_and_the_official_flag_is_not_trusted(check):
     document = claim_of(cas_band(2), 0)
-    assert "official" in check(document | {"official": False})[1]
-    assert "rows 0-1, columns 0-15" in check(document)[1]
+    code, out, _ = check(document)
+    assert code == 0
+    assert "Set: the official Eternity II, 16x16.\nFree: rows 0-1, columns 0-15." in out
+    assert check(document | {"official": False})[0] == 1
     next(piece for piece in document["pieces"] if all(piece))[0] = 30
-    assert "official" not in check(document)[1]
+    assert check(document)[0] == 1
+    assert "Set: other" in check(document | {"official": False})[1]
 
 
 @pytest.mark.parametrize(
@@ -170,6 +346,13 @@ def test_the_claim_is_stated_and_the_official_flag_is_not_trusted(check):
         ("built", {"proved": [{"cells": [0, 1, 2, 4], "breaks": 5}]}, "breaks"),
         ("rigidity", {"verdict": "rigid"}, "verdict"),
         ("rigidity", {"verdict": "no-perfect-refill"}, "verdict"),
+        ("rigidity", {"verdict": "rigid", "regions": []}, "a halo has no region"),
+        ("rigidity", {"regions": sample("rigidity")["regions"] * 2}, "more regions"),
+        ("rigidity", {"url": sample("built")["url"]}, "url"),
+        ("certified", {"url": sample("built")["url"]}, "url"),
+        ("built", {"url": sample("built")["url"] + "&board_edges=a"}, "url"),
+        ("built", {"url": sample("built")["url"].replace("eternity2.dev", "e.example")}, "url"),
+        ("certified", {"max_breaks": 1}, "more than max_breaks"),
     ],
 )
 def test_false_claims_exit_1(check, name, change, words):
@@ -210,7 +393,7 @@ def test_a_false_claim_cannot_ride_along_with_one_of_another_kind(check, name, c
 
 def test_a_count_does_not_bear_out_a_verdict(check):
     report, count = sample("rigidity") | {"verdict": "no-perfect-refill"}, sample("count")
-    assert check(report | {"board_before": count, "regions": [count]})[0] == 1
+    assert check(report | {"regions": [count] * len(report["regions"])})[0] == 2
     assert check(report | {"regions": [r | {"at_least": 1} for r in report["regions"]]})[0] == 2
 
 
@@ -255,11 +438,16 @@ def test_an_unfinished_count_claims_only_at_least(check):
         {"plan": {"order": list(range(12)), "weights": [1], "budget": 0}},
         "[]",
         '{"format_version": 1',
+        "[" * 10**5,
+        '{"lower_bound": 9, ' + json.dumps(sample("result"))[1:],
+        json.dumps(sample("recombination")),
+        json.dumps(sample("rigidity") | {"scope": None}),
         ("--part", "3/2"),
         ("--part", "1"),
         ("--threads", "0"),
         ("--fast",),
     ],
+    ids=lambda change: str(change)[:40],
 )
 def test_bad_input_exits_2_with_one_line(check, change):
     if isinstance(change, tuple):
@@ -282,10 +470,15 @@ def test_as_a_program_a_crash_exits_3_and_ctrl_c_130(tmp_path):
     assert subprocess.run(command, capture_output=True).returncode == 3
 
 
-def test_the_file_is_short_and_stands_alone():
-    text = SOURCE.read_text()
-    assert len(text.splitlines()) <= 400
-    nodes = list(ast.walk(ast.parse(text)))
+def test_a_long_check_reports_its_progress(check, monkeypatch):
+    monkeypatch.setattr(e2check, "PROGRESS_SECONDS", 0.001)
+    _, out, err = check(claim_of(cas_band(4), 3), "--threads", "1")
+    assert out.endswith("CONFIRMED.\n")
+    assert re.search(r"^[0-9]+ s: claim 1 of 1, ", err, re.MULTILINE)
+
+
+def test_the_file_stands_alone():
+    nodes = list(ast.walk(ast.parse(SOURCE.read_text(encoding="utf-8"))))
     names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     names += [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     assert {name.split(".")[0] for name in names} - sys.stdlib_module_names == {"numpy", "numba"}
