@@ -28,10 +28,11 @@ from e2exact.board.problem import Problem
 from e2exact.board.runtime.json_lines import JsonLines
 from e2exact.board.runtime.limits import Limits
 from e2exact.builders.builder import Attempt
-from e2exact.builders.commands import ENGINES, backtrack, chain, mosaic
+from e2exact.builders.commands import backtrack, chain, mosaic
 from e2exact.builders.job import starting_board
 from e2exact.builders.mosaic import rc2_engine
 from e2exact.builders.orders import ORDERS, cut_into_blocks
+from e2exact.builders.strategies import ENGINES
 from e2exact.instances import viewer_link
 from e2exact.mitm.beam.search import Beam, compile_kernels
 from e2exact.mitm.beam.tables import BeamConfiguration

@@ -16,11 +16,11 @@ from .builders.commands import (
     backtrack as backtrack,
     chain as chain,
     improve as improve,
-    load_preset as load_preset,
     mosaic as mosaic,
 )
 from .builders.presets.preset import Preset as Preset
 from .builders.seeds import over_seeds as over_seeds
+from .builders.strategies import load_preset as load_preset
 from .checking.audit import Verification as Verification
 from .checking.certificate import certify as certify
 from .checking.findings import Claim as Claim, Report as Report

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
+from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.files import FilePath, write_json
@@ -32,7 +33,8 @@ class Built:
     """A full board, and the largest regions of it that were proved optimal.
 
     `score_before` is the score before the exact finish; for `improve`, that of the `start`. With
-    the `seed`, the `settings` are what it takes to run it again.
+    the `seed`, the `settings` are what it takes to run it again. `filled_last` is the band in which
+    the builder's scan ended, where most breaks are. It is None if there is no such band.
     """
 
     start: Board
@@ -45,6 +47,7 @@ class Built:
     statistics: Document
     seed: int
     settings: Document
+    filled_last: Region | None = None
 
     @property
     def score(self) -> int:
@@ -56,7 +59,7 @@ class Built:
 
     @property
     def result(self) -> Result:
-        """This as a result for the whole board. Its bound is 0 unless all of it was proved."""
+        """Return this as a result for the whole board. Its bound is 0 unless all was proved."""
         problem = Problem.refill(self.start, range(self.start.puzzle.size))
         bounds = [region.breaks for region in self.proved if region.cells == problem.cells]
         return Result(
@@ -75,11 +78,23 @@ class Built:
             "max_score": self.board.max_score,
             "score_before": self.score_before,
             "proved": [{**region._asdict(), "cells": list(region.cells)} for region in self.proved],
+            "filled_last": self._filled_last_json(),
             "seed": self.seed,
             "settings": self.settings,
             "version": _version(),
             "url": viewer_link(self.board),
         }
+
+    def _filled_last_json(self) -> Document | None:
+        band, puzzle = self.filled_last, self.board.puzzle
+        if band is None:
+            return None
+        cells = band.select(puzzle)
+        first_row, first_column = divmod(cells[0], puzzle.width)
+        last_row, last_column = divmod(cells[-1], puzzle.width)
+        if band.top or band.bottom:
+            return {"rows": [first_row, last_row]}
+        return {"columns": [first_column, last_column]}
 
     def save(self, path: FilePath) -> None:
         write_json(path, self.to_json())

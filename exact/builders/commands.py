@@ -5,37 +5,35 @@ from a `checkpoint` file, and makes its attempts on the Dask `scheduler` (or "lo
 A `preset` is a name, a file or a `Preset`, and a `corpus` is one source of boards or several.
 """
 
-import hashlib
-import json
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 
 from e2exact.board.board import Board
-from e2exact.board.clues import OFFICIAL_CLUES, pin_clues
-from e2exact.board.runtime.documents import Document
-from e2exact.board.runtime.errors import InputError, warn
+from e2exact.board.region import Region
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.limits import Limits
-from e2exact.builders.backtrack.default_schedules import default_schedule
-from e2exact.builders.backtrack.restarts import restart
+from e2exact.builders import arguments
+from e2exact.builders.backtrack.restarts import backtracker
 from e2exact.builders.backtrack.schedule import Schedule
 from e2exact.builders.beams import beam_builder
-from e2exact.builders.builder import Attempt, Builder
+from e2exact.builders.builder import Builder
 from e2exact.builders.built import Built
-from e2exact.builders.job import LongRun, began_without_a_preset, build, starting_board
+from e2exact.builders.job import LongRun, build, starting_board
 from e2exact.builders.mosaic import search_engine
 from e2exact.builders.mosaic.chain import chain_bands
-from e2exact.builders.orders import ORDERS, cut_into_blocks
-from e2exact.builders.presets.catalogue import find_preset
-from e2exact.builders.presets.corpus import Corpus, load_corpus
+from e2exact.builders.orders import Scan, cells_in_order, cut_into_blocks, last_band
+from e2exact.builders.presets.corpus import Corpus
 from e2exact.builders.presets.preset import Preset
 from e2exact.builders.presets.repair import repair
+from e2exact.builders.strategies import (
+    MosaicStrategy,
+    backtrack_strategy,
+    improve_strategy,
+    mosaic_strategy,
+)
 from e2exact.builders.tuning import TUNING
-from e2exact.instances import Source, load_as_puzzle, load_lifted
-
-# Each of MOSAIC's engines, with its default block. It is a module with `builder`.
-ENGINES = {"search": (1, 1), "rc2": (4, 4)}
+from e2exact.instances import Source
 
 
 def mosaic(
@@ -55,41 +53,48 @@ def mosaic(
     checkpoint: FilePath | None = None,
     scheduler: str | None = None,
 ) -> Built:
-    """Compose a board from blocks that are each filled exactly.
+    """Build a board by a beam search that fills one cell at a time.
 
-    `block` is (height, width): by default 1×1 for the engine search, and 4×4 for rc2. `reserve` is
-    the per cent of inner pieces that early blocks may not use.
+    The beam keeps as many of the most promising partial boards as the limits allow. With a larger
+    `block`, given as (height, width), each step fills a whole block exactly. The `engine` rc2 does
+    that with MaxSAT, and its default block is 4×4. `order` is corner, rows, spiral or rings.
+    `reserve` is the per cent of the inner pieces that early cells may not use.
     """
-    if engine not in ENGINES:
-        raise InputError(f"unknown engine {engine!r}", f"use {' or '.join(ENGINES)}")
-    if order not in ORDERS:
-        raise InputError(f"unknown order {order!r}", f"use {', '.join(ORDERS)}")
-    if not 0 <= reserve <= 100:
-        raise InputError(f"a reserve of {reserve:g}% is impossible", "use 0 to 100")
-    start = starting_board(puzzle, clues)
-    if block is None:
-        height, width = ENGINES[engine]
-        block = min(height, start.puzzle.height), min(width, start.puzzle.width)
-    cut_into_blocks(start, block, order)  # refuses a bad block
-    settings = {"engine": engine, "block": list(block), "order": order, "reserve": reserve}
-    chosen, boards, named = _strategy("mosaic", preset, corpus, start)
-    if chosen is None:
-        composer = import_module(f"e2exact.builders.mosaic.{engine}_engine")
-        builder = composer.builder(start, block, order, reserve, TUNING)
-    elif (engine, *block) != ("search", 1, 1):
-        raise InputError("a preset is for the beam over single cells", "drop --engine and --block")
-    elif chosen.scans and order != "corner":
-        raise InputError("this preset has its own orders", "drop --order, or edit its scans")
-    else:
-        builder = search_engine.cell_builder(start, order, reserve, TUNING, chosen, boards)
-    builder = replace(builder, settings=settings | named)
-    built = build(
-        start, builder, limits, LongRun(keep, keep_in, checkpoint, scheduler), finish=finish
+    long_run = _long_run(keep, keep_in, checkpoint, scheduler)
+    strategy = mosaic_strategy(
+        puzzle,
+        engine=engine,
+        block=block,
+        order=order,
+        reserve=reserve,
+        preset=preset,
+        corpus=corpus,
+        clues=clues,
     )
-    if chosen and chosen.scans:
-        order, symmetry = chosen.scans[built.statistics.get("symmetry", 0)]
-        built.statistics.update(order=order, symmetry=symmetry)
-    return replace(built, statistics={**settings, **built.statistics})
+    start = strategy.start
+    options = {
+        "engine": strategy.engine,
+        "block": list(strategy.block),
+        "order": strategy.order,
+        "reserve": strategy.reserve,
+    }
+    settings = options | strategy.settings()
+    builder = replace(_mosaic_builder(strategy), settings=settings)
+    built = _build(start, builder, limits, long_run, finish)
+
+    scans = [Scan(strategy.order)]
+    if builder.variants > 1 or strategy.preset:
+        scans = search_engine.scans_to_try(start, strategy.order, strategy.preset)
+    winner = scans.pop(built.statistics.get("symmetry", 0))
+    statistics = options | built.statistics
+    if strategy.preset and strategy.preset.scans:
+        statistics |= winner._asdict()
+
+    def cells_of(scan: Scan) -> list[int]:
+        return [cell for part in cut_into_blocks(start, strategy.block, *scan) for cell in part]
+
+    filled_last = _filled_last(built, cells_of(winner), [cells_of(scan) for scan in scans])
+    return replace(built, statistics=statistics, filled_last=filled_last)
 
 
 def chain(
@@ -103,18 +108,19 @@ def chain(
     checkpoint: FilePath | None = None,
     scheduler: str | None = None,
 ) -> Built:
-    """Build a board from overlapping two-row bands, each by a beam over its columns."""
-    start = starting_board(puzzle, clues)
+    """Build a board from overlapping two-row bands, each filled by a beam over its columns."""
+    long_run = _long_run(keep, keep_in, checkpoint, scheduler)
+    start = starting_board(arguments.source("puzzle", puzzle), clues)
     builder = beam_builder("chain", partial(chain_bands, start), 0.7, TUNING)
-    return build(
-        start, builder, limits, LongRun(keep, keep_in, checkpoint, scheduler), finish=finish
-    )
+    built = _build(start, builder, limits, long_run, finish)
+    from_the_top = cells_in_order(start.puzzle, Scan("rows"))
+    return replace(built, filled_last=_filled_last(built, from_the_top))
 
 
 def backtrack(
     puzzle: Source,
     *,
-    schedule: Schedule | None = None,
+    schedule: Schedule | FilePath | None = None,
     preset: FilePath | Preset | None = None,
     corpus: Corpus | None = None,
     clues: str = "keep",
@@ -125,32 +131,20 @@ def backtrack(
     checkpoint: FilePath | None = None,
     scheduler: str | None = None,
 ) -> Built:
-    """Blackwood's backtracker: colour quotas, scheduled breaks and restarts.
+    """Build a board with Blackwood's backtracker: colour quotas, scheduled breaks and restarts.
 
-    With all five official clues the default is the preset pejic, which scores more there.
+    `schedule` is a `Schedule` or the file of one. With all five official clues, the default is the
+    preset pejic, which scores more there.
     """
-    given = load_as_puzzle(puzzle)
-    start = starting_board(given, clues)
-    five = start.puzzle.official and set(start.puzzle.clues) == set(OFFICIAL_CLUES)
-    if five and not (preset or schedule or corpus or began_without_a_preset(checkpoint)):
-        preset = "pejic"
-    chosen, boards, named = _strategy("backtrack", preset, corpus, start, given)
-    schedule = schedule or (chosen.schedule if chosen else default_schedule(start.puzzle))
-    rules = replace(chosen or Preset(command="backtrack"), schedule=schedule)
-    rules.check(start.puzzle)
-    run = partial(restart, start, rules, boards[0] if rules.guided else None)
-    builder = Builder(
-        name="backtrack",
-        prepare=lambda: run(Attempt()),
-        run=run,
-        smallest=TUNING.first_restart,
-        largest=TUNING.longest_restart,
-        share=0.9,
-        settings={"schedule": schedule.to_json(), **named},
+    long_run = _long_run(keep, keep_in, checkpoint, scheduler)
+    strategy = backtrack_strategy(
+        puzzle, schedule=schedule, preset=preset, corpus=corpus, clues=clues, checkpoint=checkpoint
     )
-    return build(
-        start, builder, limits, LongRun(keep, keep_in, checkpoint, scheduler), finish=finish
-    )
+    start, rules = strategy.start, strategy.rules
+    settings = {"schedule": strategy.schedule.to_json(), **strategy.settings()}
+    builder = replace(backtracker(start, rules, strategy.guide, TUNING), settings=settings)
+    built = _build(start, builder, limits, long_run, finish)
+    return replace(built, filled_last=_filled_last(built, rules.order(start.puzzle)))
 
 
 def improve(
@@ -166,67 +160,74 @@ def improve(
     scheduler: str | None = None,
 ) -> Built:
     """Fill any empty cells, then refill bands and windows exactly until none helps."""
-    start = pin_clues(load_lifted(board), clues)
-    chosen, boards, named = _strategy("improve", preset, corpus, start)
-    repairs = chosen and chosen.operators
-    if repairs and scheduler:
-        raise InputError("a repair is one walk, which a cluster cannot share", "drop --scheduler")
-    completion = replace(
+    long_run = _long_run(keep, keep_in, checkpoint, scheduler)
+    strategy = improve_strategy(
+        board, preset=preset, corpus=corpus, clues=clues, scheduler=scheduler
+    )
+    start = strategy.start
+    # One narrow beam fills the empty cells.
+    builder = replace(
         search_engine.builder(start, (1, 1), "corner", 0, TUNING),
         name="improve",
         smallest=TUNING.completion_width,
         largest=TUNING.completion_width,
         most_attempts=1,
         variants=1,
-        repair=partial(repair, chosen, boards) if chosen and repairs else None,
-        settings=named,
+        settings=strategy.settings(),
     )
-    return replace(
-        build(start, completion, limits, LongRun(keep, keep_in, checkpoint, scheduler)),
-        score_before=start.score,
+    if strategy.preset and strategy.preset.operators:
+        builder = replace(builder, repair=partial(repair, strategy.preset, strategy.corpus))
+    built = _build(start, builder, limits, long_run, finish=True)
+    return replace(built, score_before=start.score)
+
+
+def _mosaic_builder(strategy: MosaicStrategy) -> Builder:
+    start, order, reserve = strategy.start, strategy.order, strategy.reserve
+    if strategy.engine == "rc2":
+        from e2exact.builders.mosaic import rc2_engine
+
+        return rc2_engine.builder(start, strategy.block, order, reserve, TUNING)
+    if strategy.preset:
+        preset, corpus = strategy.preset, strategy.corpus
+        return search_engine.cell_builder(start, order, reserve, TUNING, preset, corpus)
+    return search_engine.builder(start, strategy.block, order, reserve, TUNING)
+
+
+def _long_run(
+    keep: int | None, keep_in: FilePath | None, checkpoint: FilePath | None, scheduler: str | None
+) -> LongRun:
+    if scheduler is not None and not isinstance(scheduler, str):
+        raise arguments.refusal("scheduler", scheduler, 'give its address, or "local"')
+    return LongRun(
+        None if keep is None else arguments.whole_number("keep", keep),
+        None if keep_in is None else arguments.file_path("keep_in", keep_in),
+        None if checkpoint is None else arguments.file_path("checkpoint", checkpoint),
+        scheduler,
     )
 
 
-def load_preset(
-    preset: FilePath | Preset, puzzle: Source, *, corpus: Corpus | None = None, clues: str = "keep"
-) -> Preset:
-    """The preset of this name or file, as a builder would follow it on this puzzle."""
-    given = load_as_puzzle(puzzle)
-    start = starting_board(given, clues)
-    return find_preset(
-        preset, None, start.puzzle, _boards(corpus, start, given if preset == "replay" else None)
-    )
+def _build(
+    start: Board, builder: Builder, limits: Limits | None, long_run: LongRun, finish: bool
+) -> Built:
+    limits, finish = arguments.checked_limits(limits), arguments.flag("finish", finish)
+    return build(start, builder, limits, long_run, finish=finish)
 
 
-def _boards(corpus: Corpus | None, start: Board, given: Board | None) -> list[Board]:
-    """The corpus; without one, a full board that was given as the puzzle stands in for it."""
-    if corpus is None:
-        return [given] if given and given.filled.all() else []
-    return load_corpus(corpus, start.puzzle)
+def _filled_last(
+    built: Built, order: Sequence[int], rivals: Sequence[Sequence[int]] = ()
+) -> Region | None:
+    """Return the band in which this order of the cells ends, if the board came from that order.
 
-
-def _strategy(
-    command: str,
-    preset: FilePath | Preset | None,
-    corpus: Corpus | None,
-    start: Board,
-    given: Board | None = None,
-) -> tuple[Preset | None, list[Board], Document]:
-    """The preset, the boards that it learns from, and the settings that tell them from others."""
-    if preset is None:
-        if corpus is not None:
-            raise InputError("only a preset learns from a corpus", "add --preset, or drop --corpus")
-        return None, [], {}
-    boards = _boards(corpus, start, given)
-    chosen = find_preset(preset, command, start.puzzle, boards)
-    if not chosen.needs_corpus:
-        if corpus is not None:
-            warn("this preset learns nothing from a corpus")
-        return chosen, [], {"preset": chosen.to_json()}
-    if not boards:
-        raise InputError(
-            "this preset learns from other boards", "name a file of them with --corpus"
-        )
-    digest = hashlib.sha256(json.dumps([board.placements for board in boards]).encode())
-    named = {"boards": len(boards), "sha256": digest.hexdigest()}
-    return chosen, boards, {"preset": chosen.to_json(), "corpus": named}
+    It did not if no attempt was made. It may instead have come from the trial of a rival order, and
+    then its breaks lie where that one ends.
+    """
+    board, puzzle = built.board, built.board.puzzle
+    band = last_band(puzzle, order)
+    if band is None or not built.statistics.get("attempts"):
+        return None
+    breaks = board.breaks_touching(band.select(puzzle))
+    for rival in rivals:
+        other = last_band(puzzle, rival)
+        if other and board.breaks_touching(other.select(puzzle)) > breaks:
+            return None
+    return band

@@ -1,34 +1,72 @@
 """One builder under several seeds, since one run says little about a strategy."""
 
+import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from statistics import median
 
+from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Limits
+from e2exact.builders import arguments
 from e2exact.builders.built import Built
+
+_GIVE_A_BUILDER = 'give something like partial(mosaic, "official")'
 
 
 def over_seeds(
     builder: Callable[..., Built], seeds: Iterable[int], *, limits: Limits | None = None
 ) -> Built:
-    """The best run of `builder(limits=...)`, which has the whole of the limits for each seed.
+    """Call `builder(limits=...)` once for each seed, and return the best run.
 
-    Its `statistics["seeds"]` has the `runs`, and the `median`, `min` and `max` of their scores. A
+    Each run has the whole of the limits, with its seed in place of theirs. The answer's
+    `statistics["seeds"]` has the `runs`, and the `median`, `min` and `max` of their scores. A
     signal ends the series, and the run that it cut short is not among them.
     """
-    best, runs, kept = None, [], 0
-    for seed in seeds:
-        built = builder(limits=replace(limits or Limits(), seed=seed))
-        best = max(best or built, built, key=lambda run: run.score)
+    _check_builder(builder)
+    if limits is None and isinstance(builder, partial):
+        limits = builder.keywords.get("limits")
+    best: Built | None = None
+    runs: list[Document] = []
+    kept, interrupted = 0, False
+    for seeded in _with_each_seed(arguments.checked_limits(limits) or Limits(), seeds):
+        built = builder(limits=seeded)
+        if not isinstance(built, Built):
+            raise InputError(f"the builder returned a {type(built).__name__}", _GIVE_A_BUILDER)
+        if best is None or built.score > best.score:
+            best = built
         kept += built.statistics.get("kept", 0)
-        if built.interrupted:
+        if interrupted := built.interrupted:
             break
-        runs.append({"seed": seed, "score": built.score, "score_before": built.score_before})
+        runs.append({"seed": seeded.seed, "score": built.score, "score_before": built.score_before})
     if best is None:
         raise InputError("there is no seed to run", "give at least one")
+    statistics = {**best.statistics, "seeds": _summary(runs)}
+    if "kept" in statistics:
+        statistics["kept"] = kept
+    return replace(best, statistics=statistics, interrupted=interrupted)
+
+
+def _check_builder(builder: Callable[..., Built]) -> None:
+    try:
+        inspect.signature(builder).bind(limits=None)
+    except TypeError as error:
+        raise InputError(
+            f"the builder cannot be called with limits alone ({error!s:.60})", _GIVE_A_BUILDER
+        ) from error
+
+
+def _with_each_seed(limits: Limits, seeds: Iterable[int]) -> Iterable[Limits]:
+    """A list is checked before the first run. Other seeds are checked in turn: they may not end."""
+    if isinstance(seeds, str | bytes) or not isinstance(seeds, Iterable):
+        raise arguments.refusal("seeds", seeds, "give a list, or something like range(1, 4)")
+    seeded = (replace(limits, seed=arguments.whole_number("a seed", seed)) for seed in seeds)
+    return list(seeded) if isinstance(seeds, list | tuple | set) else seeded
+
+
+def _summary(runs: list[Document]) -> Document:
+    if not runs:
+        return {"runs": runs}
     scores = [run["score"] for run in runs]
-    summary = {"median": median(scores), "min": min(scores), "max": max(scores)} if runs else {}
-    statistics = {**best.statistics, "seeds": {"runs": runs, **summary}}
-    statistics |= {"kept": kept} if "kept" in statistics else {}
-    return replace(best, statistics=statistics, interrupted=built.interrupted)
+    return {"runs": runs, "median": median(scores), "min": min(scores), "max": max(scores)}

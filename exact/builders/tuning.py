@@ -1,8 +1,18 @@
 """What the builders' scores and speed depend on. All were tuned on the official set."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from e2exact.mitm.beam.tuning import BeamTuning
+
+
+class Rewards(NamedTuple):
+    """What an operator of a repair earns for each way in which its move can end."""
+
+    rejected: float = 0.2
+    accepted: float = 1
+    gain: float = 4
+    new_best: float = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,8 +80,8 @@ class BuilderTuning:
     # The backtracker
     first_restart: int = 2**21  # gives a board at once
     longest_restart: int = 2**27  # a longer one stays stuck with its first cells
-    openings: int = 12  # shuffles that a restart tries,
-    opening_share: float = 0.06  # for this share of its nodes
+    probes: int = 12  # shuffles that a restart tries,
+    probe_share: float = 0.06  # for this share of its nodes
 
     # Parts of presets
     tail_nodes: tuple[int, int] = (2**20, 2**24)  # the least and the most for one exact tail
@@ -82,7 +92,7 @@ class BuilderTuning:
     repair_share: float = 0.93  # of improve's limits; the finish has the rest
     repair_nodes: int = 2**20  # for one exact refill
     repair_beam_share: float = 0.9  # beams wait while they have had more of a repair than this
-    rewards: tuple[float, ...] = (0.2, 1, 4, 10)  # rejected, accepted, a gain, a new best
+    rewards: Rewards = Rewards()  # noqa: RUF009 (it is a tuple)
     reaction: float = 0.1  # how far a weight moves towards a reward
     kicked_cells: int = 3  # exchanging two or three pieces makes about four to eight breaks
 

@@ -24,6 +24,7 @@ from e2exact.cli.options import (
     ReadOptions,
     parse_range,
 )
+from e2exact.cli.output import note
 
 if TYPE_CHECKING:
     from e2exact.builders.built import Built
@@ -61,9 +62,12 @@ class PresetOptions:
     ] = False
 
     @property
+    def files(self) -> list[str | None]:
+        return [self.preset, self.corpus]
+
     def arguments(self) -> dict[str, Any]:
         """The corpus is read here, once for all seeds and boards."""
-        corpus = self.corpus and e2exact.load_boards(self.corpus)
+        corpus = None if self.corpus is None else e2exact.load_boards(self.corpus)
         return {"preset": self.preset, "corpus": corpus}
 
 
@@ -75,13 +79,15 @@ def mosaic(
     long_run: LongRunOptions,
     strategy: PresetOptions,
     engine: Annotated[
-        Literal["search", "rc2"], Option(help="What fills the blocks: bitmasks or MaxSAT.")
+        Literal["search", "rc2"],
+        Option(help="search is the beam; rc2 fills each block with a MaxSAT solver."),
     ] = "search",
     block: Annotated[
-        str | None, Option(metavar="HxW", help="Default: 1x1 for search, 4x4 for rc2.")
+        str | None,
+        Option(metavar="HxW", help="Fill such a block in each step. Default: 1x1, or 4x4 for rc2."),
     ] = None,
     order: Annotated[
-        str, Option(metavar="NAME", help="Of the blocks: corner, rows, spiral or rings.")
+        str, Option(metavar="NAME", help="The order of filling: corner, rows, spiral or rings.")
     ] = "corner",
     reserve: Annotated[
         str, Option(metavar="PERCENT", help="Hold back the scarcest inner pieces.")
@@ -89,13 +95,22 @@ def mosaic(
     clues: CluesOption = "keep",
     no_finish: NoFinishOption = False,
 ) -> None:
-    """Build a board from blocks that are each filled exactly. Default time: 45 s."""
-    shape, percent = None if block is None else _parse_shape(block), _parse_percent(reserve)
-    builder = partial(e2exact.mosaic, engine=engine, block=shape, order=order, reserve=percent)
+    """Build a board by a beam search that fills one cell at a time. Default time: 45 s."""
+    from e2exact.builders.strategies import mosaic_strategy
+
+    choices: dict[str, Any] = {
+        "engine": engine,
+        "block": None if block is None else _parse_shape(block),
+        "order": order,
+        "reserve": _parse_percent(reserve),
+        "clues": clues,
+        **strategy.arguments(),
+    }
     if strategy.print_preset:
-        _print_preset("mosaic", strategy, source, read, out, clues)
-    builder = partial(builder, clues=clues, finish=not no_finish, **strategy.arguments)
-    _build(builder, source, read, limits, out, long_run, strategy.preset, strategy.corpus)
+        job = Job(out, [source, *read.files, *strategy.files], "itself")
+        job.run(lambda: _printed(mosaic_strategy(read.load(source), **choices).preset, out))
+    builder = partial(e2exact.mosaic, finish=not no_finish, **choices)
+    _build(builder, source, read, limits, out, long_run, *strategy.files)
 
 
 def chain(
@@ -108,14 +123,8 @@ def chain(
     no_finish: NoFinishOption = False,
 ) -> None:
     """Build a board from overlapping two-row bands. Default time: 45 s."""
-    _build(
-        partial(e2exact.chain, clues=clues, finish=not no_finish),
-        source,
-        read,
-        limits,
-        out,
-        long_run,
-    )
+    builder = partial(e2exact.chain, clues=clues, finish=not no_finish)
+    _build(builder, source, read, limits, out, long_run)
 
 
 def backtrack(
@@ -135,27 +144,29 @@ def backtrack(
     no_finish: NoFinishOption = False,
 ) -> None:
     """Build a board with Blackwood's backtracker. Default time: 45 s."""
-    from e2exact.builders.backtrack.default_schedules import default_schedule
-    from e2exact.builders.job import starting_board
+    from e2exact.builders.strategies import backtrack_strategy
 
-    given = e2exact.Schedule.load(schedule) if schedule else None
+    files = [schedule, *strategy.files]
+    choices: dict[str, Any] = {
+        # It is read here, once for all seeds.
+        "schedule": e2exact.Schedule.load(schedule) if schedule else None,
+        "clues": clues,
+        **strategy.arguments(),
+    }
 
     def printed() -> Answer:
-        board, chosen = read.load(source), given
-        puzzle = starting_board(board, clues).puzzle
-        if given:
-            given.check(puzzle)
-        elif strategy.preset:
-            chosen = e2exact.load_preset(puzzle=board, clues=clues, **strategy.arguments).schedule
-        return _printed(chosen or default_schedule(puzzle), out)
+        chosen = backtrack_strategy(read.load(source), checkpoint=long_run.checkpoint, **choices)
+        if not print_schedule:
+            return _printed(chosen.followed, out)
+        if chosen.preset and strategy.preset is None:
+            name = chosen.preset.name
+            note(f"note: this is the schedule of the preset {name}; use it with --preset {name}")
+        return _printed(chosen.schedule, out)
 
-    files = schedule, strategy.preset, strategy.corpus
-    if print_schedule:
-        Job(out, [source, *read.files, *files], "itself").run(printed)
-    if strategy.print_preset:
-        _print_preset("backtrack", strategy, source, read, out, clues)
-    builder = partial(e2exact.backtrack, schedule=given, clues=clues, finish=not no_finish)
-    _build(partial(builder, **strategy.arguments), source, read, limits, out, long_run, *files)
+    if print_schedule or strategy.print_preset:
+        Job(out, [source, *read.files, *files, long_run.checkpoint], "itself").run(printed)
+    builder = partial(e2exact.backtrack, finish=not no_finish, **choices)
+    _build(builder, source, read, limits, out, long_run, *files)
 
 
 def improve(
@@ -168,34 +179,34 @@ def improve(
     clues: CluesOption = "keep",
 ) -> None:
     """Complete a board, and refill it exactly until no refill helps. Default time: 45 s."""
+    from e2exact.builders.strategies import improve_strategy
+
+    choices: dict[str, Any] = {"clues": clues, **strategy.arguments()}
+
+    def printed() -> Answer:
+        # A preset for improve is the same for every board, so the first one will do.
+        _, board = next(read.each(boards))
+        if isinstance(board, InputError):
+            raise board
+        return _printed(
+            improve_strategy(board, scheduler=long_run.scheduler, **choices).preset, out
+        )
+
     if strategy.print_preset:
-        _print_preset("improve", strategy, boards[0], read, out, clues)
-    builder = partial(e2exact.improve, clues=clues, **strategy.arguments)
-    _build(builder, boards, read, limits, out, long_run, strategy.preset, strategy.corpus)
+        Job(out, [*boards, *read.files, *strategy.files], "itself").run(printed)
+    builder = partial(e2exact.improve, **choices)
+    _build(builder, boards, read, limits, out, long_run, *strategy.files)
 
 
-def _print_preset(
-    command: str,
-    strategy: PresetOptions,
-    source: str,
-    read: ReadOptions,
-    out: OutputOptions,
-    clues: str,
-) -> None:
-    if strategy.preset is None:
+def _printed(settings: "e2exact.Preset | e2exact.Schedule | None", out: OutputOptions) -> Answer:
+    """Each field gets a line of its own, for people to edit."""
+    if settings is None:
         raise InputError("there is no preset to print", "name one with --preset")
-    job = Job(out, [source, *read.files, strategy.preset, strategy.corpus], "itself")
-    preset = e2exact.load_preset(puzzle=read.load(source), clues=clues, **strategy.arguments)
-    preset.check_command(command)
-    job.run(partial(_printed, preset, out))
-
-
-def _printed(settings: "e2exact.Preset | e2exact.Schedule", out: OutputOptions) -> Answer:
-    """With a field on each line, for people to edit."""
     if out.output:
         settings.save(out.output)
-    fields = (f'  "{name}": {json.dumps(value)}' for name, value in settings.to_json().items())
-    return Answer({}, raw=("{\n" + ",\n".join(fields) + "\n}\n").encode())
+    lines = [f'  "{name}": {json.dumps(value)}' for name, value in settings.to_json().items()]
+    text = "{\n" + ",\n".join(lines) + "\n}\n"
+    return Answer({}, raw=text.encode())
 
 
 def _parse_shape(text: str) -> tuple[int, int]:

@@ -107,6 +107,10 @@ def about_built(built: Built) -> list[str]:
         + " Interrupted."
         * built.interrupted
     ]
+    if built.filled_last and board.breaks:
+        band = built.filled_last
+        breaks = board.breaks_touching(band.select(board.puzzle))
+        lines.append(f"Filled last: {band}, with {breaks} of {plural(board.breaks, 'break')}.")
     if built.proved:
         lines.append("Proved optimal, each while the other cells stay as they are:")
     largest = sorted(built.proved, key=lambda region: -len(region.cells))

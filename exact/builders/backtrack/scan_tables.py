@@ -1,4 +1,6 @@
-"""The tables that the backtracker's kernel reads."""
+"""Compiles a board and the rules into the tables that the kernel in scan.py reads."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,107 +9,177 @@ from e2exact.board.board import Board
 from e2exact.board.puzzle import EAST, NORTH, OUTSIDE, SOUTH, WEST, Puzzle, opposite
 from e2exact.builders.backtrack import scan
 from e2exact.builders.backtrack.groups import kinship, outside_a_group
-from e2exact.builders.orders import cut_into_blocks
-from e2exact.builders.presets.preset import Preset
+from e2exact.builders.backtrack.rules import Rules
+from e2exact.builders.orders import BOTTOM_TO_TOP, RIGHT_TO_LEFT
 
 Numbers = NDArray[np.int64]
-FROM_THE_BOTTOM_LEFT = 2
+
+# A cell's or a placement's rim sides are four bits.
+_RIM_PATTERNS = 16
 
 
-def scan_order(puzzle: Puzzle, preset: Preset) -> list[int]:
-    """The cells by depth."""
-    order, symmetry = _scan(preset)
-    tail = preset.schedule.tail_rows
-    return [c for (c,) in cut_into_blocks(Board.empty(puzzle), (1, 1), order, symmetry, tail)]
+class _Compass(NamedTuple):
+    """The kernel names its sides for a scan from the bottom left. These are the board's."""
 
-
-def _scan(preset: Preset) -> tuple[str, int]:
-    return preset.scans[0] if preset.scans else ("corner", FROM_THE_BOTTOM_LEFT)
+    west: int
+    south: int
+    east: int
+    north: int
 
 
 def scan_tables(
-    start: Board, preset: Preset, rng: np.random.Generator, guide: Board | None = None
-) -> scan.Scan:
-    """Tables for the empty cells in the preset's order, with equal candidates shuffled."""
-    puzzle, schedule, symmetry = start.puzzle, preset.schedule, _scan(preset)[1]
-    # The kernel's sides are named for a scan from the bottom left.
-    west, south = EAST if symmetry & 1 else WEST, SOUTH if symmetry & 2 else NORTH
-    east, north = opposite(west), opposite(south)
-    order = np.array(scan_order(puzzle, preset))
-    placements = np.array(start.placements)[order]
-    empty = ~start.filled[order]
-    cells, clue_cells = order[empty], order[~empty]
-
-    favoured = np.isin(puzzle.sides, schedule.favoured).sum(axis=1)
-    if preset.group:
-        favoured = np.repeat(outside_a_group(start, preset.group, rng), 4).astype(np.int64)
-    pieces, rotations = np.divmod(np.arange(len(favoured)), 4)
-    sides = puzzle.sides.astype(np.int64)
-    packed = pieces << scan.PIECE_BIT | rotations << scan.ROTATION_BIT
-    packed |= sides[:, east] << scan.EAST_BIT | sides[:, north] << scan.NORTH_BIT
-    packed |= favoured << scan.FAVOURED_BIT
-    turns = np.array([puzzle.distinct_rotations(piece) for piece in range(puzzle.size)])
-    usable = np.flatnonzero(np.isin(pieces, start.unplaced_pieces) & (rotations < turns[pieces]))
-    usable = rng.permutation(usable)
+    start: Board, rules: Rules, rng: np.random.Generator, guide: Board | None = None
+) -> scan.ScanTables:
+    """Return the tables for the empty cells of `start`, with equally good candidates shuffled."""
+    puzzle, compass = start.puzzle, _compass(rules.scan.symmetry)
+    order = np.array(rules.order(puzzle))
+    cells, pinned_cells = order[~start.filled[order]], order[start.filled[order]]
+    # One more colour than the puzzle has stands for any colour.
     colours = int(puzzle.sides.max()) + 2
-    if preset.group:
-        usable = usable[np.argsort(-kinship(puzzle, favoured[::4] == 0, rng)[usable])]
-    best_last = usable[np.argsort(favoured[usable], kind="stable")]
-    candidates, spans = _lists(puzzle, best_last, packed[best_last], colours, [west, south])
+    turns = np.array([puzzle.distinct_rotations(piece) for piece in range(puzzle.size)])
 
-    # The last slot is the rim, and answers for OUTSIDE.
-    slots = np.full(puzzle.size + 1, puzzle.size)
-    slots[np.concatenate([cells, clue_cells])] = np.arange(puzzle.size)
+    favour = _favour_by_placement(start, rules, rng)
+    packed = _pack(puzzle, favour, compass)
+    best_last = _best_last(start, rules, favour, turns, rng)
+    candidates, spans = _lists(puzzle, best_last, packed[best_last], colours, compass)
+
+    # `placed` has a slot for each depth, then for each pinned cell, and last for the rim. Since
+    # OUTSIDE is -1, it finds the rim's slot.
+    slot_of = np.full(puzzle.size + 1, puzzle.size)
+    slot_of[np.concatenate([cells, pinned_cells])] = np.arange(puzzle.size)
     placed = np.zeros(puzzle.size + 1, np.uint64)
-    placed[slots[clue_cells]] = packed[placements[~empty]]
+    placed[slot_of[pinned_cells]] = packed[np.array(start.placements)[pinned_cells]]
 
     steps = np.zeros(len(cells), scan.STEP)
     steps["first_key"] = puzzle.cell_rims[cells] * colours**2
-    late = np.flatnonzero(empty) >= preset.frame_breaks_from
-    for name, side in (("west", west), ("south", south)):
-        across = puzzle.neighbours[cells, side]
-        along_the_frame = puzzle.cell_rims[cells] & puzzle.cell_rims[across] > 0
-        steps[name] = slots[across]
-        steps[f"weak_{name}"] = (across != OUTSIDE) & (late | ~along_the_frame)
-    for side, bit in ((north, scan.NORTH_BIT), (east, scan.EAST_BIT)):
-        across = puzzle.neighbours[cells, side]
-        at_clue = (across != OUTSIDE) & start.filled[across]
-        steps["ahead"][at_clue] += (
-            start.edges[across[at_clue], opposite(side)].view(np.uint32) << bit
-        )
-        steps["care"][at_clue] += 255 << bit
-    from_clues = np.cumsum(np.where(empty, 0, favoured[placements]))
-    steps["quota"] = (schedule.quota_by_depth(puzzle.size) - from_clues)[empty]
-    steps["allowed"] = schedule.breaks_by_depth(puzzle.size)[empty]
-    steps["allowed"] *= np.isin(cells, preset.mask or cells)
-    steps["most"] = preset.cell_breaks
-    steps["slow"] = (steps["care"] > 0) | (guide is not None)
-    first = np.full(len(cells), -1)
+    steps["west"] = slot_of[puzzle.neighbours[cells, compass.west]]
+    steps["south"] = slot_of[puzzle.neighbours[cells, compass.south]]
+    _note_pinned_cells_ahead(steps, start, cells, compass)
+    _note_quotas(steps, start, order, rules, favour)
+    _note_allowed_breaks(steps, start, order, rules, compass)
+    steps["careful"] = (steps["ahead_mask"] > 0) | (guide is not None)
+
+    first_tries = np.full(len(cells), -1)
     if guide:
         piece, rotation = np.divmod(np.array(guide.placements)[cells], 4)
-        first = 4 * piece + rotation % turns[piece]
-    return scan.Scan(candidates, spans, colours, placed, steps, first)
+        first_tries = 4 * piece + rotation % turns[piece]
+    return scan.ScanTables(candidates, spans, colours, placed, steps, first_tries)
+
+
+def _compass(symmetry: int) -> _Compass:
+    west = EAST if symmetry & RIGHT_TO_LEFT else WEST
+    south = SOUTH if symmetry & BOTTOM_TO_TOP else NORTH
+    return _Compass(west, south, opposite(west), opposite(south))
+
+
+def _favour_by_placement(start: Board, rules: Rules, rng: np.random.Generator) -> Numbers:
+    """Say what each placement adds towards the quota."""
+    if rules.group:
+        return np.repeat(outside_a_group(start, rules.group, rng), 4).astype(np.int64)
+    half_edges: Numbers = np.isin(start.puzzle.sides, rules.schedule.favoured).sum(axis=1)
+    return half_edges
+
+
+def _pack(puzzle: Puzzle, favour: Numbers, compass: _Compass) -> Numbers:
+    """Return each placement as a candidate."""
+    pieces, rotations = np.divmod(np.arange(len(favour)), 4)
+    sides = puzzle.sides.astype(np.int64)
+    packed: Numbers = (
+        (pieces << scan.PIECE_BIT)
+        | (sides[:, compass.east] << scan.EAST_BIT)
+        | (sides[:, compass.north] << scan.NORTH_BIT)
+        | (rotations << scan.ROTATION_BIT)
+        | (favour << scan.FAVOUR_BIT)
+    )
+    return packed
+
+
+def _best_last(
+    start: Board, rules: Rules, favour: Numbers, turns: Numbers, rng: np.random.Generator
+) -> Numbers:
+    """Return the distinct placements of the unplaced pieces. The kernel tries the last first."""
+    pieces, rotations = np.divmod(np.arange(len(favour)), 4)
+    usable = np.isin(pieces, start.unplaced_pieces) & (rotations < turns[pieces])
+    placements = rng.permutation(np.flatnonzero(usable))
+    if rules.group:
+        akin = kinship(start.puzzle, favour[::4] == 0, rng)
+        placements = placements[np.argsort(-akin[placements])]
+    return placements[np.argsort(favour[placements], kind="stable")]
+
+
+def _note_pinned_cells_ahead(
+    steps: NDArray[np.void], start: Board, cells: Numbers, compass: _Compass
+) -> None:
+    for side, bit in ((compass.north, scan.NORTH_BIT), (compass.east, scan.EAST_BIT)):
+        across = start.puzzle.neighbours[cells, side]
+        is_pinned = (across != OUTSIDE) & start.filled[across]
+        wanted = start.edges[across[is_pinned], opposite(side)].astype(np.uint32)
+        steps["ahead"][is_pinned] += wanted << bit
+        steps["ahead_mask"][is_pinned] += 0xFF << bit
+
+
+def _note_quotas(
+    steps: NDArray[np.void], start: Board, order: Numbers, rules: Rules, favour: Numbers
+) -> None:
+    """The kernel counts only the pieces that it places, so the pinned ones lower its quotas."""
+    is_empty = ~start.filled[order]
+    favour_of_pinned = np.where(is_empty, 0, favour[np.array(start.placements)[order]])
+    quotas = rules.schedule.quota_by_depth(len(order)) - np.cumsum(favour_of_pinned)
+    steps["quota"] = quotas[is_empty]
+
+
+def _note_allowed_breaks(
+    steps: NDArray[np.void], start: Board, order: Numbers, rules: Rules, compass: _Compass
+) -> None:
+    puzzle = start.puzzle
+    depths = np.flatnonzero(~start.filled[order])
+    cells = order[depths]
+    steps["board_breaks"] = rules.schedule.breaks_by_depth(puzzle.size)[depths]
+    if rules.mask:
+        steps["board_breaks"][~np.isin(cells, rules.mask)] = 0
+    steps["cell_breaks"] = rules.cell_breaks
+    frame_must_match = depths < rules.frame_breaks_from
+    for field, side in (("west_may_break", compass.west), ("south_may_break", compass.south)):
+        across = puzzle.neighbours[cells, side]
+        along_the_frame = (puzzle.cell_rims[cells] & puzzle.cell_rims[across]) > 0
+        steps[field] = (across != OUTSIDE) & ~(along_the_frame & frame_must_match)
 
 
 def _lists(
-    puzzle: Puzzle, placements: Numbers, packed: Numbers, colours: int, known: list[int]
+    puzzle: Puzzle, placements: Numbers, packed: Numbers, colours: int, compass: _Compass
 ) -> tuple[scan.Words, NDArray[np.uint32]]:
-    """Each placement under both its known colours, and under each alone, in the order given."""
+    """Return the `candidates` and `spans` of the tables. Each list keeps the order given.
+
+    A placement is in three lists: that of its west and south colours together, that of its west
+    colour with any south, and that of its south colour with any west.
+    """
     first_key = puzzle.placement_rims[placements] * colours**2
-    west, south = puzzle.sides[placements][:, known].T.astype(np.int64)
-    selectors = (west, south), (west, colours - 1), (colours - 1, south)
-    keys = np.concatenate([first_key + w * colours + s for w, s in selectors])
-    entries = np.concatenate([packed | other << scan.OTHER_BIT for other in (0, south, west)])
+    west = puzzle.sides[placements, compass.west].astype(np.int64)
+    south = puzzle.sides[placements, compass.south].astype(np.int64)
+    any_colour = colours - 1
+    keys = np.concatenate(
+        [
+            first_key + west * colours + south,
+            first_key + west * colours + any_colour,
+            first_key + any_colour * colours + south,
+        ]
+    )
+    entries = np.concatenate(
+        [packed, packed | (south << scan.OTHER_BIT), packed | (west << scan.OTHER_BIT)]
+    )
     by_key = np.argsort(keys, kind="stable")
-    keys = keys[by_key]
-    lengths = np.bincount(keys, minlength=16 * colours**2)
-    padded = -(-lengths // scan.GROUP) * scan.GROUP
-    heads = scan.GROUP * len(lengths)
-    starts = heads + np.cumsum(padded) - padded
-    # Padding is a piece that is never free.
+    keys, entries = keys[by_key], entries[by_key]
+    index_in_list = np.arange(len(keys)) - np.searchsorted(keys, keys)
+
+    lengths = np.bincount(keys, minlength=_RIM_PATTERNS * colours**2)
+    padded_lengths = (lengths + scan.CHUNK - 1) // scan.CHUNK * scan.CHUNK
+    first_chunks = scan.CHUNK * len(lengths)
+    starts = first_chunks + np.cumsum(padded_lengths) - padded_lengths
+    # The padding is a piece that does not exist, which the kernel never finds free.
     padding = puzzle.size << scan.PIECE_BIT
-    candidates = np.full(heads + padded.sum(), padding, np.uint64)
-    entries, rank = entries[by_key], np.arange(len(keys)) - np.searchsorted(keys, keys)
-    candidates[starts[keys] + rank] = entries
-    candidates[(scan.GROUP * keys + rank)[rank < scan.GROUP]] = entries[rank < scan.GROUP]
-    return candidates, np.stack([starts, starts + lengths], axis=1).ravel().astype(np.uint32)
+    candidates = np.full(first_chunks + padded_lengths.sum(), padding, np.uint64)
+    candidates[starts[keys] + index_in_list] = entries
+    in_first_chunk = index_in_list < scan.CHUNK
+    candidates[(scan.CHUNK * keys + index_in_list)[in_first_chunk]] = entries[in_first_chunk]
+    spans = np.stack([starts, starts + lengths], axis=1).ravel().astype(np.uint32)
+    return candidates, spans

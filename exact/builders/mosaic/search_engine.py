@@ -1,4 +1,4 @@
-"""The engine `search`: the beam composes single cells, and a block beam larger blocks."""
+"""The engine `search`: the beam fills single cells, and a block beam fills larger blocks."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,10 +12,10 @@ from e2exact.builders.beams import beam_builder, fill_by_beam, late_shares
 from e2exact.builders.builder import Attempt, Builder
 from e2exact.builders.mosaic.block_beam import block_builder
 from e2exact.builders.mosaic.reserve import withheld_by_block
-from e2exact.builders.orders import SYMMETRIES, cut_into_blocks
-from e2exact.builders.presets.corpus import Tables, scarce_demand
+from e2exact.builders.orders import SYMMETRIES, Scan, cells_in_order, cut_into_blocks
+from e2exact.builders.presets.corpus import CorpusAdvice, scarce_demand
 from e2exact.builders.presets.preset import Preset
-from e2exact.builders.presets.tails import solve_tails
+from e2exact.builders.tails import solve_tails
 from e2exact.builders.tuning import BuilderTuning
 from e2exact.mitm.beam.favours import colour_favours
 from e2exact.mitm.beam.tables import BeamConfiguration
@@ -24,9 +24,9 @@ from e2exact.mitm.beam.tables import BeamConfiguration
 def builder(
     start: Board, shape: tuple[int, int], order: str, reserve: float, tuning: BuilderTuning
 ) -> Builder:
-    if tuple(shape) != (1, 1):
-        return block_builder(start, cut_into_blocks(start, shape, order), reserve, tuning)
-    return cell_builder(start, order, reserve, tuning, Preset(command="mosaic"), ())
+    if shape == (1, 1):
+        return cell_builder(start, order, reserve, tuning)
+    return block_builder(start, cut_into_blocks(start, shape, order), reserve, tuning)
 
 
 def cell_builder(
@@ -34,35 +34,50 @@ def cell_builder(
     order: str,
     reserve: float,
     tuning: BuilderTuning,
-    preset: Preset,
-    corpus: Sequence[Board],
+    preset: Preset | None = None,
+    corpus: Sequence[Board] = (),
 ) -> Builder:
-    # Without clues, the scans of a square differ only by a mirror.
-    scans = preset.scans or tuple((order, s) for s in range(SYMMETRIES if start.placed else 1))
-    empty = Problem.refill(start, np.flatnonzero(~start.filled).tolist())
-    configuration = BeamConfiguration(
-        (), favours := colour_favours(empty) if empty.cells else np.zeros(1)
-    )
-    if preset.scarcity_weight:
-        configuration = configuration._replace(
-            favours=favours + preset.scarcity_weight * scarce_demand(corpus)
-        )
-    if preset.cell_weight or preset.pair_weight or preset.patch_weight:
-        configuration = configuration._replace(advice=Tables(corpus, preset))
-    run = partial(_compose, start, replace(preset, scans=scans), configuration, reserve)
+    """Return the builder whose attempts are beams over single cells. Each scan is a variant."""
+    scans = scans_to_try(start, order, preset)
+    tails = preset.tails if preset else ()
+    run = partial(_fill, start, scans, _ranking(start, preset, corpus), reserve, tails)
     return replace(beam_builder("mosaic", run, 0.95, tuning), variants=len(scans))
 
 
-def _compose(
-    start: Board, preset: Preset, configuration: BeamConfiguration, reserve: float, attempt: Attempt
+def scans_to_try(start: Board, order: str, preset: Preset | None) -> list[Scan]:
+    if preset and preset.scans:
+        return [Scan(*scan) for scan in preset.scans]
+    # Without clues, the scans of a square differ only by a mirror.
+    symmetries = SYMMETRIES if start.placed else 1
+    return [Scan(order, symmetry) for symmetry in range(symmetries)]
+
+
+def _ranking(start: Board, preset: Preset | None, corpus: Sequence[Board]) -> BeamConfiguration:
+    """Say what the beam rewards. The order of the cells is left for each attempt to add."""
+    empty = Problem.refill(start, np.flatnonzero(~start.filled).tolist())
+    favours = colour_favours(empty) if empty.cells else np.zeros(1)
+    advice = None
+    if preset and preset.scarcity_weight:
+        favours = favours + preset.scarcity_weight * scarce_demand(corpus)
+    if preset and (preset.cell_weight or preset.pair_weight or preset.patch_weight):
+        advice = CorpusAdvice(corpus, preset)
+    return BeamConfiguration((), favours, advice=advice)
+
+
+def _fill(
+    start: Board,
+    scans: Sequence[Scan],
+    configuration: BeamConfiguration,
+    reserve: float,
+    tails: Sequence[tuple[int, int]],
+    attempt: Attempt,
 ) -> None:
-    blocks = cut_into_blocks(start, (1, 1), *preset.scans[attempt.variant])
-    cells = [cell for (cell,) in blocks]
+    order = cells_in_order(start.puzzle, scans[attempt.variant])
+    cells = [cell for cell in order if not start.filled[cell]]
     if reserve:
-        withheld = withheld_by_block(start, blocks, reserve, attempt)
-        configuration = configuration._replace(
-            withheld=withheld[0], withheld_for=sum(map(bool, withheld))
-        )
+        withheld = withheld_by_block(start, [(cell,) for cell in cells], reserve, attempt)
+        until_released = sum(1 for pieces in withheld if pieces)
+        configuration = configuration._replace(withheld=withheld[0], withheld_for=until_released)
     shares = late_shares(start.puzzle.size, len(cells), attempt.tuning)
     fill_by_beam(start, cells, attempt, configuration, shares)
-    solve_tails(cells, preset.tails, attempt)
+    solve_tails(cells, tails, attempt)

@@ -1,4 +1,10 @@
-"""Adaptive large neighbourhood search: the refill loop, with operators that earn their turns."""
+"""A repair is an adaptive large neighbourhood search, which walks from one full board to the next.
+
+An *operator* is a selector, a filler and a number of cells. Each move draws an operator at random,
+by weight, lifts some cells and fills them again. A board that is no worse is always accepted, and a
+worse one sometimes, as in simulated annealing. The operator's weight then moves towards a reward
+for what it did, so operators that gain get more turns.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -16,7 +22,7 @@ from e2exact.builders.beams import fill_by_beam, late_shares
 from e2exact.builders.builder import Attempt, own_clock
 from e2exact.builders.orders import order_towards_the_breaks
 from e2exact.builders.presets.corpus import trap_cells
-from e2exact.builders.presets.operators import apart, fill_by_assignment, select
+from e2exact.builders.presets.operators import apart, fill_by_assignment, highest_first, select
 from e2exact.builders.presets.preset import Preset
 from e2exact.builders.tuning import TUNING
 from e2exact.mitm.beam.favours import colour_favours
@@ -52,45 +58,56 @@ class Walk:
         on_board: Callable[[Board], None],
         counters: Counter[str],
     ) -> None:
-        self._preset, self._clock, self._tuning = preset, clock, TUNING
-        self.board, self._best, self._on_board = board, board.score, on_board
-        self._rng = np.random.default_rng([clock.limits.seed, 2])
-        self.weights, self._drawn = np.ones(len(preset.operators)), 0
-        self._spent_on_beams = 0.0
+        self.board = board
+        self.weights = np.ones(len(preset.operators))
         self.counters = counters
+        self._preset, self._clock, self._tuning = preset, clock, TUNING
+        self._on_board = on_board
+        self._best_score = board.score
+        self._rng = np.random.default_rng([clock.limits.seed, 2])
+        self._last_operator = 0
+        self._spent_on_beams = 0.0
 
     def kick(self, traps: NDArray[np.int64]) -> None:
-        """Exchange the inner pieces that are in most traps, whatever that costs."""
+        """Exchange the inner pieces that are in most traps, whatever that costs.
+
+        `traps` has the number of traps at each cell, so it counts each trap twice.
+        """
         board, rng = self.board, self._rng
         self.counters["traps"] = int(traps.sum()) // 2
-        traps = traps * (board.puzzle.cell_rims == 0)
+        traps = np.where(board.puzzle.cell_rims == 0, traps, 0)
         traps[[clue.cell for clue in board.puzzle.clues]] = 0
-        ranked = np.argsort(rng.random(len(traps)) - traps)[: np.count_nonzero(traps)].tolist()
+        ranked = highest_first(traps, rng)[: np.count_nonzero(traps)]
         if cells := apart(board, ranked)[: self._tuning.kicked_cells]:
             refill = fill_by_assignment(Problem.refill(board, cells), rng, moving=True)
             self.board = refill.board or board
             self.counters["kick_breaks"] = board.score - self.board.score
 
     def _budget(self) -> tuple[float, float]:
-        """What is spent and what is left: in nodes if a run must repeat, and else in seconds."""
+        """Return what is spent and what is left: in nodes if a run must repeat, or in seconds."""
         clock = self._clock
         if clock.repeatable:
             return clock.nodes, clock.nodes_left
         return clock.elapsed, clock.remaining
 
     def moves(self) -> Iterator[list[Move]]:
-        operators, rng = self._preset.operators, self._rng
-        beams = np.array([filler == "beam" for _, filler, _ in operators])
         while self.board.breaks:
-            # One beam costs as much as thousands of other moves, which must get their turns too.
-            waits = self._spent_on_beams > self._tuning.repair_beam_share * self._budget()[0]
-            weights = self.weights * ~(beams & (waits and not beams.all()))
-            self._drawn = rng.choice(len(operators), p=weights / weights.sum())
-            selector, filler, count = operators[self._drawn]
-            cells = select(selector, self.board, count, rng)
-            cells = apart(self.board, cells) if filler == "hungarian" else cells
+            self._last_operator = self._draw_an_operator()
+            selector, filler, count = self._preset.operators[self._last_operator]
+            cells = select(selector, self.board, count, self._rng)
+            if filler == "hungarian":
+                cells = apart(self.board, cells)
             fill = partial(self._fill, filler)
             yield [Move(f"{selector}_{filler}", Problem.refill(self.board, cells), fill)]
+
+    def _draw_an_operator(self) -> int:
+        """One beam costs as much as thousands of other moves, which must get their turns too."""
+        is_beam = np.array([filler == "beam" for _, filler, _ in self._preset.operators])
+        spent, _ = self._budget()
+        weights = self.weights
+        if self._spent_on_beams > self._tuning.repair_beam_share * spent and not is_beam.all():
+            weights = np.where(is_beam, 0, weights)
+        return int(self._rng.choice(len(weights), p=weights / weights.sum()))
 
     def _fill(self, filler: str, problem: Problem) -> Refill:
         if not problem.cells:
@@ -107,7 +124,8 @@ class Walk:
 
     def _fill_by_beam(self, problem: Problem) -> Refill:
         """Each beam has several times all that was spent before it, and the last has the rest."""
-        clock, (spent, left) = self._clock, self._budget()
+        clock = self._clock
+        spent, left = self._budget()
         share = self._tuning.growth * spent
         if self._tuning.growth * share >= left:
             share = self._tuning.repair_beam_share * left
@@ -120,18 +138,32 @@ class Walk:
         shares = late_shares(size, len(cells), self._tuning)
         fill_by_beam(problem.board, cells, attempt, configuration, shares)
         self._spent_on_beams += part.nodes if clock.repeatable else part.elapsed
-        full = attempt.board and attempt.board.filled.all()
-        return Refill(attempt.board if full else None, part.nodes)
+        if attempt.board is None or not attempt.board.filled.all():
+            return Refill(None, part.nodes)
+        return Refill(attempt.board, part.nodes)
 
     def accept(self, move: Move, refill: Refill) -> None:
-        board, tuning = refill.board or self.board, self._tuning
-        gain, record = board.score - self.board.score, max(0, board.score - self._best)
-        # A loss d is accepted with the chance exp(-d / temperature).
+        """Decide whether to go on from the refill's board, and reward its operator."""
+        board = refill.board or self.board
+        gain = board.score - self.board.score
+        above_the_best = max(0, board.score - self._best_score)
+        # A loss of d points is accepted with the chance exp(-d / temperature).
         accepted = board != self.board and -gain <= self._rng.exponential(self._preset.temperature)
-        reward = tuning.rewards[accepted + (gain > 0) + (record > 0)]
-        self.weights[self._drawn] += tuning.reaction * (reward - self.weights[self._drawn])
-        self.counters.update({"moves": 1, "accepted": int(accepted), f"{move.name}_gain": record})
+        self.counters.update(moves=1, accepted=int(accepted))
+        self.counters[f"{move.name}_gain"] += above_the_best
+
+        rewards = self._tuning.rewards
+        if above_the_best:
+            reward = rewards.new_best
+        elif gain > 0:
+            reward = rewards.gain
+        else:
+            reward = rewards.accepted if accepted else rewards.rejected
+        operator = self._last_operator
+        self.weights[operator] += self._tuning.reaction * (reward - self.weights[operator])
+
         if accepted:
-            self.board, self._best = board, self._best + record
-        if record:
+            self.board = board
+        if above_the_best:
+            self._best_score = board.score
             self._on_board(board)

@@ -10,11 +10,11 @@ from e2exact.board.problem import Problem
 from e2exact.board.runtime.limits import Limits
 from e2exact.builders.backtrack import scan
 from e2exact.builders.backtrack.default_schedules import default_schedule
-from e2exact.builders.backtrack.scan_tables import scan_order, scan_tables
+from e2exact.builders.backtrack.scan_tables import scan_tables
 from e2exact.builders.backtrack.schedule import Schedule
 from e2exact.builders.commands import backtrack
 from e2exact.builders.job import starting_board
-from e2exact.builders.presets.preset import Preset
+from e2exact.builders.presets.preset import Preset, backtracking_rules
 from e2exact.instances import generate, load_puzzle
 from support import brute_force
 from support.problems import random_board
@@ -27,7 +27,7 @@ def obeys(board, start, preset):
     schedule, rims = preset.schedule, puzzle.cell_rims
     quotas = schedule.quota_by_depth(puzzle.size)
     favoured = breaks = 0
-    for depth, cell in enumerate(scan_order(puzzle, preset)):
+    for depth, cell in enumerate(backtracking_rules(preset).order(puzzle)):
         favoured += sum(colour in schedule.favoured for colour in board.edges[cell])
         if seen[cell]:
             continue
@@ -69,10 +69,11 @@ def test_the_scan_finds_the_best_board_that_obeys_the_schedule(seed):
     boards = (problem.apply(f) for f, _ in brute_force.fillings(problem, len(schedule.breaks)))
     expected = min((b.breaks for b in boards if obeys(b, start, preset)), default=None)
 
-    cells = [cell for cell in scan_order(start.puzzle, preset) if not start.filled[cell]]
+    rules = backtracking_rules(preset)
+    cells = [cell for cell in rules.order(start.puzzle) if not start.filled[cell]]
     best = np.zeros(len(cells), np.uint64)
     guide = rng.choice([None, board])
-    tables = scan_tables(start, preset, np.random.default_rng(seed), guide)
+    tables = scan_tables(start, rules, np.random.default_rng(seed), guide)
     depth, _ = scan.search(tables, 10**9, bytearray(1), best)
     found = start.with_placements(cells[:depth], scan.placements_of(best[:depth]))
     assert (found.breaks if depth == len(cells) else None) == expected
@@ -132,14 +133,14 @@ def test_the_printed_schedule_can_be_edited_and_used(cli, tmp_path):
     ("text", "words"),
     [
         (None, "cannot read"),
-        ("{", "not JSON"),
+        ("{", "JSON is damaged"),
         ("[1, 2]", "JSON object"),
         ('{"breaks": [1], "quota": []}', "no field 'quota'"),
-        ('{"breaks": [1.5]}', "whole number"),
-        ('{"breaks": 3}', "malformed"),
-        ('{"breaks": [], "quotas": [[1, 2, 3]]}', "malformed"),
+        ('{"breaks": [1.5]}', "bad breaks[0]"),
+        ('{"breaks": 3}', "bad breaks"),
+        ('{"breaks": [], "quotas": [[1, 2, 3]]}', "bad quotas[0]"),
         ('{"breaks": [9, 3]}', "out of order"),
-        ('{"breaks": [-1]}', "negative"),
+        ('{"breaks": [-1]}', "greater than or equal to 0"),
         ('{"breaks": [256]}', "0 to 255"),
         ('{"breaks": [], "favoured": [23]}', "colour 23"),
         ('{"breaks": [], "favoured": [5], "quotas": [[9, 4], [20, 3]]}', "quotas fall"),

@@ -6,6 +6,7 @@ import random
 from collections import Counter
 from dataclasses import replace
 from functools import cache, partial
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -31,17 +32,18 @@ from e2exact.board.greedy import fill_greedily
 from e2exact.board.runtime.limits import Clock
 from e2exact.builders.backtrack import restarts, scan
 from e2exact.builders.backtrack.groups import outside_a_group
-from e2exact.builders.backtrack.scan_tables import scan_order, scan_tables
+from e2exact.builders.backtrack.scan_tables import scan_tables
 from e2exact.builders.builder import Attempt
+from e2exact.builders.field_types import Filler, Selector
 from e2exact.builders.job import starting_board
 from e2exact.builders.mosaic.search_engine import cell_builder
 from e2exact.builders.orders import cut_into_blocks
 from e2exact.builders.presets.catalogue import NAMES
-from e2exact.builders.presets.corpus import Tables, scarce_demand, trap_cells
+from e2exact.builders.presets.corpus import CorpusAdvice, scarce_demand, trap_cells
 from e2exact.builders.presets.operators import apart, fill_by_assignment, select
-from e2exact.builders.presets.preset import FILLERS, SELECTORS
+from e2exact.builders.presets.preset import backtracking_rules
 from e2exact.builders.presets.repair import Walk
-from e2exact.builders.presets.tails import solve_tails
+from e2exact.builders.tails import solve_tails
 from e2exact.builders.tuning import TUNING
 from e2exact.mitm.beam.search import Beam
 from e2exact.mitm.beam.tables import BeamConfiguration
@@ -53,8 +55,9 @@ from support.shared import SAMPLES
 COMMANDS = {name: command for command, names in NAMES.items() for name in names}
 PUZZLE = random_board(random.Random(1), 9, 9, 10, noise=0.5, clues=1).puzzle
 START, OFFICIAL = starting_board(PUZZLE, "keep"), starting_board("official", "centre")
+SELECTORS, FILLERS = get_args(Selector), get_args(Filler)
 QUICK = Limits(node_limit=200_000, threads=1)
-FEW_OPENINGS = replace(TUNING, openings=2, opening_share=0.5, frame_tries=4, patience=1000)
+FEW_PROBES = replace(TUNING, probes=2, probe_share=0.5, frame_tries=4, patience=1000)
 
 
 def beamed(preset, corpus=(), seed=0, start=START, width=64, variant=0):
@@ -70,15 +73,15 @@ def corpus():
 
 
 def restarted(preset, start=OFFICIAL, nodes=10**6):
-    attempt = Attempt(nodes, tuning=FEW_OPENINGS)
-    restarts.restart(start, preset, None, attempt)
+    attempt = Attempt(nodes, tuning=FEW_PROBES)
+    restarts.restart(start, backtracking_rules(preset), None, attempt)
     return attempt
 
 
 def charged(board, preset, pinned):
     """For each cell that the scan filled, its broken sides towards cells filled before."""
     seen, sides = pinned.copy(), {}
-    for cell in scan_order(board.puzzle, preset):
+    for cell in backtracking_rules(preset).order(board.puzzle):
         if not seen[cell]:
             across = board.puzzle.neighbours[cell]
             sides[cell], seen[cell] = across[board.broken[cell] & seen[across]].tolist(), True
@@ -111,7 +114,7 @@ def test_keyring_draws_a_beam_to_the_pairs_of_its_corpus():
 
 def test_keyring_values_a_patch_by_the_boards_that_hold_it():
     best, worst = corpus()[0], fill_greedily(START)
-    tables = Tables([best, worst], Preset(command="mosaic", patch_weight=1))
+    tables = CorpusAdvice([best, worst], Preset(command="mosaic", patch_weight=1))
     placed = np.array([best.placements, worst.placements, corpus()[1].placements])
     gains = tables.gain(80, {cell: placed[:, cell] for cell in tables.around(80)})
     assert gains == pytest.approx([np.log(1.5 / 0.5), np.log(0.5 / 1.5), 0])
@@ -120,7 +123,7 @@ def test_keyring_values_a_patch_by_the_boards_that_hold_it():
 def test_an_advised_beam_resumes_where_it_stood():
     problem = Problem.refill(START, range(81))
     configuration = BeamConfiguration(
-        range(80), advice=Tables(corpus(), load_preset("keyring", PUZZLE))
+        range(80), advice=CorpusAdvice(corpus(), load_preset("keyring", PUZZLE))
     )
     first, second = Beam(problem, configuration, 1), Beam(problem, configuration, 1)
     for _ in range(40):
@@ -202,7 +205,7 @@ def test_verhaard_spends_the_pieces_outside_a_group_that_tiles_well():
     assert blocks(inner[~outside[inner]]) > 1.2 * blocks(rng.permutation(inner)[:150])
     # The tables draw their group first, so with this seed it is the same one.
     tables, best = (
-        scan_tables(OFFICIAL, verhaard, np.random.default_rng(0)),
+        scan_tables(OFFICIAL, backtracking_rules(verhaard), np.random.default_rng(0)),
         np.zeros(255, np.uint64),
     )
     depth, _ = scan.search(tables, 10**5, bytearray(1), best)
@@ -219,7 +222,7 @@ def test_a_restart_that_lags_is_abandoned():
 def test_pejic_starts_at_a_clue_and_takes_double_breaks_but_no_early_one_in_the_frame():
     start = starting_board("official", "all")
     pejic = replace(load_preset("pejic", "official", clues="all"), least_depth=0, tails=())
-    order, rims = scan_order(start.puzzle, pejic), start.puzzle.cell_rims
+    order, rims = backtracking_rules(pejic).order(start.puzzle), start.puzzle.cell_rims
     assert start.filled[order[8]]
     lenient = Schedule(breaks=sorted([*range(170, 256, 2), *range(240, 256)]))
     board = restarted(replace(pejic, schedule=lenient), start).board
@@ -245,25 +248,23 @@ def test_midden_breaks_only_inside_its_mask():
     assert len(midden.mask) < 128
 
 
-def test_ladder_pins_a_flawless_prefix_of_its_deepest_probe(monkeypatch):
-    pinned, tables = [], restarts.scan_tables
-    monkeypatch.setattr(
-        restarts, "scan_tables", lambda b, *rest: pinned.append(b) or tables(b, *rest)
-    )
-    ladder = load_preset("ladder", "official")
-    attempt = restarted(replace(ladder, schedule=replace(ladder.schedule, quotas=()), tails=()))
+def test_ladder_pins_a_flawless_prefix_of_its_deepest_probe():
+    rules = backtracking_rules(load_preset("ladder", "official"))
+    attempt = Attempt(10**7, tuning=replace(FEW_PROBES, probes=12))
+    pinned = restarts.Restart(OFFICIAL, rules, None, attempt).climb_ladder()
     assert attempt.counters["rungs"] >= 1
-    assert pinned[-1].placed > 50
-    assert pinned[-1].breaks == 0
-    assert shared_placements(attempt.board, pinned[-1]) >= pinned[-1].placed
+    assert pinned.placed > 20
+    assert pinned.breaks == 0
+    assert pinned.filled[rules.order(pinned.puzzle)[: pinned.placed - 1]].all()
+    assert attempt.board.placed >= pinned.placed + rules.ladder
 
 
 @pytest.mark.parametrize("name", ["beam-466", "cas-437"])
 def test_replay_rebuilds_its_board(name):
     board = load_board(name)
     replay = replace(load_preset("replay", board), tails=())
-    attempt = Attempt(256, tuning=replace(TUNING, openings=1, opening_share=1))
-    restarts.restart(starting_board(board, "keep"), replay, board, attempt)
+    attempt = Attempt(256, tuning=replace(TUNING, probes=1, probe_share=1))
+    restarts.restart(starting_board(board, "keep"), backtracking_rules(replay), board, attempt)
     assert attempt.board.placements == board.placements
 
 
@@ -449,9 +450,9 @@ def test_a_corpus_of_another_set_is_refused():
         ({"tail": []}, "no field 'tail'"),
         ({"traps": 3}, "backtrack has no such part"),
         ({"tails": [12]}, "bad tails"),
-        ({"cell_breaks": 1.5}, "whole number"),
-        ({"cell_breaks": 4}, "from 1 to 3"),
-        ({"scans": [["spiral", 0]]}, "not one of"),
+        ({"cell_breaks": 1.5}, "bad cell_breaks"),
+        ({"cell_breaks": 4}, "less than or equal to 3"),
+        ({"scans": [["spiral", 0]]}, "'diagonal' or 'pejic'"),
         ({"scans": [["rows", 0], ["rows", 1]]}, "one scan"),
         ({"group": 190, "schedule": {"breaks": [], "quotas": [[99, 7]]}}, "leaves out 6"),
         ({"mask": [256]}, "0 to 255"),

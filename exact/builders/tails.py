@@ -7,14 +7,17 @@ import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.greedy import fill_greedily
-from e2exact.board.problem import Problem
+from e2exact.board.problem import Problem, warm_up_problem
 from e2exact.board.runtime.limits import UNLIMITED
 from e2exact.builders.builder import Attempt, own_clock
 from e2exact.search.refill import Move, Refill, fill_exactly, refill_loop
 
 
 def solve_tails(cells: Sequence[int], tails: Sequence[tuple[int, int]], attempt: Attempt) -> None:
-    """Each tail is how many of the last cells to refill, and the score that the board needs."""
+    """Refill the last of the `cells` on the attempt's board, once for each tail.
+
+    A tail is the number of cells to refill, and the score that the board needs to deserve that.
+    """
     if not (tails and cells and attempt.board):
         return
     board: Board = fill_greedily(attempt.board)
@@ -29,11 +32,21 @@ def solve_tails(cells: Sequence[int], tails: Sequence[tuple[int, int]], attempt:
 
     def accept(_: Move, refill: Refill) -> None:
         nonlocal board
-        gain = refill.board.score - board.score if refill.board else 0
+        refilled = refill.board or board
+        gain = refilled.score - board.score
         attempt.counters.update(tails=1, tails_solved=int(refill.finished), tail_gain=gain)
-        attempt.board = board = refill.board if refill.board and gain else board
+        if gain:
+            board = refilled
+        attempt.board = board
 
     # A scan may have used up the attempt's nodes, which the tail must not depend on.
     clock = own_clock(attempt.clock, UNLIMITED)
     refill_loop(moves(), accept, clock)
     attempt.clock.spend(clock.nodes)
+
+
+def load_tail_kernels() -> None:
+    """Solve the tail of a tiny puzzle, so that the first real one starts at once."""
+    problem = warm_up_problem()
+    full = fill_greedily(problem.board)
+    fill_exactly(Problem.refill(full, problem.cells), np.random.default_rng(0), UNLIMITED)
