@@ -1,23 +1,30 @@
 """Other people's boards and puzzles, by name: downloaded once, checked by hash, and cached."""
 
 import hashlib
+import io
 import json
-import logging
 import os
 import re
+import ssl
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import atomic_writer
+from e2exact.board.runtime.wording import printable
 from e2exact.instances.data import bundled_text
 from e2exact.instances.parsing.content import Content, read_file
 from e2exact.instances.parsing.parsed import quoted
 
 _HOST = "https://raw.githubusercontent.com"
 _BOARD_LETTERS = 1024
+# The seconds to wait before each further try.
+_PAUSES = (0.3, 1.5)
+_OTHER_CACHE = "set E2EXACT_DATA to a folder that you can write"
 
 
 @dataclass(frozen=True)
@@ -60,24 +67,30 @@ class NamedData:
     def download(self) -> None:
         if self.cached:
             return
-        import pooch
-
-        pooch.get_logger().setLevel(logging.ERROR)
         try:
             self.file.parent.mkdir(parents=True, exist_ok=True)
-            pooch.retrieve(self.url, self.sha256, self.file.name, self.file.parent, downloader=_get)
         except OSError as error:
-            answer = getattr(error, "response", None)
-            cause = error.strerror or "no connection" if answer is None else answer.reason
             raise InputError(
-                f"cannot download {self.name} from {self.url} ({cause})",
+                f"cannot make the cache folder {self.file.parent}: {error.strerror}", _OTHER_CACHE
+            ) from error
+        try:
+            data = _get_patiently(self.url)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"cannot download {self.name} from {self.url} ({_cause_of(error)})",
                 f"save that file as {self.file}, or set E2EXACT_MIRROR",
             ) from error
-        except ValueError as error:
+        if hashlib.sha256(data).hexdigest() != self.sha256:
             raise InputError(
                 f"what {self.url} gave has the wrong hash for {self.name}, and was not kept",
                 "try again, or check E2EXACT_MIRROR",
-            ) from error
+            )
+        try:
+            # Not by pooch, which leaves files that only their owner can read.
+            with atomic_writer(self.file) as stream:
+                stream.write(data)
+        except InputError as error:
+            raise InputError(error.cause, _OTHER_CACHE) from error
 
     def content(self) -> Content:
         self.download()
@@ -90,11 +103,52 @@ class NamedData:
         raise InputError(f"{self.file} lacks the board {self.name}", "name its link instead")
 
 
-def _get(*arguments: Any) -> None:
-    """With a time-out, which older releases of pooch do not set."""
+def _get_patiently(url: str) -> bytes:
+    """Download a file, and try again after an error that may pass."""
+    for pause in _PAUSES:
+        try:
+            return _get(url)
+        except OSError as error:
+            if not _may_pass(error):
+                raise
+        time.sleep(pause)
+    return _get(url)
+
+
+def _get(url: str) -> bytes:
     import pooch
 
-    pooch.HTTPDownloader(timeout=20)(*arguments)
+    received = io.BytesIO()
+    # Older releases of pooch set no time-out of their own.
+    pooch.HTTPDownloader(timeout=20)(url, received, None)
+    return received.getvalue()
+
+
+def _may_pass(error: OSError) -> bool:
+    """A busy server or a dropped connection may. A missing file or a wrong address will not."""
+    if (response := getattr(error, "response", None)) is not None:
+        return bool(response.status_code in (408, 429) or response.status_code >= 500)
+    lasting = ConnectionRefusedError | ssl.SSLCertVerificationError | ValueError
+    return not any(isinstance(cause, lasting) for cause in _chain(error))
+
+
+def _cause_of(error: Exception) -> str:
+    """Say what the server answered, or else what went wrong first."""
+    if (response := getattr(error, "response", None)) is not None:
+        return printable(f"the server answered {response.status_code} {response.reason}"[:200])
+    chain = list(_chain(error))
+    first = chain[-1]
+    cause = getattr(first, "strerror", None) or str(first) or type(first).__name__
+    if any(type(link).__name__ == "ProxyError" for link in chain):
+        cause = f"at the proxy: {cause}"
+    return printable(cause[:200])
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    """Yield an error and those that led to it. The HTTP libraries wrap each one several times."""
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__
 
 
 def cache_folder() -> Path:

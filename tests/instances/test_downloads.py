@@ -1,4 +1,5 @@
 import hashlib
+import os
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -7,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from e2exact import InputError, NamedData, fetch, load_board
+from e2exact.instances import downloads
 from e2exact.instances.data import bundled_boards
-from support.shared import data_file, needs_data
+from support.shared import SAMPLES, SHARED, data_file, needs_data
 
 LETTERS = load_board("cas-437").board_edges
 
@@ -19,7 +21,16 @@ def sha256(data):
 
 class Quiet(SimpleHTTPRequestHandler):
     def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        """Answer with the next of the server's mishaps, or else with the file."""
         self.server.requests += 1
+        mishap = self.server.mishaps.pop(0) if self.server.mishaps else None
+        if mishap is None:
+            super().do_GET()
+        elif mishap != "hang up":
+            self.send_error(mishap)
 
 
 @pytest.fixture
@@ -35,7 +46,7 @@ def mirror(tmp_path, monkeypatch):
             path.parent.mkdir(parents=True)
             path.write_bytes(content)
 
-        server.requests, server.serve = 0, serve
+        server.requests, server.serve, server.mishaps = 0, serve, []
         yield server
         server.shutdown()
 
@@ -56,17 +67,67 @@ def test_a_board_is_found_in_its_file_which_is_downloaded_once(mirror):
         NamedData("b", "M", "o/r", "c", "a/b.js", sha256(content), "0" * 64).content()
 
 
+@pytest.fixture
+def served(mirror, monkeypatch):
+    """A puzzle with a name of its own, which the mirror has."""
+    content = (SAMPLES / "inputs/set3.txt").read_bytes()
+    data = NamedData("small", "Its Maker", "o/r", "c", "set3.txt", sha256(content))
+    mirror.serve(data, content)
+    monkeypatch.setitem(downloads.named_data(), data.name, data)
+    return data
+
+
+def test_a_name_is_downloaded_credited_and_then_cached(cli, mirror, served):
+    for _ in range(2):
+        outcome = cli("count", "small", "--json")
+        assert (outcome.json["count"], "Its Maker" in outcome.err) == (4, True)
+    assert mirror.requests == 1
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs the modes of POSIX")
+def test_others_can_read_a_download_as_far_as_the_umask_allows(served):
+    before = os.umask(0o022)
+    try:
+        fetch("small")
+    finally:
+        os.umask(before)
+    assert served.file.stat().st_mode & 0o777 == 0o644
+
+
+@pytest.mark.parametrize("mishap", [503, 429, "hang up"])
+def test_a_passing_error_is_tried_again(cli, mirror, served, mishap):
+    mirror.mishaps = [mishap]
+    assert (cli("fetch", "small").code, served.cached, mirror.requests) == (0, True, 2)
+
+
+@pytest.mark.parametrize(("status", "requests"), [(403, 1), (503, 3)])
+def test_a_lasting_error_is_named(cli, mirror, served, status, requests):
+    mirror.mishaps = [status] * 9
+    assert cli("fetch", "small").refused(f"the server answered {status}")
+    assert mirror.requests == requests
+
+
+def test_a_cache_that_cannot_be_written_is_not_blamed_on_the_network(cli, served, tmp_path):
+    (tmp_path / "cache").write_text("a file in the folder's place")
+    assert cli("fetch", "small").refused("cache folder", "E2EXACT_DATA")
+    (tmp_path / "cache").unlink()
+    served.file.mkdir(parents=True)
+    assert cli("fetch", "small").refused("cannot write", "E2EXACT_DATA")
+
+
 def test_a_download_with_the_wrong_hash_is_not_kept(cli, mirror, tmp_path):
     mirror.serve(named("mcgavin-469"), LETTERS.encode())
     assert cli("band", "mcgavin-469", "--top", 4).refused("wrong hash")
-    assert cli("fetch", "clue1").refused("cannot download", "not found")
+    assert cli("fetch", "clue1").refused("cannot download", "404")
     assert not list((tmp_path / "cache").iterdir())
 
 
 def test_without_a_network_one_line_gives_the_address_and_the_folder(cli):
     data = named("mcgavin-469")
     assert data.url.endswith(f"/jfbucas/eternityII-viewer/{data.commit}/init.js")
-    assert cli("band", "mcgavin-469", "--top", 4).refused(data.url, str(data.file.parent))
+    assert cli("band", "mcgavin-469", "--top", 4).refused(
+        data.url, str(data.file.parent), "refused"
+    )
 
 
 def test_the_list_downloads_nothing_and_credits_the_makers(cli, mirror):
@@ -98,8 +159,21 @@ def test_a_known_name_gives_its_puzzle_and_says_whose_it_is(cli, mirror):
 @needs_data
 def test_the_hashes_are_those_of_the_published_data():
     for data in fetch():
-        path = Path(data_file(data.name))
+        name = "athome-466" if data.name == "jef-466" else data.name
+        path = Path(next((SHARED / "more-data").glob(f"{name}.*"), None) or data_file(name))
         if data.letters_sha256:
             assert sha256(load_board(path).board_edges.encode()) == data.letters_sha256
         else:
             assert sha256(path.read_bytes()) == data.sha256
+
+
+@needs_data
+@pytest.mark.parametrize(
+    ("name", "side"), [("jef-466", 16), *((f"meta-{n}x{n}", n) for n in (10, 12, 14, 16))]
+)
+def test_the_record_and_the_contest_puzzles_read_by_name(mirror, name, side):
+    (path,) = (SHARED / "more-data").glob(name.replace("jef", "athome") + ".*")
+    mirror.serve(named(name), path.read_bytes())
+    board = load_board(name)
+    assert (board.puzzle.width, board.puzzle.provenance.doubt) == (side, "")
+    assert board.score == (466 if name == "jef-466" else 0)
