@@ -16,10 +16,12 @@ from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.wording import plural
 from e2exact.encodings.files.compression import unpacking_reader
+from e2exact.encodings.files.dimacs import highest_variable
 from e2exact.encodings.files.maps import COMMENT_MARKS, Map, read_map
 from e2exact.encodings.files.solver_output import (
     Assignment,
     Claim,
+    SatAnswer,
     read_mip_answer,
     read_sat_answer,
 )
@@ -82,8 +84,9 @@ class Decoded:
         if self.board:
             breaks = plural(self.board.breaks_touching(self.problem.cells), "break")
             scope = " for the edited file" if self.edited else ""
-            word = f" The solver calls it optimal{scope}; that is not checked."
-            word *= self.claim == "optimal"
+            word = ""
+            if self.claim == "optimal":
+                word = f" The solver calls it optimal{scope}; that is not checked."
             if self.boards:
                 word += f" The output holds {plural(len(self.boards), 'distinct filling')}."
             return (
@@ -126,7 +129,7 @@ def decode(model: FilePath, output: FilePath, *, all: bool = False) -> Decoded:
     source, counts = read_map(model)
     try:
         if source.encoding:
-            decoded = _decode_assignment(source, counts, output, every=all)
+            decoded = _decode_assignment(source, model, counts, output, every=all)
         else:
             decoded = _decode_values(source, output)
             decoded = replace(decoded, boards=(decoded.board,) if all and decoded.board else ())
@@ -166,11 +169,15 @@ def _digest(chunks: Iterable[bytes], marks: bytes) -> bytes:
 
 
 def _decode_assignment(
-    source: Map, counts: tuple[int, int] | None, output: FilePath, *, every: bool
+    source: Map, model: FilePath, counts: tuple[int, int] | None, output: FilePath, *, every: bool
 ) -> Decoded:
     answer, cnf, problem = read_sat_answer(output, many=every), source.cnf(), source.problem
-    # The problem line decides, since users may add clauses and variables of their own.
+    # The file decides, since users may add clauses and variables of their own.
     variables, clauses = counts or (cnf.formula.variables, None)
+    if counts is None and _highest_named(answer) > variables:
+        # iCNF and the WCNF of 2022 state no count. Reading all their clauses is slow, so it waits
+        # until the answer shows a need.
+        variables = max(variables, highest_variable(model, source.kind))
     if answer.variables not in (None, variables):
         raise _Foreign(f"the solver read {answer.variables} variables, not {variables}")
     if clauses is not None and answer.clauses not in (None, clauses):
@@ -200,6 +207,12 @@ def _decode_assignment(
     return Decoded(problem, "satisfiable", claim, ranked[0], boards=tuple(ranked) if every else ())
 
 
+def _highest_named(answer: SatAnswer) -> int:
+    """Find the highest variable that a solver's log or its models speak of."""
+    in_models = (abs(literal) for found in answer.assignments for literal in found.literals)
+    return max(answer.variables or 0, max(in_models, default=0))
+
+
 def _is_whole(assignment: Assignment, variables: int, kind: str) -> bool:
     # MaxSAT solvers print one line, and no closing 0.
     one_line = "wcnf" in kind and assignment.lines == 1 and assignment.whole_lines
@@ -217,15 +230,24 @@ def _decode_values(source: Map, output: FilePath) -> Decoded:
         [int(p) for p, variable in zip(options, placed, strict=True) if names[variable] in chosen]
         for options, placed in zip(problem.options, model.placed, strict=True)
     ]
-    if any(len(placements) > 1 for placements in in_cells):
-        raise _Foreign("it puts two pieces in one cell")
-    if not all(in_cells) or answer.claim == "unsatisfiable":
-        placing = (value for name, value in answer.values.items() if name.startswith("x_"))
-        if any(_TOLERANCE < value < 1 - _TOLERANCE for value in placing):
-            # The solution of a relaxation says nothing about boards.
-            return Decoded(problem, "unknown", answer.claim)
+    placing = (value for name, value in answer.values.items() if name.startswith("x_"))
+    is_relaxed = any(_TOLERANCE < value < 1 - _TOLERANCE for value in placing)
+    # A solver that stops early writes what it was working on, which need not be a solution. The
+    # tag shows that such values are still about this model.
+    has_stopped = answer.claim == "unknown" and source.tag in answer.values
+    if (is_relaxed or has_stopped) and not all(in_cells):
+        return Decoded(problem, "unknown", answer.claim)
+    is_crowded = any(len(placements) > 1 for placements in in_cells)
+    if answer.claim == "unsatisfiable" or not (all(in_cells) or is_crowded):
         return _without_board(problem, answer.claim, begun=any(in_cells))
-    board = _checked(problem, tuple(placements[0] for placements in in_cells))
+    try:
+        if is_crowded:
+            raise _Foreign("it puts two pieces in one cell")
+        board = _checked(problem, tuple(placements[0] for placements in in_cells))
+    except _Foreign:
+        if has_stopped:
+            return Decoded(problem, "unknown", answer.claim)
+        raise
     return Decoded(problem, "satisfiable", answer.claim, board)
 
 

@@ -1,5 +1,6 @@
 """The text of DIMACS CNF and WCNF files: its exact size beforehand, and its bytes as a stream."""
 
+import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath
+from e2exact.encodings.files.compression import unpacking_reader
 from e2exact.encodings.formula import Formula
 
 
@@ -91,3 +95,23 @@ class Dimacs:
             lines[:, first:-1] = words[matrix]
             lines[:, -1] = end
             yield lines.tobytes().translate(None, b"\0")
+
+
+def highest_variable(path: FilePath, kind: str) -> int:
+    """Find the highest variable in the clauses and cubes of a file that states no count."""
+    highest = 0
+    with unpacking_reader(path) as stream:
+        try:
+            for line in stream:
+                words = line.removeprefix(codecs.BOM_UTF8).split()
+                if not words or words[0][:1] in (b"c", b"p"):
+                    continue
+                # A weight, the h of a hard clause, or the a of a cube comes before the literals.
+                has_mark = kind != "icnf" or words[0] == b"a"
+                literals = words[1:] if has_mark else words
+                highest = max([highest, *(abs(int(word)) for word in literals)])
+        except EOFError:
+            raise InputError(f"{path} is cut off", "encode it again") from None
+        except ValueError:
+            raise InputError(f"{path} has a line that is no clause", "correct it") from None
+    return highest

@@ -65,7 +65,7 @@ class MipAnswer:
 
 
 def read_sat_answer(path: FilePath, *, many: bool = False) -> SatAnswer:
-    """Competition `s` and `v` lines, MiniSat's result file, or MaxSAT's bit strings.
+    """Competition `s` and `v` lines, MiniSat's or iglucose's result, or MaxSAT's bit strings.
 
     A solver that lists `many` models may end with UNSAT.
     """
@@ -76,6 +76,10 @@ def read_sat_answer(path: FilePath, *, many: bool = False) -> SatAnswer:
         mark = mark.lower()
         if mark in ("p", "h") or "e2exact-map" in rest:
             raise InputError(f"{path} is a formula", "name the solver's output second")
+        if mark == "sat" and re.fullmatch("[-0-9 ]+", rest):
+            # iglucose writes its word and its model on one line.
+            value_lines.append((number, rest))
+            line = mark
         if claim := _SAT_CLAIMS.get((rest if mark == "s" else line).upper()):
             if {claim, answer.claim} >= {"unsatisfiable", "satisfiable"} and not many:
                 raise InputError(

@@ -166,6 +166,7 @@ def test_every_form_of_a_model_is_read(solved, decode_text):
         standard.replace("\n", "\r\n").encode("utf-16"),
         standard.replace(" ", "\t").encode("utf-8-sig"),
         f"SAT\n{literals} 0\n",
+        f"SAT {literals} 0\n",
         f"{literals} 0",
         f"s SATISFIABLE\nv {literals}\n",
         f"1 2 3\nv {' '.join(str(v) for v in solved if v > 0)} 0\ns SATISFIABLE\n",
@@ -222,6 +223,43 @@ def test_a_user_may_add_clauses_and_variables(tmp_path, solved, decode_text):
     old, new = (f"p cnf {told.variables + n} {told.clauses + n}" for n in (0, 1))
     path.write_text(path.read_text().replace(old, new) + f"{told.variables + 1} 0\n")
     assert decode_text("p.cnf", competition_output(model_of(path))).json["score"] == 17
+
+
+def test_the_one_line_of_iglucose_may_be_cut_off(solved, decode_text):
+    line = f"SAT {' '.join(map(str, solved))} 0"
+    for end in (3, 5, 6, 50, 51, 52):
+        assert decode_text("p.cnf", line[:end]).json["status"] == "cut-off"
+
+
+@pytest.mark.parametrize(
+    ("name", "how", "line"),
+    [
+        ("a.icnf", {"cubes": 2}, "{} 0"),
+        ("a.icnf", {"cubes": 2}, "a -{} 0"),
+        ("a.wcnf", {"max_breaks": 2}, "h {} 0"),
+        ("a.wcnf", {"max_breaks": 2}, "99999 -{} 0"),
+    ],
+)
+def test_a_user_may_add_variables_where_no_line_counts_them(tmp_path, decode_text, name, how, line):
+    own = encode(planted_board(), name, **how).variables + 1
+    encode(planted_board(), "same.cnf", max_breaks=how.get("max_breaks"))
+    model = model_of("same.cnf")[: own - 1]
+    assert decode_text(name, competition_output([*model, own])).refused("another CNF")
+    with (tmp_path / name).open("a") as stream:
+        stream.write(line.format(own) + "\n")
+    assert decode_text(name, competition_output([*model, own])).code == 0
+    assert decode_text(name, competition_output([*model, own, own + 1])).refused("another CNF")
+
+
+def test_what_cbc_writes_when_it_stops_early_is_no_answer(decode_text):
+    encode("cas-437", "m.lp", Region(block=(7, 1, 2, 3)))
+    stopped = (SAMPLES / "inputs/r11-cbc-stopped.sol").read_text()
+    for text in (stopped, stopped[: stopped.index("    129")]):
+        outcome = decode_text("m.lp", text)
+        assert (outcome.code, outcome.json["status"]) == (3, "unknown")
+    finished = stopped.replace("Stopped on iterations", "Optimal")
+    assert decode_text("m.lp", finished).refused("another model")
+    assert decode_text("m.lp", stopped.replace("id_b", "id_c")).refused("another model")
 
 
 def test_decode_refuses_the_wrong_files(tmp_path, cli, solved, decode_text):
