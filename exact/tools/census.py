@@ -10,14 +10,20 @@ import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.clues import describe_clues, pin_clues
-from e2exact.board.puzzle import OUTSIDE, RIM, Ints
+from e2exact.board.puzzle import OUTSIDE, RIM, Ints, Puzzle
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, SoundnessError
 from e2exact.board.runtime.limits import Clock, Limits
 from e2exact.instances import Source, load_board
 from e2exact.instances.formats.json_files import write_site_board
 
-_KINDS = ("near_twins", "rotations", "swaps", "cycles_3", "cycles_4", "cycles_5")  # by their cells
+# The kind of a move, by the number of its cells.
+_KINDS = {1: "rotations", 2: "swaps", 3: "cycles_3", 4: "cycles_4", 5: "cycles_5"}
+# Two parts of the swaps are also counted by themselves.
+_TWINS = {
+    "near_twins": "swaps of pieces that share three sides as the set lists them",
+    "near_twins_turned": "swaps of pieces that share three sides in some rotation",
+}
 _BATCH = 4096
 _ILLEGAL = -(10**6)
 
@@ -39,10 +45,13 @@ class Census:
 
     def __str__(self) -> str:
         found = f"One move takes {self.before.score} to {self.board.score} at best"
-        lines = [f"{found}{' so far' * (not self.complete)}, with {describe_clues(self.before)}."]
+        if not self.complete:
+            found += " so far"
+        lines = [f"{found}, with {describe_clues(self.before)}."]
         for kind, own in self.counts.items():
             best = ", ".join(f"{score} by {n:,}" for score, n in islice(own.items(), 4))
-            lines.append(f"{kind:11}{sum(own.values()):10,} moves  {best}")
+            lines.append(f"{kind:17}{sum(own.values()):10,} moves  {best}")
+        lines += [f"{kind} are the {meaning}." for kind, meaning in _TWINS.items()]
         return "\n".join(lines)
 
 
@@ -53,12 +62,14 @@ def moves(
 
     A swap or a cycle turns its pieces at best. The rim stays outward, and clues stay.
     """
-    if not 2 <= length < len(_KINDS):
-        raise InputError(f"cannot count cycles of {length} cells", f"use 2 to {len(_KINDS) - 1}")
+    if not 2 <= length <= max(_KINDS):
+        raise InputError(f"cannot count cycles of {length} cells", f"use 2 to {max(_KINDS)}")
     if not (loaded := load_board(board)).placed:
         raise InputError("this is a puzzle with no piece placed", "name a board")
     best = before = pin_clues(loaded, clues)
-    clock, complete, counts = Clock(limits), False, [Counter[int]() for _ in range(length + 1)]
+    clock, complete = Clock(limits), False
+    kinds = [*_TWINS, *(kind for size, kind in _KINDS.items() if size <= length)]
+    counts = {kind: Counter[int]() for kind in kinds}
     with clock.interruptible():
         for cycles in _batches(before, length):
             if clock.expired:
@@ -67,10 +78,11 @@ def moves(
             arriving = np.array(before.placements)[np.roll(cycles, 1, axis=1)] // 4 * 4
             scores = _scores(before, cycles, arriving, turns)
             top = scores.max(axis=1)
-            counts[size].update((scores if size == 1 else top).ravel().tolist())
+            counts[_KINDS[size]].update((scores if size == 1 else top).ravel().tolist())
             if size == 2:
-                one, other = before.puzzle.sides[arriving.T]
-                counts[0].update(top[(one == other).sum(axis=1) == 3].tolist())
+                shared = _shared_sides(before.puzzle, arriving)
+                counts["near_twins"].update(top[shared[:, 0] == 3].tolist())
+                counts["near_twins_turned"].update(top[(shared == 3).any(axis=1)].tolist())
             if top[move := top.argmax()] > best.score:
                 best = before.with_placements(
                     cycles[move], arriving[move] + turns[scores[move].argmax()]
@@ -80,8 +92,19 @@ def moves(
             clock.spend(len(cycles))
         else:
             complete = True
-    legal = [{s: own[s] for s in sorted(own, reverse=True) if s >= 0} for own in counts]
-    return Census(before, best, dict(zip(_KINDS, legal, strict=False)), complete)
+    legal = {
+        kind: {score: own[score] for score in sorted(own, reverse=True) if score >= 0}
+        for kind, own in counts.items()
+    }
+    return Census(before, best, legal, complete)
+
+
+def _shared_sides(puzzle: Puzzle, pairs: Ints) -> Ints:
+    """For each pair of unturned pieces, count the sides that agree at each turn of the second."""
+    first = puzzle.sides[pairs[:, 0]]
+    second = puzzle.sides[pairs[:, 1, None] + np.arange(4)]
+    shared: Ints = (first[:, None] == second).sum(axis=2)
+    return shared
 
 
 def _batches(board: Board, length: int) -> Iterator[Ints]:

@@ -6,7 +6,6 @@ import pytest
 from e2exact import Ban, Clue, InputError, Limits, Region, domains, generate, viewer_link
 from e2exact.board.board import EMPTY
 from e2exact.board.problem import Problem
-from e2exact.tools import filtering
 from support import brute_force
 from support.problems import random_board, with_random_rules
 
@@ -62,18 +61,25 @@ def test_a_planted_board_of_full_size_keeps_its_own_placements(holes):
     assert (len(found.forced) > holes // 2) == (holes < 256)
 
 
-@pytest.mark.parametrize(
-    ("rule", "nothing"), [("_arc_consistency", None), ("_all_different", set())]
-)
-def test_each_rule_prunes_and_refutes_what_the_other_cannot(rule, nothing, monkeypatch):
+def test_a_colour_that_no_neighbour_can_show_is_removed():
+    """Arc consistency, checked on the answer: every candidate has support across each seam."""
+    checked = 0
+    for problem in map(partial_problem, range(100)):
+        found, puzzle = domains(problem.board), problem.puzzle
+        for cell in () if dead(found) else problem.cells:
+            for side, other in enumerate(puzzle.neighbours[cell]):
+                if other in problem.cells:
+                    shown = set(puzzle.sides[found.placements[cell], side])
+                    assert shown == set(puzzle.sides[found.placements[other], side ^ 2])
+                    checked += 1
+    assert checked > 100
+
+
+def test_each_rule_refutes_some_boards():
     boards = [p.board for p in map(partial_problem, range(200)) if not p.board.breaks]
-    both = list(map(domains, boards))
-    monkeypatch.setattr(filtering, rule, lambda *_: nothing)
-    pairs = list(zip(both, map(domains, boards), strict=True))
-    assert any(
-        sum(candidates(full)) < sum(candidates(weak)) for full, weak in pairs if not dead(full)
-    )
-    assert any(dead(full) and not dead(weak) for full, weak in pairs)
+    reasons = [domains(board).reason or "" for board in boards]
+    assert any("no piece can lie" in reason for reason in reasons)
+    assert any("share only" in reason for reason in reasons)
 
 
 def test_two_cells_that_share_two_pieces_leave_the_third_to_another():

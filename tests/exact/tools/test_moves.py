@@ -73,8 +73,17 @@ def test_the_longest_cycle_is_found():
     assert moves(damaged, length=5).board == planted
 
 
-def test_the_official_set_has_114_near_twins():
-    assert sum(moves("cas-437", length=2, clues="none").counts["near_twins"].values()) == 114
+def test_the_official_set_has_114_near_twins_as_listed_and_125_up_to_rotation():
+    found = moves("cas-437", length=2, clues="none")
+    agreeing = [
+        [sum(one[side] == other[side - turn] for side in range(4)) for turn in range(4)]
+        for one, other in combinations(found.board.puzzle.pieces, 2)
+    ]
+    as_listed = sum(sides[0] == 3 for sides in agreeing)
+    turned = sum(3 in sides for sides in agreeing)
+    assert sum(found.counts["near_twins"].values()) == as_listed == 114
+    assert sum(found.counts["near_twins_turned"].values()) == turned == 125
+    assert "as the set lists them" in str(found)
 
 
 @needs_data
