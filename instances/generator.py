@@ -62,7 +62,7 @@ def generate(
         height,
         tuple(pieces),
         tuple(Clue(cell, *divmod(placements[cell], 4)) for cell in pinned),
-        f"planted_{width}x{height}_seed_{seed}",
+        f"planted_{height}x{width}_seed_{seed}",
     )
     _swap_pieces(puzzle, placements, damage, rng)
     return Board(puzzle, tuple(placements))

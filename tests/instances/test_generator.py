@@ -41,3 +41,8 @@ def test_the_seed_decides_and_the_pieces_are_shuffled():
 def test_bad_arguments(how):
     with pytest.raises(InputError):
         generate(4, 4, **how)
+
+
+def test_a_puzzle_is_named_by_the_size_that_was_asked_for(cli):
+    made = cli("generate", "6x8", "--json").json
+    assert (made["name"], made["height"], made["width"]) == ("planted_6x8_seed_0", 6, 8)
