@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.board.board import LETTERS
+from e2exact.board.board import EMPTY, LETTERS
 from e2exact.board.clues import CENTRE_CLUE
 from e2exact.board.puzzle import MAX_COLOUR, RIM, Piece, Puzzle, canonical, rotated
 from e2exact.instances.data import cas_437
@@ -25,6 +25,12 @@ MOTIFS_ORDERS = {
     "jblackwood": "abglqejotchmrfkpudinsvw",
     "marie": "abglqejotchmrfkpudinsvw",
 }
+
+# Eternity@Home counts rotations from half a turn away, and lists four pieces otherwise still. For
+# each of those, from 0, this is our piece and the rotation of it that they call 0. Both facts come
+# from comparing the numbers of Jef's 466 with its letters.
+_AT_HOME_ORIGIN = 2
+_AT_HOME_EXCEPTIONS = {111: (112, 2), 112: (111, 2), 181: (181, 3), 182: (182, 3)}
 
 # There are under 10^17 ways to rename the colours, and a tile fits by chance at most one time in
 # seven, so this many tiles do not fit by chance.
@@ -64,6 +70,17 @@ def official_pieces() -> tuple[Piece, ...]:
 def official_puzzle(*, clues: bool = True) -> Puzzle:
     """Eternity II, with its one compulsory clue."""
     return Puzzle(SIDE, SIDE, official_pieces(), (CENTRE_CLUE,) * clues, NAME, official=True)
+
+
+def from_at_home(placements: Iterable[int]) -> list[int]:
+    """Translate placements from Eternity@Home's list of the pieces into the official one."""
+
+    def translate(placement: int) -> int:
+        theirs, rotation = divmod(placement, 4)
+        piece, origin = _AT_HOME_EXCEPTIONS.get(theirs, (theirs, _AT_HOME_ORIGIN))
+        return 4 * piece + (origin + rotation) % 4
+
+    return [EMPTY if placement == EMPTY else translate(placement) for placement in placements]
 
 
 def names_official(name: str) -> bool:

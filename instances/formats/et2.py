@@ -14,6 +14,7 @@ from e2exact.instances.parsing.content import Content
 from e2exact.instances.parsing.conventions import Convention, Sheet, quarter_turns
 from e2exact.instances.parsing.parsed import FileEntry, LineError, ParsedBoard, Reading, quoted
 from e2exact.instances.parsing.placing import NoLegalReadingError
+from e2exact.instances.parsing.table import COMMENT_MARK, is_prose
 
 CONVENTION = "piece1,cw+2"
 _CELL = re.compile(r"(-?[0-9]{1,9})/(-?[0-9]{1,9})|-+/-+|[-.]+")
@@ -91,16 +92,24 @@ def _no_cell(line: int, token: str) -> LineError:
 
 
 def _lines(text: str) -> Iterator[Line]:
-    """The lines that are mostly cells; the others are titles."""
+    """Yield the rows of the grid, damaged ones too. The other lines are titles."""
     width = 0
     for number, line in enumerate(text.split("\n"), 1):
-        if "/" in line or (width > 1 and line.strip(" \t.-") == ""):
-            kept = re.split("#|//", line[: 16 * MAX_SIDE])[0]
-            tokens = _TOKEN.findall(re.sub(" ?/ ?", "/", kept))
-            cells = sum(bool(_CELL.fullmatch(token)) for token in tokens)
-            if 2 * cells >= len(tokens) > 0 and ("/" in kept or len(tokens) == width):
-                width = len(tokens)
-                yield number, tokens
+        if "/" not in line and not width:
+            continue
+        kept = re.split(f"{COMMENT_MARK}|//", line[: 16 * MAX_SIDE])[0]
+        tokens = _TOKEN.findall(re.sub(" ?/ ?", "/", kept))
+        cells = sum(bool(_CELL.fullmatch(token)) for token in tokens)
+        is_row = "/" in kept and 2 * cells >= len(tokens)
+        is_empty_row = width > 1 and cells == len(tokens) == width
+        is_damaged_row = (
+            len(tokens) == (width or 1)
+            and any(character.isdigit() for character in kept)
+            and not any(map(is_prose, tokens))
+        )
+        if is_row or is_empty_row or is_damaged_row:
+            width = len(tokens)
+            yield number, tokens
 
 
 def _parse(grid: list[Line], padded: bool, reading: Reading) -> ParsedBoard:

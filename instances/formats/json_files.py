@@ -1,6 +1,7 @@
 """JSON: the site's puzzles and boards, PyCSP3's data, and saved results."""
 
 import json
+from math import isqrt
 from typing import Any
 
 from e2exact.board.board import EMPTY, Board
@@ -80,18 +81,14 @@ def read_site_board(document: Document, reading: Reading) -> ParsedBoard:
                 parsed.tiles, parsed.motifs_order = drawn.tiles, drawn.motifs_order
         elif drawn:
             parsed = drawn
-        elif size:
-            parsed = ParsedBoard(width=size[0], height=size[1])
         else:
-            raise KeyError("size")
+            width, height = size or _size_of_cells(document["board"], reading)
+            parsed = ParsedBoard(width=width, height=height)
         parsed.name = _name(document) or parsed.name
         parsed.report = document if {"regions", "board_before"} <= document.keys() else None
         parsed.hints += [(clue.cell, clue.rotation) for clue in _clues(document)]
         if document.get("board") or not drawn:
-            parsed.placements = _placements(document["board"], parsed)
-            if not drawn and parsed.pieces is None:
-                parsed.placements = placements.in_given_numbers(parsed.placements, reading)
-            parsed.numbers = [placement // 4 for placement in parsed.placements]
+            _add_placements(parsed, _placements(document["board"], parsed), reading)
         return parsed
 
 
@@ -177,6 +174,33 @@ def _read_pieces(pieces: Any, size: Size | None, reading: Reading) -> ParsedBoar
             raise InputError(f"piece {number} is {quoted(piece)}", "give a list of four colours")
     rows = [Row(0, tuple(map(_value, piece))) for piece in pieces]
     return parse_pieces(rows, reading, size, CLOCKWISE)
+
+
+def _size_of_cells(board: Any, reading: Reading) -> Size:
+    """Without a stated size, a board has that of its rows or of the puzzle, or is square."""
+    if board and all(isinstance(row, list) for row in board):
+        return len(board[0]), len(board)
+    if reading.puzzle:
+        return reading.puzzle.width, reading.puzzle.height
+    side = isqrt(len(board))
+    if side * side != len(board):
+        raise InputError(
+            f"board has {len(board)} cells, which make no square",
+            "add its width and height, and check that nothing is cut off",
+        )
+    return side, side
+
+
+def _add_placements(parsed: ParsedBoard, cells: list[int], reading: Reading) -> None:
+    """Take what `board` says. Programs that know only the letters fill it with stand-ins."""
+    if parsed.pieces is None and parsed.tiles is None:
+        cells = placements.of_numbered_board(cells, (parsed.width, parsed.height), reading)
+    beside_letters_alone = parsed.pieces is None and parsed.tiles is not None
+    placed = [placement for placement in cells if placement != EMPTY]
+    if placed or not beside_letters_alone:
+        parsed.numbers = [placement // 4 for placement in cells]
+    if any(placement % 4 for placement in placed) or not beside_letters_alone:
+        parsed.placements = cells
 
 
 def _placements(board: Any, parsed: ParsedBoard) -> list[int]:

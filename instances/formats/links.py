@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import takewhile
 from math import isqrt
 from urllib.parse import quote
 
@@ -28,6 +27,8 @@ from e2exact.instances.parsing.inference import Size, reordered
 from e2exact.instances.parsing.parsed import FileEntry, ParsedBoard, Reading, quoted
 
 _BARE = re.compile(r"[a-z]{16,}|[A-Z]{16,}")
+# No word is this long, so such a run is part of a board.
+_LETTERS = re.compile(r"[a-z]{32,}|[A-Z]{32,}")
 _TOO_LARGE = ("it is past the size limit", f"keep a board within {MAX_SIDE}×{MAX_SIDE}")
 _WRAPPING = str.maketrans("", "", "<>\"'`,;")
 
@@ -45,7 +46,7 @@ def recognises(content: Content) -> bool:
         spaced = any(len(line.split()) > 1 for _, line in lines[-1:])
         return not (has_header or spaced) and size_by_rim("".join(bare)) is not None
     runs = (run for line in bare for run in re.findall("[a-z]{5,}|[A-Z]{5,}", line))
-    opens = bool(re.match("a[a-z]{4}|A[A-Z]{4}|[a-z]{16}", bare[0]))
+    opens = bool(re.match("a[a-z]{4}|A[A-Z]{4}|[a-z]{16}", bare[0]) or _LETTERS.search(bare[0]))
     return opens and sum(map(len, runs)) > 0.8 * sum(map(len, bare))
 
 
@@ -58,14 +59,27 @@ def read(content: Content) -> Iterator[FileEntry]:
         yield from _read_bare(lines)
         return
     found = passages(lines)
+    if not found:
+        return
     # In a plain list of links, any other line is a damaged one. Under a title it may be prose.
     is_list = len(found) > 1 and found[0][0][0] == lines[0][0]
+    entries = []
+    linked_lines: set[int] = set()
+    linked_letters = set()
     for passage in found:
         link, rest = cut_link(passage)
-        yield FileEntry(passage[0][0], partial(_parse_link, link))
-        for number, line in rest:
-            if is_list or _BARE.fullmatch(line):
-                yield FileEntry(number, partial(_parse_stray, line))
+        entries.append(FileEntry(passage[0][0], partial(_parse_link, link)))
+        linked_lines.update(number for number, _ in passage[: len(passage) - len(rest)])
+        linked_letters.add(parameters_of(link).get("board_edges"))
+    for number, line in lines:
+        if number in linked_lines:
+            continue
+        # Prose may repeat the letters of its link, and that is no further board.
+        has_other_letters = any(run not in linked_letters for run in _LETTERS.findall(line))
+        is_bare = number > found[0][0][0] and _BARE.fullmatch(line)
+        if is_list or is_bare or has_other_letters:
+            entries.append(FileEntry(number, partial(_parse_stray, line)))
+    yield from sorted(entries, key=lambda entry: entry.line or 0)
 
 
 def viewer_link(board: Board) -> str | None:
@@ -149,9 +163,12 @@ def _parse_link(link: str, reading: Reading) -> ParsedBoard:
 
 def _bare_lines(lines: list[Line]) -> list[Line]:
     """The lines without spaces, quotes, or a title above them."""
-    lines = [(number, "".join(line.translate(_WRAPPING).split())) for number, line in lines]
-    titles = takewhile(lambda line: not re.match("a[a-z]*$|A[A-Z]*$|[a-z]{32}", line[1]), lines)
-    return lines[len(list(titles)) :] or lines
+    packed = [(number, "".join(line.translate(_WRAPPING).split())) for number, line in lines]
+    for index, ((_, line), (_, letters)) in enumerate(zip(lines, packed, strict=True)):
+        # A long run of letters beside other signs is a damaged board, and no title.
+        if _BARE.search(line) or re.match("a[a-z]*$|A[A-Z]*$|[a-z]{32}", letters):
+            return packed[index:]
+    return packed
 
 
 def _read_bare(lines: list[Line]) -> Iterator[FileEntry]:

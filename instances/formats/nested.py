@@ -20,6 +20,8 @@ from e2exact.instances.parsing.parsed import FileEntry, ParsedBoard, Reading
 from e2exact.instances.parsing.table import Row, Value, side_order_of, value_of
 
 Reader = Callable[[Reading], ParsedBoard]
+# A board's letters, by which a repeat of it is known, and its reader.
+Found = tuple[str, Reader]
 
 
 def recognises(content: Content) -> bool:
@@ -37,19 +39,24 @@ def recognises(content: Content) -> bool:
 
 
 def read(content: Content) -> Iterator[FileEntry]:
-    found = False
+    lines, values, found = [], [], []
     for line, document in content.documents:
         try:
             value = document()
-            readers = [reader for _, reader in _find(value)]
-            if isinstance(value, dict) and isinstance(value.get("pieces"), list):
-                readers = [partial(_beside_pieces, value, reader) for reader in readers]
+            boards = list(_find(value))
         except InputError as error:
-            readers = [partial(_fail, error)]
-        found |= bool(readers)
-        yield from (FileEntry(line if len(readers) == 1 else None, reader) for reader in readers)
-    for sheet in () if found else sheets(content):
-        yield FileEntry(None, partial(placements.parse, sheet, None, None))
+            value, boards = None, [("", partial(_fail, error))]
+        lines.append(line)
+        values.append(value)
+        found.append(boards)
+    for line, value, boards in zip(lines, values, _with_damaged(values, found), strict=True):
+        for _, reader in boards:
+            if isinstance(value, dict) and isinstance(value.get("pieces"), list):
+                reader = partial(_beside_pieces, value, reader)
+            yield FileEntry(line if len(boards) == 1 else None, reader)
+    if not any(found):
+        for sheet in sheets(content):
+            yield FileEntry(None, partial(placements.parse, sheet, None, None))
 
 
 def sheets(content: Content) -> Iterator[Sheet]:
@@ -115,15 +122,13 @@ def _is_known(document: Any) -> bool:
     )
 
 
-def _find(value: Any, key: str = "", size: Size | None = None) -> Iterator[tuple[str, Reader]]:
+def _find(value: Any, key: str = "", size: Size | None = None) -> Iterator[Found]:
     """Each board, after its letters. `key` and `size` are the nearest that lie around it."""
     if isinstance(value, str):
         if "board_edges" in value or (len(value) >= 16 and value.isalpha() and size_by_rim(value)):
             for entry in links.read(Content("", value, is_file=False)):
                 yield parameters_of(value).get("board_edges", value), entry.read
-    elif isinstance(value, dict) and "error" not in value.keys() - {
-        k for k in value if not value[k]
-    }:
+    elif isinstance(value, dict) and not value.get("error"):
         if isinstance(value.get("board_edges"), str):
             yield value["board_edges"], partial(json_files.read_site_board, value)
             return
@@ -148,8 +153,41 @@ def _find(value: Any, key: str = "", size: Size | None = None) -> Iterator[tuple
             )
             yield letters, partial(tiles.parse_tiles, [Row(0, t) for t in flat], size, order)
         else:
-            for inner in value:
-                yield from _find(inner, key, size)
+            found = [list(_find(inner, key, size)) for inner in value]
+            for boards in _with_damaged(value, found):
+                yield from boards
+
+
+def _with_damaged(values: list[Any], found: list[list[Found]]) -> list[list[Found]]:
+    """Add an error for each value that has no board, where a value beside it has one.
+
+    `found` has the boards of each value. An object counts only if it fills a field that holds a
+    board in another, so that the other records of a log may stand between them.
+    """
+    holders = [value for value, boards in zip(values, found, strict=True) if boards]
+    if len(holders) in (0, len(values)):
+        return found
+    fields = {
+        name
+        for holder in holders
+        if isinstance(holder, dict)
+        for name, inner in holder.items()
+        if any(_find(inner, name, _size(holder)))
+    }
+    kinds = {type(holder) for holder in holders} & {dict, list, str}
+
+    def is_damaged(value: Any) -> bool:
+        if isinstance(value, dict):
+            return not value.get("error") and any(value.get(name) for name in fields)
+        if isinstance(value, str) and not re.search("://|[a-z]{16}", value):
+            return False
+        return type(value) in kinds and bool(value)
+
+    error = InputError("this entry is like the others, but its board is damaged", "correct it")
+    return [
+        boards or ([(str(value), partial(_fail, error))] if is_damaged(value) else [])
+        for value, boards in zip(values, found, strict=True)
+    ]
 
 
 def _tiles(value: list[Any]) -> list[tuple[Value, ...]] | None:

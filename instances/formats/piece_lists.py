@@ -15,7 +15,9 @@ from e2exact.instances.parsing.inference import (
     CLOCKWISE,
     Size,
     counts_as_rim,
+    fill_a_board,
     number_colours,
+    pair_up,
     parse_pieces,
     reordered,
     size_of,
@@ -28,7 +30,16 @@ _CSV_RIM = 0xFFFF
 
 
 def identify(table: Table) -> str | None:
-    """The name of the format that this table's header stands for."""
+    """Name this table's format. A header whose size the pieces belie says nothing."""
+    name = _by_header(table)
+    if name in ("owen", "inf6102", "inf6102-solution"):
+        sides = table.head[-1].numbers("a size")
+        if _belie(table.body, (sides[0], sides[-1])):
+            return "e2pieces"
+    return name
+
+
+def _by_header(table: Table) -> str | None:
     shape = [len(row.values) for row in table.head]
     if not table.body:
         return None
@@ -90,13 +101,24 @@ def split(table: Table) -> list[Table]:
 
 
 def read_e2pieces(table: Table, reading: Reading) -> ParsedBoard:
-    if [len(row.values) for row in table.head] == [3]:
-        reading.notes.append(f"took line {table.head[0].line} for a header, and did not use it")
-    elif [row.values for row in table.head] != [(len(table.body),)]:
-        _header(table, [], "four colours on each line")
-    parsed = parse_pieces(_piece_rows(table.body), reading, None, table.side_order)
-    if table.head and len(table.head[0].values) == 3 and parsed.doubt:
-        raise LineError(table.head[0].line, "this line has 3 values, not 4", "give four colours")
+    """The pieces alone decide the size, whatever stands above them."""
+    head, body = table.head, table.body
+    if not head and _opens_with_a_header(body):
+        head, body = body[:1], body[1:]
+    if not body:
+        raise InputError("it lists no pieces", "give four colours on each line")
+    has_three_numbers = [len(row.values) for row in head] == [3]
+    if head and [row.values for row in head] != [(len(body),)]:
+        if not (has_three_numbers or _are_a_set(body)):
+            _header(table, [], "four colours on each line")
+        lines = " and ".join(str(row.line) for row in head)
+        reading.notes.append(f"took line {lines} for a header, and did not use it")
+    parsed = parse_pieces(_piece_rows(body), reading, None, table.side_order)
+    if has_three_numbers:
+        # The line may be a piece that lost a colour, and the rest may still fill some board.
+        states_size = {parsed.width, parsed.height} <= set(head[0].values)
+        if parsed.doubt or not (states_size or pair_up(_piece_rows(body))):
+            raise LineError(head[0].line, "this line has 3 values, not 4", "give four colours")
     return as_laid(parsed, reading)
 
 
@@ -221,6 +243,37 @@ def _header(table: Table, shape: list[int], wanted: str) -> list[int]:
         line = (table.head or table.body)[0].line
         raise LineError(line, "the header does not fit this format", f"give {wanted}")
     return [number for row in table.head for number in row.numbers(wanted)]
+
+
+def _are_a_set(rows: list[Row]) -> bool:
+    """Whether these rows are all the pieces of some board, and nothing else."""
+    try:
+        return fill_a_board(_piece_rows(rows))
+    except InputError:
+        return False
+
+
+def _belie(rows: list[Row], stated: Size) -> bool:
+    """Whether these rows are a whole set of another size, and no list that was cut off.
+
+    A list that only lacks inner pieces may fill a narrower board with a frame of the same length.
+    """
+    width, height = stated
+    if width * height == len(rows) or not _are_a_set(rows):
+        return False
+    same_frame = any(sum(size) == width + height for size in _sizes_after(_piece_rows(rows), 0))
+    return not same_frame and pair_up(_piece_rows(rows))
+
+
+def _opens_with_a_header(rows: list[Row]) -> bool:
+    """Whether the first row is no piece, since the rows under it are a whole set without it.
+
+    If it could be a piece, the colours of the rest must pair up too. Otherwise the spare line
+    might be another one.
+    """
+    if _are_a_set(rows) or not _are_a_set(rows[1:]):
+        return False
+    return len(rows[0].values) != len(rows[1].values) or pair_up(_piece_rows(rows[1:]))
 
 
 def _sizes_after(body: list[Row], count: int) -> list[Size]:

@@ -11,10 +11,11 @@ from math import prod
 import numpy as np
 
 from e2exact.board.board import EMPTY, Board
+from e2exact.board.lifted import Lying
 from e2exact.board.puzzle import MAX_SIDE
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances.formats import piece_lists
-from e2exact.instances.official import SIDE, official_puzzle
+from e2exact.instances.official import SIDE, from_at_home, official_puzzle
 from e2exact.instances.parsing.content import Content
 from e2exact.instances.parsing.conventions import (
     EXAMPLE,
@@ -24,8 +25,10 @@ from e2exact.instances.parsing.conventions import (
     quarter_turns,
     unplaced,
 )
-from e2exact.instances.parsing.parsed import FileEntry, LineError, ParsedBoard, Reading
+from e2exact.instances.parsing.inference import Size
+from e2exact.instances.parsing.parsed import FileEntry, ParsedBoard, Reading
 from e2exact.instances.parsing.placing import Placer, describe, is_convincing
+from e2exact.instances.parsing.stray_lines import check_other_lines, check_short_lines
 from e2exact.instances.parsing.table import Row, Value, value_of
 
 _STATED = re.compile(r"^\W*--convention\W+([^\n#]+)", re.MULTILINE)
@@ -42,6 +45,9 @@ _WIDEST = 5
 _NO_SET = (
     "it looks like placements or hints: it has piece numbers but no colours",
     "name its set with --puzzle, or give it to --hints",
+)
+_OFFICIAL_ASSUMED = (
+    "assumed the official piece numbers; if they are those of another list, name it with --puzzle"
 )
 
 
@@ -112,19 +118,41 @@ def parse(
         raise InputError(*_NO_SET)
     if not convention and found.convention != usual:
         reading.notes.append(describe(found))
+    if not (reading.puzzle or numbering):
+        reading.notes.append(_OFFICIAL_ASSUMED)
     placements = found.lying.placements.tolist()
     return ParsedBoard(width=puzzle.width, height=puzzle.height, placements=placements)
 
 
-def in_given_numbers(placements: list[int], reading: Reading) -> list[int]:
-    """Placements in our own convention, whose pieces may be those of the user's list."""
-    puzzle = reading.puzzle
-    if not (puzzle and puzzle.provenance.listing and len(placements) == puzzle.size):
+def of_numbered_board(placements: list[int], size: Size, reading: Reading) -> list[int]:
+    """Read piece × 4 + rotation for each cell, where no colours show what these numbers mean.
+
+    The pieces may be those of the user's list, and rotation 0 may be another than ours.
+    """
+    puzzle = reading.puzzle or official_puzzle(clues=False)
+    if size != (puzzle.width, puzzle.height):
         return placements
-    if not EMPTY <= min(placements) <= max(placements) < 4 * puzzle.size:
+    pieces = [placement // 4 for placement in placements if placement != EMPTY]
+    if len(pieces) != len(set(pieces) & set(range(puzzle.size))):
+        # The check of the board will name the cell.
         return placements
     sheet = Sheet(np.stack(np.divmod(placements, 4), axis=1), [0] * puzzle.size)
-    found = Placer(puzzle, reading.notes).stated(sheet, Convention.parse("piece0,cw"))
+    found = Placer(puzzle, reading.notes).best_origin(sheet, Convention.parse("piece0,cw"))
+    origin = found.convention.origin
+    if origin == 2 and puzzle.official and found.convention.numbering != "listed":
+        at_home = Lying(puzzle, np.array(from_at_home(placements), np.int32))
+        if at_home.score > found.lying.score:
+            reading.notes.append("read it in Eternity@Home's piece numbers and rotations")
+            return list(at_home.placements.tolist())
+        if at_home.score == found.lying.score and (at_home.edges != found.lying.edges).any():
+            raise InputError(
+                "its numbers fit the official list and Eternity@Home's equally well",
+                "add its board_edges",
+            )
+    if not reading.puzzle:
+        reading.notes.append(_OFFICIAL_ASSUMED)
+    if origin:
+        reading.notes.append(f"its rotation 0 is rotation {origin} of the set")
     return list(found.lying.placements.tolist())
 
 
@@ -157,28 +185,43 @@ def sheets(content: Content, *, strict: bool = True) -> Iterator[Sheet]:
     # Letters for colours give rows of one length in many shapes.
     if not strict and 2 * len(data) < sum(len(row.values) == len(data[0].values) for row in rows):
         return
-    names = _names([row for row in (*comments, *rows[:8]) if row.line < data[0].line], data[0])
+    above = [row for row in (*comments, *rows[:8]) if row.line < data[0].line]
+    names_line, names = _names(above, data[0])
     size = prod(content.size) if content.size else None
     if sum(shape) > _WIDEST and not names:
+        if strict:
+            check_short_lines(rows, _WIDEST)
         yield from _wide_sheets(rows, size)
         return
     values, lines = np.array(list(map(_numbers, data)), np.int64), [row.line for row in data]
     starts = _starts(values, lines, size)
     if strict:
-        _check_lines(rows, data, {lines[start] for start in starts})
+        lengths = {lines[start]: end - start for start, end in pairwise([*starts, len(data)])}
+        size_of_board = content.size or _size_in_header(above, len(data)) or (SIDE, SIDE)
+        check_other_lines(rows, data, lengths, size_of_board, named_above=names_line)
     for start, end in pairwise([*starts, len(data)]):
         yield Sheet(values[start:end], lines[start:end], names)
 
 
-def _names(above: list[Row], record: Row) -> tuple[str, ...]:
-    """The roles of a record's numbers, if one of the rows above it names them."""
+def _size_in_header(above: list[Row], records: int) -> Size | None:
+    """Find a width and a height above the records, which they fill exactly."""
+    for row in above:
+        if len(row.values) == 2 and row.is_numeric:
+            width, height = row.numbers("a size")
+            if width * height == records:
+                return width, height
+    return None
+
+
+def _names(above: list[Row], record: Row) -> tuple[int | None, tuple[str, ...]]:
+    """Find the line above a record that names its columns, and the roles of its numbers."""
     for row in above:
         if len(row.values) == len(record.values):
             pairs = zip(roles_of(row.values), record.values, strict=False)
             roles = [(role, isinstance(value, int)) for role, value in pairs]
             if roles and all(is_number or role == "skip" for role, is_number in roles):
-                return tuple(role for role, is_number in roles if is_number)
-    return ()
+                return row.line, tuple(role for role, is_number in roles if is_number)
+    return None, ()
 
 
 def _wide_sheets(rows: list[Row], size: int | None) -> Iterator[Sheet]:
@@ -214,24 +257,6 @@ def _shape(row: Row) -> bytes:
     if row.is_numeric:
         return b"\1" * len(row.values)
     return bytes(isinstance(value, int) for value in row.values).rstrip(b"\0")
-
-
-def _check_lines(rows: list[Row], data: list[Row], openings: set[int]) -> None:
-    """A line that is nearly a record is a damaged one, unless it is a short header of a board."""
-    records, count = {row.line for row in data}, len(_numbers(data[0]))
-    following = None
-    for row in reversed(rows):
-        if row.line in records:
-            following = row.line
-            continue
-        numbers, opens = len(_numbers(row)), isinstance(row.values[0], int)
-        if following in openings:
-            wrong = len(row.values) >= count > 2 and numbers >= count - 1 and (opens or count > 3)
-            wrong &= opens or len(row.values) == len(data[0].values)
-        else:
-            wrong = opens or (len(row.values) == len(data[0].values) and numbers >= count - 1 > 1)
-        if wrong:
-            raise LineError(row.line, f"this line is not {count} whole numbers", "correct it")
 
 
 def _starts(values: Numbers, lines: list[int], size: int | None) -> list[int]:

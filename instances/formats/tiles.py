@@ -9,11 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.board import LETTERS
-from e2exact.board.puzzle import MAX_COLOUR, MAX_SIDE, RIM, Piece, canonical
+from e2exact.board.puzzle import MAX_COLOUR, MAX_SIDE, RIM, Clue, Piece, canonical
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances.official import is_official
 from e2exact.instances.parsing.content import Content
-from e2exact.instances.parsing.inference import CLOCKWISE, Size, number_colours, reordered
+from e2exact.instances.parsing.inference import (
+    CLOCKWISE,
+    Size,
+    fill_a_board,
+    number_colours,
+    pair_up,
+    parse_pieces,
+    reordered,
+)
 from e2exact.instances.parsing.parsed import FileEntry, LineError, ParsedBoard, Reading
 from e2exact.instances.parsing.table import Row, Value
 
@@ -29,7 +37,7 @@ def recognises(content: Content) -> bool:
         boards = _boards(content)
     except InputError:
         return False
-    return bool(boards) and lie_as_a_board(*_tiles_and_size(boards[0]))
+    return bool(boards) and (lie_as_a_board(*_tiles_and_size(boards[0])) or _are_a_set(boards[0]))
 
 
 def read(content: Content) -> Iterator[FileEntry]:
@@ -38,10 +46,11 @@ def read(content: Content) -> Iterator[FileEntry]:
     first, longest = min(used, default=0), max(used.values(), default=0)
     # Without one of its rows, a board would still look whole.
     for row in content.rows[0] if used else ():
-        numbers = sum(isinstance(value, int) for value in row.values)
-        # A header above the board has at most four numbers.
-        least = max(3, longest // 2 + 1) if row.line > first else max(5, longest // 2 + 1)
-        if row.line not in used and numbers >= least:
+        # A header above the board has at most four numbers, and a heading has words.
+        least = 3 if row.line > first else 5
+        if row.word_count or row.line < first:
+            least = max(least, longest // 2 + 1)
+        if row.line not in used and row.number_count >= least:
             raise LineError(row.line, "this row is damaged", "give four colours for each cell")
     for rows in boards:
         yield FileEntry(
@@ -180,6 +189,13 @@ def _tiles_and_size(rows: list[Row]) -> tuple[list[tuple[Value, ...]], Size | No
     return tiles, (width, len(tiles) // width) if width > 1 and len(rows) > 1 else None
 
 
+def _are_a_set(rows: list[Row]) -> bool:
+    """Whether these rows of tiles hold the pieces of a board, wherever they lie."""
+    tiles, _ = _tiles_and_size(rows)
+    pieces = [Row(0, tile) for tile in tiles]
+    return len(rows[0].values) > 4 and fill_a_board(pieces) and pair_up(pieces)
+
+
 def _parse_rows(rows: list[Row], lines: list[str], reading: Reading) -> ParsedBoard:
     for row in rows:
         if len(row.values) != len(rows[0].values):
@@ -191,7 +207,13 @@ def _parse_rows(rows: list[Row], lines: list[str], reading: Reading) -> ParsedBo
     tiles, size = _tiles_and_size(rows)
     if reading.puzzle and not size:
         size = reading.puzzle.width, reading.puzzle.height
-    parsed = parse_tiles([Row(0, tile) for tile in tiles], size, None, reading)
+    pieces = [Row(0, tile) for tile in tiles]
+    unsolved = not lie_as_a_board(tiles, size) and _are_a_set(rows)
+    if unsolved:
+        parsed = parse_pieces(pieces, reading, size, None)
+        reading.notes.append("its rim does not face outward, so it is a set laid out unsolved")
+    else:
+        parsed = parse_tiles(pieces, size, None, reading)
     each = len(rows[0].values) // 4
     locked = [
         index * each + len(_NUMBER.findall(lines[row.line - 1][: mark.start()])) // 4
@@ -201,6 +223,11 @@ def _parse_rows(rows: list[Row], lines: list[str], reading: Reading) -> ParsedBo
     ]
     # Brackets around every tile are only punctuation.
     if 0 < len(locked) < len(tiles):
+        if unsolved:
+            # Without a frame in place, nothing shows which side of a clue is north.
+            if not reading.side_order:
+                raise InputError("it locks cells of an unsolved layout", "give the --side-order")
+            parsed.clues = [Clue(cell, piece=cell, rotation=0) for cell in locked]
         if any("from the bottom" in note for note in reading.notes):
             last, width = parsed.height - 1, parsed.width
             locked = [(last - cell // width) * width + cell % width for cell in locked]

@@ -150,7 +150,7 @@ def _of_set(
     board = _laid(puzzle, _match(puzzle, tiles, wanted))
     _check_numbers(board, numbers, notes)
     if puzzle.official and parsed.placements:
-        _check_agreement(_laid(puzzle, parsed.placements), parsed)
+        _check_agreement(_laid(puzzle, _from_our_origin(parsed.placements, board)), parsed)
     return _with_clues(board, _hinted(board, parsed, given, notes), given, notes)
 
 
@@ -274,6 +274,22 @@ def _renumbered(board: Board, target: Puzzle) -> Board:
     return _laid(replace(target, clues=tuple(clues)), placements)
 
 
+def _from_our_origin(placements: list[int], drawn: Board) -> list[int]:
+    """Turn every piece alike, in the way that agrees best with the board that the letters draw.
+
+    Programs differ in which rotation of an official piece they call 0.
+    """
+    if (at_home := official.from_at_home(placements)) == list(drawn.placements):
+        return at_home
+    offsets = Counter(
+        (shown - written) % 4
+        for shown, written in zip(as_it_lies(drawn).placements, placements, strict=True)
+        if EMPTY not in (shown, written)
+    )
+    offset = max(range(4), key=offsets.__getitem__)
+    return [p if p == EMPTY else p - p % 4 + (p + offset) % 4 for p in placements]
+
+
 def _check_agreement(board: Board, parsed: ParsedBoard) -> None:
     for cell, (shown, tile) in enumerate(zip(_tiles_of(board), parsed.tiles or (), strict=False)):
         if shown != tile:
@@ -305,9 +321,11 @@ def _hinted(
     catalogue = set(puzzle.pieces)
     locked = ((cell, board.placements[cell]) for cell in parsed.locked)
     clues = [Clue(cell, *divmod(there, 4)) for cell, there in locked if there != EMPTY]
-    for cell, rotation in parsed.hints:
+    for cell, _ in parsed.hints:
         if not 0 <= cell < puzzle.size:
             raise InputError(f"the hint in cell {cell} is off the board", "correct or remove it")
+    hints = _in_our_rotations(parsed.hints, board, notes) if puzzle.official else parsed.hints
+    for cell, rotation in hints:
         piece, turned = divmod(board.placements[cell], 4)
         if puzzle.official:
             piece = _OFFICIAL_PIECE_AT.get(cell, piece)
@@ -322,6 +340,29 @@ def _hinted(
         else:
             clues.append(Clue(cell, piece, rotation))
     return clues
+
+
+def _in_our_rotations(
+    hints: list[tuple[int, int]], board: Board, notes: list[str]
+) -> list[tuple[int, int]]:
+    """Let the letters of an official board decide, where its hints count rotations otherwise.
+
+    Some programs write 0 for every hint, and some count from half a turn away, as `.et2` does.
+    Any other disagreement stays, and is reported when the clues are pinned.
+    """
+    lying = {cell: board.placements[cell] for cell, _ in hints if board.placements[cell] != EMPTY}
+    offsets = {(lying[cell] - rotation) % 4 for cell, rotation in hints if cell in lying}
+    disobeys = any(lying.get(c.cell, c.placement) != c.placement for c in OFFICIAL_CLUES)
+    if offsets <= {0} or disobeys:
+        return hints
+    if not any(rotation for _, rotation in hints):
+        notes.append("its hints all say rotation 0, so the letters decide")
+        meant = {clue.cell: clue.placement for clue in OFFICIAL_CLUES} | lying
+        return [(cell, meant.get(cell, 0) % 4) for cell, _ in hints]
+    if offsets == {2}:
+        notes.append("the rotations of its hints count from half a turn away, as in et2")
+        return [(cell, (rotation + 2) % 4) for cell, rotation in hints]
+    return hints
 
 
 def _with_clues(

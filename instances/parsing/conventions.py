@@ -26,6 +26,8 @@ _LAYOUTS = (
     ("cell", "turns"),
 )
 _UNPLACED = (999, 9999, 65535)
+# With no rim, or with rims on opposite sides, a cell takes a piece in more than one rotation.
+_RIMS_THAT_FIT_TWICE = (0b0000, 0b0101, 0b1010, 0b1111)
 _COLUMN = re.compile(r"(piece|row|column|cell)([01])|(c?cw)(?:\+([0-3]))?|skip")
 _WORDS = ("bottom", "transposed", "runs", "official", "listed")
 
@@ -124,18 +126,28 @@ class Convention:
 
 
 class Laid(NamedTuple):
-    """The pieces that a convention puts down, before the direction and origin of turns apply."""
+    """The pieces that a convention puts down, before the direction and origin of turns apply.
+
+    `unturned` marks the frame pieces whose rotation the file leaves out. Their rim decides it.
+    """
 
     cells: Numbers
     pieces: Numbers
     turns: Numbers
+    unturned: NDArray[np.bool_]
 
-    def placements(self, convention: Convention, size: int, listing: tuple[int, ...]) -> Ints:
+    def placements(self, convention: Convention, puzzle: Puzzle, listing: tuple[int, ...]) -> Ints:
         """`listing` has the placement that each piece of the user's list stands for."""
         listed = np.array(listing)[self.pieces] if listing else 4 * self.pieces
         turns = self.turns if convention.clockwise else -self.turns
-        placements = np.full(size, EMPTY, np.int32)
-        placements[self.cells] = listed - listed % 4 + (listed + turns + convention.origin) % 4
+        upright = listed - listed % 4
+        rotations = (listed + turns + convention.origin) % 4
+        if self.unturned.any():
+            rims = puzzle.placement_rims[upright[:, None] + np.arange(4)]
+            outward = (rims == puzzle.cell_rims[self.cells, None]).argmax(axis=1)
+            rotations = np.where(self.unturned, outward, rotations)
+        placements = np.full(puzzle.size, EMPTY, np.int32)
+        placements[self.cells] = upright + rotations
         return placements
 
 
@@ -147,10 +159,15 @@ def quarter_turns(column: Numbers) -> Numbers | None:
     return column if low >= 0 and high <= 3 + (low > 0) else None
 
 
-def unplaced(values: Numbers, size: int = 0) -> NDArray[np.bool_]:
-    """The records that hold a mark for a piece that is not on the board."""
-    marks = [mark for mark in _UNPLACED if mark > size]
-    return np.asarray(((values < 0) | np.isin(values, marks)).any(axis=1))
+def _marks(values: Numbers, size: int) -> NDArray[np.bool_]:
+    """Flag the numbers that stand for nothing, as -1 and 999 do."""
+    too_high = [mark for mark in _UNPLACED if mark > size]
+    return np.asarray((values < 0) | np.isin(values, too_high))
+
+
+def unplaced(values: Numbers) -> NDArray[np.bool_]:
+    """Flag the records that may be of a piece that is not on the board."""
+    return np.asarray(_marks(values, 0).any(axis=1))
 
 
 def layouts(sheet: Sheet) -> Iterator[Convention]:
@@ -173,42 +190,73 @@ def layouts(sheet: Sheet) -> Iterator[Convention]:
 
 
 def lay(sheet: Sheet, convention: Convention, puzzle: Puzzle) -> Laid:
-    """Raises if a piece or a cell does not exist, or is used twice."""
+    """Raises if a piece, a cell or a rotation does not exist, or if one is used twice."""
     values, lines = _records(sheet, convention, puzzle)
     width, height, size = puzzle.width, puzzle.height, puzzle.size
     used = [index for index, role in enumerate(convention.roles) if role != "skip"]
+    written = {convention.roles[i]: values[:, i] for i in used}
     columns = {convention.roles[i]: values[:, i] - convention.firsts[i] for i in used}
-    kept = ~unplaced(values[:, used], size)
-    if len(values) == size:
-        # In a list of everything that counts from 1, 0 stands for nothing.
-        for roles in (["piece"], ["cell"], ["row", "column"]):
-            if roles[0] in columns:
-                kept &= ~np.all([columns[role] == -1 for role in roles], axis=0)
-    order = np.flatnonzero(kept)
-    columns = {role: column[kept] for role, column in columns.items()}
+    order = np.flatnonzero(~_left_out(written, columns, size))
+    columns = {role: column[order] for role, column in columns.items()}
     if "row" in columns:
         rows, across = columns["row"], columns["column"]
     elif convention.transposed:
         across, rows = np.divmod(columns.get("cell", order), height)
     else:
         rows, across = np.divmod(columns.get("cell", order), width)
-    pieces, turns = columns.get("piece", order), quarter_turns(columns["turns"])
+    pieces = columns.get("piece", order)
 
     def check(wrong: NDArray[np.bool_], cause: str, cure: str) -> None:
         if wrong.any():
             index = wrong.argmax()
             raise LineError(lines[order[index]], cause.format(piece=pieces[index] + 1), cure)
 
-    if turns is None:
-        check((columns["turns"] > 3), "this has no such rotation", "use 0 to 3")
-    assert turns is not None
+    unturned = np.isin(columns["turns"], (EMPTY, *_UNPLACED))
+    given_turns = quarter_turns(columns["turns"][~unturned])
+    if given_turns is None:
+        wrong = ~unturned & ~np.isin(columns["turns"], range(4))
+        check(wrong, "this has no such rotation", "use 0 to 3")
+    assert given_turns is not None
+    turns = np.zeros(len(order), np.int64)
+    turns[~unturned] = given_turns
     outside = (rows < 0) | (rows >= height) | (across < 0) | (across >= width)
     check(outside, "this place is off the board", "correct it, or check --puzzle")
     check((pieces < 0) | (pieces >= size), "there is no piece {piece}", f"use 1 to {size}")
     cells = (height - 1 - rows if convention.bottom else rows) * width + across
     check(np.bincount(pieces)[pieces] > 1, "piece {piece} is used twice", "use each piece once")
     check(np.bincount(cells)[cells] > 1, "this cell is filled twice", "fill each cell once")
-    return Laid(cells, pieces, turns)
+    if unturned.any():
+        check(
+            unturned & np.isin(puzzle.cell_rims[cells], _RIMS_THAT_FIT_TWICE),
+            "piece {piece} has a cell but no rotation, and no rim decides it",
+            "give its rotation, or take it out",
+        )
+    return Laid(cells, pieces, turns, unturned)
+
+
+def _left_out(
+    written: dict[str, Numbers], counted: dict[str, Numbers], size: int
+) -> NDArray[np.bool_]:
+    """Flag the records that name no piece or no place. `counted` has the columns from 0.
+
+    A record that is marked in its rotation alone still puts a piece in a cell.
+    """
+    count = len(written["turns"])
+    left_out = np.zeros(count, np.bool_)
+    for roles in (["piece"], ["cell"], ["row", "column"]):
+        if roles[0] not in written:
+            continue
+        values = np.stack([written[role] for role in roles], axis=1)
+        marked = _marks(values, size)
+        # A row without a column is damage, unless the other number is only a filler.
+        left_out |= marked.any(axis=1) & (marked | (values == 0)).all(axis=1)
+        if count == size:
+            # In a list of everything that counts from 1, 0 stands for nothing.
+            left_out |= np.all([counted[role] == -1 for role in roles], axis=0)
+    # One -139 among piece numbers is a typing error. A mark other than -1 must recur.
+    table = np.stack(list(written.values()), axis=1)
+    negatives, times = np.unique(table[table < EMPTY], return_counts=True)
+    return np.asarray(left_out & ~np.isin(table, negatives[times == 1]).any(axis=1))
 
 
 def _records(sheet: Sheet, convention: Convention, puzzle: Puzzle) -> tuple[Numbers, list[int]]:

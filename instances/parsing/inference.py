@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from math import isqrt
 
 from e2exact.board.board import LETTERS
@@ -125,6 +126,20 @@ def size_of(counts: Counter[int]) -> Size | None:
     total = counts.total()
     sizes = [(total // h, h) for h in range(1, isqrt(total) + 1) if total % h == 0]
     return next((size for size in sizes if rim_counts(*size) == counts), None)
+
+
+def fill_a_board(rows: Sequence[Row]) -> bool:
+    """Whether these rows have, with some colour as the rim, just the pieces of some board."""
+    if len(rows) < 4:
+        return False
+    tallies = islice(counts_as_rim(rows).values(), MAX_COLOUR + 1)
+    return any(size and min(size) > 1 for size in map(size_of, tallies))
+
+
+def pair_up(rows: Sequence[Row]) -> bool:
+    """Whether every colour is on an even number of sides, as in any set with a perfect board."""
+    sides = Counter(value for row in rows for value in row.values)
+    return not any(count % 2 for count in sides.values())
 
 
 def check_count(count: int, size: Size | None, last_line: int | None = None) -> None:

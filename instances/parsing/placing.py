@@ -17,7 +17,7 @@ from e2exact.board.board import EMPTY
 from e2exact.board.clues import OFFICIAL_CLUES
 from e2exact.board.colours import seam_colours
 from e2exact.board.lifted import Lying
-from e2exact.board.puzzle import Clue, Puzzle
+from e2exact.board.puzzle import Clue, Ints, Puzzle
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances.parsing.conventions import EXAMPLE, Convention, Laid, Sheet, lay, layouts
 
@@ -90,6 +90,8 @@ class Placer:
                 if any((other.lying.edges != found.lying.edges).any() for other in close):
                     self.notes.append(f"other conventions fit too; {describe(found)}")
                 return found
+        if self.hints and self.puzzle.official and (turned := self._on_a_turned_board(ranked)):
+            return turned
         if self.hints:
             # A hint or two fit many conventions by chance, so the far-fetched ones get no say.
             likely = [found for found in close if not found.convention.is_far_fetched]
@@ -99,11 +101,50 @@ class Placer:
             close = known or close
         return self._winner(close)
 
+    def best_origin(self, sheet: Sheet, convention: Convention) -> Placed:
+        """Follow `convention`, unless the rims and the matches clearly want another rotation 0."""
+
+        def evidence(found: Placed) -> float:
+            # Clues get no say, since a user may turn one on purpose.
+            return found.support - _FAULT * len(found.lying.faults)
+
+        usual = self.stated(sheet, convention)
+        has_frame = self.puzzle.cell_rims[usual.lying.filled].any()
+        if has_frame and not usual.lying.faults:
+            return usual
+        others = [self.stated(sheet, replace(convention, origin=origin)) for origin in (1, 2, 3)]
+        best = max(others, key=evidence)
+        return best if evidence(best) > evidence(usual) + _MARGIN else usual
+
+    def _on_a_turned_board(self, readings: list[Placed]) -> Placed | None:
+        """Find the official clues on a turned board, if that explains more than any upright one.
+
+        The four outer clues lie symmetrically, so a mirrored reading of such hints obeys them too.
+        """
+        cells = [clue.cell for clue in OFFICIAL_CLUES]
+        looks = self.puzzle.sides[[clue.placement for clue in OFFICIAL_CLUES]]
+        most = max(1, *(found.obeyed for found in readings))
+        plainest_first = sorted(readings, key=lambda found: found.convention.oddness)
+        best: list[tuple[int, Placed]] = []
+        for found, turns in product(plainest_first, (1, 2, 3)):
+            turned_back = _turned(found.lying, turns).reshape(-1, 4)
+            obeyed = int((turned_back[cells] == looks).all(axis=1).sum())
+            if obeyed > most:
+                most, best = obeyed, [(turns, found)]
+            elif best and obeyed == most:
+                best.append((turns, found))
+        if not best:
+            return None
+        needed = best[0][0]
+        way = {1: "a quarter left", 2: "by half", 3: "a quarter right"}[needed]
+        self.notes.append(f"it has the official clues on a board that is turned {way}")
+        return self._winner([found for turns, found in best if turns == needed])
+
     def _winner(self, close: list[Placed]) -> Placed:
         close.sort(key=lambda found: (-found.weight, found.convention.oddness))
         best, edges = close[0], close[0].lying.edges
         grid = edges.reshape(self.puzzle.height, self.puzzle.width, 4)
-        turned = [np.roll(np.rot90(grid, -turns), turns, axis=2) for turns in (1, 2, 3)]
+        turned = [_turned(best.lying, turns) for turns in (1, 2, 3)]
         # Beside clues that it has yet to meet, a partial board is not the same when it is turned.
         upright = self._has_a_top and best.lying.placed < self.puzzle.size
         for other in close[1:]:
@@ -133,7 +174,7 @@ class Placer:
     def _weigh(self, laid: Laid, convention: Convention) -> Placed:
         puzzle = self.puzzle
         listing = () if convention.numbering == "official" else puzzle.provenance.listing
-        lying = Lying(puzzle, laid.placements(convention, puzzle.size, listing))
+        lying = Lying(puzzle, laid.placements(convention, puzzle, listing))
         support = _surprise(lying.score, lying.breaks, self._chance)
         obeyed = int((lying.edges[self._clue_cells] == self._clue_looks).all(axis=1).sum())
         weight = support + obeyed * log(4 * puzzle.size) - _FAULT * len(lying.faults)
@@ -152,6 +193,12 @@ def describe(found: Placed) -> str:
 def is_convincing(found: Placed) -> bool:
     """Whether the matches alone show that the pieces are those of this puzzle."""
     return found.support > 2 * _MARGIN
+
+
+def _turned(lying: Lying, turns: int) -> Ints:
+    """Return the grid of colours after the whole board takes clockwise quarter turns."""
+    grid = lying.edges.reshape(lying.puzzle.height, lying.puzzle.width, 4)
+    return np.roll(np.rot90(grid, -turns), turns, axis=2)
 
 
 def _bare(found: Placed) -> Convention:

@@ -18,11 +18,14 @@ MAX_LINES = 4 * MAX_SIDE * MAX_SIDE
 _MAX_LINE_LENGTH = 131_000
 
 # A spreadsheet's #N/A or #REF! is a damaged value, and no comment.
-_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|//|%|^\s*(?:--\s|!|\*\s)")
+COMMENT_MARK = "#(?!N/A|[A-Z/0]+[!?])"
+_COMMENT = re.compile(rf"{COMMENT_MARK}|//|%|^\s*(?:--\s|!|\*\s)")
 _PIECE_WORD = re.compile(r"^\W*(?:(?:piece|tile)[ _#]*|p)(?=[0-9])", re.IGNORECASE)
 _TOKEN = re.compile(r"""[^\s,;:|"'“”‘’()\[\]{}]+""")  # noqa: RUF001
 _WHOLE = re.compile(r"\+?(-?[0-9]{1,18})(?:\.0*)?")
 _SCIENTIFIC = re.compile(r"-?[0-9](\.[0-9]{1,18})?[eE]\+?0*[0-4]")
+# Words and dates are prose. Anything else, such as `1O`, `x` or `#REF!`, may be a damaged number.
+_PROSE = re.compile(r"[^\W\d]{2}\D*|\d+([-/.])\d+\1\d+.*")
 _OTHER_COLUMNS = re.compile(
     r"|#|id|n[or°]\.?|num\w*|index|(piece|tile)[ _]?(id|no|num\w*)?|x|y|row|col|column|(rot|hint).*"
 )
@@ -44,6 +47,14 @@ class Row(NamedTuple):
     @property
     def is_numeric(self) -> bool:
         return str not in map(type, self.values)
+
+    @property
+    def number_count(self) -> int:
+        return sum(isinstance(value, int) for value in self.values)
+
+    @property
+    def word_count(self) -> int:
+        return sum(map(is_prose, self.values))
 
     def numbers(self, what: str) -> tuple[int, ...]:
         for value in self.values:
@@ -71,19 +82,17 @@ class Table:
         width = Counter(len(row.values) for row in rows).most_common(1)[0][0]
         pieces = [row for row in rows if len(row.values) == width]
         # Letters with 0 for the rim are at most half numbers.
-        numeric = sum(map(_count_numbers, pieces)) > 0.55 * width * len(pieces)
+        numeric = sum(row.number_count for row in pieces) > 0.55 * width * len(pieces)
         named = [row for row in rows[:8] if side_order_of(row.values)][:1]
         if not numeric:
             named = [row for row in named if not any(_is_data(r, width) for r in rows if r < row)]
         rows = [row for row in rows if row not in named]
-        data = [r for r in rows if _is_data(r, width) and (_count_numbers(r) or not numeric)]
+        data = [r for r in rows if _is_data(r, width) and (r.number_count or not numeric)]
         if not data:
             return cls([], [], None)
         first, last = data[0].line, data[-1].line
-        # Between pieces, a row that starts with a number is a damaged piece and not a title.
-        kept = {row.line for row in data} | {
-            row.line for row in rows if first < row.line < last and isinstance(row.values[0], int)
-        }
+        between = [row for row in rows if first < row.line < last]
+        kept = {row.line for row in [*data, *filter(_is_damaged_piece, between)]}
         rows = [row for row in rows if row.line in kept]
         start = next((i for i, row in enumerate(rows) if len(row.values) > 2), len(rows))
         if start == 0 and len(rows) > 4 and len(rows[0].values) == 3 < len(rows[1].values):
@@ -100,6 +109,10 @@ def value_of(token: str) -> Value:
     if _SCIENTIFIC.fullmatch(token) and float(token).is_integer():
         return int(float(token))
     return token
+
+
+def is_prose(value: Value) -> bool:
+    return isinstance(value, str) and bool(_PROSE.fullmatch(value))
 
 
 def side_order_of(values: tuple[Value, ...]) -> str | None:
@@ -175,13 +188,16 @@ def _side_of(name: Value) -> str:
     return _SIDE_OF.get(re.sub(r"[ _-]?(colou?r|edge|side)[ _-]?", "", str(name).lower()), "")
 
 
-def _count_numbers(row: Row) -> int:
-    return sum(isinstance(value, int) for value in row.values)
+def _is_damaged_piece(row: Row) -> bool:
+    """Whether a row that stands between pieces is one of them, rather than a heading."""
+    return isinstance(row.values[0], int) or (row.number_count > 0 and not row.word_count)
 
 
 def _is_data(row: Row, width: int) -> bool:
-    numbers = _count_numbers(row)
+    numbers = row.number_count
     if numbers == len(row.values):
+        return True
+    if numbers and not row.word_count and len(row.values) >= max(4, width):
         return True
     if len(row.values) < 4:
         return False

@@ -161,7 +161,7 @@ REFUSALS = {
     "line 7: this line has 3 values": with_line(7, "1 2 3"),
     "line 16: .* needs 16 pieces, not 15": with_line(17, ""),
     "line 13: .* fill no board": table(BOARD.puzzle.pieces[:13]),
-    "past the size limit; keep both": with_line(1, "100000 100000"),
+    "past the size limit; keep both": table(BOARD.puzzle.pieces[:13], [100000, 100000]),
     "colours are past the limit": table([[n, n + 1, n + 2, 0] for n in range(289)]),
     "line 2: this hint is off the board": table(BOARD.puzzle.pieces, [1], [9, 1, 1, 0]),
     "line 2: '3/4' is no cell": "1/0 2/0\n3/4 4/0",

@@ -67,6 +67,7 @@ def test_puzzles(name):
     [
         ("m2-tetravex.txt", "without a rim are not supported"),
         ("m4-placements.sol", "name its set with --puzzle"),
+        ("r5-owen-solution.txt", "name its set with --puzzle"),
         ("r7-e2hints.txt", "give it to --hints"),
         ("r1-rim-inward.json", "`improve`"),
     ],
