@@ -25,7 +25,6 @@ from common import ROOT, header, isolated, met, row, run_sections
 
 from e2exact import Region, band, generate, load_board
 from e2exact.board.problem import Problem
-from e2exact.board.runtime.json_lines import JsonLines
 from e2exact.board.runtime.limits import Limits
 from e2exact.builders.builder import Attempt
 from e2exact.builders.commands import backtrack, chain, mosaic
@@ -36,6 +35,7 @@ from e2exact.builders.strategies import ENGINES
 from e2exact.instances import viewer_link
 from e2exact.mitm.beam.search import Beam, compile_kernels
 from e2exact.mitm.beam.tables import BeamConfiguration
+from e2exact.running.json_lines import JsonLines
 
 SEEDS = range(1, 6)
 SECONDS, THREADS, MEMORY_MB = 45, 2, 2048

@@ -15,6 +15,7 @@ from e2exact.board.runtime.documents import (
 )
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, write_json
+from e2exact.board.runtime.stops import Stop
 
 # Version 2 has pins, bans or a target out of reach, and is written only for those.
 FORMAT_VERSION = 2
@@ -28,6 +29,7 @@ class Result:
 
     Status, breaks and score are derived from these two, so they cannot disagree with them.
     `plan` is the search's order and weights, and `proof` describes a saved certificate.
+    `failure` is the side failure that ended the run, if there was one.
     """
 
     problem: Problem
@@ -39,6 +41,7 @@ class Result:
     statistics: Document = field(default_factory=dict)
     plan: Document | None = None
     proof: Document | None = None
+    failure: Stop | None = field(default=None, compare=False)
 
     @property
     def status(self) -> Status:

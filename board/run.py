@@ -13,6 +13,7 @@ from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, SoundnessError
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.board.runtime.stops import with_failure
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Run:
     ) -> None:
         self.problem = problem
         self.method = method
-        self.clock = clock.part(nodes=clock.limits.node_limit)
+        self.clock = clock.afresh()
         self.statistics: Document = {}
         self.plan: Document | None = None
         self.lower_bound = 0
@@ -131,6 +132,7 @@ class Run:
             self.method.name,
             self.clock.elapsed,
             self.clock.interrupted,
-            self.statistics,
+            with_failure(self.statistics, self.clock.failure),
             self.plan,
+            failure=self.clock.failure,
         )

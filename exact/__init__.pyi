@@ -62,7 +62,7 @@ from .instances.inspection import (
 from .listing import Listing as Listing, fillings as fillings
 from .methods import solve_problem as solve_problem
 from .perfect import count as count, solve as solve
-from .ranking.race import rank as rank
+from .ranking.command import rank as rank
 from .ranking.standings import Ranked as Ranked, Ranking as Ranking
 from .recombination import Recombination as Recombination, recombine as recombine
 from .search.counting import Count as Count

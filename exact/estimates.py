@@ -18,7 +18,7 @@ from e2exact.search.executor import Executor, open_executor
 from e2exact.search.forecasts import forecast
 from e2exact.search.improver import Improver
 from e2exact.search.planner import Planner
-from e2exact.search.runner import Worker
+from e2exact.search.runner import UnitRunner
 from e2exact.search.tuning import TUNING
 from e2exact.search.units import Sweep, Task
 
@@ -178,7 +178,7 @@ def _by_formula(executor: Executor, task: Task) -> float:
 
 
 def _measured_rate(executor: Executor, task: Task, clock: Clock) -> float:
-    worker, nodes, seconds = Worker(executor.candidates, task), 0, 0.0
+    worker, nodes, seconds = UnitRunner(executor.candidates, task), 0, 0.0
     for unit in Sweep.of(task).pending[:4]:
         # The first unit builds the tables, and what it leaves is timed.
         for rest in worker.run(unit, 1).remainder:

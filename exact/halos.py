@@ -19,8 +19,8 @@ from e2exact.estimates import MAX_SECONDS, RigidityEstimate, estimate
 from e2exact.instances import Source, load_board, viewer_link
 from e2exact.instances.formats.json_files import REPORT_VERSION
 from e2exact.methods import resolve_method, run_method
+from e2exact.running.checkpoint import open_checkpoint
 from e2exact.scope import Halo, Scope
-from e2exact.search.checkpoint import open_checkpoint
 
 _ESTIMATING_SECONDS = 0.4  # past the time limit, for all open regions together
 

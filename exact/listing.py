@@ -18,7 +18,7 @@ from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.methods import resolve_method, run_method
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
-from e2exact.search.cluster import ClusterLostError
+from e2exact.running.stopping import until_stopped
 from e2exact.search.counting import Count
 from e2exact.search.executor import open_executor
 from e2exact.search.sweeper import Sweeper
@@ -70,7 +70,7 @@ class Listing(Iterator[Board]):
             raise InputError(
                 "only the search can list", "leave out --method, --solver and --encoding"
             )
-        self._clock, self._tuning = clock.part(nodes=clock.limits.node_limit), tuning
+        self._clock, self._tuning = clock.afresh(), tuning
         self._run = Run(problem, method, self._clock)
         self._whole_to = -1  # every filling with up to this many breaks was given
         self._numbered = 0
@@ -107,7 +107,7 @@ class Listing(Iterator[Board]):
         if self._in_order or self.problem.target is not None:
             raise InputError("only a list of all the fillings within a budget gives a count")
         found, numbered = self.result, self._numbered
-        facts = found.seconds, found.statistics, found.interrupted, found.plan
+        facts = found.seconds, found.statistics, found.interrupted, found.plan, found.failure
         return Count(self.problem, numbered, self.complete, *facts)
 
     def to_json(self) -> Document:
@@ -142,8 +142,6 @@ class Listing(Iterator[Board]):
             self.complete = self._whole_to == budgets[-1]
             if self.complete:
                 run.prove(run.upper_bound)
-        except ClusterLostError as error:
-            run.statistics["error"] = str(error)
         finally:
             self._seconds = run.clock.elapsed
 
@@ -151,6 +149,8 @@ class Listing(Iterator[Board]):
         run = self._run
         found = run_method(self.problem, run.method, self._clock)
         run.statistics, run.plan = found.statistics, found.plan
+        if found.failure:
+            run.clock.fail(found.failure)
         if found.board:
             run.offer(self.problem.filling_of(found.board))
         run.prove(found.lower_bound)
@@ -179,7 +179,7 @@ class Listing(Iterator[Board]):
                     again = given is not None and np.array_equal(board.edges, given.edges)
                     if breaks > self._whole_to and not again:
                         yield board
-                if not (sweeper.sweep and sweeper.sweep.exhausted):
+                if not (sweeper.sweep and sweeper.sweep.exhausted) or sweeper.sweep.listed:
                     return
                 if not self._in_order:
                     run.plan = {**sweeper.sweep.task.plan.to_json(problem), "budget": budget}
@@ -187,17 +187,24 @@ class Listing(Iterator[Board]):
                 sweeper.retire()
 
     def _sweep(self, sweeper: Sweeper, budget: int) -> Iterator[list[int]]:
-        clock, statistics = self._clock, self._run.statistics
-        before = statistics.get("nodes", 0)
-        while not clock.expired and not (sweeper.sweep and sweeper.sweep.finished):
+        """Yield one budget's fillings. Any that the time did not allow stay in the sweep."""
+        clock, run = self._clock, self._run
+        nodes_before = run.statistics.get("nodes", 0)
+        while not (clock.expired or run.clock.failure):
             # The block holds no yield, or the caller's own code would run inside it.
-            with clock.interruptible():
+            with until_stopped(run.clock):
                 if sweeper.sweep is None:
                     sweeper.prepare(budget, sweeper.guess, counting=True, listing=True)
                 while not sweeper.run(self._tuning.listing_nodes):
                     pass
-            if sweep := sweeper.sweep:
-                statistics["nodes"], self._numbered = before + sweep.nodes, sweep.count
-                found, sweep.listed = sweep.listed, []
-                yield from (filling.tolist() for filling in found)
+            if (sweep := sweeper.sweep) is None:
+                return
+            run.statistics["nodes"] = nodes_before + sweep.nodes
+            self._numbered = sweep.count
+            sweep.listed.reverse()
+            # Checking a filling takes far longer than finding it, so the time is watched here too.
+            while sweep.listed and clock.remaining > 0:
+                yield sweep.listed.pop().tolist()
                 clock.tick()
+            if sweep.finished:
+                return

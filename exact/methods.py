@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
-from e2exact.board.runtime.errors import OUT_OF_MEMORY, InputError
+from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.running.stopping import until_stopped
 
 
 class Adapter(NamedTuple):
@@ -53,17 +54,14 @@ def run_method(
     check_budget(problem, chosen)
     with clock.paused():
         run = Run(problem, chosen, clock, stop_when_improved=stop_when_improved)
-    with clock.interruptible():
+    with until_stopped(run.clock):
         with clock.paused():
             adapter = import_module(METHODS[chosen.name].module)
             if chosen.solver or chosen.encoding:
                 adapter.check(chosen)
         # A checkpoint may hold better bounds, and must be written, even if there is no work.
         if not run.clock.expired or chosen.checkpoint:
-            try:
-                adapter.solve(run, **tuning)
-            except MemoryError:
-                run.statistics["error"] = OUT_OF_MEMORY
+            adapter.solve(run, **tuning)
     if run.plan is None and run.lower_bound and not clock.interrupted:
         with clock.interruptible(), clock.paused():
             from e2exact.search.planner import plan_by_formula

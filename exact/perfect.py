@@ -64,8 +64,8 @@ def count_problem(problem: Problem, method: Method, clock: Clock) -> Count:
         return count_fillings(problem, method, clock)
     check_budget(problem, resolve_method(method))
     reduced, turns = without_board_rotations(problem) if problem.fillable else (problem, 1)
-    (found, finished), statistics = count_covers(reduced, clock), {"method": "cover"}
-    return Count(problem, turns * found, finished, clock.elapsed, statistics, clock.interrupted)
+    found, finished = count_covers(reduced, clock)
+    return Count.ending_now(clock, problem, turns * found, finished, {"method": "cover"})
 
 
 def from_scratch(source: Source, region: Region | None, clues: str, max_breaks: int) -> Problem:

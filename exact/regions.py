@@ -22,31 +22,43 @@ _MOST_DEFECT_CELLS = 100
 _AFFORDABLE_NODES = 1e9
 
 
-def choose_band(board: Board) -> Region:
-    """The thinnest band that holds every empty cell; on a full board, the one that touches most
-    breaks among those that look provable in seconds."""
+def choose_band(board: Board, *, quickly: bool = False) -> Region:
+    """Choose the band where a board's work lies.
+
+    On a partial board that is the thinnest band that holds every empty cell. On a full board it is
+    the band that touches most breaks, among those that look provable in seconds. Judging that takes
+    some tenths of a second. With `quickly`, a rule of thumb judges it at once.
+    """
+    puzzle = board.puzzle
+    families = band_families(board)
+    if board.placed < puzzle.size:
+        return min((family[-1] for family in families), key=lambda band: len(band.select(puzzle)))
+    clues = {clue.cell for clue in puzzle.clues}
+    affordable = _affordable_by_rule_of_thumb if quickly else _affordable
+    merits = {}
+    for family in families:
+        for band in family:
+            cells = [cell for cell in band.select(puzzle) if cell not in clues]
+            if band != family[0] and not affordable(board, cells):
+                break
+            merits[band] = board.breaks_touching(cells), -len(cells)
+    return max(merits, key=lambda band: merits[band])
+
+
+def band_families(board: Board) -> list[list[Region]]:
+    """List the bands that grow from each side, and from the first defect, until they hold all."""
     puzzle = board.puzzle
     defects = np.flatnonzero(~board.filled).tolist() or defect_cells(board)
     if not defects:
-        return Region(top=1)
+        return [[Region(top=1)]]
     rows, columns = (axis.tolist() for axis in np.divmod(defects, puzzle.width))
-    families = [
+    return [
         [Region(top=depth) for depth in range(1, max(rows) + 2)],
         [Region(bottom=depth) for depth in range(1, puzzle.height - min(rows) + 1)],
         [Region(left=depth) for depth in range(1, max(columns) + 2)],
         [Region(right=depth) for depth in range(1, puzzle.width - min(columns) + 1)],
         [Region(rows=(min(rows), last)) for last in range(min(rows), max(rows) + 1)],
     ]
-    if board.placed < puzzle.size:
-        return min((family[-1] for family in families), key=lambda r: len(r.select(puzzle)))
-    choices = []
-    for family in families:
-        for region in family:
-            problem = Problem.refill(board, region.select(puzzle))
-            if region != family[0] and not _affordable(problem):
-                break
-            choices.append((-board.breaks_touching(problem.cells), len(problem.cells), region))
-    return min(choices, key=lambda choice: choice[:2])[2]
 
 
 def deeper_band(band: Region, puzzle: Puzzle) -> Region | None:
@@ -62,9 +74,15 @@ def deeper_band(band: Region, puzzle: Puzzle) -> Region | None:
     return None
 
 
-def _affordable(problem: Problem) -> bool:
-    if len(problem.cells) > 256:
+def _affordable_by_rule_of_thumb(board: Board, cells: list[int]) -> bool:
+    """On Eternity II this allows four rows with ten breaks, or three rows with eighteen."""
+    return len(cells) + 2 * board.breaks_touching(cells) <= 84
+
+
+def _affordable(board: Board, cells: list[int]) -> bool:
+    if len(cells) > 256:
         return False
+    problem = Problem.refill(board, cells)
     if not problem.breaks_before:
         return True
     candidates, budget = Candidates(problem), problem.breaks_before - 1

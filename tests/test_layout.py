@@ -20,6 +20,7 @@ EXACT_LAYERS = [
     "methods",
     "search",
     "solvers",
+    "running",
     "regions",
 ]
 

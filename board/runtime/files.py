@@ -2,13 +2,12 @@
 
 import json
 import os
-import secrets
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from e2exact.board.runtime.drafts import new_draft
 from e2exact.board.runtime.errors import InputError
 
 FilePath = str | os.PathLike[str]
@@ -42,39 +41,30 @@ def read_small(path: FilePath, most_bytes: int, kind: str, cure: str) -> bytes:
 
 @contextmanager
 def atomic_writer(path: FilePath) -> Iterator[BinaryIO]:
-    """Write beside `path`, and move the file into place only if the block ends normally."""
-    # Resolved, so that a symbolic link is written through instead of replaced.
+    """Write a draft beside `path`, and move it into place only if the block ends normally."""
+    # The path is resolved, so that a symbolic link is written through instead of replaced.
     target = Path(os.path.realpath(path))
-    draft = target.with_name(_draft_name(target, secrets.token_hex(4)))
     try:
-        if target.exists() and not target.is_file():
+        if is_device(path):
             # A device or a pipe cannot be replaced, only fed.
             with target.open("wb") as stream:
                 yield stream
             return
-        try:
-            with draft.open("xb") as stream:
+        with new_draft(target) as (draft, stream):
+            with stream:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         cause = error.strerror or error
         raise InputError(f"cannot write {path}: {cause}", "choose another place") from error
 
 
-def _draft_name(target: Path, mark: str) -> str:
-    return f".e2exact-{zlib.crc32(os.fsencode(target.name)):08x}-{mark}.part"
-
-
-def remove_drafts(path: FilePath) -> None:
-    """Delete what killed saves of this file left. Nobody else may be writing it."""
+def is_device(path: FilePath) -> bool:
+    """Whether something is at this path that is no plain file."""
     target = Path(os.path.realpath(path))
-    with suppress(OSError):
-        for draft in target.parent.glob(_draft_name(target, "*")):
-            draft.unlink()
+    return target.exists() and not target.is_file()
 
 
 def write_text(path: FilePath, text: str) -> None:

@@ -1,7 +1,6 @@
 """What a run may spend, and the clock that enforces it."""
 
 import math
-import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -9,11 +8,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.machine import memory_quota_mb, usable_cores
 from e2exact.board.runtime.signals import SIGNALS, in_main_thread, is_interrupt
+from e2exact.board.runtime.stops import SIGNALLED, Stop
 from e2exact.board.runtime.stopwatch import STOPWATCH
 
 MAX_THREADS = 1024
 UNLIMITED = 2**62
+DEFAULT_MEMORY_MB = 2048
+# The cap is on the tables. The rest of a quota is left for the interpreter and the compiler.
+_QUOTA_SHARE = 0.5
 _REPORT_SECONDS = 0.25
 _SPENDING = threading.Lock()
 
@@ -39,7 +43,7 @@ class Progress:
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """`time_limit` is in seconds of solving, and `threads` defaults to all cores.
+    """`time_limit` is in seconds of solving, and `threads` defaults to all usable cores.
 
     `node_limit` caps a search's work instead of its time, so that a run can be repeated exactly.
     """
@@ -48,7 +52,7 @@ class Limits:
     node_limit: int | None = None
     threads: int | None = None
     seed: int = 0
-    memory_mb: int = 2048
+    memory_mb: int = DEFAULT_MEMORY_MB
     on_progress: Callable[[Progress], None] | None = None
 
     def __post_init__(self) -> None:
@@ -62,6 +66,12 @@ class Limits:
             raise InputError(f"the seed {self.seed} is out of range", f"use 0 to {2**31 - 1}")
         if self.memory_mb < 1:
             raise InputError(f"a memory cap of {self.memory_mb} MB is too small", "use 1 or more")
+
+    def less(self, seconds: float) -> "Limits":
+        """Return these limits for a job that has already spent so many seconds."""
+        if self.time_limit is None:
+            return self
+        return replace(self, time_limit=max(0.0, self.time_limit - seconds))
 
 
 @dataclass
@@ -77,20 +87,32 @@ class Clock:
 
     That is so at the time limit, at the node limit, after a signal and after `stop`. A kernel,
     which cannot ask, polls `flag[0]`, and only `stop` sets that.
+
+    A clock's limits never change. A step of a job that needs other limits takes a `part`.
+
+    The clock also decides what work is measured in. Under a node limit a run must repeat exactly,
+    so work is measured in nodes. Otherwise it is measured in seconds. Code that uses `work_done`,
+    `work_left`, `for_work` or `allowing` need not know which.
     """
 
     def __init__(self, limits: Limits | None = None) -> None:
-        limits = limits or Limits()
-        # A job that counts no nodes, such as a SAT solver's, must not find itself out of them.
-        self.limits = replace(limits, node_limit=1) if limits.node_limit == 0 else limits
+        self._limits = _on_this_machine(limits or Limits())
         self.stage = "starting"
         self.flag = bytearray(1)
         self._parent: Clock | None = None
-        self._root = self._payer = self
+        self._root = self  # A signal is noted here, for all the parts.
+        self._payer = self  # The nodes are counted here.
         self._watcher: _Watcher | None = None
         self._interrupted = False
+        self._failure: Stop | None = None
         self._nodes = 0
         self._started = STOPWATCH.now()
+
+    @property
+    def limits(self) -> Limits:
+        return self._limits
+
+    # Parts
 
     def part(
         self,
@@ -99,40 +121,79 @@ class Clock:
         nodes: int | None = None,
         stage: str | None = None,
         quiet: bool = False,
+        threads: int | None = None,
+        memory_mb: int | None = None,
     ) -> "Clock":
-        """A clock for one step of the job. It also runs out when this one does.
+        """Make a clock for one step of the job. It also runs out of time when this one does.
 
         With `nodes`, the step has that many of its own, and spends none of this clock's.
+        A `quiet` step reports no progress.
         """
         part = Clock()
-        part.limits = replace(
+        part._limits = replace(
             self.limits,
             time_limit=seconds,
             node_limit=self.limits.node_limit if nodes is None else nodes,
+            threads=threads or self.limits.threads,
+            memory_mb=memory_mb or self.limits.memory_mb,
             on_progress=None if quiet else self.limits.on_progress,
         )
-        part.stage, part._watcher = stage or self.stage, self._watcher
-        part._parent, part._root = self, self._root
+        part.stage = stage or self.stage
+        part._watcher = self._watcher
+        part._parent = self
+        part._root = self._root
         part._payer = self._payer if nodes is None else part
         return part
 
+    def afresh(self) -> "Clock":
+        """Make a part that has the whole node limit to itself, if there is one."""
+        return self.part(nodes=self.limits.node_limit)
+
     def unmetered(self) -> "Clock":
-        """A part whose nodes count against no limit."""
-        return self.part(nodes=self.limits.node_limit and UNLIMITED)
+        """Make a part whose nodes count against no limit."""
+        return self.part(nodes=UNLIMITED if self.repeatable else None)
+
+    def counting_apart(
+        self, nodes: int = UNLIMITED, seconds: float | None = None, *, quiet: bool = False
+    ) -> "Clock":
+        """Make a part that counts its nodes from zero. `nodes` limits only a repeatable one."""
+        part = self.part(seconds, nodes=nodes if self.repeatable else None, quiet=quiet)
+        part._payer = part
+        return part
+
+    def allowing(self, *, nodes: int, seconds: float, quiet: bool = False) -> "Clock":
+        """Make a part that is limited by whichever of the two this clock measures work in."""
+        if self.repeatable:
+            return self.part(nodes=nodes, quiet=quiet)
+        return self.part(seconds, quiet=quiet)
+
+    def for_work(self, work: float) -> "Clock":
+        """Make a part for this much work, in the unit of `work_left`. It counts its nodes apart."""
+        if self.repeatable:
+            return self.counting_apart(nodes=int(work))
+        return self.counting_apart(seconds=work)
 
     def what_is_left(self) -> Limits:
-        """Limits for a step that starts a clock of its own, here or in a child. It is quiet."""
+        """Return the limits for a step that starts a quiet clock of its own, as in a child."""
         return replace(
             self.limits, time_limit=self.remaining, threads=self.threads, on_progress=None
         )
 
+    # What there is to spend
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether there is a node limit, so that nothing may depend on time or on threads."""
+        return self.limits.node_limit is not None
+
     @property
     def threads(self) -> int:
-        if self.limits.threads:
-            return self.limits.threads
-        if hasattr(os, "sched_getaffinity"):
-            return len(os.sched_getaffinity(0))
-        return os.cpu_count() or 1
+        return self.limits.threads or usable_cores()
+
+    @property
+    def racing_threads(self) -> int:
+        """The threads for work whose course depends on which of them is first."""
+        return 1 if self.repeatable else self.threads
 
     @property
     def elapsed(self) -> float:
@@ -140,8 +201,8 @@ class Clock:
 
     @property
     def remaining(self) -> float:
-        """Seconds left: infinite without a limit, 0 after a signal or `stop`."""
-        if self.flag[0] or self.interrupted:
+        """The seconds left: infinite without a limit, and 0 after a signal or `stop`."""
+        if self.stopped or self.interrupted:
             return 0.0
         limit = math.inf if self.limits.time_limit is None else self.limits.time_limit
         inherited = self._parent.remaining if self._parent else math.inf
@@ -152,22 +213,44 @@ class Clock:
         return self._payer._nodes
 
     @property
-    def repeatable(self) -> bool:
-        """Whether there is a node limit, so that nothing may depend on time or on threads."""
-        return self.limits.node_limit is not None
-
-    @property
     def nodes_left(self) -> int:
         limit = self.limits.node_limit
         return UNLIMITED if limit is None else max(0, limit - self.nodes)
+
+    @property
+    def work_done(self) -> float:
+        return self.nodes if self.repeatable else self.elapsed
+
+    @property
+    def work_left(self) -> float:
+        return self.nodes_left if self.repeatable else self.remaining
+
+    def nodes_within_reach(self, nodes_per_second: float) -> float:
+        """Return the nodes that the work left amounts to, at this speed."""
+        return self.nodes_left if self.repeatable else self.remaining * nodes_per_second
+
+    # Stopping
 
     @property
     def expired(self) -> bool:
         return self.nodes_left == 0 or self.remaining <= 0
 
     @property
+    def stopped(self) -> bool:
+        return bool(self.flag[0])
+
+    @property
     def interrupted(self) -> bool:
         return self._root._interrupted or SIGNALS.received is not None
+
+    @property
+    def failure(self) -> Stop | None:
+        """The side failure that ended some work on this very clock, if there was one."""
+        return self._failure
+
+    @property
+    def stopped_by(self) -> Stop | None:
+        return SIGNALLED if self.interrupted else self._failure
 
     def interrupt(self) -> None:
         """End the whole job, as a signal does."""
@@ -176,6 +259,12 @@ class Clock:
     def stop(self) -> None:
         """End this step and its parts."""
         self.flag[0] = 1
+
+    def fail(self, failure: Stop) -> None:
+        """Note a side failure. The clock runs on, since other work may still be possible."""
+        self._failure = failure
+
+    # Spending and reporting
 
     def spend(self, nodes: int) -> None:
         with _SPENDING:
@@ -234,3 +323,13 @@ class Clock:
             yield
         finally:
             STOPWATCH.resume()
+
+
+def _on_this_machine(limits: Limits) -> Limits:
+    """Fit the default memory cap to a container's quota, and raise a node limit of 0 to 1."""
+    quota = memory_quota_mb()
+    if quota is not None and limits.memory_mb == DEFAULT_MEMORY_MB:
+        affordable = max(1, int(_QUOTA_SHARE * quota))
+        limits = replace(limits, memory_mb=min(DEFAULT_MEMORY_MB, affordable))
+    # A job that counts no nodes, such as a SAT solver's, must not find itself out of them.
+    return replace(limits, node_limit=1) if limits.node_limit == 0 else limits

@@ -1,25 +1,26 @@
-"""A builder makes attempts of growing size until its share is spent.
+"""A builder makes attempts of growing size until its share of the limits is spent.
 
-Paced attempts come one at a time, each on all threads. Others, and all on a cluster, each have one.
+A paced builder makes one attempt at a time, on all threads. Other builders make one attempt on
+each thread, and so does every builder on a cluster.
 """
 
 import math
-from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from e2exact.board.runtime.limits import UNLIMITED, Clock
-from e2exact.board.runtime.signals import SIGNALS
 from e2exact.builders.bookmark import Bookmark
-from e2exact.builders.builder import Attempt, Builder, make_attempt, own_clock
-from e2exact.builders.ledger import Tally
+from e2exact.builders.builder import Attempt, Builder, make_attempt
+from e2exact.builders.ledger import Calibration, Counters
 from e2exact.builders.tuning import BuilderTuning
-from e2exact.search.workers import Workers
+from e2exact.running.dispatch import Job, Workload, dispatch
+from e2exact.running.workers import Workers
 
-POLL_SECONDS = 0.05
+_MOST_GROWTH_STEPS = 32  # By then any size is past its limit, and more could overflow.
 
 
 @dataclass(frozen=True)
@@ -35,139 +36,175 @@ class Hooks:
     keep: int | None = None
 
 
-class Attempts:
+class _Started(NamedTuple):
+    """An attempt and its number, which together with the seed decides its random choices."""
+
+    number: int
+    attempt: Attempt
+
+
+class Attempts(Workload[_Started, Attempt]):
     """Under a node limit, attempts count in the order of their start, so threads change nothing."""
 
     def __init__(
-        self, builder: Builder, clock: Clock, tuning: BuilderTuning, hooks: Hooks, tally: Tally
+        self,
+        builder: Builder,
+        clock: Clock,
+        tuning: BuilderTuning,
+        hooks: Hooks,
+        counters: Counters,
     ) -> None:
-        """Take the builder's share of the clock, less what the tally's leg has spent."""
-        leg = tally.leg
-        nodes = math.ceil(builder.share * clock.nodes_left) if clock.repeatable else UNLIMITED
-        self._seconds = builder.share * (clock.remaining + leg.seconds)
-        self.clock = own_clock(clock, nodes, max(0.0, self._seconds - leg.seconds))
-        self.clock.spend(leg.nodes)
-        self._builder, self._tuning, self._hooks, self._tally = builder, tuning, hooks, tally
-        self._allowance, self._repeatable = nodes, clock.repeatable
-        memory = tuning.memory_share * clock.limits.memory_mb * 2**20
-        room = int(memory / builder.bytes_per_size) if builder.bytes_per_size else UNLIMITED
-        self._largest = max(1, min(builder.largest, room))
-        self._room = max(1, room // self._largest) if builder.bytes_per_size else UNLIMITED
-        self._pending: dict[Future[Attempt], tuple[int, Attempt]] = {}
-        self._started, self._left = tally.next_number, builder.most_attempts - leg.attempts
+        """Take the builder's share of the clock, less what a resumed run has already spent."""
+        self._builder = builder
+        self._tuning = tuning
+        self._hooks = hooks
+        self._counters = counters
+        self.in_order = clock.repeatable
+
+        run = counters.run
+        self._share_nodes = math.ceil(builder.share * clock.nodes_left)
+        self._share_seconds = builder.share * (clock.remaining + run.seconds)
+        seconds_left = max(0.0, self._share_seconds - run.seconds)
+        self.clock = clock.counting_apart(self._share_nodes, seconds_left)
+        self.clock.spend(run.nodes)
+        self._next_number = counters.next_number
+        self._attempts_left = builder.most_attempts - run.attempts
+
+        self._largest = max(1, builder.largest)
+        self._most_side_by_side = UNLIMITED
+        if builder.bytes_per_size:
+            memory = tuning.memory_share * clock.limits.memory_mb * 2**20
+            size_that_fits = int(memory / builder.bytes_per_size)
+            self._largest = max(1, min(builder.largest, size_that_fits))
+            self._most_side_by_side = max(1, size_that_fits // self._largest)
 
     @property
     def nodes_within_share(self) -> int:
-        """The last attempt may overrun, which must not take from what follows."""
-        return min(self.clock.nodes, self._allowance)
+        """The nodes to charge. The last attempt may overrun, but not at the cost of the finish."""
+        return min(self.clock.nodes, self._share_nodes)
 
     def run(self, workers: Workers, memory_mb: int | None = None) -> None:
-        """Also enters the attempts that the clock or a signal cut short.
+        """Make attempts, and enter them, also those that the clock or a signal cut short.
 
         `memory_mb` is for each attempt on a cluster.
         """
-        self._workers, self._remote_memory = workers, memory_mb or self.clock.limits.memory_mb
-        self._alone = self._builder.paced and not workers.cluster
-        try:
-            while not self.clock.expired and self._launch():
-                with self.clock.interruptible():
-                    wait(self._running(), POLL_SECONDS, FIRST_COMPLETED)
-                    self._hooks.watch([attempt for _, attempt in self._pending.values()])
-                self._collect()
-        finally:
-            for _, attempt in self._pending.values():
-                attempt.clock.stop()
-        # A remote attempt hears of no signal, but has the same time limit.
-        patience = self._tuning.remote_patience * (not self.clock.interrupted)
-        wanted = not self.clock.flag[0] and self.clock.nodes_left
-        wait(self._pending, patience * bool(wanted) if workers.cluster else None)
-        self._collect()
+        self._workers = workers
+        self._remote_memory_mb = memory_mb or self.clock.limits.memory_mb
+        self._on_all_threads = self._builder.paced and not workers.cluster
+        dispatch(self, workers, self.clock)
 
-    def _running(self) -> list[Future[Attempt]]:
-        return [future for future in self._pending if not future.done()]
+    # Starting attempts
 
-    def _launch(self) -> bool:
-        """Start attempts on the idle threads. Returns whether any attempt is pending."""
-        cluster = self._workers.cluster
-        # No spare attempts wait in a cluster's queue, since their time would run out there.
-        threads = cluster.slots // 2 if cluster else min(self._workers.threads, self._room)
+    def goes_on(self, open_jobs: Collection[_Started]) -> bool:
+        if open_jobs:
+            self._hooks.watch([started.attempt for started in open_jobs])
+        return not self.clock.expired
+
+    def slots(self, workers: Workers) -> int:
+        # No spare attempt waits in a queue, since its time would run out there.
+        if workers.cluster:
+            return workers.at_once
+        return min(workers.at_once, self._most_side_by_side)
+
+    def next_jobs(self, open_jobs: Collection[_Started]) -> Iterator[Job[_Started, Attempt]]:
         # Under a node limit, the first attempt's cost decides the size of the others.
-        alone = self._alone or (self._repeatable and self._tally.yardstick is None)
-        room = 1 - len(self._pending) if alone else threads - len(self._running())
-        for _ in range(min(room, self._left)):
-            attempt = self._next_attempt()
-            job = partial(
-                _attempt_remotely if cluster else make_attempt, self._builder.run, attempt
-            )
-            self._pending[self._workers.submit(job)] = self._started, attempt
-            self._started, self._left = self._started + 1, self._left - 1
-        return bool(self._pending)
+        calibrating = self.clock.repeatable and self._counters.calibration is None
+        one_at_a_time = self._on_all_threads or calibrating
+        make = _attempt_remotely if self._workers.cluster else make_attempt
+        while self._attempts_left > 0 and not (one_at_a_time and open_jobs):
+            started = _Started(self._next_number, self._next_attempt())
+            self._next_number += 1
+            self._attempts_left -= 1
+            yield Job(started, partial(make, self._builder.run, started.attempt))
 
     def _next_attempt(self) -> Attempt:
-        clock = own_clock(self.clock, self.clock.nodes_left if self._alone else self._allowance)
-        seconds, limits = None if math.isinf(clock.remaining) else clock.remaining, clock.limits
-        if self._workers.cluster:
-            clock = Clock(
-                replace(limits, time_limit=seconds, memory_mb=self._remote_memory, on_progress=None)
-            )
+        on_all_threads = self._on_all_threads
         return Attempt(
             self._next_size(),
-            np.random.default_rng([limits.seed, self._started]),
-            clock,
+            np.random.default_rng([self.clock.limits.seed, self._next_number]),
+            self._next_clock(),
             self._tuning,
-            variant=self._tally.variant or 0,
-            threads=self._workers.threads if self._alone else 1,
+            variant=self._counters.variant or 0,
+            threads=self._workers.threads if on_all_threads else 1,
             keep=self._hooks.keep,
-            bookmark=self._hooks.bookmark(self._started) if self._alone else None,
+            bookmark=self._hooks.bookmark(self._next_number) if on_all_threads else None,
         )
 
+    def _next_clock(self) -> Clock:
+        # Attempts that run side by side all get the same nodes, whichever of them has ended.
+        nodes = self.clock.nodes_left if self._on_all_threads else self._share_nodes
+        clock = self.clock.counting_apart(nodes)
+        if self._workers.cluster:
+            # A part refers to its parents, which cannot be sent to another machine.
+            return Clock(replace(clock.what_is_left(), memory_mb=self._remote_memory_mb))
+        return clock
+
     def _next_size(self) -> int:
-        builder, tuning = self._builder, self._tuning
-        if self._tally.yardstick is None:
+        builder, tuning, clock = self._builder, self._tuning, self.clock
+        known = self._counters.calibration
+        if known is None:
             return min(builder.smallest, self._largest)
-        known, nodes, seconds = self._tally.yardstick
-        # The size that the whole share would buy.
-        whole = known * (self._allowance / nodes if self._repeatable else self._seconds / seconds)
-        size: float = builder.smallest * tuning.growth ** min(self._started, 32)
-        if self._repeatable and not self._alone:
-            size = min(size, tuning.node_share * whole)
-        elif builder.paced:
-            size = size if size < tuning.ramp_share * whole else UNLIMITED
+        if clock.repeatable:
+            size_of_whole_share = known.size * (self._share_nodes / known.nodes)
         else:
-            size = min(size, tuning.time_share * self.clock.remaining * known / seconds)
+            size_of_whole_share = known.size * (self._share_seconds / known.seconds)
+
+        size: float = builder.smallest * tuning.growth ** min(self._next_number, _MOST_GROWTH_STEPS)
+        if clock.repeatable and not self._on_all_threads:
+            size = min(size, tuning.node_share * size_of_whole_share)
+        elif not builder.paced:
+            size = min(size, tuning.time_share * clock.remaining * known.size / known.seconds)
+        elif size >= tuning.ramp_share * size_of_whole_share:
+            size = UNLIMITED  # A paced attempt shrinks to fit, so this one takes all that is left.
         return min(max(builder.smallest, int(size)), self._largest)
 
-    def _collect(self) -> None:
-        for future, (number, _) in list(self._pending.items()):
-            if self.clock.flag[0] or not self.clock.nodes_left:
-                return
-            if future.done():
-                with SIGNALS.raising(False):
-                    del self._pending[future]
-                    self._enter(number, future.result())
-            elif self._repeatable:
-                return
+    # Ending attempts
 
-    def _enter(self, number: int, attempt: Attempt) -> None:
-        tally, board = self._tally, attempt.board
+    @property
+    def _wants_more_boards(self) -> bool:
+        """Attempts that time cut short still count, but none after the last node or a solution."""
+        return not self.clock.stopped and self.clock.nodes_left > 0
+
+    def wind_down(self, open_jobs: Collection[_Started]) -> float | None:
+        for started in open_jobs:
+            started.attempt.clock.stop()
+        if not self._workers.cluster:
+            return None
+        # A remote attempt hears of no signal, but it has the same time limit, and so ends soon.
+        worth_waiting = self._wants_more_boards and not self.clock.interrupted
+        return self._tuning.remote_patience if worth_waiting else 0
+
+    def enter(self, key: _Started, value: Attempt) -> None:
+        attempt, counters = value, self._counters
+        if not self._wants_more_boards:
+            return
         if self.clock.interrupted:
             # It is not counted, so that a resumed run makes it again, or goes on from its bookmark.
             self._hooks.enter(attempt)
             return
         nodes = max(attempt.clock.nodes, self._tuning.least_nodes)
         self.clock.spend(nodes)
-        known = tally.yardstick
-        in_step = attempt.size < UNLIMITED and (self._alone or not self._repeatable)
-        if known is None or (in_step and attempt.size >= known[0]):
-            tally.yardstick = attempt.size, nodes, attempt.seconds
+        if self._calibrates(attempt):
+            counters.calibration = Calibration(attempt.size, nodes, attempt.seconds)
         self._hooks.enter(attempt)
-        tally.counters.update(attempt.counters, attempts=1, nodes=nodes)
-        tally.leg.nodes, tally.leg.attempts = self.clock.nodes, tally.leg.attempts + 1
-        tally.next_number = max(tally.next_number, number + 1)
-        if attempt.exhausted or (board and board.score == board.max_score):
+        counters.totals.update(attempt.counters, attempts=1, nodes=nodes)
+        counters.run.nodes = self.clock.nodes
+        counters.run.attempts += 1
+        counters.next_number = max(counters.next_number, key.number + 1)
+        if attempt.exhausted or attempt.solved:
             self.clock.stop()
+
+    def _calibrates(self, attempt: Attempt) -> bool:
+        """Whether this attempt is a better measure of cost than the one that is known."""
+        known = self._counters.calibration
+        if known is None:
+            return True
+        if self.clock.repeatable and not self._on_all_threads:
+            # The later sizes would depend on how many attempts had begun when this one ended.
+            return False
+        return known.size <= attempt.size < UNLIMITED
 
 
 def _attempt_remotely(run: Callable[[Attempt], None], attempt: Attempt) -> Attempt:
-    """On a new clock, since machines count time from different moments."""
+    """Make the attempt on a new clock, since machines count time from different moments."""
     return make_attempt(run, replace(attempt, clock=Clock(attempt.clock.limits)))

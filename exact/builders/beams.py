@@ -74,7 +74,7 @@ def _resume(beam: Beam, attempt: Attempt) -> tuple[float, float]:
         return 0.0, 0.0
     beam.restore(levels)
     attempt.size = header["size"]
-    if header["leg"] != bookmark.leg:
+    if header["leg"] != bookmark.run_number:
         return 0.0, 0.0
     attempt.clock.spend(header["nodes"])
     return header["spent"], header["states"]

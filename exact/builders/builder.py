@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from e2exact.builders.tuning import TUNING, BuilderTuning
 class Attempt:
     """One try, whose course depends on its `size`, `variant`, `rng` and node limit alone.
 
-    It may use `threads` threads, and save its place in a `bookmark`. It leaves its best `board`,
+    It may use `threads` threads, and save its progress in a `bookmark`. It leaves its best `board`,
     which may be partial, and `others` that are as good or score `keep`. `exhausted` says that no
     other attempt of the same builder can do better.
     """
@@ -36,10 +36,14 @@ class Attempt:
     fraction: float | None = None
     board: Board | None = None
     others: list[Board] = field(default_factory=list)
-    merit: float = 0.0  # compares variants: like the score, but less a matter of luck
+    merit: float = 0.0  # This compares variants. It is less a matter of luck than the score.
     exhausted: bool = False
     seconds: float = 0.0
     counters: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def solved(self) -> bool:
+        return self.board is not None and self.board.score == self.board.max_score
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,14 +78,6 @@ def make_attempt(run: Callable[[Attempt], None], attempt: Attempt) -> Attempt:
 
 
 def beam_bytes(clock: Clock, tuning: BuilderTuning) -> float:
-    """What the memory cap leaves for beams."""
+    """Return the bytes that the memory cap leaves for beams."""
     cap = clock.limits.memory_mb
     return 2**20 * max(cap - tuning.baseline_mb, tuning.least_memory_share * cap)
-
-
-def own_clock(clock: Clock, nodes: int, seconds: float | None = None) -> Clock:
-    """A part that counts its own nodes, and has a limit on them only if the clock has one."""
-    part = clock.part(seconds, nodes=nodes)
-    if not clock.repeatable:
-        part.limits = replace(part.limits, node_limit=None)
-    return part

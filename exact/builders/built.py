@@ -10,6 +10,7 @@ from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.files import FilePath, write_json
+from e2exact.board.runtime.stops import Stop
 from e2exact.instances import viewer_link
 
 
@@ -48,6 +49,8 @@ class Built:
     seed: int
     settings: Document
     filled_last: Region | None = None
+    failure: Stop | None = None  # The side failure that ended the building, if there was one.
+    not_kept: int = 0  # The boards that `keep` wanted, but that its file could not take.
 
     @property
     def score(self) -> int:

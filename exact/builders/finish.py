@@ -19,7 +19,7 @@ from e2exact.builders.attempts import Attempts, Hooks
 from e2exact.builders.beams import fill_by_beam
 from e2exact.builders.builder import Attempt, Builder
 from e2exact.builders.built import ProvedRegion
-from e2exact.builders.ledger import Tally
+from e2exact.builders.ledger import Counters
 from e2exact.builders.orders import order_for_a_beam
 from e2exact.builders.tuning import BuilderTuning
 from e2exact.methods import run_method
@@ -30,8 +30,8 @@ from e2exact.regions import (
     heaviest_rectangle,
     regions_to_prove,
 )
+from e2exact.running.workers import Workers
 from e2exact.search.refill import Move, Refill, refill_loop
-from e2exact.search.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -141,12 +141,12 @@ class Finish:
             bytes_per_size=tuning.place_bytes,
             most_attempts=tuning.most_beams,
         )
-        tally, hooks = Tally(), Hooks(enter, lambda _: self._watch("refilling by beams"))
+        counters, hooks = Counters(), Hooks(enter, lambda _: self._watch("refilling by beams"))
         with self._clock.paused():
             beams.prepare()
-        Attempts(beams, self._clock, tuning, hooks, tally).run(workers)
-        self.counters["finish_nodes"] += tally.counters["nodes"]
-        self._clock.spend(tally.counters["nodes"])
+        Attempts(beams, self._clock, tuning, hooks, counters).run(workers)
+        self.counters["finish_nodes"] += counters.totals["nodes"]
+        self._clock.spend(counters.totals["nodes"])
 
     def _passes(self, index: int) -> Iterator[Region]:
         """The regions, again and again until a whole pass gains nothing."""
@@ -175,10 +175,8 @@ class Finish:
     def _fill(self, effort: int, problem: Problem) -> Refill:
         """The prover as a filler. It gives a board only if that is better."""
         clock = self._clock
-        if clock.repeatable:
-            step = clock.part(nodes=min(effort, clock.nodes_left), quiet=True)
-        else:
-            step = clock.part(effort / self._tuning.nodes_per_second, quiet=True)
+        seconds = effort / self._tuning.nodes_per_second
+        step = clock.allowing(nodes=min(effort, clock.nodes_left), seconds=seconds, quiet=True)
         result = run_method(problem, "search", step)
         nodes = result.statistics.get("nodes", 0) + self._tuning.refill_setup
         return Refill(result.board if result.improved else None, nodes, result.status == "optimal")

@@ -29,7 +29,8 @@ def over_seeds(
         limits = builder.keywords.get("limits")
     best: Built | None = None
     runs: list[Document] = []
-    kept, interrupted = 0, False
+    kept = not_kept = 0
+    interrupted = False
     for seeded in _with_each_seed(arguments.checked_limits(limits) or Limits(), seeds):
         built = builder(limits=seeded)
         if not isinstance(built, Built):
@@ -37,6 +38,7 @@ def over_seeds(
         if best is None or built.score > best.score:
             best = built
         kept += built.statistics.get("kept", 0)
+        not_kept += built.not_kept
         if interrupted := built.interrupted:
             break
         runs.append({"seed": seeded.seed, "score": built.score, "score_before": built.score_before})
@@ -45,7 +47,7 @@ def over_seeds(
     statistics = {**best.statistics, "seeds": _summary(runs)}
     if "kept" in statistics:
         statistics["kept"] = kept
-    return replace(best, statistics=statistics, interrupted=interrupted)
+    return replace(best, statistics=statistics, interrupted=interrupted, not_kept=not_kept)
 
 
 def _check_builder(builder: Callable[..., Built]) -> None:

@@ -9,7 +9,7 @@ from e2exact.board.board import Board
 from e2exact.board.greedy import fill_greedily
 from e2exact.board.problem import Problem, warm_up_problem
 from e2exact.board.runtime.limits import UNLIMITED
-from e2exact.builders.builder import Attempt, own_clock
+from e2exact.builders.builder import Attempt
 from e2exact.search.refill import Move, Refill, fill_exactly, refill_loop
 
 
@@ -40,7 +40,7 @@ def solve_tails(cells: Sequence[int], tails: Sequence[tuple[int, int]], attempt:
         attempt.board = board
 
     # A scan may have used up the attempt's nodes, which the tail must not depend on.
-    clock = own_clock(attempt.clock, UNLIMITED)
+    clock = attempt.clock.counting_apart()
     refill_loop(moves(), accept, clock)
     attempt.clock.spend(clock.nodes)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from e2exact.mitm.beam.tuning import BeamTuning
+from e2exact.running.store import SAVE_SECONDS
 
 
 class Rewards(NamedTuple):
@@ -32,7 +33,7 @@ class BuilderTuning:
     cells_per_attempt: int = 12  # of a small board
 
     # Long runs
-    save_seconds: float = 3  # between checkpoints,
+    save_seconds: float = SAVE_SECONDS  # between checkpoints,
     saving_share: float = 0.02  # or more, if saving a wide beam would take more of the time
     most_kept: int = 1000  # boards of one beam, whose last step may hold millions
     most_ties: int = 32  # of one beam without --keep,

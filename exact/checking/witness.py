@@ -2,12 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from importlib.resources import files
-from pathlib import Path
 
 from e2exact.board.problem import Problem, warm_up_problem
 from e2exact.board.run import Method
@@ -16,10 +15,11 @@ from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.kernel_cache import cached
 from e2exact.board.runtime.limits import Clock, Progress
 from e2exact.checking import e2check
-from e2exact.search.checkpoint import Checkpoint, open_checkpoint
-from e2exact.search.cluster import ClusterLostError
-from e2exact.search.tuning import TUNING
-from e2exact.search.workers import Workers, open_workers
+from e2exact.running.checkpoint import Checkpoint, contents_of, open_checkpoint
+from e2exact.running.dispatch import Job, Workload, dispatch
+from e2exact.running.stopping import until_stopped
+from e2exact.running.store import SAVE_SECONDS
+from e2exact.running.workers import Workers, open_workers
 
 for _kernel in vars(e2check).values():
     if hasattr(_kernel, "enable_caching"):
@@ -60,6 +60,27 @@ class Finding:
 
 
 @dataclass
+class _Units(Workload[int, Outcome]):
+    """The units of one claim, until all have reported or one has found a filling."""
+
+    finding: Finding
+    job: Callable[[int], Callable[[], Outcome]]
+    clock: Clock
+
+    def goes_on(self, open_jobs: Collection[int]) -> bool:
+        self.clock.tick()
+        undecided = bool(self.finding.pending) and self.finding.filling is None
+        return undecided and not self.clock.expired
+
+    def next_jobs(self, open_jobs: Collection[int]) -> Iterator[Job[int, Outcome]]:
+        running = set(open_jobs)
+        return (Job(unit, self.job(unit)) for unit in self.finding.pending if unit not in running)
+
+    def enter(self, key: int, value: Outcome) -> None:
+        self.finding.enter(key, value)
+
+
+@dataclass
 class Checker:
     """Checks the claims of one file, which share its workers and its checkpoint."""
 
@@ -90,25 +111,21 @@ class Checker:
             spread = None if seconds is None else (seconds / 2, 2 * seconds)
             return Progress(stage=stage, fraction=1 - left / finding.units, seconds_left=spread)
 
-        def waiting() -> Iterator[int] | None:
-            clock.tick()
-            wanted = finding.pending and finding.filling is None and not clock.expired
-            return iter(finding.pending) if wanted else None
-
         def job(unit: int) -> partial[Outcome]:
             if text:
                 return partial(_run_remotely, text, unit)
             return partial(search.run, unit, clock.flag)
 
         if finding.pending:
-            clock.watch(describe, partial(self._save, key, finding, TUNING.save_seconds))
+            clock.watch(describe, partial(self._save, key, finding, SAVE_SECONDS))
             try:
-                self._open_workers(clock).run(waiting, job, finding.enter)
-            except ClusterLostError as error:
-                warn(str(error))
+                with until_stopped(clock):
+                    dispatch(_Units(finding, job, clock), self._open_workers(clock), clock)
             finally:
                 clock.stop()
                 self._save(key, finding, 0)
+            if clock.failure:
+                warn(clock.failure.text)
         return finding
 
     def _open_workers(self, clock: Clock) -> Workers:
@@ -131,7 +148,7 @@ class Checker:
                 finding.resumed = finding.units - len(finding.pending)
 
     def _save(self, key: str, finding: Finding, after_seconds: float) -> None:
-        if self._checkpoint and self._checkpoint[0].age >= after_seconds:
+        if self._checkpoint and self._checkpoint[0].file.age >= after_seconds:
             state = {
                 "units": finding.units,
                 "pending": list(finding.pending),
@@ -156,9 +173,8 @@ def check_plan(problem: Problem, plan: object) -> None:
 
 def holds_a_search(method: Method) -> bool:
     """Whether the checkpoint is of a `verify` that ran the search again, which then goes on."""
-    with suppress(OSError, TypeError), Path(method.checkpoint or "").open("rb") as stream:
-        return b'"checkpoint": "optimum"' in stream.read(64)
-    return False
+    contents = contents_of(method.checkpoint)
+    return contents is not None and contents.question == "optimum"
 
 
 def _search(

@@ -8,14 +8,14 @@ import e2exact
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
 from e2exact.board.result import Result
-from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.limits import Limits
+from e2exact.board.runtime.stops import Stop
 from e2exact.builders.built import Built
 from e2exact.cli import sentences
 from e2exact.cli.jobs import Answer, exit_code
 from e2exact.cli.lists import BoardList
-from e2exact.cli.output import note
+from e2exact.cli.output import BAD_INPUT, note
 from e2exact.estimates import FORMAT_VERSION, Estimate
 from e2exact.halos import RigidityReport
 from e2exact.instances import viewer_link
@@ -28,10 +28,10 @@ def of_result(
     result: Result, region: Region, proof: Path | None, limits: Limits, sources: Sequence[str]
 ) -> Answer:
     name = name_of(result.problem.board, sources[0] if len(sources) == 1 else None)
-    lines = [sentences.about_result(result, region, name), *_trouble(result.statistics)]
+    lines = [sentences.about_result(result, region, name), *_trouble(result.failure)]
     if proof and not result.interrupted:
         try:
-            result = e2exact.certify(result, proof, limits=_less(limits, result.seconds))
+            result = e2exact.certify(result, proof, limits=limits.less(result.seconds))
         except InputError as error:
             warn(str(error))
     document = {**result.to_json(), "url": result.board and viewer_link(result.board)}
@@ -42,16 +42,16 @@ def of_result(
 
 def of_report(report: RigidityReport, proof: Path | None, limits: Limits) -> Answer:
     lines = sentences.about_rigidity(report)
-    lines += dict.fromkeys(line for r in report.regions for line in _trouble(r.statistics))
+    lines += dict.fromkeys(line for r in report.regions for line in _trouble(r.failure))
     if proof and not report.interrupted:
-        report = e2exact.certify(report, proof, limits=_less(limits, report.seconds))
+        report = e2exact.certify(report, proof, limits=limits.less(report.seconds))
     decided = _has_its_proofs(report.regions, proof) and report.verdict != "open"
     code = exit_code(decided=decided, interrupted=report.interrupted)
     return Answer(report.to_json(), lines, report.board, code)
 
 
 def of_count(count: Count, region: Region) -> Answer:
-    lines = [sentences.about_count(count, region), *_trouble(count.statistics)]
+    lines = [sentences.about_count(count, region), *_trouble(count.failure)]
     code = exit_code(decided=count.decided, interrupted=count.interrupted)
     return Answer(count.to_json(), lines, None, code)
 
@@ -74,15 +74,13 @@ def of_estimate(found: Estimate, problem: Problem, region: Region) -> Answer:
 
 def of_built(built: Built) -> Answer:
     code = exit_code(interrupted=built.interrupted)
+    if built.not_kept and not built.interrupted:
+        code = BAD_INPUT
     return Answer(built.to_json(), sentences.about_built(built), built.board, code)
 
 
-def _trouble(statistics: Document) -> list[str]:
-    return [f"It stopped because {statistics['error']}."] if "error" in statistics else []
-
-
-def _less(limits: Limits, seconds: float) -> Limits:
-    return replace(limits, time_limit=limits.time_limit and max(0.0, limits.time_limit - seconds))
+def _trouble(failure: Stop | None) -> list[str]:
+    return [f"It stopped because {failure.text}."] if failure else []
 
 
 def _has_its_proofs(results: Sequence[Result], path: Path | None) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from e2exact.board.board import Board
 from e2exact.board.runtime.documents import Document
-from e2exact.board.runtime.json_lines import JsonLines
+from e2exact.running.json_lines import JsonLines
 
 
 class Batch:
@@ -17,11 +17,11 @@ class Batch:
     """
 
     def __init__(self, path: Path, question: str | None) -> None:
-        self.lines, self._question = JsonLines(path, resume=question is not None), question
-        earlier = [(place, line.get("done")) for place, line in self.lines.documents()]
-        self._done = {key: place for place, key in earlier if isinstance(key, str)}
+        self._lines, self._question = JsonLines(path, resume=question is not None), question
+        earlier = [(offset, line.get("done")) for offset, line in self._lines.documents()]
+        self._done = {key: offset for offset, key in earlier if isinstance(key, str)}
         self._has_earlier_lines = bool(earlier)
-        self._places = array("q")  # of each board's line
+        self._offsets = array("q")  # of each board's line
         self._key: str | None = None
 
     def begin(self, label: str, board: Board | None) -> Document | None:
@@ -34,18 +34,18 @@ class Batch:
         self._key = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:32]
         if self._key not in self._done:
             return None
-        self._places.append(self._done[self._key])
-        document: Document = json.loads(self.lines.line_at(self._places[-1]))
+        self._offsets.append(self._done[self._key])
+        document: Document = json.loads(self._lines.line_at(self._offsets[-1]))
         return document
 
     def add(self, document: Document, *, finished: bool) -> None:
         if finished and self._key:
             document["done"] = self._key
-        self._places.append(self.lines.append(document))
+        self._offsets.append(self._lines.append(document))
 
     def close(self, *, complete: bool) -> None:
         """Drop the lines that newer ones replace; after all boards, any that are not theirs."""
-        self.lines.finish()
-        if self._has_earlier_lines and self._places:
-            ahead = () if complete else sorted(set(self._done.values()) - set(self._places))
-            self.lines.keep_only([*self._places, *ahead])
+        self._lines.finish(rescue=True)
+        if self._has_earlier_lines and self._offsets:
+            ahead = () if complete else sorted(set(self._done.values()) - set(self._offsets))
+            self._lines.keep_only([*self._offsets, *ahead])

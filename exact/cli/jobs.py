@@ -2,11 +2,9 @@
 
 import itertools
 import json
-import secrets
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NoReturn
@@ -18,15 +16,15 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import (
     FilePath,
     check_writable,
-    remove_drafts,
     write_json,
-    write_text,
 )
 from e2exact.board.runtime.signals import SIGNALS
 from e2exact.board.runtime.wording import printable
 from e2exact.cli.options import OutputOptions, ReadOptions
 from e2exact.cli.output import BAD_INPUT, BROKEN_PIPE, INTERRUPTED, LIMIT_REACHED, note
 from e2exact.cli.streams import output_failure
+from e2exact.running.json_lines import rescued
+from e2exact.running.store import appending_to, check_nobody_appends
 
 if TYPE_CHECKING:
     from e2exact.board.board import Board
@@ -78,7 +76,7 @@ class Job:
     def __post_init__(self) -> None:
         self.check(self.out.output, *self.also_writes)
         if self.out.output:
-            remove_drafts(self.out.output)
+            check_nobody_appends(self.out.output)
         if self.out.output and self.saves == "document" and not self._saves_document:
             raise InputError("this answer is saved as JSON", "end the name of -o in .json")
         drawn = self.out.output if self.saves == "picture" and not self._saves_document else None
@@ -109,7 +107,7 @@ class Job:
                 if self.out.output and self.saves != "itself" and not found.saved:
                     self._save(found, self.out.output)
             except InputError as error:
-                raise _rescued(error, [json.dumps(found.document).encode()]) from error
+                raise rescued(error, json.dumps(found.document).encode()) from error
             finally:
                 code = self._print(found)
         raise typer.Exit(code or found.code)
@@ -141,9 +139,9 @@ class Job:
             raise InputError("a batch is saved as JSON lines", "end the name of -o in .jsonl")
         from e2exact.cli.batches import Batch
 
-        batch = Batch(output, self.question) if output else None
         codes, complete = {0}, False
-        with SIGNALS.raising(False):
+        with SIGNALS.raising(False), appending_to(output) if output else nullcontext():
+            batch = Batch(output, self.question) if output else None
             try:
                 for number, (label, board) in enumerate(boards, 1):
                     found = self._one_of_many(label, board, number, work, batch)
@@ -153,11 +151,8 @@ class Job:
                 else:
                     complete = True
             finally:
-                try:
-                    if batch:
-                        batch.close(complete=complete)
-                except InputError as error:
-                    raise _rescued(error, batch.lines.unsaved if batch else []) from error
+                if batch:
+                    batch.close(complete=complete)
         return max(codes, key=(0, LIMIT_REACHED, BAD_INPUT, BROKEN_PIPE, INTERRUPTED).index)
 
     def _one_of_many(
@@ -233,13 +228,3 @@ class Job:
         if text not in self._warned:
             self._warned.add(text)
             note(text)
-
-
-def _rescued(error: InputError, lines: list[bytes]) -> InputError:
-    """Put what could not be saved among the temporary files, and say where."""
-    with suppress(InputError, OSError):
-        if lines:
-            path = Path(tempfile.gettempdir(), f"e2exact-{secrets.token_hex(6)}.json")
-            write_text(path, b"".join(lines).decode())
-            return InputError(error.cause, f"{error.cure} (what it lacks is in {path})")
-    return InputError(error.cause, error.cure)

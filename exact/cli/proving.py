@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 import e2exact
+from e2exact.board.runtime.drafts import remove_drafts
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.files import numbered, remove_drafts
+from e2exact.board.runtime.files import numbered
 from e2exact.board.runtime.limits import Limits
 from e2exact.cli.jobs import Answer, Job
 from e2exact.cli.options import (

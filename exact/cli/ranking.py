@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
@@ -27,9 +27,6 @@ from e2exact.cli.output import BAD_INPUT, note
 from e2exact.cli.proving import TargetOption
 from e2exact.cli.streams import output_failure
 
-if TYPE_CHECKING:
-    from e2exact.board.problem import Problem
-
 _ERRORS_TOLD = 10
 
 
@@ -51,7 +48,8 @@ def rank(
     clues: CluesOption = "keep",
 ) -> None:
     """Find which of many boards, full or partial, end best. Default time: 60 s."""
-    from e2exact.ranking.race import problem_to_rank, rank_problems
+    from e2exact.ranking.command import rank_boards
+    from e2exact.ranking.entering import Question
 
     job = Job(
         out, [*boards, *read.files], "itself", also_writes=[method.checkpoint], watches_clock=True
@@ -60,19 +58,21 @@ def rank(
         raise InputError("a ranking is saved as JSON lines", "end the name of -o in .jsonl")
     named = region.build()
 
-    def problems() -> "Iterator[tuple[str, Problem | InputError]]":
+    def labelled() -> "Iterator[tuple[str, e2exact.Board | InputError]]":
         for label, board in read.each(boards):
             if SIGNALS.received:
                 raise KeyboardInterrupt
-            yield label, problem_to_rank(board, named, clues, pins_and_bans)
+            yield label, board
 
     def pins_and_bans(puzzle: "e2exact.Puzzle") -> "tuple[list[e2exact.Clue], list[e2exact.Ban]]":
         own = rules.build(puzzle)
         return own["pins"], own["bans"]
 
+    question = Question(named, clues, pins_and_bans)
+
     def work() -> Answer:
         with limits.live() as live:
-            ranking = rank_problems(problems(), target, keep, method.build(), live)
+            ranking = rank_boards(labelled(), question, target, keep, method.build(), live)
         for source, error in ranking.errors(_ERRORS_TOLD):
             note(f"error: {error}" if source in error else f"error: {source}: {error}")
         code = exit_code(decided=ranking.decided, interrupted=ranking.interrupted)

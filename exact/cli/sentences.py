@@ -119,8 +119,8 @@ def about_built(built: Built) -> list[str]:
         lines.append(f"  and {len(largest) - _REGIONS_SHOWN} more, which --json lists")
     elif board.breaks and not largest:
         lines.append("No region was proved optimal.")
-    if "error" in built.statistics:
-        lines.append(f"Building stopped because {built.statistics['error']}.")
+    if built.failure:
+        lines.append(f"Building stopped because {built.failure.text}.")
     if "kept" in built.statistics:
         lines.append(f"Kept {plural(built.statistics['kept'], 'new board')}.")
     lines += _histogram(built.statistics.get("scores", {}))

@@ -8,27 +8,29 @@ from typing import Any, NamedTuple
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
-from e2exact.ranking.turns import Outcome, key_of, packed
+from e2exact.ranking.turns import TurnResult, key_of, packed
 
-# A board waits for its turn while its `place` in the queue is not null. The small columns are
-# apart from the large ones, since every turn changes them.
+# A board waits for a turn while its `priority` is not null, and the lowest goes first. The small
+# columns are apart from the large ones, since every turn changes them. `saved` is the journal's.
 _TABLES = """
-create table boards (id integer primary key, top, score, bound, spent, place);
+create table boards (id integer primary key, top, score, bound, spent, priority);
 create table details (id integer primary key, source, key, problem, state, error);
 create table saved (key primary key, line, at);
-create index by_place on boards (place) where place is not null;
+create index by_priority on boards (priority) where priority is not null;
 create index by_score on boards (score);
 """
+# New boards start from this priority, so that each has a turn before any has a second.
+_FIRST_TURN = -(2**40)
 
 
-class Entry(NamedTuple):
-    """`top` is the problem's top score, `bound` the score bound, and `spent` its turns' seconds."""
+class Entrant(NamedTuple):
+    """One board of a ranking. If it could not be read or refilled, it has only an `error`."""
 
     id: int
-    top: int | None
-    score: int | None
-    bound: int | None
-    spent: float
+    top: int | None  # The score with a refill that has no break; None if there is no refill.
+    score: int | None  # The score with the best refill so far.
+    bound: int | None  # No refill scores more than this.
+    spent: float  # The seconds of its turns, times their threads.
     source: str
     key: str
     problem: bytes
@@ -36,13 +38,9 @@ class Entry(NamedTuple):
     error: str | None
 
 
-_ENTRIES = (
-    "select id, top, score, bound, spent, source, key, problem, state, error "
-    "from boards join details using (id) "
-)
-
-
 class Field:
+    """All the entrants, and the queue in which they wait."""
+
     def __init__(self) -> None:
         # With no name, SQLite keeps it in a file that nobody else sees, and that goes with it.
         self._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
@@ -53,7 +51,7 @@ class Field:
     def __del__(self) -> None:
         self._database.close()
 
-    def ask(self, statement: str, *values: object) -> sqlite3.Cursor:
+    def execute(self, statement: str, *values: object) -> sqlite3.Cursor:
         try:
             return self._database.execute(statement, values)
         except sqlite3.OperationalError as error:
@@ -61,64 +59,106 @@ class Field:
                 f"cannot keep the boards among the temporary files: {error}", "set TMPDIR elsewhere"
             ) from error
 
-    def one(self, statement: str, *values: object) -> Any:
-        row = self.ask(statement, *values).fetchone()
-        return row and row[0]
+    def first_value(self, statement: str, *values: object) -> Any:
+        """Return the first column of the first row, or None if there is no row."""
+        row = self.execute(statement, *values).fetchone()
+        return row[0] if row else None
 
-    def add(self, source: str, problem: Problem | InputError) -> str | None:
-        """Returns the problem's key."""
+    # Adding and changing
+
+    def add(self, source: str, problem: Problem) -> str:
+        """Add a board to the queue, and return its problem's key."""
         self.size += 1
-        row: tuple[object, ...] = None, None, None, 0, None
-        details: tuple[Any, ...] = (
-            None,
-            None,
-            None,
-            str(problem) if isinstance(problem, InputError) else None,
+        key = key_of(problem)
+        top = problem.top_score if problem.fillable else None
+        score = None if problem.standing is None else problem.board.score
+        priority = None if top is None else _FIRST_TURN + self.size
+        self.execute(
+            "insert into boards values (?, ?, ?, ?, 0, ?)", self.size, top, score, top, priority
         )
-        if isinstance(problem, Problem):
-            details = key_of(problem), packed(problem), None, None
-            top = problem.top_score if problem.fillable else None
-            score = None if problem.standing is None else problem.board.score
-            row = top, score, top, 0, None if top is None else -(2**40) + self.size
-        self.ask("insert into boards values (?, ?, ?, ?, ?, ?)", self.size, *row)
-        label = source.encode(errors="replace").decode()
-        self.ask("insert into details values (?, ?, ?, ?, ?, ?)", self.size, label, *details)
-        key: str | None = details[0]
+        self.execute(
+            "insert into details (id, source, key, problem) values (?, ?, ?, ?)",
+            *(self.size, _storable(source), key, packed(problem)),
+        )
         return key
 
-    def enter(self, entry: Entry, outcome: Outcome, spent: float, place: float) -> None:
-        assert entry.top is not None
-        score = None if outcome.breaks is None else entry.top - outcome.breaks
-        # The state first: a result is made from it alone.
-        self.ask("update details set state = ? where id = ?", json.dumps(outcome.state), entry.id)
-        self.ask(
-            "update boards set score = ?, bound = ?, spent = ?, place = ? where id = ?",
-            *(score, entry.top - outcome.lower_bound, spent, place, entry.id),
+    def add_error(self, source: str, error: InputError) -> None:
+        self.size += 1
+        self.execute("insert into boards (id, spent) values (?, 0)", self.size)
+        self.execute(
+            "insert into details (id, source, error) values (?, ?, ?)",
+            *(self.size, _storable(source), _storable(str(error))),
         )
 
-    def entry(self, number: int) -> Entry:
-        return next(self._entries("where id = ?", number))
+    def requeue(self, entrant: Entrant, result: TurnResult, spent: float, priority: float) -> None:
+        """Record what a turn found, and put the board back in the queue."""
+        assert entrant.top is not None
+        score = None if result.breaks is None else entrant.top - result.breaks
+        bound = entrant.top - result.lower_bound
+        # The state goes first, since a board's final result is made from it alone.
+        state = json.dumps(result.state)
+        self.execute("update details set state = ? where id = ?", state, entrant.id)
+        self.execute(
+            "update boards set score = ?, bound = ?, spent = ?, priority = ? where id = ?",
+            *(score, bound, spent, priority, entrant.id),
+        )
 
-    def take_next(self) -> Entry | None:
-        """The first in the queue, which leaves it."""
-        number = self.one("select id from boards where place is not null order by place limit 1")
-        self.ask("update boards set place = null where id = ?", number)
-        return None if number is None else self.entry(number)
+    def take_next(self) -> Entrant | None:
+        """Take the first board out of the queue."""
+        number = self.first_value(
+            "select id from boards where priority is not null order by priority limit 1"
+        )
+        if number is None:
+            return None
+        self.execute("update boards set priority = null where id = ?", number)
+        return self.entrant(number)
+
+    # Reading
+
+    def entrant(self, number: int) -> Entrant:
+        *facts, state, error = self.execute(
+            "select id, top, score, bound, spent, source, key, problem, state, error "
+            "from boards join details using (id) where id = ?",
+            number,
+        ).fetchone()
+        return Entrant._make([*facts, json.loads(state) if state else None, error])
+
+    def best_first(self) -> Iterator[Entrant]:
+        for (number,) in self.execute("select id from boards order by score desc, bound desc, id"):
+            yield self.entrant(number)
+
+    def unfilled(self) -> Iterator[Entrant]:
+        """Yield the boards that have no refill yet, though there is one. They may be requeued."""
+        # The plus sign keeps SQLite off the index of scores, which would need a sort each time.
+        query = "select id from boards where id > ? and +score is null and top >= 0 order by id"
+        number = 0
+        while number := self.first_value(query, number):
+            yield self.entrant(number)
 
     def waiting(self, at_most: int) -> int:
-        inner = "select 1 from boards where place is not null limit ?"
-        return int(self.one(f"select count(*) from ({inner})", at_most))
+        queue = "select 1 from boards where priority is not null limit ?"
+        return int(self.first_value(f"select count(*) from ({queue})", at_most))
 
     def nth_score(self, n: int) -> int | None:
-        score: int | None = self.one(
+        score: int | None = self.first_value(
             "select score from boards order by score desc limit 1 offset ?", n - 1
         )
         return score
 
-    def best_first(self) -> Iterator[Entry]:
-        for (number,) in self.ask("select id from boards order by score desc, bound desc, id"):
-            yield self.entry(number)
+    def count_reaching(self, score: int) -> int:
+        return int(self.first_value("select count(*) from boards where score >= ?", score))
 
-    def _entries(self, clause: str, *values: object) -> Iterator[Entry]:
-        for *facts, state, error in self.ask(_ENTRIES + clause, *values):
-            yield Entry._make([*facts, state and json.loads(state), error])
+    def counts_by_score_and_bound(self) -> list[tuple[int | None, int | None, int]]:
+        return list(self.execute("select score, bound, count(*) from boards group by score, bound"))
+
+    def count_errors(self) -> int:
+        return int(self.first_value("select count(error) from details"))
+
+    def errors(self, most: int) -> list[tuple[str, str]]:
+        query = "select source, error from details where error is not null limit ?"
+        return list(self.execute(query, most))
+
+
+def _storable(text: str) -> str:
+    """A file's name may hold bytes that are no text, which SQLite would refuse."""
+    return text.encode(errors="replace").decode()

@@ -1,6 +1,7 @@
-"""A ranking's checkpoint: a line for each turn, of which each problem's last counts.
+"""A ranking's checkpoint: a header, and then a line for each turn.
 
-A line holds facts about one problem, so it serves any later ranking that has that problem.
+Of a problem's lines, the last one counts. It holds facts about that problem alone, so it serves any
+later ranking that has the same problem.
 """
 
 import json
@@ -11,54 +12,76 @@ from pathlib import Path
 from e2exact.board.runtime.documents import Document, check_version, integer, reading_fields
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
-from e2exact.board.runtime.json_lines import JsonLines
 from e2exact.ranking.field import Field
-from e2exact.ranking.turns import Outcome
-from e2exact.search.checkpoint import CURE, checksum, locked
+from e2exact.ranking.turns import TurnResult
+from e2exact.running.json_lines import JsonLines
+from e2exact.running.store import (
+    CHECKPOINT_CURE,
+    check_is_a_file,
+    damaged,
+    locked,
+    sealed,
+    unsealed,
+)
 
 FORMAT_VERSION = 1
 _HEADER = {"format_version": FORMAT_VERSION, "checkpoint": "rank"}
 
 
 class Journal:
-    def __init__(self, path: Path, field: Field) -> None:
-        self._field, self._lines = field, JsonLines(path, resume=True)
-        lines, count = self._lines.documents(), 0
-        if not path.is_file() or not path.stat().st_size:
-            self._lines.append(_HEADER)
-            return
-        place, header = next(lines, (1, {}))
-        if place or header.get("checkpoint") != "rank":
-            raise InputError(f"{path} is not a checkpoint of rank", CURE)
-        check_version(header, FORMAT_VERSION, "checkpoint")
-        for place, line in lines:
-            # One changed digit of a bound would otherwise become a wrong proof.
-            if line.pop("sha256", None) != checksum(line):
-                raise InputError(f"{path} is damaged", CURE)
-            field.ask("replace into saved values (?, ?, ?)", line["key"], json.dumps(line), place)
-            count += 1
-        if count > 2 * field.one("select count(*) from saved"):
-            with suppress(InputError):
-                places = field.ask("select 0 union select at from saved order by 1")
-                self._lines.keep_only(place for (place,) in places)
+    """The earlier lines are looked up in the field's database, so they take no memory."""
 
-    def recall(self, key: str) -> tuple[Outcome, float] | None:
-        """The last outcome for this problem, and the seconds spent on it."""
-        if (text := self._field.one("select line from saved where key = ?", key)) is None:
+    def __init__(self, path: Path, field: Field) -> None:
+        check_is_a_file(path)
+        self._field = field
+        self._lines = JsonLines(path, resume=True)
+        # These are the numbers of free cells that the problems of the earlier lines have.
+        self.region_sizes: set[int] = set()
+        if path.exists() and path.stat().st_size:
+            self._read()
+        else:
+            self._lines.append(_HEADER)
+
+    def _read(self) -> None:
+        path, entries = self._lines.path, self._lines.entries()
+        _, header = next(entries, (0, None))
+        if header is None or header.get("checkpoint") != "rank":
+            raise InputError(f"{path} is not a checkpoint of rank", CHECKPOINT_CURE)
+        check_version(header, FORMAT_VERSION, "checkpoint")
+        turns = 0
+        for offset, document in entries:
+            if document is None:
+                raise damaged(path)
+            self._remember(unsealed(document, path), offset)
+            turns += 1
+        if turns > 2 * self._field.first_value("select count(*) from saved"):
+            self._drop_outdated_lines()
+
+    def _remember(self, line: Document, offset: int) -> None:
+        with reading_fields("checkpoint"):
+            self.region_sizes.add(len(line["state"]["filling"] or ()))
+            row = line["key"], json.dumps(line), offset
+        self._field.execute("replace into saved values (?, ?, ?)", *row)
+
+    def _drop_outdated_lines(self) -> None:
+        header_and_last_lines = "select 0 union select at from saved order by 1"
+        # If the file cannot be rewritten, the longer one serves as well.
+        with suppress(InputError):
+            self._lines.keep_only(at for (at,) in self._field.execute(header_and_last_lines))
+
+    def recall(self, key: str) -> tuple[TurnResult, float] | None:
+        """Return the last result for this problem, and the seconds spent on it."""
+        text = self._field.first_value("select line from saved where key = ?", key)
+        if text is None:
             return None
         with reading_fields("checkpoint"):
             line = json.loads(text)
             state = line["state"]
-            return Outcome(state, line["breaks"], integer(state["lower_bound"])), line["spent"]
+            return TurnResult(state, line["breaks"], integer(state["lower_bound"])), line["spent"]
 
-    def record(self, key: str, outcome: Outcome, spent: float) -> None:
-        line: Document = {
-            "key": key,
-            "spent": spent,
-            "breaks": outcome.breaks,
-            "state": outcome.state,
-        }
-        self._lines.append({**line, "sha256": checksum(line)})
+    def record(self, key: str, result: TurnResult, spent: float) -> None:
+        line = {"key": key, "spent": spent, "breaks": result.breaks, "state": result.state}
+        self._lines.append(sealed(line))
 
     def close(self) -> None:
         try:

@@ -12,14 +12,17 @@ from e2exact.board.problem import Problem
 from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.stops import Stop
 from e2exact.board.runtime.wording import duration, plural, table
 from e2exact.instances import viewer_link
-from e2exact.ranking.field import Entry, Field
+from e2exact.ranking.field import Entrant, Field
 from e2exact.ranking.turns import unpacked
 
 Verdict = Literal["optimal", "dropped", "open", "error"]
 
-_ROWS, _SOURCE_WIDTH, _SCOPES = 10, 40, 3
+_LEAST_ROWS = 10
+_SOURCE_WIDTH = 40
+_SCOPES_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -48,17 +51,21 @@ class Scopes:
 
     def add(self, problem: Problem) -> None:
         key = problem.puzzle.width, problem.puzzle.height, problem.cells
-        if len(self._regions) <= _SCOPES and key not in self._regions:
+        if len(self._regions) <= _SCOPES_NAMED and key not in self._regions:
             self._regions[key] = str(Region.of(problem.puzzle, problem.cells))
-        if len(self._settings) <= _SCOPES:
+        if len(self._settings) <= _SCOPES_NAMED:
             self._settings[f"{describe_clues(problem.board)}{problem.constraints}"] = None
 
     def __str__(self) -> str:
-        regions, settings = (
-            " or ".join([*dict.fromkeys(texts[:_SCOPES]), *["another"] * (len(texts) > _SCOPES)])
-            for texts in (list(self._regions.values()), list(self._settings))
-        )
-        return f"by refilling {regions}, with {settings}"
+        regions = _alternatives(list(self._regions.values()))
+        return f"by refilling {regions}, with {_alternatives(list(self._settings))}"
+
+
+def _alternatives(texts: list[str]) -> str:
+    named = list(dict.fromkeys(texts[:_SCOPES_NAMED]))
+    if len(texts) > _SCOPES_NAMED:
+        named.append("another")
+    return " or ".join(named)
 
 
 @dataclass(frozen=True)
@@ -92,7 +99,7 @@ class Ranking:
     keep: int | None
     seconds: float
     interrupted: bool
-    error: str | None = None
+    failure: Stop | None = None
 
     def __len__(self) -> int:
         return self._field.size
@@ -103,11 +110,11 @@ class Ranking:
     @cached_property
     def verdicts(self) -> Counter[Verdict]:
         """How many boards have each verdict."""
-        groups = "select score, bound, count(*) from boards group by score, bound"
         counts: Counter[Verdict] = Counter()
-        for score, bound, count in self._field.ask(groups):
+        for score, bound, count in self._field.counts_by_score_and_bound():
             counts[self._bar.verdict(score, bound)] += count
-        errors = self._field.one("select count(error) from details")
+        # A board in error has no bound, so it was counted as dropped.
+        errors = self._field.count_errors()
         counts.update({"error": errors, "dropped": -errors})
         return counts
 
@@ -116,67 +123,74 @@ class Ranking:
         return not self.verdicts["open"]
 
     def errors(self, most: int) -> list[tuple[str, str]]:
-        """The source and the message of the first boards that could not be read or refilled."""
-        return list(
-            self._field.ask(
-                "select source, error from details where error is not null limit ?", most
-            )
-        )
+        """List the source and the message of the first boards that could not be refilled."""
+        return self._field.errors(most)
 
-    def _ranked(self, entry: Entry) -> Ranked:
-        if entry.error:
-            return Ranked(entry.source, "error", None, entry.error)
-        problem, state = unpacked(entry.problem), entry.state or {}
+    def _ranked(self, entrant: Entrant) -> Ranked:
+        if entrant.error:
+            return Ranked(entrant.source, "error", None, entrant.error)
+        problem, state = unpacked(entrant.problem), entrant.state or {}
         filling = state.get("filling", problem.standing)
         result = Result(
             problem,
             None if filling is None else problem.apply(filling),
             state.get("lower_bound", 0 if problem.fillable else problem.seam_count + 1),
             "search",
-            entry.spent,
+            entrant.spent,
             statistics=state.get("statistics", {}),
             plan=state.get("plan"),
         )
-        return Ranked(entry.source, self._bar.verdict(result.score, result.score_bound), result)
+        return Ranked(entrant.source, self._bar.verdict(result.score, result.score_bound), result)
 
     def __str__(self) -> str:
         rows: list[tuple[str, ...]] = [("", "source", "score", "bound", "status")]
-        for place, one in enumerate(islice(self, max(_ROWS, self.keep or 0)), 1):
-            found = (one.result.score, one.result.score_bound) if one.result else (None, None)
-            source = (
-                one.source
-                if len(one.source) <= _SOURCE_WIDTH
-                else f"...{one.source[3 - _SOURCE_WIDTH :]}"
-            )
-            rows.append(
-                (str(place), source, *("-" if n is None else str(n) for n in found), one.verdict)
-            )
+        shown = islice(self, max(_LEAST_ROWS, self.keep or 0))
+        rows += [(str(number), *_columns(ranked)) for number, ranked in enumerate(shown, 1)]
         return "\n".join([*table(rows), self.summary])
 
     @property
     def summary(self) -> str:
-        counts, target = self.verdicts, self._bar.target
-        aims = [f"reach {target}"] * (target is not None)
-        aims += [f"beat the best {self.keep}"] * (self._bar.nth is not None)
+        boards, target = plural(len(self), "board"), self._bar.target
+        sentences = [
+            f"Ranked {boards} in {duration(self.seconds)}, {self._scopes}: {self._verdicts_text()}."
+        ]
+        if target is not None:
+            sentences.append(f"Boards that reach {target}: {self._field.count_reaching(target)}.")
+        if self.interrupted:
+            sentences.append("Interrupted.")
+        if self.failure:
+            sentences.append(f"It stopped because {self.failure.text}.")
+        return " ".join(sentences)
+
+    def _verdicts_text(self) -> str:
+        counts = self.verdicts
+        aims = []
+        if self._bar.target is not None:
+            aims.append(f"reach {self._bar.target}")
+        if self._bar.nth is not None:
+            aims.append(f"beat the best {self.keep}")
+
         parts = [f"{counts['optimal']} proved optimal"]
         if aims or counts["dropped"]:
-            parts.append(
-                f"{counts['dropped']} dropped as unable to {' or to '.join(aims) or 'be filled'}"
-            )
-        parts += [
-            f"{counts['open']} open",
-            *[f"{counts['error']} in error"] * bool(counts["error"]),
-        ]
-        reaching = ""
-        if target is not None:
-            count = self._field.one("select count(*) from boards where score >= ?", target)
-            reaching = f" Boards that reach {target}: {count}."
-        ending = " Interrupted." * self.interrupted
-        ending += f" It stopped because {self.error}." if self.error else ""
-        return (
-            f"Ranked {plural(len(self), 'board')} in {duration(self.seconds)}, {self._scopes}: "
-            f"{', '.join(parts)}.{reaching}{ending}"
-        )
+            aim = " or to ".join(aims) or "be filled"
+            parts.append(f"{counts['dropped']} dropped as unable to {aim}")
+        parts.append(f"{counts['open']} open")
+        if counts["error"]:
+            parts.append(f"{counts['error']} in error")
+        return ", ".join(parts)
 
     def __repr__(self) -> str:
         return f"<Ranking of {plural(len(self), 'board')}, {self.verdicts['open']} open>"
+
+
+def _columns(ranked: Ranked) -> tuple[str, str, str, str]:
+    source, result = ranked.source, ranked.result
+    if len(source) > _SOURCE_WIDTH:
+        source = "..." + source[-(_SOURCE_WIDTH - 3) :]
+    score = result.score if result else None
+    bound = result.score_bound if result else None
+    return source, _or_dash(score), _or_dash(bound), ranked.verdict
+
+
+def _or_dash(number: int | None) -> str:
+    return "-" if number is None else str(number)

@@ -24,7 +24,11 @@ _PUZZLES_CACHED = 16
 
 
 class Turn(NamedTuple):
-    """`state` is the search's, as in a checkpoint. A bound of `enough` drops the board."""
+    """All that a worker needs for one turn.
+
+    `problem` is packed, and `state` is the search's, as in a checkpoint. A lower bound of `enough`
+    drops the board, so the turn ends there.
+    """
 
     problem: bytes
     state: Document | None
@@ -33,16 +37,19 @@ class Turn(NamedTuple):
     limits: Limits
 
 
-class Outcome(NamedTuple):
+class TurnResult(NamedTuple):
+    """The search's new state, the breaks of the best refill if there is one, and the bound."""
+
     state: Document
     breaks: int | None
     lower_bound: int
 
 
 def packed(problem: Problem) -> bytes:
-    """The puzzle, and then the rest. Most boards share a puzzle, which is then made only once."""
+    """Pack the puzzle apart from the rest, so that boards which share it unpack it only once."""
     own = {**problem.own_fields(), "placements": problem.board.placements}
-    return _packed_puzzle(problem.puzzle) + b"\n" + json.dumps(own, separators=(",", ":")).encode()
+    text = json.dumps(own, separators=(",", ":"))
+    return _packed_puzzle(problem.puzzle) + b"\n" + text.encode()
 
 
 def unpacked(problem: bytes) -> Problem:
@@ -52,7 +59,7 @@ def unpacked(problem: bytes) -> Problem:
 
 
 def key_of(problem: Problem) -> str:
-    """The same for the same problem, under any name."""
+    """Return a digest that is the same for the same problem, under any name."""
     own = json.dumps([problem.own_fields(), problem.board.placements]).encode()
     return hashlib.sha256(_essence(problem.puzzle) + own).hexdigest()
 
@@ -73,32 +80,39 @@ def _unpacked_puzzle(puzzle: bytes) -> Puzzle:
     return Puzzle(*json.loads(zlib.decompress(puzzle)))
 
 
-def take_turn(turn: Turn, job: Clock | None = None) -> Outcome:
-    """On a cluster there is no clock of the whole `job`."""
-    problem, limits = unpacked(turn.problem), turn.limits
-    clock = job.part(quiet=True).unmetered() if job else Clock(replace(limits, node_limit=None))
-    clock.limits = replace(clock.limits, threads=limits.threads, memory_mb=limits.memory_mb)
-    # The job's own watcher reads the boards' database, which is for its thread alone.
-    clock.watch(lambda stage: Progress(stage=stage))
-
-    def share(seconds: float) -> Clock:
-        if clock.repeatable:
-            return clock.part(nodes=1 + int(seconds * TUNING.typical_rate))
-        return clock.part(seconds)
-
-    hunt = Run(problem, _SEARCH, clock)
+def take_turn(turn: Turn, race_clock: Clock | None = None) -> TurnResult:
+    """Look for better refills, and then raise the bound. A cluster's worker has no `race_clock`."""
+    problem = unpacked(turn.problem)
+    clock = _clock_for(turn, race_clock)
+    improving = Run(problem, _SEARCH, clock)
     if turn.state and turn.state["filling"] is not None:
-        hunt.offer(integers(turn.state["filling"]))
+        improving.offer(integers(turn.state["filling"]))
+
     with executor.open_executor(Candidates(problem), clock, TUNING) as workers:
-        improver, seconds = Improver(hunt, workers), TUNING.turn_improving_share * turn.seconds
+        improver = Improver(improving, workers)
         improver.first_board(clock)
         if turn.state:
-            improver.wider_beams(seconds)
-        run = Run(problem, _SEARCH, share(turn.seconds), enough=turn.enough)
-        if hunt.board:
-            run.offer(problem.filling_of(hunt.board))
-        state = deepening.go_on(run, workers, turn.state)
-    return Outcome(state, run.upper_bound if run.board else None, run.lower_bound)
+            improver.wider_beams(TUNING.turn_improving_share * turn.seconds)
+
+        nodes = 1 + int(turn.seconds * TUNING.typical_rate)
+        allowance = clock.allowing(nodes=nodes, seconds=turn.seconds)
+        proving = Run(problem, _SEARCH, allowance, enough=turn.enough)
+        if improving.board:
+            proving.offer(problem.filling_of(improving.board))
+        state = deepening.go_on(proving, workers, turn.state)
+    breaks = proving.upper_bound if proving.board else None
+    return TurnResult(state, breaks, proving.lower_bound)
+
+
+def _clock_for(turn: Turn, race_clock: Clock | None) -> Clock:
+    limits = turn.limits
+    if race_clock is None:
+        return Clock(replace(limits, node_limit=None))
+    part = race_clock.part(quiet=True, threads=limits.threads, memory_mb=limits.memory_mb)
+    clock = part.unmetered()
+    # The race's own watcher reads the boards' database, which is for its thread alone.
+    clock.watch(lambda stage: Progress(stage=stage))
+    return clock
 
 
 def warm_up() -> None:

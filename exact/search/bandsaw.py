@@ -15,6 +15,7 @@ import numpy as np
 from e2exact.board.run import Run
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Progress
+from e2exact.board.runtime.stops import Reason, Stop
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
 from e2exact.mitm.depth_first import DepthFirstSearch
@@ -105,9 +106,9 @@ class _Bandsaw:
         dfs.begin(self._candidates.masks, table.route, goal=table.cut.first_size)
         while not dfs.finished:
             if self._advance(dfs) and not table.add(*dfs.arrivals()[:2]):
-                self._run.statistics["error"] = (
-                    f"the table reached its cap of {cap} MB; raise --memory, or use --method search"
-                )
+                cause = f"the table reached its cap of {cap} MB"
+                cure = "raise --memory, or use --method search"
+                self._run.clock.fail(Stop(Reason.OUT_OF_MEMORY, f"{cause}; {cure}"))
                 self._run.clock.stop()
             if self._run.clock.expired:
                 return None

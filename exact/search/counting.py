@@ -1,6 +1,6 @@
 """Counts the fillings within a problem's budget with the search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from e2exact.board.board import EMPTY
 from e2exact.board.problem import Problem
@@ -8,14 +8,16 @@ from e2exact.board.run import Method
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.board.runtime.stops import Stop, with_failure
 from e2exact.board.runtime.wording import plural
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
-from e2exact.search.checkpoint import open_checkpoint
-from e2exact.search.cluster import ClusterLostError
+from e2exact.running.checkpoint import Checkpoint, open_checkpoint
+from e2exact.running.stopping import until_stopped
 from e2exact.search.executor import open_executor
 from e2exact.search.sweeper import Sweeper
 from e2exact.search.tuning import TUNING, SearchTuning
+from e2exact.search.units import Sweep
 
 # Version 2 has a budget above 0, pins or bans, and is written only for those.
 FORMAT_VERSION = 2
@@ -35,6 +37,22 @@ class Count:
     statistics: Document
     interrupted: bool = False
     plan: Document | None = None
+    failure: Stop | None = field(default=None, compare=False)
+
+    @classmethod
+    def ending_now(
+        cls,
+        clock: Clock,
+        problem: Problem,
+        at_least: int,
+        decided: bool,
+        statistics: Document,
+        plan: Document | None = None,
+    ) -> "Count":
+        """Make a count that takes its time, and its reason to stop, from the clock."""
+        statistics = with_failure(statistics, clock.failure)
+        ending = clock.interrupted, plan, clock.failure
+        return cls(problem, at_least, decided, clock.elapsed, statistics, *ending)
 
     @property
     def count(self) -> int | None:
@@ -69,54 +87,87 @@ def counted(number: int, problem: Problem) -> str:
 def count_fillings(
     problem: Problem, method: Method, clock: Clock, tuning: SearchTuning = TUNING
 ) -> Count:
-    """Those with at most the problem's `max_breaks`; without one, the perfect ones."""
-    budget = min(problem.max_breaks or 0, problem.seam_count)
-    clock, sweeper, turns, trouble = clock.part(nodes=clock.limits.node_limit), None, 1, {}
+    """Count the fillings with at most the problem's `max_breaks`, or else the perfect ones."""
+    counting = _Counting(problem, clock.afresh(), tuning)
     with (
-        clock.interruptible(),
+        until_stopped(counting.clock),
         open_checkpoint(method.checkpoint, "count", [problem]) as checkpoint,
     ):
+        counting.run(checkpoint, method.scheduler)
+    return counting.result()
+
+
+class _Counting:
+    """One sweep that goes on past every filling. `result` is valid wherever `run` was stopped."""
+
+    def __init__(self, problem: Problem, clock: Clock, tuning: SearchTuning) -> None:
+        self.clock = clock
+        self._problem = problem
+        self._tuning = tuning
+        self._budget = min(problem.max_breaks or 0, problem.seam_count)
+        # The search sees the `_reduced` problem, each of whose fillings stands for `_turns`.
+        self._reduced, self._turns = problem, 1
+        self._known_without_search: int | None = None
+        self._sweeper: Sweeper | None = None
+
+    def run(self, checkpoint: Checkpoint | None, scheduler: str | None) -> None:
+        problem, clock = self._problem, self.clock
         if not problem.cells or not problem.fillable:
-            return Count(problem, int(problem.fillable), True, clock.elapsed, {"nodes": 0})
-        reduced, turns = without_board_rotations(problem)
-        candidates = Candidates(reduced)
-        if colour_bound(candidates) > budget:
-            return Count(problem, 0, True, clock.elapsed, {"nodes": 0})
+            self._known_without_search = 1 if problem.fillable else 0
+            return
+        self._reduced, self._turns = without_board_rotations(problem)
+        candidates = Candidates(self._reduced)
+        if colour_bound(candidates) > self._budget:
+            self._known_without_search = 0
+            return
 
-        def describe(stage: str) -> Progress:
-            assert sweeper is not None
-            found = turns * sweeper.sweep.count if sweeper.sweep else 0
-            return sweeper.with_pace(Progress(stage=f"{found} found, {stage}"))
+        with open_executor(candidates, clock, self._tuning, scheduler) as executor:
+            saved = checkpoint.state(problem) if checkpoint else None
+            sweeper = self._sweeper = Sweeper(executor, clock, self._budget, saved)
 
-        def save(after: float = tuning.save_seconds) -> None:
-            if checkpoint and sweeper and sweeper.sweep and checkpoint.age >= after:
-                checkpoint.save(problem, sweeper.to_json())
+            def describe(stage: str) -> Progress:
+                return sweeper.with_pace(Progress(stage=f"{self._found} found, {stage}"))
 
-        with open_executor(candidates, clock, tuning, method.scheduler) as executor:
-            sweeper = Sweeper(
-                executor, clock, budget, checkpoint.state(problem) if checkpoint else None
-            )
+            def save(after_seconds: float = self._tuning.save_seconds) -> None:
+                if checkpoint and sweeper.sweep and checkpoint.file.age >= after_seconds:
+                    checkpoint.save(problem, sweeper.to_json())
+
             clock.watch(describe, save)
             try:
                 if sweeper.sweep is None:
-                    sweeper.prepare(budget, sweeper.guess, counting=True)
+                    sweeper.prepare(self._budget, sweeper.guess, counting=True)
                 while not sweeper.run():
                     pass
-            except ClusterLostError as error:
-                trouble["error"] = str(error)
             finally:
-                save(0)
-    sweep = sweeper.sweep if sweeper else None
-    found, nodes = (turns * sweep.count, sweep.nodes) if sweep else (0, 0)
-    decided, statistics = sweep is not None and sweep.exhausted, {"nodes": nodes, **trouble}
-    plan = None
-    if sweep:
-        order = [reduced.cells[index] for index in sweep.task.plan.order]
-        order = [*set(problem.cells) - set(order), *order]
-        weights = [0] * (len(order) - len(reduced.cells)) + list(sweep.task.plan.weights)
-        weights = weights if budget else [1] + [0] * (len(order) - 1)
-        plan = {"order": order, "weights": weights, "budget": budget}
-    return Count(problem, found, decided, clock.elapsed, statistics, clock.interrupted, plan)
+                save(after_seconds=0)
+
+    def result(self) -> Count:
+        clock, problem, sweep = self.clock, self._problem, self._sweep
+        if self._known_without_search is not None:
+            return Count.ending_now(clock, problem, self._known_without_search, True, {"nodes": 0})
+        if sweep is None:
+            return Count.ending_now(clock, problem, 0, False, {"nodes": 0})
+        statistics, plan = {"nodes": sweep.nodes}, self._plan_for_a_checker(sweep)
+        return Count.ending_now(clock, problem, self._found, sweep.exhausted, statistics, plan)
+
+    @property
+    def _sweep(self) -> Sweep | None:
+        return self._sweeper.sweep if self._sweeper else None
+
+    @property
+    def _found(self) -> int:
+        return self._turns * self._sweep.count if self._sweep else 0
+
+    def _plan_for_a_checker(self, sweep: Sweep) -> Document:
+        """A checker counts the whole problem, so the corner that was fixed goes in front."""
+        searched = [self._reduced.cells[index] for index in sweep.task.plan.order]
+        fixed = sorted(set(self._problem.cells) - set(searched))
+        order = fixed + searched
+        if self._budget:
+            weights = [0] * len(fixed) + list(sweep.task.plan.weights)
+        else:
+            weights = [1] + [0] * (len(order) - 1)
+        return {"order": order, "weights": weights, "budget": self._budget}
 
 
 def without_board_rotations(problem: Problem) -> tuple[Problem, int]:

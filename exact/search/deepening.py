@@ -10,8 +10,7 @@ from e2exact.board.run import Run
 from e2exact.board.runtime.documents import Document, integer, integers, reading_fields
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
-from e2exact.search.checkpoint import Checkpoint, open_checkpoint
-from e2exact.search.cluster import ClusterLostError
+from e2exact.running.checkpoint import Checkpoint, open_checkpoint
 from e2exact.search.executor import Executor, open_executor
 from e2exact.search.improver import Improver
 from e2exact.search.sweeper import Sweeper
@@ -82,8 +81,6 @@ class _Deepening:
                     self._improve(sweeper.guess)
                 if self._checkpoint and sweeper.guess > self._tuning.worth_improving:
                     self._save()
-        except ClusterLostError as error:
-            run.statistics["error"] = str(error)
         finally:
             self._save()
 
@@ -150,7 +147,7 @@ class _Deepening:
         self._sweeper.retire()
 
     def _save_if_due(self) -> None:
-        if self._checkpoint and self._checkpoint.age >= self._tuning.save_seconds:
+        if self._checkpoint and self._checkpoint.file.age >= self._tuning.save_seconds:
             self._save()
 
     def _save(self) -> None:
@@ -162,7 +159,7 @@ class _Deepening:
         }
         run.statistics.update({k: v + self._earlier.get(k, 0) for k, v in work.items()})
         if self._checkpoint:
-            run.statistics["checkpoint_seconds"] = self._checkpoint.seconds_saving
+            run.statistics["checkpoint_seconds"] = self._checkpoint.file.seconds_saving
             self._checkpoint.save(run.problem, self.state())
 
     def state(self) -> Document:
@@ -171,6 +168,6 @@ class _Deepening:
             "lower_bound": run.lower_bound,
             "filling": run.problem.filling_of(run.board) if run.board else None,
             "plan": run.plan,
-            "statistics": {k: v for k, v in run.statistics.items() if k != "error"},
+            "statistics": dict(run.statistics),
             **self._sweeper.to_json(),
         }

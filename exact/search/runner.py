@@ -19,7 +19,7 @@ from e2exact.mitm.once import Numberings, Starts
 from e2exact.mitm.route import Route
 from e2exact.mitm.simd import Bytes
 from e2exact.mitm.suffix import AbandonedError
-from e2exact.search.units import Report, Sweep, Task, Unit, is_full
+from e2exact.search.units import Sweep, Task, Unit, UnitReport, is_full
 
 _NODES_A_BATCH = 30_000  # what sorting out one batch of fillings costs
 _NODES_A_TABLE = 1500  # what building one depth's suffix table costs
@@ -37,7 +37,7 @@ def thread_search() -> DepthFirstSearch:
     return dfs
 
 
-class Worker:
+class UnitRunner:
     """Runs the units of one task, from any number of threads."""
 
     def __init__(
@@ -49,7 +49,7 @@ class Worker:
     ) -> None:
         self.candidates, self.task = candidates, task
         self._routes = Routes(candidates, task.plan, task.budget, task.pruning, clock)
-        # The cache must not refer to the worker, or its tables would outlive the sweep.
+        # The cache must not refer to the runner, or its tables would outlive the sweep.
         self._route = functools.lru_cache(threads + 1)(self._routes.with_tables)
         self._lock, self._batches = threading.Lock(), list[tuple[Bytes, int]]()
         # With a budget of 0 there is one start, so the search meets each filling once.
@@ -85,7 +85,7 @@ class Worker:
                 self._batches = layer.batches(size)
         return self._batches[number]
 
-    def run(self, unit: Unit, max_nodes: int) -> Report:
+    def run(self, unit: Unit, max_nodes: int) -> UnitReport:
         wasted, start = 0, 0 if self.task.merged else unit.start
         if not unit.cursor.taken and self.task.pruning.suffix_keys:
             # Most starts are over sooner than their suffix tables could be built.
@@ -98,11 +98,11 @@ class Worker:
         try:
             route = self._route(start)
         except AbandonedError:
-            return Report(wasted, 0, None, [unit])
+            return UnitReport(wasted, 0, None, [unit])
         report = self._follow(route, unit, max_nodes)
         return report._replace(nodes=report.nodes + wasted)
 
-    def _follow(self, route: Route, unit: Unit, max_nodes: int) -> Report:
+    def _follow(self, route: Route, unit: Unit, max_nodes: int) -> UnitReport:
         dfs = thread_search()
         dfs.begin(self.candidates.masks, route)
         weight = 1
@@ -115,7 +115,7 @@ class Worker:
             if dfs.advance(max_nodes):
                 order, _ = self.task.plan.from_start(unit.start, self.task.budget)
                 filling = self.candidates.filling(order, dfs.arrivals()[1][0])
-                return Report(dfs.nodes, 0, tuple(filling.tolist()), [])
+                return UnitReport(dfs.nodes, 0, tuple(filling.tolist()), [])
         elif self._uniform:
             count = dfs.advance(max_nodes, stop_at_goal=False) * weight * self._multiplicity()
         else:
@@ -125,7 +125,7 @@ class Worker:
                     count += self._take(unit.start, dfs.arrivals()[1], listed)
                     work += _NODES_A_BATCH
         remainder = [Unit(unit.start, cursor) for cursor in dfs.remainder()]
-        return Report(dfs.nodes, count, None, remainder, listed, dfs.by_depth)
+        return UnitReport(dfs.nodes, count, None, remainder, listed, dfs.by_depth)
 
     def _take(self, start: int, paths: Paths, listed: list[Ints]) -> int:
         """Count, and perhaps list, those of these fillings that belong to this start."""

@@ -1,15 +1,45 @@
-"""The owner of a search's state: the current sweep, and the guess at the next one's size."""
+"""The owner of a search's state: the current sweep, and the guess at the next one's size.
+
+Planning a sweep costs about as much as searching a few million nodes. A sweep that looks smaller
+than that gets a quick plan from a formula, and goes *on trial*. The states are these:
+
+    IDLE      There is no sweep. `prepare` leads to ON_TRIAL, or to PLANNED if the guess is large.
+    ON_TRIAL  The sweep may spend only a few times the guess. If it needs more, `run` throws it
+              away, plans a new one properly, and moves to PLANNED.
+    PLANNED   The sweep runs to its end, however long that takes.
+
+Once the sweep is finished, `retire` leads back to IDLE from either of the other two.
+"""
 
 import math
 from dataclasses import replace
+from enum import Enum, auto
+from typing import NamedTuple
 
 from e2exact.board.runtime.documents import Document, reading_fields
 from e2exact.board.runtime.limits import Clock, Progress
 from e2exact.search.executor import Executor
 from e2exact.search.forecasts import forecast
 from e2exact.search.planner import Planner
-from e2exact.search.runner import Worker
-from e2exact.search.units import Sweep
+from e2exact.search.runner import UnitRunner
+from e2exact.search.units import Sweep, Task
+
+_TRIAL_OVERRUN = 3  # A sweep on trial may take this many times its guess.
+_FORECAST_WIDTH = 1024
+_MOST_BUDGETS_AHEAD = 100  # The growth over more budgets could overflow a float.
+
+
+class _State(Enum):
+    IDLE = auto()
+    ON_TRIAL = auto()
+    PLANNED = auto()
+
+
+class _Mark(NamedTuple):
+    """The clock's time and the sweep's nodes at one moment, from which the speed is measured."""
+
+    seconds: float
+    nodes: int
 
 
 class Sweeper:
@@ -18,14 +48,18 @@ class Sweeper:
     def __init__(
         self, executor: Executor, clock: Clock, ceiling: int, saved: Document | None = None
     ) -> None:
-        self._executor, self._clock, self._tuning = executor, clock, executor.tuning
+        self._executor = executor
+        self._clock = clock
+        self._tuning = executor.tuning
         self._planner = Planner(executor, clock.limits, ceiling)
-        self._expected: dict[int, float] = {}
-        self._began: tuple[float, int] | None = None  # the time and the nodes, while units run
+        self._state = _State.IDLE
         self._sweep: Sweep | None = None
         self._guess = 0.0
-        self._planned = False
-        self._hurried: float | None = None  # the seconds that planning had, if they ran out
+        # If planning ran out of time, these are the seconds that it had.
+        self._hurried: float | None = None
+        # These two serve only the progress reports.
+        self._expected_by_start: dict[int, float] = {}
+        self._running_since: _Mark | None = None
         if saved:
             self._resume(saved)
 
@@ -35,7 +69,7 @@ class Sweeper:
 
     @property
     def guess(self) -> float:
-        """The nodes of the current sweep, or else of the next."""
+        """The expected nodes of the current sweep, or of the next if there is none."""
         return self._guess
 
     @property
@@ -44,51 +78,61 @@ class Sweeper:
 
     def prepare(
         self, budget: int, guess: float, *, counting: bool = False, listing: bool = False
-    ) -> None:
+    ) -> Sweep:
         """Plan a new sweep, which is thought to take about `guess` nodes."""
         # A count's node limit is on the nodes that it reports, which are its sweep's.
         clock = self._clock.unmetered() if counting else self._clock
         seconds = self._tuning.planning_time_share * clock.remaining
-        allowed = clock.part(seconds, stage=f"planning budget {budget}")
-        planned = guess >= self._tuning.worth_planning
-        task, guess = self._planner.plan(budget, guess, allowed)
-        task, merged = replace(task, counting=counting, listing=listing), None
-        roomy = clock.limits.memory_mb >= self._tuning.merging_megabytes
-        if roomy and guess >= self._tuning.worth_merging:
-            worker = Worker(self._executor.candidates, task)
-            merged = worker.merged_sweep(self._tuning.least_merging, allowed)
-        self._sweep, self._guess = merged or Sweep.of(task), guess
-        self._expected, self._planned = {}, planned
-        self._hurried = allowed.elapsed if planned and not allowed.remaining else None
+        planning = clock.part(seconds, stage=f"planning budget {budget}")
+        worth_planning = guess >= self._tuning.worth_planning
+
+        task, better_guess = self._planner.plan(budget, guess, planning)
+        task = replace(task, counting=counting, listing=listing)
+        sweep = self._merged(task, better_guess, planning) or Sweep.of(task)
+
+        self._sweep = sweep
+        self._state = _State.PLANNED if worth_planning else _State.ON_TRIAL
+        self._guess = better_guess
+        self._expected_by_start = {}
+        self._hurried = planning.elapsed if worth_planning and not planning.remaining else None
+        return sweep
+
+    def _merged(self, task: Task, guess: float, clock: Clock) -> Sweep | None:
+        """Return a sweep that searches equal nodes only once, if the task is such a count."""
+        tuning = self._tuning
+        if clock.limits.memory_mb < tuning.merging_megabytes or guess < tuning.worth_merging:
+            return None
+        return UnitRunner(self._executor.candidates, task).merged_sweep(tuning.least_merging, clock)
 
     def run(self, nodes: float = math.inf) -> bool:
-        """Work on the sweep until it is finished or the clock runs out. False if it was replaced.
+        """Work on the sweep until it is finished or the clock runs out.
 
-        A sweep that looked too small to plan is on trial: if it proves large, a planned one takes
-        its place, and has not been run yet. A listing pauses after `nodes`, or when it is full.
+        Returns False if the sweep failed its trial. Its successor has not been run yet then.
+        A listing also pauses after `nodes`, or when its list is full.
         """
-        sweep, tuning = self._sweep, self._tuning
+        sweep = self._sweep
         assert sweep is not None
         task = sweep.task
         clock = self._clock.part(stage="counting" if task.counting else f"budget {task.budget}")
-        watched = clock.limits.on_progress and self._guess > tuning.worth_forecasting
-        if watched and self._planned and sweep.pending and not (self._expected or task.merged):
-            self._expected = forecast(self._executor, task, 1024, 0, clock).by_start
-        self._began = self._clock.elapsed, sweep.nodes
-        allowance = (
-            sweep.nodes + nodes if self._planned else max(tuning.trial_nodes, 3 * self._guess)
-        )
-        self._executor.work(sweep, self._guess, clock, allowance)
-        self._began = None
-        # Once fillings are taken from a sweep, another would list them again.
-        self._planned |= sweep.full
-        if sweep.finished or clock.expired or self._planned:
+        if self._state is _State.PLANNED:
+            self._forecast_for_progress(sweep, clock)
+            until = sweep.nodes + nodes
+        else:
+            until = max(self._tuning.trial_nodes, _TRIAL_OVERRUN * self._guess)
+
+        self._running_since = _Mark(self._clock.elapsed, sweep.nodes)
+        self._executor.work(sweep, self._guess, clock, until)
+        self._running_since = None
+
+        if sweep.full:
+            # Fillings are about to be taken from this sweep, and another would list them again.
+            self._state = _State.PLANNED
+        if self._state is _State.PLANNED or sweep.finished or clock.expired:
             return True
-        self.prepare(
-            task.budget, tuning.worth_planning, counting=task.counting, listing=task.listing
+        successor = self.prepare(
+            task.budget, self._tuning.worth_planning, counting=task.counting, listing=task.listing
         )
-        assert self._sweep is not None
-        self._sweep.nodes = sweep.nodes
+        successor.nodes = sweep.nodes
         return False
 
     def retire(self) -> None:
@@ -98,55 +142,77 @@ class Sweeper:
         self._planner.learn(sweep)
         self._guess = growth * max(1, sweep.nodes)
         if sweep.filling is not None:
+            # The next budget is below that filling, and so lower instead of higher.
             self._guess /= growth**2
         self._sweep = None
+        self._state = _State.IDLE
+
+    # Checkpoints
 
     def to_json(self) -> Document:
         problem = self._executor.candidates.problem
         return {
             "guess": self._guess,
-            "planned": self._planned,
+            "planned": self._state is _State.PLANNED,
             "hurried": self._hurried,
             "sweep": self._sweep.to_json(problem) if self._sweep else None,
         }
 
     def _resume(self, saved: Document) -> None:
         with reading_fields("checkpoint"):
-            self._guess, self._planned = float(saved["guess"]), bool(saved["planned"])
-            if saved["sweep"] is not None:
-                self._sweep = Sweep.from_json(saved["sweep"], self._executor.candidates.problem)
+            self._guess = float(saved["guess"])
             self._hurried = saved["hurried"]
-            # A short first run must not leave a long one with its hurried plan.
-            begun = self._sweep and (
-                self._sweep.task.merged or self._sweep.nodes >= self._guess / 100
-            )
-            if self._hurried is not None and not begun:
-                seconds = self._tuning.planning_time_share * self._clock.remaining
-                if seconds > 10 * max(1.0, self._hurried):
-                    self._sweep = None
+            if saved["sweep"] is None:
+                return
+            sweep = Sweep.from_json(saved["sweep"], self._executor.candidates.problem)
+            if not self._deserves_a_new_plan(sweep):
+                self._sweep = sweep
+                self._state = _State.PLANNED if saved["planned"] else _State.ON_TRIAL
+
+    def _deserves_a_new_plan(self, sweep: Sweep) -> bool:
+        """A short first run must not leave a long one with its hurried plan."""
+        well_begun = sweep.task.merged or sweep.nodes >= self._guess / 100
+        if self._hurried is None or well_begun:
+            return False
+        planning_seconds = self._tuning.planning_time_share * self._clock.remaining
+        return planning_seconds > 10 * max(1.0, self._hurried)
+
+    # Progress
+
+    def _forecast_for_progress(self, sweep: Sweep, clock: Clock) -> None:
+        """Sample the size of each start's tree once, if someone is watching a long sweep."""
+        watched = clock.limits.on_progress and self._guess > self._tuning.worth_forecasting
+        if watched and sweep.pending and not self._expected_by_start and not sweep.task.merged:
+            sizes = forecast(self._executor, sweep.task, _FORECAST_WIDTH, 0, clock)
+            self._expected_by_start = sizes.by_start
 
     def with_pace(self, progress: Progress) -> Progress:
-        """`progress` with the speed, the share that is done and the time left, where known."""
-        sweep = self._sweep
-        if sweep is None or self._began is None or not sweep.pending:
+        """Add the speed, the share that is done and the time left, as far as they are known."""
+        sweep, since = self._sweep, self._running_since
+        if sweep is None or since is None or not sweep.pending:
             return progress
-        since, nodes_then = self._began
-        rate = (sweep.nodes - nodes_then) / max(self._clock.elapsed - since, 1e-3)
+        speed = (sweep.nodes - since.nodes) / max(self._clock.elapsed - since.seconds, 1e-3)
         unfinished = {unit.start for unit in sweep.pending}
-        if not self._expected or rate <= 0:
+        if not self._expected_by_start or speed <= 0:
             starts = len(unfinished | sweep.nodes_by_start.keys())
             fraction = 1 - len(unfinished) / starts if starts > 1 else None
-            return replace(progress, nodes_per_second=rate, fraction=fraction)
-        done = [(sweep.nodes_by_start.get(start, 0), self._expected[start]) for start in unfinished]
-        left = sum(max(expected - nodes, nodes / 4) for nodes, expected in done)
+            return replace(progress, nodes_per_second=speed, fraction=fraction)
+
+        nodes_left = sum(self._nodes_left_from(start, sweep) for start in unfinished)
+        whole_sweep = sweep.nodes + nodes_left
         # At best a filling ends this budget; at worst every budget below the best board is needed.
         ceiling = self._executor.candidates.problem.ceiling
-        last = ceiling if progress.breaks is None else progress.breaks - 1
-        ahead = min(max(0, last - sweep.task.budget), 100)
-        later = (sweep.nodes + left) * (self._tuning.growth**ahead - 1)
+        last_budget = ceiling if progress.breaks is None else progress.breaks - 1
+        budgets_ahead = min(max(0, last_budget - sweep.task.budget), _MOST_BUDGETS_AHEAD)
+        later_nodes = whole_sweep * (self._tuning.growth**budgets_ahead - 1)
         return replace(
             progress,
-            nodes_per_second=rate,
-            fraction=sweep.nodes / (sweep.nodes + left),
-            seconds_left=(left / rate / 2, 3 * (left + later) / rate),
+            nodes_per_second=speed,
+            fraction=sweep.nodes / whole_sweep,
+            seconds_left=(nodes_left / speed / 2, 3 * (nodes_left + later_nodes) / speed),
         )
+
+    def _nodes_left_from(self, start: int, sweep: Sweep) -> float:
+        """A start that has outrun its forecast is taken to need another quarter."""
+        done = sweep.nodes_by_start.get(start, 0)
+        return max(self._expected_by_start[start] - done, done / 4)

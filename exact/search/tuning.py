@@ -6,6 +6,9 @@ Sizes are in nodes, and so is effort: one node stands for about twenty nanosecon
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from e2exact.running.store import SAVE_SECONDS
+from e2exact.running.workers import CONNECT_SECONDS
+
 
 class Tier(NamedTuple):
     """A size of suffix tables. Costs are for 80 cells and one plane, and grow with both."""
@@ -77,8 +80,8 @@ class SearchTuning:
     worth_threads: int = 10**5  # handing out a unit takes as long as this many
     remote_unit_scale: int = 8  # a round trip to a Dask worker takes milliseconds
     listing_nodes: float = 5e7  # between a listing's pauses, each of which wastes a unit a thread
-    connect_seconds: float = 4  # a mistyped address should fail soon
-    save_seconds: float = 3  # checkpoints then cost a five-hundredth of the time
+    connect_seconds: float = CONNECT_SECONDS
+    save_seconds: float = SAVE_SECONDS
 
     # The turns of `rank`, in seconds
     first_turn: float = 0.02  # about as long as its set-up and its quick board

@@ -27,7 +27,7 @@ class Unit(NamedTuple):
     cursor: Cursor = Cursor()
 
 
-class Report(NamedTuple):
+class UnitReport(NamedTuple):
     """What one unit found, and the units that cover what it left."""
 
     nodes: int
@@ -84,7 +84,7 @@ class Sweep:
     def full(self) -> bool:
         return is_full(self.listed)
 
-    def enter(self, unit: Unit, report: Report) -> None:
+    def enter(self, unit: Unit, report: UnitReport) -> None:
         pending = self.pending.copy()
         pending.remove(unit)
         # One step, so that Ctrl-C cannot drop a remainder or count a unit twice.

@@ -11,6 +11,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -21,17 +22,21 @@ from typing import Any, NamedTuple
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Clock
 from e2exact.board.runtime.signals import ENDING
+from e2exact.board.runtime.stops import Reason, SideFailureError
 
 Send = Callable[[Any], None]
 
 _CAN_FORK = hasattr(os, "fork")
+_HAS_PARENT_DEATH_SIGNAL = sys.platform == "linux"
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.7
 _PR_SET_PDEATHSIG = 1
 
 
-class ChildLostError(InputError):
+class ChildLostError(InputError, SideFailureError):
     """The child ended without its answer. What it sent before still holds."""
+
+    reason = Reason.SOLVER_LOST
 
     def __init__(self, cause: str = "died, probably for lack of memory") -> None:
         super().__init__(f"the solver's process {cause}", "try a smaller region, or another method")
@@ -80,6 +85,10 @@ def listen(
                 deadline = time.monotonic() + _GRACE_SECONDS
                 with clock.interruptible():
                     ended(lambda: time.monotonic() > deadline)
+        except ChildLostError:
+            # Off Linux, a signal to the whole group ends the child too, and that is no failure.
+            if not clock.interrupted:
+                raise
         finally:
             if process.pid:
                 process.kill()
@@ -135,11 +144,13 @@ def _child(
     sender: Connection, parent: int, work: Callable[..., None], arguments: Sequence[Any]
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform == "linux":
+    if _HAS_PARENT_DEATH_SIGNAL:
         # Die with the parent, even if it is killed outright.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         if os.getppid() != parent:
             return
+    else:
+        _prepare_to_be_orphaned()
     # Some solvers print banners, and standard output may be carrying JSON.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     # Loading a model makes millions of short lists and no cycles.
@@ -152,3 +163,26 @@ def _child(
         sender.send(_End(error))
     else:
         sender.send(_End(None))
+
+
+def _prepare_to_be_orphaned() -> None:
+    """Without the system's help, end soon after the parent, or at least when told to.
+
+    A thread can end the process only while the solver has released the GIL. So SIGTERM and SIGHUP
+    get back their default action, which needs no Python.
+    """
+    deadly = ENDING - {signal.SIGINT}
+    for number in deadly:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+    # The thread starts first, so that it inherits the blocked SIGINT and leaves it to the solver.
+    threading.Thread(target=_exit_after_the_parent, daemon=True).start()
+    if _CAN_FORK:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, deadly)
+
+
+def _exit_after_the_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)

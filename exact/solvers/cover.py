@@ -11,10 +11,11 @@ import numpy as np
 
 from e2exact.board.problem import Problem
 from e2exact.board.run import Run
-from e2exact.board.runtime.errors import InputError, warn
+from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.encodings.cover import exact_cover
-from e2exact.solvers.child import ChildLostError, Send, listen
+from e2exact.running.stopping import until_stopped
+from e2exact.solvers.child import Send, listen
 from e2exact.solvers.relay import Relay, solve_in_child
 
 _KERNEL = "xcover.dancing_cells"
@@ -34,12 +35,9 @@ def count_covers(problem: Problem, clock: Clock) -> tuple[int, bool]:
         heard.add(message)
         clock.report(Progress(stage="covering"))
 
-    try:
-        with clock.interruptible():
-            _algorithm_c(clock)
-            listen(_count, (problem, clock.what_is_left(), found), clock, hear)
-    except ChildLostError as error:
-        warn(str(error))
+    with until_stopped(clock):
+        _algorithm_c(clock)
+        listen(_count, (problem, clock.what_is_left(), found), clock, hear)
     return found.value, "finished" in heard
 
 

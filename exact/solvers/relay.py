@@ -9,7 +9,7 @@ from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.run import Method, Run
 from e2exact.board.runtime.limits import Clock, Limits
-from e2exact.solvers.child import ChildLostError, Send, listen
+from e2exact.solvers.child import Send, listen
 
 
 class Relay(Run):
@@ -63,10 +63,7 @@ def solve_in_child(run: Run, work: Callable[[Relay], None], *, grace_period: boo
         run.problem.board.breaks_touching(run.problem.cells)
     known = run.problem.filling_of(run.board) if run.board else None
     start = work, run.problem, run.method, clock.what_is_left(), known, run.lower_bound
-    try:
-        listen(_relay, start, clock, hear, grace_period=grace_period)
-    except ChildLostError as error:
-        run.statistics["error"] = str(error)
+    listen(_relay, start, clock, hear, grace_period=grace_period)
 
 
 def _relay(

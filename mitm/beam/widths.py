@@ -20,14 +20,11 @@ class Widths:
         self._widest, self._shares, self._clock, self._tuning = widest, shares, clock, tuning
         self._to_come = np.cumsum(shares[::-1])[::-1].tolist()
         self.spent = self.states = 0.0
-        self._left = self._budget()
-
-    def _budget(self) -> float:
-        return self._clock.nodes_left if self._clock.repeatable else self._clock.remaining
+        self._left = self._clock.work_left
 
     def measure(self) -> None:
         """Call this before each step, to count what the last one cost."""
-        left = self._budget()
+        left = self._clock.work_left
         # A signal takes all the time that is left, which no step has cost.
         if self._left > left > 0:
             self.spent += self._left - left

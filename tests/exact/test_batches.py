@@ -18,9 +18,9 @@ from e2exact import (
     viewer_link,
 )
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.json_lines import JsonLines
 from e2exact.instances.parsing.content import MAX_FILE_MB, open_content
 from e2exact.instances.parsing.long_files import LongFile
+from e2exact.running.json_lines import JsonLines
 from support.shared import SAMPLES
 
 BATCH = "band", "boards.txt", "--top", 2, "--json", "-o", "all.jsonl"

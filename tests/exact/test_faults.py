@@ -14,7 +14,7 @@ import pytest
 from e2exact import Limits, Problem, Result, generate, load_board, save_board, verify
 from e2exact.board.runtime.files import atomic_writer
 from e2exact.cli.app import run
-from e2exact.search.checkpoint import open_checkpoint
+from e2exact.running.checkpoint import open_checkpoint
 from support.problems import random_board
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full and signals")

@@ -7,7 +7,7 @@ import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.builders.beams import fill_by_beam
-from e2exact.builders.builder import Attempt, own_clock
+from e2exact.builders.builder import Attempt
 
 
 def chain_bands(start: Board, attempt: Attempt) -> None:
@@ -24,7 +24,7 @@ def chain_bands(start: Board, attempt: Attempt) -> None:
         # The last band's lower row is solved again, as this band's upper row.
         cells = grid[row : row + 2].T.ravel()
         seconds = None if math.isinf(clock.remaining) else clock.remaining / (bands - row)
-        part = own_clock(clock, max(1, clock.nodes_left // (bands - row)), seconds)
+        part = clock.counting_apart(max(1, clock.nodes_left // (bands - row)), seconds)
         band = replace(attempt, clock=part, rng=rngs[row])
         fill_by_beam(board, cells[~start.filled[cells]].tolist(), band)
         clock.spend(part.nodes)
@@ -39,6 +39,6 @@ def _resume(start: Board, attempt: Attempt) -> tuple[int, Board]:
     if bookmark is None or (saved := bookmark.load()) is None:
         return 0, start
     context = bookmark.context = saved[0]["context"]
-    if saved[0]["leg"] == bookmark.leg:
+    if saved[0]["leg"] == bookmark.run_number:
         attempt.clock.spend(context["nodes"])
     return context["row"], Board(start.puzzle, tuple(context["board"]))

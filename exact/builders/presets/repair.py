@@ -19,7 +19,7 @@ from e2exact.board.greedy import greedy_filling
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.limits import UNLIMITED, Clock
 from e2exact.builders.beams import fill_by_beam, late_shares
-from e2exact.builders.builder import Attempt, own_clock
+from e2exact.builders.builder import Attempt
 from e2exact.builders.orders import order_towards_the_breaks
 from e2exact.builders.presets.corpus import trap_cells
 from e2exact.builders.presets.operators import apart, fill_by_assignment, highest_first, select
@@ -83,13 +83,6 @@ class Walk:
             self.board = refill.board or board
             self.counters["kick_breaks"] = board.score - self.board.score
 
-    def _budget(self) -> tuple[float, float]:
-        """Return what is spent and what is left: in nodes if a run must repeat, or in seconds."""
-        clock = self._clock
-        if clock.repeatable:
-            return clock.nodes, clock.nodes_left
-        return clock.elapsed, clock.remaining
-
     def moves(self) -> Iterator[list[Move]]:
         while self.board.breaks:
             self._last_operator = self._draw_an_operator()
@@ -103,7 +96,7 @@ class Walk:
     def _draw_an_operator(self) -> int:
         """One beam costs as much as thousands of other moves, which must get their turns too."""
         is_beam = np.array([filler == "beam" for _, filler, _ in self._preset.operators])
-        spent, _ = self._budget()
+        spent = self._clock.work_done
         weights = self.weights
         if self._spent_on_beams > self._tuning.repair_beam_share * spent and not is_beam.all():
             weights = np.where(is_beam, 0, weights)
@@ -125,11 +118,11 @@ class Walk:
     def _fill_by_beam(self, problem: Problem) -> Refill:
         """Each beam has several times all that was spent before it, and the last has the rest."""
         clock = self._clock
-        spent, left = self._budget()
+        spent, left = clock.work_done, clock.work_left
         share = self._tuning.growth * spent
         if self._tuning.growth * share >= left:
             share = self._tuning.repair_beam_share * left
-        part = own_clock(clock, int(share), None if clock.repeatable else share)
+        part = clock.for_work(share)
         attempt = Attempt(UNLIMITED, self._rng, part, self._tuning, threads=clock.threads)
         cells, size = order_towards_the_breaks(problem), problem.puzzle.size
         configuration = BeamConfiguration(
@@ -137,7 +130,7 @@ class Walk:
         )
         shares = late_shares(size, len(cells), self._tuning)
         fill_by_beam(problem.board, cells, attempt, configuration, shares)
-        self._spent_on_beams += part.nodes if clock.repeatable else part.elapsed
+        self._spent_on_beams += part.work_done
         if attempt.board is None or not attempt.board.filled.all():
             return Refill(None, part.nodes)
         return Refill(attempt.board, part.nodes)

@@ -11,7 +11,6 @@ from functools import partial
 import pytest
 
 from e2exact import Limits, backtrack, chain, generate, improve, load_board, mosaic
-from e2exact.board.runtime.json_lines import JsonLines
 from e2exact.board.runtime.limits import Clock
 from e2exact.builders.beams import beam_builder
 from e2exact.builders.bookmark import Bookmark
@@ -21,6 +20,7 @@ from e2exact.builders.mosaic.chain import chain_bands
 from e2exact.builders.tuning import TUNING
 from e2exact.cli.output import _describe
 from e2exact.mitm.beam.search import Beam
+from e2exact.running.json_lines import JsonLines
 from support.clusters import start_cluster
 from support.problems import random_board
 from support.shared import SAMPLES

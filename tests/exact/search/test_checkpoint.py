@@ -28,8 +28,8 @@ from e2exact.methods import run_method
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning
 from e2exact.mitm.spread import Plan
+from e2exact.running.checkpoint import Checkpoint
 from e2exact.search import executor, runner, sweeper, units
-from e2exact.search.checkpoint import Checkpoint
 from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import TUNING, SearchTuning
 from support.searching import noisy_band
@@ -231,6 +231,7 @@ def test_a_unit_whose_tables_are_abandoned_stays_pending():
     sweep = units.Sweep.of(units.Task(plan, 20, Pruning(suffix_keys=400)))
     before, unit = set(sweep.pending), sweep.pending[-1]
     sweep.enter(
-        unit, runner.Worker(candidates, sweep.task, clock=Clock(Limits(time_limit=0))).run(unit, 10)
+        unit,
+        runner.UnitRunner(candidates, sweep.task, clock=Clock(Limits(time_limit=0))).run(unit, 10),
     )
     assert set(sweep.pending) == before

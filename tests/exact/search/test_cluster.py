@@ -8,7 +8,8 @@ import pytest
 from e2exact import InputError, Limits, Method, Region, band, band_problem
 from e2exact.board.runtime.limits import Clock
 from e2exact.methods import run_method
-from e2exact.search import cluster, units
+from e2exact.running import cluster
+from e2exact.search import units
 from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning
 from support.clusters import start_cluster

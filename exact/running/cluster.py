@@ -1,18 +1,19 @@
 """Runs jobs on a Dask cluster."""
 
 import functools
-import hashlib
 import logging
+import pickle
 import signal
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from typing import Any, TypeVar
 
-from e2exact import mitm
 from e2exact.board.runtime.errors import InputError, SoundnessError
+from e2exact.board.runtime.kernel_sources import kernel_digest
+from e2exact.board.runtime.stops import Reason, SideFailureError
 
 _LOOPBACK = "127.0.0.1"
 _RECOUNT_SECONDS = 5
@@ -20,36 +21,51 @@ _RECOUNT_SECONDS = 5
 Value = TypeVar("Value")
 
 
-class ClusterLostError(RuntimeError):
+class ClusterLostError(SideFailureError):
     """The cluster went away. The jobs that it held are still pending."""
+
+    reason = Reason.CLUSTER_LOST
+
+    def __init__(self, cause: str = "the connection to the scheduler was lost") -> None:
+        super().__init__(cause)
 
 
 @functools.cache
 def release() -> str:
-    """The package's version, with a checksum of the kernels: checkouts share a version number."""
+    """Name the package's version, its kernels and its Python. Checkouts share a version number."""
     from importlib.metadata import version
 
-    digest, checker = hashlib.sha256(), Path(__file__).parents[1] / "checking" / "e2check.py"
-    for source in [*sorted(Path(mitm.__file__).parent.rglob("*.py")), checker]:
-        digest.update(source.read_text(encoding="utf-8").encode())
-    return f"{version('e2exact')}+{digest.hexdigest()[:8]}"
+    return f"e2exact {version('e2exact')}+{kernel_digest()[:8]} on {_python(sys.version_info)}"
+
+
+def _python(version: Sequence[object]) -> str:
+    return f"Python {version[0]}.{version[1]}"
 
 
 def _refusal(theirs: str, ours: str) -> InputError:
     return InputError(
-        f"a worker has e2exact {theirs}, but this is {ours}", "install the same version everywhere"
+        f"a worker has {theirs}, but this is {ours}", "install the same version everywhere"
     )
 
 
-def _run_job(wanted: str, job: Callable[[], Value]) -> Value:
-    # Checked for each job, since workers may join at any time.
+def _packed(job: Callable[[], Value]) -> Callable[[], Value]:
+    """Wrap a job so that a worker unpickles it only after comparing releases.
+
+    Workers may join at any time. A job may hold bytecode, which would crash another Python.
+    """
+    import cloudpickle
+
+    return functools.partial(_run_job, release(), cloudpickle.dumps(job))
+
+
+def _run_job(wanted: str, job: bytes) -> Any:
     if release() != wanted:
         raise _refusal(release(), wanted)
-    return job()
+    return pickle.loads(job)()
 
 
 def worker_threads() -> int:
-    """In a job on a cluster: how many others may share this process."""
+    """Tell a job on a cluster how many jobs may share its process."""
     from distributed import get_worker
 
     return int(get_worker().state.nthreads)
@@ -65,30 +81,31 @@ class Cluster:
         self._held: set[Any] = set()
 
     @property
-    def slots(self) -> int:
-        """How many jobs to keep in flight."""
+    def threads(self) -> int:
+        """The threads of all workers. With none it is 1, so that a job waits for the first."""
         if self._client.status != "running":
-            raise ClusterLostError("the connection to the scheduler was lost")
+            raise ClusterLostError
         if time.monotonic() >= self._recount_at:
             try:
                 self._threads = sum(self._client.nthreads().values())
             except (OSError, RuntimeError) as error:
-                raise ClusterLostError("the connection to the scheduler was lost") from error
+                raise ClusterLostError from error
             self._recount_at = time.monotonic() + _RECOUNT_SECONDS
-        return 2 * max(1, self._threads)
+        return max(1, self._threads)
 
     def submit(self, job: Callable[[], Value]) -> Future[Value]:
         local: Future[Value] = Future()
+        work = _packed(job)
         try:
-            remote = self._client.submit(functools.partial(_run_job, release(), job), pure=False)
+            remote = self._client.submit(work, pure=False)
         except Exception as error:
-            raise ClusterLostError("the connection to the scheduler was lost") from error
+            raise ClusterLostError from error
         self._held.add(remote)
         remote.add_done_callback(functools.partial(self._relay, local))
         return local
 
     def warm_up(self, job: Callable[[], object]) -> None:
-        work = functools.partial(_run_job, release(), job)
+        work = _packed(job)
         # A worker that is lost meanwhile must not hold up the others.
         options = {"pure": False, "allow_other_workers": True}
         jobs = [self._client.submit(work, workers=[w], **options) for w in self._client.nthreads()]
@@ -171,13 +188,23 @@ def _leave_ctrl_c_to_the_client() -> None:
 
 def _check_workers(client: Any) -> None:
     def their_release() -> str:
-        # Sent as code, so that it also runs where the package is missing.
+        # This is sent as bytecode, so that it also runs where the package is missing.
         try:
-            from e2exact.search.cluster import release
+            from e2exact.running.cluster import release
         except ImportError:
-            return "missing"
+            return "no e2exact, or an older one"
         return release()
 
+    _check_pythons(client.get_versions())
     for theirs in client.run(their_release).values():
         if theirs != release():
             raise _refusal(theirs, release())
+
+
+def _check_pythons(versions: dict[str, Any]) -> None:
+    """Refuse a worker with another Python, from what Dask itself reports, before code is sent."""
+    ours = _python(sys.version_info)
+    for worker in versions["workers"].values():
+        theirs = _python(worker["host"]["python"].split("."))
+        if theirs != ours:
+            raise _refusal(theirs, ours)
