@@ -23,8 +23,9 @@ from .builders.seeds import over_seeds as over_seeds
 from .builders.strategies import load_preset as load_preset
 from .checking.audit import Verification as Verification
 from .checking.certificate import certify as certify
-from .checking.findings import Claim as Claim, Report as Report
-from .checking.folders import certify_folder as certify_folder
+from .checking.certifying import certify_folder as certify_folder
+from .checking.claims import Claim as Claim
+from .checking.findings import Report as Report
 from .checking.report import report as report
 from .checking.verification import verify as verify
 from .decoding import Decoded as Decoded, decode as decode

@@ -29,7 +29,7 @@ def validated(kind: type[Kind], document: object, what: str, cure: str) -> Kind:
         # Pydantic's strict mode allows the three liberties above only when it reads JSON text.
         return adapter.validate_json(json.dumps(document), strict=True, extra="forbid")
     except ValidationError as error:
-        raise _refusal(error.errors()[0], what, cure) from error
+        raise refusal(error.errors()[0], what, cure) from error
 
 
 @cache
@@ -39,7 +39,7 @@ def _adapter(kind: Any) -> "TypeAdapter[Any]":
     return TypeAdapter(kind)
 
 
-def _refusal(problem: "ErrorDetails", what: str, cure: str) -> InputError:
+def refusal(problem: "ErrorDetails", what: str, cure: str) -> InputError:
     """Say one of pydantic's errors in one line."""
     cause = problem.get("ctx", {}).get("error")
     if isinstance(cause, InputError):

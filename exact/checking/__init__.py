@@ -1,1 +1,1 @@
-"""Second opinions on saved answers: `verify`, and DRAT certificates."""
+"""Second opinions on saved answers, and folders and pages with which to publish them."""

@@ -4,22 +4,34 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from e2exact.board.run import Method
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.limits import Clock
-from e2exact.checking.witness import Checker
 
 # What a claim can rest on, the weakest first.
-WITNESSES = ("none", "same-method", "other-method", "checker", "certificate", "arithmetic")
+WITNESSES = (
+    "none",
+    "same-method",
+    "other-method",
+    "checker",
+    "certificate",
+    "formal",
+    "arithmetic",
+)
+# A value that is longer than this, as JSON, is not quoted in a fault.
+_LONGEST_QUOTE = 40
+
+
+def strength(witness: str) -> int:
+    """Rank a witness. The stronger one has the higher number."""
+    return WITNESSES.index(witness)
 
 
 @dataclass(frozen=True)
 class Verification:
-    """`valid` is None if a limit came before the recheck, and False if there is a `fault`.
+    """The answer of `verify`.
 
+    `valid` is False if there is a `fault`, and None if the check was stopped before its end.
     `witness` is the weakest support of any claim.
     """
 
@@ -46,94 +58,106 @@ class Verification:
         return self.valid is True
 
     def __str__(self) -> str:
-        verdicts = {
-            True: "not confirmed: the same method says so again, which is no second witness"
-            if self.witness == "same-method"
-            else f"valid (witness: {self.witness})",
-            False: f"rejected: {self.fault}",
-            None: "undecided: the recheck was stopped before its end",
-        }
-        checked = (f"checked: {claim}" for claim in self.checked)
-        skipped = (f"not checked: {claim}" for claim in self.not_checked)
-        return "\n".join([verdicts[self.valid], *checked, *skipped])
+        checked = [f"checked: {claim}" for claim in self.checked]
+        not_checked = [f"not checked: {claim}" for claim in self.not_checked]
+        return "\n".join([self._headline(), *checked, *not_checked])
+
+    def _headline(self) -> str:
+        if self.valid is None:
+            return "undecided: the recheck was stopped before its end"
+        if not self.valid:
+            return f"rejected: {self.fault}"
+        if self.witness == "same-method":
+            return "not confirmed: the same method says so again, which is no second witness"
+        return f"valid (witness: {self.witness})"
 
 
 class Rejected(Exception):
-    """Something that the file states is false."""
+    """The file is well formed, but something that it states is false."""
 
 
 @dataclass
 class Audit:
-    """`folder` is where the file lies. `part` names the part of it that is being checked.
+    """The record of one check, while it is made.
 
-    Of a long batch, only the first entries are `listing` their claims.
+    `part` names the part of the file that is being checked, and opens each line. A long batch turns
+    `lists_checked` off after its first entries. What is not checked is always listed.
     """
 
-    clock: Clock
-    method: Method
-    folder: Path
-    proof: Path | None
-    partial_pool: bool
-    checker: Checker
     part: str = ""
     witness: str = "arithmetic"
     finished: bool = True
     checked: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
-    listing: bool = True
+    lists_checked: bool = True
 
     @contextmanager
     def within(self, part: str) -> Iterator[None]:
-        """Name a part for the block. A fault leaves the name in place, for the outcome."""
-        outer, self.part = self.part, f"{self.part}{part}: "
+        """Name a part for the block. A fault leaves the name in place, to say where it lies."""
+        outer = self.part
+        if part:
+            self.part = f"{outer}{part}: "
         yield
         self.part = outer
 
     def rests_on(self, witness: str) -> None:
-        self.witness = min(self.witness, witness, key=WITNESSES.index)
+        self.witness = min(self.witness, witness, key=strength)
 
     def confirm(self, claim: str, witness: str = "arithmetic") -> None:
         self.rests_on(witness)
-        if self.listing:
+        if self.lists_checked:
             self.checked.append(self.part + claim)
 
-    def skip(self, claim: str) -> None:
-        if self.listing:
-            self.not_checked.append(self.part + claim)
+    def skip(self, statement: str) -> None:
+        """Record a statement that is not checked, and on which the verdict does not depend."""
+        self.not_checked.append(self.part + statement)
 
-    def give_up(self, claim: str) -> None:
+    def give_up(self, claim: str, reason: str) -> None:
+        """Record a claim whose check did not end. The file can then no longer be valid."""
         self.finished = False
-        cause = "the check could not go on"
-        if self.clock.expired:
-            cause = f"{'a signal' if self.clock.interrupted else 'a limit'} came first"
-        self.not_checked.append(f"{self.part}{claim}, since {cause}")
+        self.skip(f"{claim}, since {reason}")
 
-    def outcome(self, fault: Rejected | None = None) -> Verification:
+    def conclude(self, fault: Rejected | None, seconds: float, interrupted: bool) -> Verification:
+        valid: bool | None = True
+        if fault:
+            valid = False
+        elif not self.finished:
+            valid = None
         return Verification(
-            False if fault else self.finished or None,
-            f"{self.part}{fault}" if fault else None,
-            tuple(self.checked),
-            tuple(self.not_checked),
-            self.clock.elapsed,
-            self.clock.interrupted,
-            self.witness if self.finished and not fault else "none",
+            valid=valid,
+            fault=f"{self.part}{fault}" if fault else None,
+            checked=tuple(self.checked),
+            not_checked=tuple(self.not_checked),
+            seconds=seconds,
+            interrupted=interrupted,
+            witness=self.witness if valid else "none",
         )
 
 
-def compare(stated: Document, found: Document, names: Iterable[str]) -> None:
-    """Reject the first of these fields that the file states otherwise than it was found."""
+def compare(stated: Document, derived: Document, names: Iterable[str]) -> None:
+    """Reject the first of these fields whose stated value is not the derived one."""
     for name in names:
-        # As text, since in Python 1 equals True.
-        said, true = (json.dumps(d.get(name), sort_keys=True) for d in (stated, found))
-        if said != true:
-            if max(len(said), len(true)) > 40:
-                raise Rejected(f"its {name} does not agree with the rest of the file")
-            raise Rejected(f"it states that {name} is {said}, but it is {true}")
+        # The values are compared as text, since in Python 1 equals True.
+        said = json.dumps(stated.get(name), sort_keys=True)
+        true = json.dumps(derived.get(name), sort_keys=True)
+        if said == true:
+            continue
+        if max(len(said), len(true)) > _LONGEST_QUOTE:
+            raise Rejected(f"its {name} does not agree with the rest of the file")
+        raise Rejected(f"it states that {name} is {said}, but it is {true}")
+
+
+def compare_if_stated(stated: Document, derived: Document, names: Iterable[str]) -> None:
+    """Do as `compare` does, for fields that a file may leave out."""
+    compare(stated, derived, [name for name in names if name in stated])
 
 
 @contextmanager
 def rejecting(opening: str = "") -> Iterator[None]:
-    """What would be bad input elsewhere, such as a piece used twice, is a false statement here."""
+    """Turn bad input, such as a piece that is used twice, into a false statement.
+
+    Use this only once the file has passed its schema, so that a damaged field stays bad input.
+    """
     try:
         yield
     except InputError as error:

@@ -10,7 +10,6 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -20,13 +19,17 @@ from pysat.solvers import Solver
 
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
+from e2exact.board.runtime.documents import reading_fields
 from e2exact.board.runtime.errors import InputError, SoundnessError, warn
 from e2exact.board.runtime.files import FilePath, check_writable, numbered
 from e2exact.board.runtime.limits import Clock, Limits, Progress
-from e2exact.checking.proof_files import binary_steps
+from e2exact.board.runtime.wording import plural
+from e2exact.checking.arguments import check_limits, check_path, check_type
+from e2exact.checking.audit import Rejected
+from e2exact.checking.proof_files import EMPTY_CLAUSE, Step, binary_steps
 from e2exact.encodings.cnf import Encoding, build_cnf
 from e2exact.encodings.files.compression import packing_writer, plain_suffix
-from e2exact.encodings.files.maps import encoding_to_json
+from e2exact.encodings.files.maps import encoding_from_json, encoding_to_json
 from e2exact.halos import RigidityReport
 from e2exact.solvers.backends import loaded_solver
 from e2exact.solvers.child import Send, listen
@@ -35,17 +38,40 @@ FORMAT_VERSION = 1
 
 _ENCODING = Encoding("seam")
 _SOLVER = "cadical195"
+_SUFFIXES_OF_OTHER_FORMATS = (".lrat", ".frat", ".rup", ".lpr", ".grat", ".pbp")
 
 Proved = TypeVar("Proved", Result, RigidityReport)
 
 
 class _Unfinished(Exception):
-    """Leaves the writer, so that no file appears."""
+    """The solver was stopped. Raised inside the atomic writer, this leaves no file."""
 
 
 def check_proof_name(path: FilePath) -> None:
-    if (suffix := plain_suffix(path)) in (".lrat", ".frat", ".rup", ".lpr", ".grat", ".pbp"):
+    suffix = plain_suffix(path)
+    if suffix in _SUFFIXES_OF_OTHER_FORMATS:
         raise InputError(f"the proof is written as DRAT, not {suffix[1:].upper()}", "name it .drat")
+
+
+def refuted_budget(result: Result) -> int:
+    """Return the budget of breaks that must be refuted to prove the result's lower bound."""
+    return min(result.lower_bound - 1, result.problem.seam_count)
+
+
+def proof_encoding(result: Result) -> Encoding:
+    """Return the encoding that the result's proof names, or else the one that `certify` uses."""
+    if not result.proof:
+        return _ENCODING
+    with reading_fields("certificate"):
+        return encoding_from_json(result.proof) or _ENCODING
+
+
+def check_proof_budget(result: Result) -> None:
+    """Reject a result whose own proof, even if it holds, is too weak for its lower bound."""
+    needed = refuted_budget(result)
+    if result.proof and result.proof["max_breaks"] < needed:
+        refuted = plural(result.proof["max_breaks"], "break")
+        raise Rejected(f"its proof refutes {refuted}, but its bound needs {needed}")
 
 
 def certify(result: Proved, path: FilePath, *, limits: Limits | None = None) -> Proved:
@@ -55,6 +81,10 @@ def certify(result: Proved, path: FilePath, *, limits: Limits | None = None) -> 
     limit or Ctrl-C, no file is written and `proof` stays as it was. The regions of a rigidity
     report each get a file, numbered from 1 if there are several; one that fails is a warning.
     """
+    cure = "give a Result or a RigidityReport; certify_folder takes a saved file"
+    check_type("result", result, (Result, RigidityReport), cure)
+    check_path("path", path)
+    check_limits(limits)
     check_writable(path)
     check_proof_name(path)
     clock = Clock(limits)
@@ -62,7 +92,7 @@ def certify(result: Proved, path: FilePath, *, limits: Limits | None = None) -> 
         return _certify(result, path, clock)
     regions = list(result.regions)
     for number, region in enumerate(result.regions, 1):
-        own = numbered(path, number) if result.regions[1:] else path
+        own = numbered(path, number) if len(result.regions) > 1 else path
         try:
             regions[number - 1] = _certify(region, own, clock.part())
         except InputError as error:
@@ -71,16 +101,17 @@ def certify(result: Proved, path: FilePath, *, limits: Limits | None = None) -> 
 
 
 def _certify(result: Result, path: FilePath, clock: Clock) -> Result:
-    budget = min(result.lower_bound - 1, result.problem.seam_count)
+    budget = refuted_budget(result)
     if budget < 0 or clock.expired:
         return result
     problem = replace(result.problem, max_breaks=budget)
     try:
         with packing_writer(path) as stream:
             digest = _write_refutation(problem, stream, clock)
-    except (_Unfinished, KeyboardInterrupt) as stop:
-        if isinstance(stop, KeyboardInterrupt):
-            clock.interrupt()
+    except KeyboardInterrupt:
+        clock.interrupt()
+        return replace(result, interrupted=True)
+    except _Unfinished:
         return replace(result, interrupted=result.interrupted or clock.interrupted)
     proof = {
         "format_version": FORMAT_VERSION,
@@ -96,11 +127,11 @@ def _certify(result: Result, path: FilePath, clock: Clock) -> Result:
 
 
 def _write_refutation(problem: Problem, stream: BinaryIO, clock: Clock) -> str:
-    """Returns the digest of the text.
+    """Write the proof as text, and return its SHA-256.
 
     The solver logs into a pipe. Into a file it would log without noticing a full disk.
     """
-    # Both ways, since the solver opens its log for reading too.
+    # The pipe runs both ways, since the solver opens its log for reading too.
     reading, writing = multiprocessing.Pipe(duplex=True)
     refuted = False
 
@@ -108,7 +139,8 @@ def _write_refutation(problem: Problem, stream: BinaryIO, clock: Clock) -> str:
         nonlocal refuted
         refuted = message is True
         clock.report(Progress(stage="writing the proof"))
-        return refuted or (copy.done() and copy.exception() is not None)
+        copying_failed = copy.done() and copy.exception() is not None
+        return refuted or copying_failed
 
     with closing(reading), ThreadPoolExecutor(1) as pool:
         copy = pool.submit(_copy_as_text, reading, stream)
@@ -121,24 +153,35 @@ def _write_refutation(problem: Problem, stream: BinaryIO, clock: Clock) -> str:
 
 
 def _copy_as_text(log: Connection, stream: BinaryIO) -> str:
-    digest, ended = hashlib.sha256(), False
+    """Copy the solver's binary log as text, up to the empty clause, and return its SHA-256."""
+    digest = hashlib.sha256()
+
+    def write(step: Step) -> None:
+        line = step.as_text()
+        stream.write(line)
+        digest.update(line)
+
     with open(log.fileno(), "rb", closefd=False) as source:
-        # An empty clause of the formula itself is not logged again.
-        for deletes, clause in chain(binary_steps(source), [(False, [])]):
-            if not ended:
-                line = " ".join(["d"] * deletes + [*map(str, clause), "0\n"]).encode()
-                stream.write(line)
-                digest.update(line)
-            # The empty clause ends a proof; what a solver logs after it is tidying up.
-            ended = ended or not (deletes or clause)
+        steps = binary_steps(source)
+        for step in steps:
+            if step == EMPTY_CLAUSE:
+                break
+            write(step)
+        # The solver does not log an empty clause that the formula itself holds.
+        write(EMPTY_CLAUSE)
+        # What follows is tidying up. It is still read, so that the solver is not blocked.
+        for _ in steps:
+            pass
     return digest.hexdigest()
 
 
 def _refute(send: Send, problem: Problem, seed: int, log: Connection) -> None:
+    """Run in the child process: solve the CNF with its proof going into the pipe."""
     solver = Solver(name=_SOLVER)
     with open(log.fileno(), "wb", closefd=False) as stream:
         trace = pysolvers.cadical195_tracepr(solver.solver.cadical, stream)
-        if loaded_solver(_SOLVER, build_cnf(problem, _ENCODING), seed, solver).solve() is not False:
+        loaded = loaded_solver(_SOLVER, build_cnf(problem, _ENCODING), seed, solver)
+        if loaded.solve() is not False:
             raise SoundnessError(
                 f"the result's lower bound is wrong: a filling has {problem.max_breaks} breaks "
                 "or fewer"

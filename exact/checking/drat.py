@@ -1,8 +1,6 @@
 """Checks a DRAT proof against a CNF: with drat-trim if it is installed, and else with dratify."""
 
-import io
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,77 +13,66 @@ from e2exact.board.problem import Problem
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.checking.outside import run_outside
 from e2exact.checking.proof_files import Step, check_is_drat, read_steps
 from e2exact.encodings.cnf import Encoding, build_cnf
 from e2exact.encodings.files.compression import unpacking_reader
 from e2exact.encodings.files.dimacs import Dimacs
 from e2exact.solvers.child import ChildLostError, Send, listen
 
-_POLL_SECONDS = 0.05
+_PROGRESS = Progress(stage="checking the proof")
 
 
-class Verdict(NamedTuple):
-    """`fault` says why the proof fails, and is None if it holds."""
+class ProofCheck(NamedTuple):
+    """What a `program` says of a proof. `fault` is why it fails, and is None if it holds."""
 
-    checker: str
+    program: str
     fault: str | None
 
 
 def check_proof(
     problem: Problem, encoding: Encoding, path: FilePath, clock: Clock
-) -> Verdict | None:
-    """Whether the proof refutes the problem's CNF. None if the clock ran out first."""
+) -> ProofCheck | None:
+    """Check whether the proof refutes the problem's CNF. Return None if that is not decided."""
     check_is_drat(path)
-    verdict = None
+    outcome = None
     if program := shutil.which("drat-trim"):
         with clock.interruptible():
-            verdict = _ask_drat_trim(program, problem, encoding, path, clock)
+            outcome = _ask_drat_trim(program, problem, encoding, path, clock)
 
     def hear(message: Any) -> bool:
-        nonlocal verdict
-        verdict = message
-        clock.report(Progress(stage="checking the proof"))
+        nonlocal outcome
+        outcome = message
+        clock.report(_PROGRESS)
         return message is not None
 
-    if verdict is None and not clock.expired:
+    if outcome is None and not clock.expired:
         try:
             listen(_ask_dratify, (problem, encoding, path), clock, hear)
         except ChildLostError as error:
             warn(str(error))
-    return verdict
+    return outcome
 
 
 def _ask_drat_trim(
     program: str, problem: Problem, encoding: Encoding, path: FilePath, clock: Clock
-) -> Verdict | None:
-    """None also if the program gives no verdict."""
+) -> ProofCheck | None:
+    """Return None if the program is stopped, or gives no verdict."""
     try:
         with tempfile.TemporaryDirectory() as folder:
-            cnf, proof, log = (Path(folder, name) for name in ("f.cnf", "f.drat", "log"))
+            cnf, proof = Path(folder, "f.cnf"), Path(folder, "f.drat")
             with cnf.open("wb") as stream:
                 stream.writelines(Dimacs(build_cnf(problem, encoding).formula).chunks())
             with unpacking_reader(path) as source, proof.open("wb") as stream:
                 shutil.copyfileobj(source, stream)
-            with log.open("wb") as stream:
-                _run([program, str(cnf), str(proof)], stream, clock)
-            lines = [line.strip() for line in log.read_bytes().splitlines()]
+            ended = run_outside([program, str(cnf), str(proof)], clock, lambda _: _PROGRESS)
     except (OSError, EOFError):
         return None
-    if b"s NOT VERIFIED" in lines:
-        return Verdict("drat-trim", "it is no refutation of this CNF")
-    return Verdict("drat-trim", None) if b"s VERIFIED" in lines else None
-
-
-def _run(command: list[str], log: io.BufferedWriter, clock: Clock) -> None:
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as process:
-        try:
-            while process.returncode is None and not clock.expired:
-                try:
-                    process.wait(_POLL_SECONDS)
-                except subprocess.TimeoutExpired:
-                    clock.report(Progress(stage="checking the proof"))
-        finally:
-            process.kill()
+    if ended and "s NOT VERIFIED" in ended.output:
+        return ProofCheck("drat-trim", "it is no refutation of this CNF")
+    if ended and "s VERIFIED" in ended.output:
+        return ProofCheck("drat-trim", None)
+    return None
 
 
 def _ask_dratify(send: Send, problem: Problem, encoding: Encoding, path: FilePath) -> None:
@@ -97,13 +84,13 @@ def _ask_dratify(send: Send, problem: Problem, encoding: Encoding, path: FilePat
             raise
         except (ValueError, EOFError):
             fault = "it is cut off, or is not in the DRAT format"
-    send(Verdict("dratify", fault))
+    send(ProofCheck("dratify", fault))
 
 
 def dratify_fault(
     clauses: Iterator[list[int]], variables: int, steps: Iterator[Step]
 ) -> str | None:
-    """Why the steps are no refutation of the clauses, or None if they are one."""
+    """Say why the steps are no refutation of the clauses, or return None if they are one."""
     formula = dratify.CNF(variables)
     for clause in clauses:
         formula.add(map(dratify.from_dimacs, clause))
@@ -112,7 +99,8 @@ def dratify_fault(
 
     def internal(literal: int) -> int:
         # The proof's own variables are numbered densely, since the checker's tables grow with them.
-        if (variable := abs(literal)) > variables:
+        variable = abs(literal)
+        if variable > variables:
             variable = extensions.setdefault(variable, variables + len(extensions) + 1)
         return dratify.from_dimacs(variable if literal > 0 else -variable)
 
@@ -128,11 +116,12 @@ def dratify_fault(
 
 
 def _is_reason(checker: dratify.DRATChecker, literals: list[int]) -> bool:
-    """Whether the clause forces a literal outright.
+    """Return whether the clause forces a literal outright.
 
     dratify would delete it and keep the literal, and then accept that literal's negation by RAT.
     Like drat-trim, we keep such a clause.
     """
     values = checker.prop.val
-    left = [literal for literal in literals if literal >= len(values) or values[literal] != F]
-    return len(left) == 1 and left[0] < len(values) and values[left[0]] == T
+    # A variable that the proof has only just brought in has no value yet.
+    known = [values[literal] if literal < len(values) else None for literal in literals]
+    return [value for value in known if value != F] == [T]

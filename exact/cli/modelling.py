@@ -157,7 +157,11 @@ def decode(
 
 def verify(
     result: Annotated[
-        str, Argument(metavar="RESULT", help="A saved .json file, or - for standard input.")
+        str,
+        Argument(
+            metavar="RESULT",
+            help="A saved .json file, a folder of certify or report, or - for standard input.",
+        ),
     ],
     method: MethodOptions,
     limits: LimitOptions,
@@ -167,6 +171,9 @@ def verify(
     partial_pool: Annotated[
         bool, Option("--partial-pool", help="Allow a pool that lacks available pieces.")
     ] = False,
+    formal: Annotated[
+        bool, Option("--formal", help="Check by e2verify, the checker that is proved correct.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Recheck a saved result: rescore its board, and check its bound by a second witness."""
@@ -174,11 +181,17 @@ def verify(
     def work() -> Answer:
         with limits.live() as live:
             found = e2exact.verify(
-                result, proof=proof, method=method.build(), partial_pool=partial_pool, limits=live
+                result,
+                proof=proof,
+                method=method.build(),
+                partial_pool=partial_pool,
+                formal=formal,
+                limits=live,
             )
         code = exit_code(decided=found.valid is True, interrupted=found.interrupted)
-        lines = str(found).split("\n")
-        return Answer(found.to_json(), lines, code=REJECTED if found.valid is False else code)
+        if found.valid is False:
+            code = REJECTED
+        return Answer(found.to_json(), str(found).split("\n"), code=code)
 
     Job(
         OutputOptions(as_json=as_json),

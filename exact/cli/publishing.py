@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import e2exact
+from e2exact.board.runtime.wording import plural
 from e2exact.cli.jobs import Answer, Job, exit_code
 from e2exact.cli.options import (
     BoardArgument,
@@ -23,7 +24,7 @@ def certify(
     folder: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Made if need be.")],
     as_json: JsonOption = False,
 ) -> None:
-    """Write a result, the stand-alone checker and a README into a folder. Checks nothing."""
+    """Audit a result, and write a folder with which a stranger can check its claim."""
 
     def work() -> Answer:
         names = [path.name for path in e2exact.certify_folder(result, folder)]
@@ -39,14 +40,14 @@ def report(
     limits: LimitOptions,
     folder: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="FOLDER", help="For the page, pictures and results."),
+        Option("--output", "-o", metavar="FOLDER", help="For the pages, pictures and results."),
     ] = None,
     clues: CluesOption = "keep",
     as_json: JsonOption = False,
 ) -> None:
-    """Prove all that time allows about a board, and write a page. Default time: 120 s."""
+    """Prove all that time allows about a board, on pages to post. Default time: 120 s."""
     from e2exact.board.clues import pin_clues
-    from e2exact.checking.findings import PAGE
+    from e2exact.checking.folders import HTML_PAGE, MARKDOWN_PAGE, TEXT_PAGE
     from e2exact.checking.report import report_on
     from e2exact.instances.loading import name_of
 
@@ -60,12 +61,19 @@ def report(
         code = exit_code(interrupted=found.interrupted)
         if failure:
             note(f"error: {failure}")
+            code = BAD_INPUT
         if folder is None or failure:
-            raw = None if as_json else found.page().encode()
-            return Answer(found.to_json(), code=BAD_INPUT if failure else code, raw=raw)
-        lines = [f"{claim.text} (witness: {claim.witness})." for claim in found.claims]
+            page = None if as_json else found.page().encode(errors="replace")
+            return Answer(found.to_json(), code=code, raw=page)
+        lines = [found.headline]
+        lines += [f"{claim.text} (witness: {claim.witness})." for claim in found.claims]
+        if found.open:
+            lines.append(
+                f"The pages also list what stays open: {plural(len(found.open), 'region')}."
+            )
+        lines.append(f"Wrote {HTML_PAGE}, {TEXT_PAGE} and {MARKDOWN_PAGE} in {folder}.")
         better = found.best if found.best is not board else None
-        return Answer(found.to_json(), [*lines, f"Wrote {folder / PAGE}."], better, code)
+        return Answer(found.to_json(), lines, better, code)
 
     Job(OutputOptions(as_json=as_json), watches_clock=True, saved_in=folder).run(work)
 

@@ -1,18 +1,23 @@
 """certify and report, and the band that goes deeper."""
 
+import json
 import random
+import re
 from dataclasses import replace
+from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
 
 import e2exact
-from e2exact import Limits, Region, band, generate, save_board, verify, viewer_link
+from e2exact import InputError, Limits, Region, band, generate, save_board, verify, viewer_link
 from e2exact.checking import e2check
 from e2exact.regions import choose_band
 from support.problems import random_board
-from support.shared import SAMPLES
-from support.solving import flawed_board
+from support.shared import SAMPLES, data_file, needs_data
+from support.solving import flawed_board, flawed_problem
+
+PAGES = ["report.md", "report.txt", "index.html"]
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +56,9 @@ def test_a_drat_proof_comes_with_its_cnf(cli):
 def test_the_checker_reads_the_folder_of_any_stored_answer(name):
     e2exact.certify_folder(SAMPLES / f"{name}.json", "claim")
     assert e2check.main(["claim/result.json"]) == 0
+    assert verify("claim").valid
+    offers_e2verify = "e2verify result.json" in Path("claim/README.md").read_text()
+    assert offers_e2verify == (name != "count-v1")
 
 
 def test_certify_writes_over_nothing_of_the_users(cli):
@@ -69,6 +77,36 @@ def test_certify_writes_over_nothing_of_the_users(cli):
     )
 
 
+@pytest.mark.parametrize(
+    "change",
+    [{"official": True}, {"score": 17}, {"status": "infeasible"}, {"score_bound": 0}, {"url": "x"}],
+)
+def test_a_false_statement_is_not_certified(cli, change):
+    document = e2exact.solve_problem(flawed_problem()).to_json()
+    Path("r.json").write_text(json.dumps({**document, **change}))
+    assert cli("certify", "r.json", "-o", "claim").refused("cannot be certified", *change)
+    assert not Path("claim").exists()
+
+
+def test_a_planted_puzzle_cannot_pass_for_the_official_one():
+    document = band(generate(16, 16), Region(top=1)).to_json()
+    with pytest.raises(InputError, match="official"):
+        e2exact.certify_folder({**document, "official": True}, "claim")
+    e2exact.certify_folder({**document, "name": "Eternity II", "record": 480}, "claim")
+    title, *lines = Path("claim/README.md").read_text().splitlines()
+    assert "Eternity" not in title
+    assert "- the fields record" in lines
+
+
+def test_a_proof_of_another_budget_is_not_offered():
+    true = e2exact.certify(e2exact.solve_problem(flawed_problem()), "p.drat")
+    raised = replace(true, board=true.problem.board, lower_bound=true.breaks_before)
+    with pytest.raises(InputError, match="its proof refutes 2 breaks"):
+        e2exact.certify_folder(raised, "claim")
+    e2exact.certify_folder(true, "claim")
+    assert "refutes a budget of 2" in Path("claim/README.md").read_text()
+
+
 def test_a_report_proves_checks_and_shows_the_better_board(cli):
     found = cli("report", viewer_link(flawed_board()), "-o", "out", "--json").json
     page = Path("out/report.md").read_text()
@@ -82,12 +120,92 @@ def test_a_report_proves_checks_and_shows_the_better_board(cli):
     assert {"board.png", "better.png", "e2check.py"} <= {p.name for p in Path("out").iterdir()}
 
 
+def test_every_page_leads_with_the_best_board_and_the_folder_is_verified():
+    found = e2exact.report(flawed_board(), "out")
+    assert found.claims[0].result.score == 14
+    assert found.headline.endswith("to 14, and no refill scores more.")
+    for page in PAGES:
+        words = " ".join(Path("out", page).read_text().split())
+        assert words.index(found.headline) < words.index(found.claims[0].text)
+        assert all(said in words for said in ("A break", "A halo", "e2verify results/"))
+    assert len({claim.cells for claim in found.claims}) == len(found.claims)
+    assert not any(re.search(r"\b1 (row|column)", claim.text) for claim in found.claims)
+    lines = Path("out/report.txt").read_text().splitlines()
+    assert all(len(line) <= 72 and line.isascii() for line in lines if "://" not in line)
+    assert verify("out").witness == verify(found).witness == "checker"
+
+
+def test_a_better_board_is_found_in_a_region_whose_proof_looks_hopeless():
+    """Shuffled rows have many breaks, but a search finds the perfect filling at once."""
+    planted = generate(8, 8, seed=1)
+    inner = [cell for cell in range(8, 32) if 0 < cell % 8 < 7]
+    pieces = [planted.placements[cell] for cell in inner]
+    random.Random(0).shuffle(pieces)
+    found = e2exact.report(planted.with_placements(inner, pieces), limits=Limits(node_limit=10**6))
+    assert (found.best.score, found.open) == (planted.max_score, ())
+
+
+@needs_data
+def test_the_better_board_of_the_mirrored_463_is_found_or_its_rows_are_left_open():
+    board = e2exact.load_board(data_file("palimpsest-463"))
+    mirrored = board.edges.reshape(16, 16, 4)[:, ::-1][:, :, [0, 3, 2, 1]]
+    letters = "".join(chr(ord("a") + colour) for colour in mirrored.ravel())
+    link = f"https://e2.bucas.name/#board_w=16&board_h=16&board_edges={letters}"
+
+    def stop_at_469(progress):
+        if progress.score == 469 and progress.stage.startswith("the "):
+            raise KeyboardInterrupt
+
+    limits = Limits(node_limit=10**7, time_limit=600, on_progress=stop_at_469)
+    assert e2exact.report(link, clues="none", limits=limits).best.score == 469
+    unstarted = e2exact.report(link, clues="none", limits=Limits(time_limit=0))
+    assert {"the top 4 rows", "the whole board"} <= {region.name for region in unstarted.open}
+
+
+def test_a_report_writes_over_no_page_of_the_users(cli):
+    for page in PAGES:
+        Path(page).write_text("mine")
+        assert cli("report", viewer_link(flawed_board()), "-o", ".").refused(page)
+        Path(page).unlink()
+
+
+class Tags(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.found = []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.found.append((tag, dict(attributes)))
+
+
+def test_the_web_page_loads_nothing_and_a_name_stays_text_in_it():
+    board = flawed_board()
+    name = '</title></svg><script>x</script><img src="a"> {{ 7 * 7 }} \ud800'
+    found = e2exact.report(replace(board, puzzle=replace(board.puzzle, name=name)), "out")
+    html = Path("out/index.html").read_text()
+    tags = Tags(html).found
+    assert "&lt;script&gt;x" in html
+    assert not {tag for tag, _ in tags} & {"script", "img", "iframe", "object", "image"}
+    assert not re.search(r"url\(|@import", html)
+    loaded = [
+        value
+        for tag, attributes in tags
+        for key, value in attributes.items()
+        if tag != "a" and key in ("src", "href", "xlink:href")
+    ]
+    assert all(value.startswith(("#", "data:")) for value in loaded)
+    assert sum(attributes.get("class") == "map" for _, attributes in tags) == len(found.claims)
+
+
 def test_a_report_says_what_stays_open_and_replaces_an_earlier_one():
     e2exact.report(flawed_board(), "out")
-    board = random_board(random.Random(0), 12, 12, 14, noise=0.03)
-    found = e2exact.report(board, "out", limits=Limits(time_limit=1.5))
-    assert any(question.estimate for question in found.open)
-    assert "What stays open" in Path("out/report.md").read_text()
+    board = random_board(random.Random(0), 7, 7, 6, noise=0.1)
+    found = e2exact.report(board, "out", limits=Limits(node_limit=20_000, time_limit=20))
+    assert any(region.estimate for region in found.open)
+    for page in PAGES:
+        words = " ".join(Path("out", page).read_text().lower().split())
+        assert all(region.name in words for region in found.open)
     assert {f"results/{p.name}" for p in Path("out/results").iterdir()} == {
         c.file for c in found.claims
     }

@@ -1,0 +1,247 @@
+"""Decides how `report` spends its time.
+
+1. The hunt for better boards comes first. Each region at the front of its family gets a short
+   search, and then a longer one. An estimate cannot take their place: it prices the proof that the
+   board is already the best, and a region that holds a much better board is solved far sooner.
+2. Then come proofs, and the checks of what is proved, always the cheapest next.
+
+No task may take more than half of the time that is left, unless nothing else is waiting.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+from e2exact.board.board import Board
+from e2exact.board.problem import Problem
+from e2exact.board.result import Result
+from e2exact.board.runtime.errors import SoundnessError
+from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.checking.claims import Claim, OpenRegion, by_importance
+from e2exact.checking.survey_regions import MOST_CELLS, NamedRegion, families_of
+from e2exact.checking.verification import verify
+from e2exact.estimates import Estimate, estimate
+from e2exact.methods import run_method
+
+# These are the nodes of a region's searches in the hunt: about 0.1 s and 1 s of one core.
+_HUNTING_NODES = (3_000_000, 30_000_000)
+# The hunt tries this many open regions of each family, since a larger one can be the easier.
+_HUNTING_DEPTH = 2
+# The whole hunt gets at most this share of the time limit, and each estimate gets that one.
+_HUNTING_SHARE, _ESTIMATING_SHARE = 0.5, 0.01
+# The checker takes about this many times as long as the search did.
+_CHECKING_COST = 4
+# A check is not begun if it should take this many times the time left, since half a check is none.
+_HOPELESS_CHECK = 2
+# What has been found is saved before any task that should take more seconds than this.
+_LONG_TASK = 1.0
+
+
+@dataclass(eq=False)
+class _Question:
+    """The best refill of one region, and what has been done about it so far."""
+
+    region: NamedRegion
+    claim: Claim | None = None
+    estimate: Estimate | None = None
+    hunted_nodes: int = 0
+    proof_tried: bool = False
+    check_tried: bool = False
+
+
+class _Task(NamedTuple):
+    """A proof or a check. `run` takes the seconds that it may use."""
+
+    expected_seconds: float
+    least_seconds: float
+    run: Callable[[float], None]
+
+
+class Survey:
+    """All the work of one report. `save` is called whenever a kill would lose something."""
+
+    def __init__(self, board: Board, clock: Clock, save: Callable[[], object]) -> None:
+        self._board, self._clock, self._save = board, clock, save
+        self._time_limit = clock.remaining
+        self._hunting_seconds = _HUNTING_SHARE * self._time_limit
+        self._best_score = board.score
+        families = families_of(board)
+        questions = {region: _Question(region) for family in families for region in family}
+        self._questions = list(questions.values())
+        self._families = [[questions[region] for region in family] for family in families]
+
+    def run(self) -> None:
+        while not self._clock.expired:
+            # A proof moves its family's front, and the new regions there are hunted first.
+            self._hunt()
+            self._estimate_the_front()
+            tasks = self._proofs() + self._checks()
+            if not tasks or self._clock.expired:
+                return
+            task = min(tasks, key=lambda task: task.expected_seconds)
+            if task.expected_seconds > _LONG_TASK:
+                self._save()
+            task.run(self._cap(task, waiting=len(tasks) - 1))
+
+    def claims(self) -> list[Claim]:
+        """List the claims that are worth reading, the most important first."""
+        claims = [q.claim for q in self._questions if q.claim and self._says_something(q)]
+        return by_importance([c for c in claims if not any(o.replaces(c) for o in claims)])
+
+    def open_regions(self) -> list[OpenRegion]:
+        """List every region whose best refill is still unknown."""
+        return [
+            OpenRegion(q.region.name, q.region.cells, q.claim is not None, q.estimate)
+            for q in self._questions
+            if self._is_open(q) and not q.region.thin
+        ]
+
+    def _is_open(self, question: _Question) -> bool:
+        # Once a perfect board is found, there is nothing left to ask.
+        if self._best_score == self._board.max_score:
+            return False
+        claim = question.claim
+        if claim and claim.result.decided:
+            return False
+        for larger in self._all_claims():
+            if claim and larger.implies(claim):
+                return False
+            unbeaten = larger.status == "optimal" and larger.result.board == self._board
+            if unbeaten and question.region.cells <= larger.cells:
+                return False
+        return True
+
+    def _all_claims(self) -> list[Claim]:
+        return [question.claim for question in self._questions if question.claim]
+
+    def _front(self, depth: int = 1) -> list[_Question]:
+        """List the first open questions of each family, with the smallest regions first."""
+        front: list[_Question] = []
+        for family in self._families:
+            still_open = [question for question in family if self._is_open(question)]
+            front += [q for q in still_open[:depth] if len(q.region.cells) <= MOST_CELLS]
+        return sorted(dict.fromkeys(front), key=lambda question: len(question.region.cells))
+
+    def _says_something(self, question: _Question) -> bool:
+        claim = question.claim
+        if claim is None:
+            return False
+        if claim.improves and claim is self._best_claim():
+            return True
+        if question.region.thin:
+            return False
+        if claim.result.decided:
+            return True
+        # Of the bounds that a short search leaves, only that of a family's first region matters.
+        return claim.result.lower_bound > 0 and question in self._front()
+
+    def _best_claim(self) -> Claim:
+        """Choose among the claims with the best board: a proof if there is one, and a large one."""
+        return by_importance(self._all_claims())[0]
+
+    def _hunt(self) -> None:
+        hunt = self._clock.part(max(0.0, self._hunting_seconds))
+        node_limit = self._clock.limits.node_limit
+        for nodes in _HUNTING_NODES:
+            if node_limit is not None:
+                nodes = min(nodes, node_limit)
+            while not hunt.expired:
+                front = self._front(_HUNTING_DEPTH)
+                waiting = [q for q in front if q.hunted_nodes < nodes and not q.proof_tried]
+                if not waiting:
+                    break
+                question = waiting[0]
+                question.hunted_nodes = nodes
+                self._search(question, hunt.part(hunt.remaining / 2, nodes=nodes))
+        self._hunting_seconds -= hunt.elapsed
+
+    def _estimate_the_front(self) -> None:
+        for question in self._front():
+            if question.estimate is None and not self._clock.expired:
+                share = self._clock.part(_ESTIMATING_SHARE * self._time_limit)
+                problem = Problem.refill(self._board, question.region.cells)
+                question.estimate = estimate(problem, limits=share.what_is_left())
+
+    def _proofs(self) -> list[_Task]:
+        tasks = []
+        for question in self._front():
+            if question.estimate and not question.proof_tried:
+                least, _ = question.estimate.seconds_range
+                tasks.append(
+                    _Task(question.estimate.seconds, least, partial(self._prove, question))
+                )
+        return tasks
+
+    def _checks(self) -> list[_Task]:
+        checked = [claim for claim in self._all_claims() if claim.witness != "none"]
+        tasks = []
+        for question in self._questions:
+            claim = question.claim
+            if claim is None or question.check_tried or not self._says_something(question):
+                continue
+            seconds = _CHECKING_COST * claim.result.seconds if claim.result.lower_bound else 0.0
+            in_reach = seconds <= _HOPELESS_CHECK * self._clock.remaining
+            if in_reach and not any(other.implies(claim) for other in checked):
+                tasks.append(_Task(seconds, 0.0, partial(self._check, question)))
+        return tasks
+
+    def _cap(self, task: _Task, waiting: int) -> float:
+        """Return the seconds that a task may take, while so many others are waiting."""
+        remaining = self._clock.remaining
+        if task.least_seconds > remaining:
+            # A proof that cannot end may still find a better board. All such share the time.
+            return remaining / (waiting + 1)
+        return remaining / 2 if waiting else remaining
+
+    def _prove(self, question: _Question, seconds: float) -> None:
+        question.proof_tried = True
+        # Under a small node limit, the hunt has already made this very search.
+        if question.hunted_nodes != self._clock.limits.node_limit:
+            self._search(question, self._clock.part(seconds))
+
+    def _search(self, question: _Question, clock: Clock) -> None:
+        """Search the region, and keep the result unless an earlier one says as much."""
+        name = question.region.name
+        self._clock.report(Progress(stage=name, score=self._best_score))
+        result = run_method(Problem.refill(self._board, question.region.cells), "search", clock)
+        earlier = question.claim.result if question.claim else None
+        if earlier and earlier.lower_bound >= result.lower_bound:
+            # The plan belongs with the bound, so only the board is taken over.
+            result = _with_board_of(result, earlier)
+        for claim in self._all_claims():
+            if claim.cells <= question.region.cells:
+                result = _with_board_of(claim.result, result)
+        if result is not earlier:
+            question.claim, question.check_tried = Claim(name, result), False
+        if (result.score or 0) > self._best_score:
+            self._best_score = result.score or 0
+            self._save()
+
+    def _check(self, question: _Question, seconds: float) -> None:
+        claim = question.claim
+        assert claim is not None
+        question.check_tried = True
+        limits = replace(self._clock.limits, time_limit=seconds, node_limit=None)
+        found = verify(claim.result, limits=limits)
+        if found.valid is False:
+            raise SoundnessError(f"the check of {claim.region} failed: {found.fault}")
+        if found.interrupted:
+            self._clock.interrupt()
+        question.claim = replace(claim, witness=found.witness)
+
+
+def _with_board_of(donor: Result, result: Result) -> Result:
+    """Give the result the donor's board, if that is a better filling of the result's cells.
+
+    The donor's region must lie within the result's.
+    """
+    board = donor.board
+    if board is None or not board.filled[list(result.cells)].all():
+        return result
+    breaks = board.breaks_touching(result.cells)
+    if breaks < result.lower_bound:
+        raise SoundnessError(f"a bound of {result.lower_bound} is false: a board has {breaks}")
+    if result.breaks is not None and result.breaks <= breaks:
+        return result
+    return replace(result, board=board)
