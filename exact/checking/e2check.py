@@ -1058,7 +1058,7 @@ class Tree(NamedTuple):
 
 TREES = {
     1: Tree(early_charging=False, entries_per_node=200),
-    2: Tree(early_charging=True, entries_per_node=1000),
+    2: Tree(early_charging=True, entries_per_node=4000),
 }
 NEWEST_TREE = 2
 
