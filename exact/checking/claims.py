@@ -109,17 +109,26 @@ class Claim:
 
 
 def by_importance(claims: Sequence[Claim]) -> list[Claim]:
-    """Put the best board first. Then come finished proofs, those that cover more breaks first."""
+    """Sort claims for a reader.
 
-    def importance(claim: Claim) -> tuple[int, bool, int, int]:
+    The one with the best board leads. Then come finished proofs, and then mere bounds. Among
+    these, a better board comes first, and then a claim that accounts for more breaks.
+    """
+
+    def importance(claim: Claim) -> tuple[bool, int, int, int]:
         result = claim.result
         better_score = claim.score if claim.improves else 0
-        covered = result.problem.board.breaks_touching(result.cells)
-        if not result.decided:
-            covered = result.lower_bound
-        return better_score, result.decided, covered, len(claim.cells)
+        breaks = result.lower_bound
+        if result.decided:
+            breaks = result.problem.board.breaks_touching(result.cells)
+        return result.decided, better_score, breaks, len(claim.cells)
 
-    return sorted(claims, key=importance, reverse=True)
+    ranked = sorted(claims, key=importance, reverse=True)
+    if better := [claim for claim in ranked if claim.improves]:
+        best = max(better, key=lambda claim: claim.score)
+        ranked.remove(best)
+        ranked.insert(0, best)
+    return ranked
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class Report:
 
     @property
     def headline(self) -> str:
-        """This is the finding that matters most, in a sentence."""
+        """This is the finding that matters most, in words."""
         return self._pages().headline
 
     def to_json(self) -> Document:

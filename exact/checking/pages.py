@@ -1,5 +1,6 @@
 """The words of a report, which its three pages share: HTML, Markdown and plain text."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from e2exact.checking.templating import render
 from e2exact.instances import viewer_link
 
 _SUPPORT = {
-    "none": "the search alone: there was no time to check it",
+    "none": "the search alone, with no check yet",
     "same-method": "the search alone, which was run twice",
     "other-method": "the search and another solver",
     "checker": "the search and the independent checker",
@@ -66,7 +67,9 @@ class Pages:
         result = lead.result
         if lead.improves:
             found = f"Refilling {lead.region} raises the score from {board.score} to {lead.score}"
-            return f"{found}, and no refill scores more." if result.decided else f"{found}."
+            if result.decided:
+                return f"{found}. No refill of that region scores more."
+            return f"{found}."
         if result.status == "optimal":
             return f"No refill of {lead.region} scores more than {lead.score}."
         if result.status == "bounded" and result.score_bound is not None:
@@ -81,7 +84,7 @@ class Pages:
             pieces = "the official Eternity II set"
         placed = f"{board.placed} pieces placed, " if board.placed < puzzle.size else ""
         return (
-            f"This is a board of {pieces}, with {placed}{describe_clues(board)}. It scores "
+            f"The board uses {pieces}, with {placed}{describe_clues(board)}. It scores "
             f"{board.score} of {board.max_score}, and has {plural(board.breaks, 'break')}."
         )
 
@@ -115,7 +118,7 @@ class Pages:
 
     @property
     def not_searched(self) -> str:
-        return "; ".join(region.name for region in self.open if not region.searched)
+        return "; ".join(_in_ranges([r.name for r in self.open if not r.searched]))
 
     @property
     def suits_e2verify(self) -> bool:
@@ -138,9 +141,10 @@ class Pages:
         if estimate is None:
             return "The cost of a proof was not estimated."
         if estimate.seconds > _CENTURIES:
-            return "A proof would take centuries, or more."
+            return "By a rough estimate, a proof would take centuries."
         least, most = map(duration, estimate.seconds_range)
-        return f"A proof should take {least} to {most} on {plural(estimate.threads, 'thread')}."
+        threads = plural(estimate.threads, "thread")
+        return f"By a rough estimate, a proof would take {least} to {most} on {threads}."
 
     def link(self, board: Board) -> str | None:
         return viewer_link(board)
@@ -157,3 +161,25 @@ class Pages:
 
     def map_text(self, cells: Collection[int]) -> list[str]:
         return region_maps.as_text(self.board, cells)
+
+
+def _in_ranges(names: Sequence[str]) -> list[str]:
+    """Join each run of names that count up, as in "the top 7 to 15 rows"."""
+
+    def successor(name: str) -> str:
+        return re.sub("[0-9]+", lambda number: str(int(number[0]) + 1), name)
+
+    runs: list[list[str]] = []
+    for name in names:
+        if runs and name == successor(runs[-1][-1]):
+            runs[-1].append(name)
+        else:
+            runs.append([name])
+    joined = []
+    for first, *others in runs:
+        if others:
+            (last,) = re.findall("[0-9]+", others[-1])
+            joined.append(re.sub("([0-9]+)", rf"\1 to {last}", first))
+        else:
+            joined.append(first)
+    return joined

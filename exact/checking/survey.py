@@ -3,7 +3,8 @@
 1. The hunt for better boards comes first. Each region at the front of its family gets a short
    search, and then a longer one. An estimate cannot take their place: it prices the proof that the
    board is already the best, and a region that holds a much better board is solved far sooner.
-2. Then come proofs, and the checks of what is proved, always the cheapest next.
+2. Then come proofs, and the checks of what is proved, always the cheapest next. Only the check of
+   the claim that will lead the report jumps the queue.
 
 No task may take more than half of the time that is left, unless nothing else is waiting.
 """
@@ -28,8 +29,10 @@ from e2exact.methods import run_method
 _HUNTING_NODES = (3_000_000, 30_000_000)
 # The hunt tries this many open regions of each family, since a larger one can be the easier.
 _HUNTING_DEPTH = 2
-# The whole hunt gets at most this share of the time limit, and each estimate gets that one.
-_HUNTING_SHARE, _ESTIMATING_SHARE = 0.5, 0.01
+# The whole hunt gets at most this share of the time limit.
+_HUNTING_SHARE = 0.5
+# An estimate gets at most this share of the time limit, and at most these seconds.
+_ESTIMATING_SHARE, _ESTIMATING_SECONDS = 0.025, 2.0
 # The checker takes about this many times as long as the search did.
 _CHECKING_COST = 4
 # A check is not begun if it should take this many times the time left, since half a check is none.
@@ -46,8 +49,19 @@ class _Question:
     claim: Claim | None = None
     estimate: Estimate | None = None
     hunted_nodes: int = 0
+    longest_search: float = 0.0  # seconds
     proof_tried: bool = False
     check_tried: bool = False
+
+    @property
+    def cost(self) -> Estimate | None:
+        """This is the estimate, raised if a search has already failed in the time that it names."""
+        if self.estimate is None:
+            return None
+        least, _ = self.estimate.seconds_range
+        if not 0 < least < self.longest_search:
+            return self.estimate
+        return replace(self.estimate, seconds=self.estimate.seconds * self.longest_search / least)
 
 
 class _Task(NamedTuple):
@@ -56,6 +70,7 @@ class _Task(NamedTuple):
     expected_seconds: float
     least_seconds: float
     run: Callable[[float], None]
+    urgent: bool = False
 
 
 class Survey:
@@ -79,7 +94,7 @@ class Survey:
             tasks = self._proofs() + self._checks()
             if not tasks or self._clock.expired:
                 return
-            task = min(tasks, key=lambda task: task.expected_seconds)
+            task = min(tasks, key=lambda task: (not task.urgent, task.expected_seconds))
             if task.expected_seconds > _LONG_TASK:
                 self._save()
             task.run(self._cap(task, waiting=len(tasks) - 1))
@@ -92,7 +107,7 @@ class Survey:
     def open_regions(self) -> list[OpenRegion]:
         """List every region whose best refill is still unknown."""
         return [
-            OpenRegion(q.region.name, q.region.cells, q.claim is not None, q.estimate)
+            OpenRegion(q.region.name, q.region.cells, q.claim is not None, q.cost)
             for q in self._questions
             if self._is_open(q) and not q.region.thin
         ]
@@ -127,7 +142,7 @@ class Survey:
         claim = question.claim
         if claim is None:
             return False
-        if claim.improves and claim is self._best_claim():
+        if claim.improves and claim is self._leading_claim():
             return True
         if question.region.thin:
             return False
@@ -136,8 +151,7 @@ class Survey:
         # Of the bounds that a short search leaves, only that of a family's first region matters.
         return claim.result.lower_bound > 0 and question in self._front()
 
-    def _best_claim(self) -> Claim:
-        """Choose among the claims with the best board: a proof if there is one, and a large one."""
+    def _leading_claim(self) -> Claim:
         return by_importance(self._all_claims())[0]
 
     def _hunt(self) -> None:
@@ -157,33 +171,38 @@ class Survey:
         self._hunting_seconds -= hunt.elapsed
 
     def _estimate_the_front(self) -> None:
+        seconds = min(_ESTIMATING_SHARE * self._time_limit, _ESTIMATING_SECONDS)
         for question in self._front():
             if question.estimate is None and not self._clock.expired:
-                share = self._clock.part(_ESTIMATING_SHARE * self._time_limit)
+                share = self._clock.part(seconds)
                 problem = Problem.refill(self._board, question.region.cells)
                 question.estimate = estimate(problem, limits=share.what_is_left())
 
     def _proofs(self) -> list[_Task]:
         tasks = []
         for question in self._front():
-            if question.estimate and not question.proof_tried:
-                least, _ = question.estimate.seconds_range
-                tasks.append(
-                    _Task(question.estimate.seconds, least, partial(self._prove, question))
-                )
+            if question.cost and not question.proof_tried:
+                least, _ = question.cost.seconds_range
+                tasks.append(_Task(question.cost.seconds, least, partial(self._prove, question)))
         return tasks
 
     def _checks(self) -> list[_Task]:
+        remaining = self._clock.remaining
+        waiting = {
+            question.claim: question
+            for question in self._questions
+            if question.claim and not question.check_tried and self._says_something(question)
+        }
+        affordable = [claim for claim in waiting if _seconds_to_check(claim) <= remaining / 2]
         checked = [claim for claim in self._all_claims() if claim.witness != "none"]
         tasks = []
-        for question in self._questions:
-            claim = question.claim
-            if claim is None or question.check_tried or not self._says_something(question):
-                continue
-            seconds = _CHECKING_COST * claim.result.seconds if claim.result.lower_bound else 0.0
-            in_reach = seconds <= _HOPELESS_CHECK * self._clock.remaining
-            if in_reach and not any(other.implies(claim) for other in checked):
-                tasks.append(_Task(seconds, 0.0, partial(self._check, question)))
+        for claim, question in waiting.items():
+            seconds = _seconds_to_check(claim)
+            # A smaller region's claim is checked only if a larger one's cannot be.
+            needless = any(larger.implies(claim) for larger in checked + affordable)
+            if not needless and seconds <= _HOPELESS_CHECK * remaining:
+                urgent = claim in affordable and claim is self._leading_claim()
+                tasks.append(_Task(seconds, 0.0, partial(self._check, question), urgent))
         return tasks
 
     def _cap(self, task: _Task, waiting: int) -> float:
@@ -205,6 +224,7 @@ class Survey:
         name = question.region.name
         self._clock.report(Progress(stage=name, score=self._best_score))
         result = run_method(Problem.refill(self._board, question.region.cells), "search", clock)
+        question.longest_search = max(question.longest_search, result.seconds)
         earlier = question.claim.result if question.claim else None
         if earlier and earlier.lower_bound >= result.lower_bound:
             # The plan belongs with the bound, so only the board is taken over.
@@ -229,6 +249,10 @@ class Survey:
         if found.interrupted:
             self._clock.interrupt()
         question.claim = replace(claim, witness=found.witness)
+
+
+def _seconds_to_check(claim: Claim) -> float:
+    return _CHECKING_COST * claim.result.seconds if claim.result.lower_bound else 0.0
 
 
 def _with_board_of(donor: Result, result: Result) -> Result:

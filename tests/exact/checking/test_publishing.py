@@ -123,7 +123,7 @@ def test_a_report_proves_checks_and_shows_the_better_board(cli):
 def test_every_page_leads_with_the_best_board_and_the_folder_is_verified():
     found = e2exact.report(flawed_board(), "out")
     assert found.claims[0].result.score == 14
-    assert found.headline.endswith("to 14, and no refill scores more.")
+    assert found.headline.endswith("to 14. No refill of that region scores more.")
     for page in PAGES:
         words = " ".join(Path("out", page).read_text().split())
         assert words.index(found.headline) < words.index(found.claims[0].text)
@@ -160,6 +160,18 @@ def test_the_better_board_of_the_mirrored_463_is_found_or_its_rows_are_left_open
     assert e2exact.report(link, clues="none", limits=limits).best.score == 469
     unstarted = e2exact.report(link, clues="none", limits=Limits(time_limit=0))
     assert {"the top 4 rows", "the whole board"} <= {region.name for region in unstarted.open}
+
+
+def test_a_report_with_no_time_lists_every_region_as_open():
+    found = e2exact.report(
+        random_board(random.Random(0), 7, 7, 6, noise=0.3), "out", limits=Limits(time_limit=0)
+    )
+    assert (found.claims, found.headline) == ((), "Nothing was proved in this time.")
+    assert "Not searched: the top 2 to 6 rows; the whole board; the bottom 2 to 6" in found.page()
+    assert [region["region"] for region in found.to_json()["open"][:2]] == [
+        "the top 2 rows",
+        "the top 3 rows",
+    ]
 
 
 def test_a_report_writes_over_no_page_of_the_users(cli):
@@ -201,11 +213,11 @@ def test_the_web_page_loads_nothing_and_a_name_stays_text_in_it():
 def test_a_report_says_what_stays_open_and_replaces_an_earlier_one():
     e2exact.report(flawed_board(), "out")
     board = random_board(random.Random(0), 7, 7, 6, noise=0.1)
-    found = e2exact.report(board, "out", limits=Limits(node_limit=20_000, time_limit=20))
+    found = e2exact.report(board, "out", limits=Limits(node_limit=20_000, time_limit=10))
     assert any(region.estimate for region in found.open)
     for page in PAGES:
         words = " ".join(Path("out", page).read_text().lower().split())
-        assert all(region.name in words for region in found.open)
+        assert all(region.name in words for region in found.open if region.searched)
     assert {f"results/{p.name}" for p in Path("out/results").iterdir()} == {
         c.file for c in found.claims
     }
