@@ -107,7 +107,8 @@ def _lines(text: str) -> Iterator[Line]:
             and any(character.isdigit() for character in kept)
             and not any(map(is_prose, tokens))
         )
-        if is_row or is_empty_row or is_damaged_row:
+        is_damaged_cell = width == 1 and kept.count("/") == 1 and len(tokens) <= 2
+        if is_row or is_empty_row or is_damaged_row or is_damaged_cell:
             width = len(tokens)
             yield number, tokens
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.instances.formats import json_files, links, placements, tiles
 from e2exact.instances.formats.pasted import parameters_of, size_by_rim
 from e2exact.instances.parsing.content import Content
-from e2exact.instances.parsing.conventions import Sheet
+from e2exact.instances.parsing.conventions import Numbers, Sheet
 from e2exact.instances.parsing.inference import Size
 from e2exact.instances.parsing.parsed import FileEntry, ParsedBoard, Reading
 from e2exact.instances.parsing.table import Row, Value, side_order_of, value_of
@@ -22,6 +23,10 @@ from e2exact.instances.parsing.table import Row, Value, side_order_of, value_of
 Reader = Callable[[Reading], ParsedBoard]
 # A board's letters, by which a repeat of it is known, and its reader.
 Found = tuple[str, Reader]
+
+
+class _DamagedRecordError(InputError):
+    """A list is one of placements, but one of its entries cannot be read."""
 
 
 def recognises(content: Content) -> bool:
@@ -71,29 +76,63 @@ def _holds_lists(document: Document) -> bool:
 
 
 def _has_sheets(content: Content) -> bool:
-    with suppress(InputError):
+    try:
         return next(sheets(content), None) is not None
-    return False
+    except _DamagedRecordError:
+        return True
+    except InputError:
+        return False
 
 
 def _sheets(value: Any) -> Iterator[Sheet]:
-    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-        roles = zip(value[0], placements.roles_of(list(value[0])), strict=False)
-        fields = {key: role for key, role in roles if role != "skip"}
-        rows = [[item.get(key, "") for key in fields] for item in value]
-        rows = [[EMPTY if number is None else number for number in row] for row in rows]
-        if fields and all(type(n) is int and abs(n) < 10**9 for row in rows for n in row):
-            yield Sheet(np.array(rows, np.int64), [0] * len(rows), tuple(fields.values()))
-            return
-    if isinstance(value, list) and len(value) > 1 and all(isinstance(row, list) for row in value):
-        plain = all(type(n) is int and abs(n) < 10**9 for row in value for n in row)
-        if plain and {len(row) for row in value} in ({2}, {3}, {4}):
-            if placements.is_one_board(values := np.array(value, np.int64)):
-                yield Sheet(values, [0] * len(value))
-            return
-    if isinstance(value, dict | list):
+    if isinstance(value, list) and (sheet := _sheet_of_objects(value) or _sheet_of_lists(value)):
+        yield sheet
+    elif isinstance(value, dict | list):
         for inner in value.values() if isinstance(value, dict) else value:
             yield from _sheets(inner)
+
+
+def _sheet_of_objects(items: list[Any]) -> Sheet | None:
+    """Read objects whose fields name a piece, a place and a rotation. Null is not placed."""
+    if not items or not all(isinstance(item, dict) for item in items):
+        return None
+    keys = list(dict.fromkeys(key for item in items for key in item))
+    roles = zip(keys, placements.roles_of(keys), strict=False)
+    fields = {key: role for key, role in roles if role != "skip"}
+    rows = [_record([item.get(key, "") for key in fields]) for item in items]
+    if not any(rows):
+        return None
+    return Sheet(_all_records(rows, len(fields)), [0] * len(rows), tuple(fields.values()))
+
+
+def _sheet_of_lists(items: list[Any]) -> Sheet | None:
+    """Read short lists of numbers, if most are of one length and could be one board."""
+    if len(items) < 2 or not all(isinstance(item, list) for item in items):
+        return None
+    rows = [_record(item) if 2 <= len(item) <= 4 else [] for item in items]
+    length = mode(map(len, rows))
+    whole = [row for row in rows if len(row) == length]
+    if not length or 2 * len(whole) <= len(rows):
+        return None
+    if not placements.is_one_board(np.array(whole, np.int64)):
+        return None
+    return Sheet(_all_records(rows, length), [0] * len(rows))
+
+
+def _record(values: list[Any]) -> list[int]:
+    """Return the whole numbers, also those written as 3.0 or "3"; or nothing if one is not."""
+    read = [EMPTY if value is None else value_of(str(value).strip()) for value in values]
+    numbers = [value for value in read if isinstance(value, int) and abs(value) < 10**9]
+    return numbers if len(numbers) == len(values) else []
+
+
+def _all_records(rows: list[list[int]], length: int) -> Numbers:
+    for number, row in enumerate(rows, 1):
+        if len(row) != length:
+            raise _DamagedRecordError(
+                f"entry {number} of its placements is not {length} whole numbers", "correct it"
+            )
+    return np.array(rows, np.int64)
 
 
 def _beside_pieces(document: Document, reader: Reader, reading: Reading) -> ParsedBoard:

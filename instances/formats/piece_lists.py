@@ -103,7 +103,7 @@ def split(table: Table) -> list[Table]:
 def read_e2pieces(table: Table, reading: Reading) -> ParsedBoard:
     """The pieces alone decide the size, whatever stands above them."""
     head, body = table.head, table.body
-    if not head and _opens_with_a_header(body):
+    if body and not head and _opens_with_a_header(body):
         head, body = body[:1], body[1:]
     if not body:
         raise InputError("it lists no pieces", "give four colours on each line")
@@ -268,12 +268,12 @@ def _belie(rows: list[Row], stated: Size) -> bool:
 def _opens_with_a_header(rows: list[Row]) -> bool:
     """Whether the first row is no piece, since the rows under it are a whole set without it.
 
-    If it could be a piece, the colours of the rest must pair up too. Otherwise the spare line
-    might be another one.
+    Their colours must pair up too. Otherwise the first row may be a piece, since a set that lacks
+    one inner piece can have the corners and sides of another board.
     """
-    if _are_a_set(rows) or not _are_a_set(rows[1:]):
+    if not rows[0].is_numeric or _are_a_set(rows) or not _are_a_set(rows[1:]):
         return False
-    return len(rows[0].values) != len(rows[1].values) or pair_up(_piece_rows(rows[1:]))
+    return pair_up(_piece_rows(rows[1:]))
 
 
 def _sizes_after(body: list[Row], count: int) -> list[Size]:

@@ -248,9 +248,10 @@ def _left_out(
             continue
         values = np.stack([written[role] for role in roles], axis=1)
         marked = _marks(values, size)
-        # A row without a column is damage, unless the other number is only a filler.
-        left_out |= marked.any(axis=1) & (marked | (values == 0)).all(axis=1)
+        left_out |= marked.all(axis=1)
         if count == size:
+            # A list of everything may mark only the row, and fill the column with 0.
+            left_out |= marked.any(axis=1) & (marked | (values == 0)).all(axis=1)
             # In a list of everything that counts from 1, 0 stands for nothing.
             left_out |= np.all([counted[role] == -1 for role in roles], axis=0)
     # One -139 among piece numbers is a typing error. A mark other than -1 must recur.

@@ -59,6 +59,8 @@ class Placer:
         self._chance = _chance_of_a_match(puzzle)
 
     def stated(self, sheet: Sheet, convention: Convention) -> Placed:
+        if sheet.names and sheet.names != convention.roles:
+            self.notes.append("its column names say otherwise, but --convention was followed")
         laid = lay(sheet, convention, self.puzzle)
         lists = [[self._weigh(laid, way)] for way in self._numberings(convention)]
         return self._better_list(lists)[0]

@@ -24,15 +24,18 @@ def check_other_lines(
     line that names the columns, if there is one.
     """
     record_lines, model = {row.line for row in records}, records[0]
+    has_a_partial_board = min(lengths.values()) < size[0] * size[1]
     next_record, damaged = None, None
     for row in reversed(rows):
         if row.line in record_lines:
             next_record = row.line
-        elif next_record is not None and next_record in lengths:
+            continue
+        if next_record is not None and next_record in lengths:
             under_names = named_above is not None and named_above < row.line < model.line
-            if not _may_stand_above(row, model, lengths[next_record], size, under_names):
-                damaged = row
-        elif isinstance(row.values[0], int) or _resembles(row, model):
+            is_data = not _may_stand_above(row, model, lengths[next_record], size, under_names)
+        else:
+            is_data = isinstance(row.values[0], int) or _resembles(row, model)
+        if is_data or (has_a_partial_board and _is_a_record_among_words(row, model)):
             damaged = row
     if damaged:
         count = model.number_count
@@ -53,28 +56,39 @@ def check_short_lines(rows: list[Row], widest: int) -> None:
 def _may_stand_above(row: Row, model: Row, records: int, size: Size, under_names: bool) -> bool:
     """Whether a line above a board of this many records can be its title or its header."""
     numbers = [value for value in row.values if isinstance(value, int)]
-    count = model.number_count
-    is_whole = records >= size[0] * size[1]
+    count, cells = model.number_count, size[0] * size[1]
     is_as_long = len(row.values) >= count > 2 and len(numbers) >= count - 1
     if is_as_long and isinstance(row.values[0], int):
         return False
     if row.word_count > model.word_count:
-        return count <= 3 or not _resembles(row, model)
-    if is_whole or not numbers:
+        # With few columns, a title such as "Board 2 466" has the shape of a damaged record.
+        return count <= 3 or not _lacks_one_number(row, model)
+    if records >= cells or not numbers:
         return True
     if under_names:
         return False
     # Above a partial board, a header holds one number, or else numbers that can be explained.
     is_lone_number = len(row.values) == 1 and count > 2
     states_size = sorted(numbers[:2]) == sorted(size)
-    return is_lone_number or states_size or set(numbers) <= {*size, size[0] * size[1], records}
+    return is_lone_number or states_size or set(numbers) <= {*size, cells, records}
 
 
 def _resembles(row: Row, model: Row) -> bool:
-    """Whether a line has numbers, and no more words than a record or one in a number's place."""
-    numbers, count = row.number_count, model.number_count
-    if len(row.values) == len(model.values) and numbers >= count - 1 > 1:
+    """Whether a line among or below the records is more like them than like a remark."""
+    if _lacks_one_number(row, model):
         return True
-    labels = model.word_count
-    is_labelled_alike = not labels or row.values[0] == model.values[0] or numbers > 1
-    return numbers > 0 and row.word_count <= labels and is_labelled_alike
+    if row.word_count > model.word_count or not row.number_count:
+        return False
+    # Records may have labels, as in "piece 4 row 0". A footer such as "Total 25" has another.
+    return not model.word_count or row.values[0] == model.values[0] or row.number_count > 1
+
+
+def _lacks_one_number(row: Row, model: Row) -> bool:
+    count = model.number_count
+    return len(row.values) == len(model.values) and row.number_count >= count - 1 > 1
+
+
+def _is_a_record_among_words(row: Row, model: Row) -> bool:
+    """Whether a line has all the numbers of a record, and too few further words to be prose."""
+    further_words = row.word_count - model.word_count
+    return row.number_count == model.number_count and 0 < 2 * further_words <= row.number_count

@@ -201,6 +201,8 @@ def _is_data(row: Row, width: int) -> bool:
         return True
     if len(row.values) < 4:
         return False
+    if numbers == width >= 4 and row.word_count <= 2:
+        return True
     plain = all(isinstance(value, int) or len(value) == 1 for value in row.values)
     # One stray word does not make a title of a piece: better to name its line.
     return plain or (len(row.values) == numbers + 1 and numbers in (width - 1, width))

@@ -52,7 +52,7 @@ def damaged(line, is_first=False):
     numbers = [found for found in FIELD.finditer(line) if found[0].isdigit()]
     choices = [[0], [-1], [0, 1], [-2, -1]] if len(numbers) > 3 else [[0], [-1]]
     for chosen in choices if len(numbers) > 1 else ():
-        for text in ("", "x", "1O", "#REF!", "2.5"):
+        for text in ("", "x", "1O", "#REF!", "2.5", "about 2"):
             changed = line
             for index in reversed(chosen):
                 changed = changed[: numbers[index].start()] + text + changed[numbers[index].end() :]
@@ -147,3 +147,29 @@ def test_other_records_of_a_log_and_repeated_letters_are_no_boards():
     log = [{"event": "start"}, {"best": TILES[0]}, {"best": None}, {"nodes": [1, 2]}]
     for text in ("\n".join(map(json.dumps, log)), f"{LINKS[0]}\nIts letters: {LETTERS[0]}"):
         assert load_board(text).board_edges == LETTERS[0]
+
+
+NAMES = "row", "column", "piece", "rotation"
+
+
+@pytest.mark.parametrize("spell", [float, str])
+@pytest.mark.parametrize("named", [False, True])
+def test_records_in_json_may_spell_their_numbers_otherwise(spell, named):
+    rows = [list(map(spell, record)) for record in records(PARTIAL)]
+    moves = [dict(zip(NAMES, row, strict=True)) for row in rows] if named else rows
+    assert load_board(json.dumps({"moves": moves}), puzzle=PUZZLE).placed == 17
+
+
+@pytest.mark.parametrize("change", [{"row": None}, {"row": "n/a"}, {"piece": 2.5}])
+def test_a_damaged_record_in_json_is_refused(change):
+    whole = [dict(zip(NAMES, record, strict=True)) for record in records(PARTIAL)]
+    broken = [whole[0] | change, *whole[1:]]
+    as_lists = [[list(move.values()) for move in moves] for moves in (whole, broken)]
+    for boards in ([whole, broken], as_lists):
+        assert amounts(json.dumps({"boards": boards}), puzzle=PUZZLE) is None
+
+
+def test_column_names_that_contradict_the_convention_get_a_note():
+    hints, notes = table(records(FULL)[7:9], ["column", "row", *NAMES[2:]]), []
+    load_board(PUZZLE, hints=hints, convention="row0,column0,piece1,cw", on_note=notes.append)
+    assert "column names say otherwise" in notes[0]
