@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any, BinaryIO
 
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.files import FilePath
+from e2exact.board.runtime.files import FilePath, read_small
 from e2exact.instances.parsing.json_text import is_header, parse_json
 from e2exact.instances.parsing.long_files import LongFile, has_a_board_a_line, is_many_links
 from e2exact.instances.parsing.parsed import LineError, located
@@ -113,16 +113,9 @@ def read_json(path: FilePath) -> Any:
     The file may be in any usual encoding, and have comments and trailing commas. One that is
     missing, damaged or past the size limit raises an `InputError` that names it.
     """
-    try:
-        with Path(path).open("rb") as stream:
-            data = bytearray(stream.read((MAX_DOCUMENT_MB << 20) + 1))
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {path}: {cause}", "name a JSON file") from error
-    if len(data) > MAX_DOCUMENT_MB << 20:
-        raise InputError(f"{path} is past the limit of {MAX_DOCUMENT_MB} MB", "name a smaller file")
+    data = read_small(path, MAX_DOCUMENT_MB << 20, "JSON file", "check its name")
     with located(os.fspath(path)):
-        return parse_json(_tidy(_decode(data)))
+        return parse_json(_tidy(_decode(bytearray(data))))
 
 
 def read_file(path: Path) -> str:

@@ -188,7 +188,7 @@ def test_a_file_of_settings_may_be_edited_by_hand(tmp_path):
     assert read_json(path) == {"a": [1, 2], "b": "//,]"}
     refusals = {
         "json, line 2: the JSON is damaged": "{\n1}",
-        "limit": " " * (MAX_DOCUMENT_MB << 21),
+        "too large": " " * (MAX_DOCUMENT_MB << 21),
     }
     for words, text in refusals.items():
         path.write_text(text)
