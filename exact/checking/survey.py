@@ -10,7 +10,7 @@ No task may take more than half of the time that is left, unless nothing else is
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -35,6 +35,9 @@ _HUNTING_SHARE = 0.5
 _ESTIMATING_SHARE, _ESTIMATING_SECONDS = 0.025, 2.0
 # The checker takes about this many times as long as the search did.
 _CHECKING_COST = 4
+# On wide regions it can take far longer, so a check is stopped after this many times what it should
+# take, but not before these seconds.
+_PATIENCE, _LEAST_PATIENCE = 4, 3.0
 # A check is not begun if it should take this many times the time left, since half a check is none.
 _HOPELESS_CHECK = 2
 # What has been found is saved before any task that should take more seconds than this.
@@ -51,7 +54,33 @@ class _Question:
     hunted_nodes: int = 0
     longest_search: float = 0.0  # seconds
     proof_tried: bool = False
-    check_tried: bool = False
+    checks: list[float] = field(default_factory=list)  # the seconds of each check of this claim
+
+    def record(self, result: Result) -> None:
+        """Keep the better board and the higher bound, of this result and of the earlier one."""
+        self.longest_search = max(self.longest_search, result.seconds)
+        earlier = self.claim.result if self.claim else None
+        if earlier and earlier.lower_bound >= result.lower_bound:
+            # A search starts from the earlier board, so its own is no worse.
+            if result.breaks is None or result.breaks == earlier.breaks:
+                return
+            if result.breaks < earlier.lower_bound:
+                raise SoundnessError(f"a board beats the bound on {self.region.name}")
+            result = replace(earlier, board=result.board)
+        self.claim, self.checks = Claim(self.region.name, result), []
+
+    @property
+    def needs_a_check(self) -> bool:
+        """A finished proof gets a second, longer check if the first runs out of time."""
+        if self.claim is None or self.claim.witness != "none":
+            return False
+        return len(self.checks) < (2 if self.claim.result.decided else 1)
+
+    @property
+    def seconds_to_check(self) -> float:
+        if self.claim is None or self.claim.result.lower_bound == 0:
+            return 0.0
+        return _CHECKING_COST * max([self.claim.result.seconds, *self.checks])
 
     @property
     def cost(self) -> Estimate | None:
@@ -175,7 +204,7 @@ class Survey:
         for question in self._front():
             if question.estimate is None and not self._clock.expired:
                 share = self._clock.part(seconds)
-                problem = Problem.refill(self._board, question.region.cells)
+                problem = self._from_the_best_filling(question.region)
                 question.estimate = estimate(problem, limits=share.what_is_left())
 
     def _proofs(self) -> list[_Task]:
@@ -191,13 +220,13 @@ class Survey:
         waiting = {
             question.claim: question
             for question in self._questions
-            if question.claim and not question.check_tried and self._says_something(question)
+            if question.claim and question.needs_a_check and self._says_something(question)
         }
-        affordable = [claim for claim in waiting if _seconds_to_check(claim) <= remaining / 2]
+        affordable = [claim for claim, q in waiting.items() if q.seconds_to_check <= remaining / 2]
         checked = [claim for claim in self._all_claims() if claim.witness != "none"]
         tasks = []
         for claim, question in waiting.items():
-            seconds = _seconds_to_check(claim)
+            seconds = question.seconds_to_check
             # A smaller region's claim is checked only if a larger one's cannot be.
             needless = any(larger.implies(claim) for larger in checked + affordable)
             if not needless and seconds <= _HOPELESS_CHECK * remaining:
@@ -219,53 +248,41 @@ class Survey:
         if question.hunted_nodes != self._clock.limits.node_limit:
             self._search(question, self._clock.part(seconds))
 
+    def _from_the_best_filling(self, region: NamedRegion) -> Problem:
+        """Pose the region's problem on the best board that differs from ours only within it.
+
+        The frozen cells and the pool are the same on any such board, and so is the answer. But the
+        search, and its estimate, then have only the budgets below that board's to refute.
+        """
+        cells = sorted(region.cells)
+        boards = [self._board]
+        boards += [
+            c.result.board for c in self._all_claims() if c.result.board and c.cells <= region.cells
+        ]
+        full = [board for board in boards if board.filled[cells].all()]
+        best = max(full, key=lambda board: board.score, default=self._board)
+        return Problem.refill(best, cells)
+
     def _search(self, question: _Question, clock: Clock) -> None:
-        """Search the region, and keep the result unless an earlier one says as much."""
-        name = question.region.name
-        self._clock.report(Progress(stage=name, score=self._best_score))
-        result = run_method(Problem.refill(self._board, question.region.cells), "search", clock)
-        question.longest_search = max(question.longest_search, result.seconds)
-        earlier = question.claim.result if question.claim else None
-        if earlier and earlier.lower_bound >= result.lower_bound:
-            # The plan belongs with the bound, so only the board is taken over.
-            result = _with_board_of(result, earlier)
-        for claim in self._all_claims():
-            if claim.cells <= question.region.cells:
-                result = _with_board_of(claim.result, result)
-        if result is not earlier:
-            question.claim, question.check_tried = Claim(name, result), False
-        if (result.score or 0) > self._best_score:
-            self._best_score = result.score or 0
-            self._save()
+        region = question.region
+        self._clock.report(Progress(stage=region.name, score=self._best_score))
+        result = run_method(self._from_the_best_filling(region), "search", clock)
+        question.record(replace(result, problem=Problem.refill(self._board, region.cells)))
+        if result.score is not None and result.score > self._best_score:
+            self._best_score = result.score
+            # A perfect board ends the work, and the last save follows at once.
+            if result.score < self._board.max_score:
+                self._save()
 
     def _check(self, question: _Question, seconds: float) -> None:
         claim = question.claim
         assert claim is not None
-        question.check_tried = True
-        limits = replace(self._clock.limits, time_limit=seconds, node_limit=None)
+        patience = max(_LEAST_PATIENCE, _PATIENCE * question.seconds_to_check)
+        limits = replace(self._clock.limits, time_limit=min(seconds, patience), node_limit=None)
         found = verify(claim.result, limits=limits)
         if found.valid is False:
             raise SoundnessError(f"the check of {claim.region} failed: {found.fault}")
         if found.interrupted:
             self._clock.interrupt()
         question.claim = replace(claim, witness=found.witness)
-
-
-def _seconds_to_check(claim: Claim) -> float:
-    return _CHECKING_COST * claim.result.seconds if claim.result.lower_bound else 0.0
-
-
-def _with_board_of(donor: Result, result: Result) -> Result:
-    """Give the result the donor's board, if that is a better filling of the result's cells.
-
-    The donor's region must lie within the result's.
-    """
-    board = donor.board
-    if board is None or not board.filled[list(result.cells)].all():
-        return result
-    breaks = board.breaks_touching(result.cells)
-    if breaks < result.lower_bound:
-        raise SoundnessError(f"a bound of {result.lower_bound} is false: a board has {breaks}")
-    if result.breaks is not None and result.breaks <= breaks:
-        return result
-    return replace(result, board=board)
+        question.checks.append(found.seconds)

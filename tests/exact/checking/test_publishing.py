@@ -10,9 +10,21 @@ from pathlib import Path
 import pytest
 
 import e2exact
-from e2exact import InputError, Limits, Region, band, generate, save_board, verify, viewer_link
+from e2exact import (
+    InputError,
+    Limits,
+    Problem,
+    Region,
+    band,
+    generate,
+    save_board,
+    verify,
+    viewer_link,
+)
+from e2exact.board.board import EMPTY
 from e2exact.checking import e2check
 from e2exact.regions import choose_band
+from support import brute_force
 from support.problems import random_board
 from support.shared import SAMPLES, data_file, needs_data
 from support.solving import flawed_board, flawed_problem
@@ -133,6 +145,21 @@ def test_every_page_leads_with_the_best_board_and_the_folder_is_verified():
     lines = Path("out/report.txt").read_text().splitlines()
     assert all(len(line) <= 72 and line.isascii() for line in lines if "://" not in line)
     assert verify("out").witness == verify(found).witness == "checker"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_claim_of_a_report_is_about_the_given_board_and_true(seed):
+    rng = random.Random(seed)
+    board = random_board(rng, 4, 3, 4, noise=0.15, swaps=4)
+    if seed % 2:
+        board = board.with_placements(rng.sample(range(12), 3), [EMPTY] * 3)
+    found = e2exact.report(board)
+    assert found.open == ()
+    whole = Problem.refill(board, range(12))
+    assert found.best.score == board.max_score - brute_force.optimum(whole)
+    for claim in found.claims:
+        assert claim.result.problem == Problem.refill(found.board, claim.cells)
+        assert claim.result.lower_bound == brute_force.optimum(claim.result.problem)
 
 
 def test_a_better_board_is_found_in_a_region_whose_proof_looks_hopeless():
