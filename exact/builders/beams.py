@@ -18,7 +18,7 @@ from e2exact.mitm.beam.widths import Widths
 def beam_builder(
     name: str, run: Callable[[Attempt], None], share: float, tuning: BuilderTuning
 ) -> Builder:
-    """A builder whose attempts are beams, so that their size is a width."""
+    """Return a builder whose attempts are beams, so that their size is a width."""
     return Builder(
         name=name,
         prepare=compile_kernels,
@@ -47,25 +47,34 @@ def fill_by_beam(
     problem, tuning, clock = Problem.refill(board, cells), attempt.tuning, attempt.clock
     configuration = configuration._replace(order=np.searchsorted(problem.cells, cells).tolist())
     beam = Beam(problem, configuration, int(attempt.rng.integers(2**62)), tuning.beam)
-    costs = _resume(beam, attempt)
+    costs = _resume(beam, attempt)  # This comes first, since it may change the attempt's size.
     widest = beam.widest(beam_bytes(clock, tuning))
     widths = Widths(min(attempt.size, widest), shares or [1] * len(cells), clock, tuning.beam)
     widths.spent, widths.states = costs
     with ThreadPoolExecutor(attempt.threads) as pool:
-        _advance(beam, widths, attempt, pool.map if attempt.threads > 1 else map, len(cells))
+        mapper: Mapper = pool.map if attempt.threads > 1 else map
+        _advance(beam, widths, attempt, mapper, len(cells))
     attempt.merit = -float(beam.breaks().mean())
     attempt.board, *attempt.others = _best_boards(beam, problem, attempt)
 
 
 def late_shares(size: int, count: int, tuning: BuilderTuning) -> list[float]:
-    """For the last `count` cells of a scan over a board of this size: wide where breaks come."""
-    points = np.array(tuning.widths)
-    shares = np.interp(np.arange(size - count, size) / size, points[:, 0], points[:, 1])
-    return list(map(float, shares))
+    """Return the share of the width for each of the last `count` cells of a board of this size.
+
+    The beam is widest late in the scan, where the breaks come.
+    """
+    filled_points, width_points = zip(*tuning.widths, strict=True)
+    filled = np.arange(size - count, size) / size
+    shares: list[float] = np.interp(filled, filled_points, width_points).tolist()
+    return shares
 
 
 def _resume(beam: Beam, attempt: Attempt) -> tuple[float, float]:
-    """Returns the costs that the beam's widths had seen."""
+    """Put the beam back where its bookmark left it, if it has one.
+
+    Returns the work that it had done and the states that it had expanded, by which `Widths` paces
+    it. Both start from 0 again in a run that has its limits afresh.
+    """
     bookmark = attempt.bookmark
     if bookmark is None or (saved := bookmark.load()) is None:
         return 0.0, 0.0
@@ -81,6 +90,7 @@ def _resume(beam: Beam, attempt: Attempt) -> tuple[float, float]:
 
 
 def _advance(beam: Beam, widths: Widths, attempt: Attempt, mapper: Mapper, cells: int) -> None:
+    """Fill cell after cell until the clock runs out, and then hurry through the rest."""
     clock, bookmark = attempt.clock, attempt.bookmark
     while not beam.finished:
         widths.measure()
@@ -97,11 +107,13 @@ def _advance(beam: Beam, widths: Widths, attempt: Attempt, mapper: Mapper, cells
 
 
 def _best_boards(beam: Beam, problem: Problem, attempt: Attempt) -> Iterator[Board]:
+    """Yield the beam's best board, and then those that tie with it or that `keep` asks for."""
     board, tuning = problem.board, attempt.tuning
-    most, breaks = min(tuning.most_ties, 1 + attempt.size // tuning.width_per_tie), 0
     if not beam.finished or not problem.exact_pool:
-        most = 1
-    elif attempt.keep is not None:
+        most, breaks = 1, 0
+    elif attempt.keep is None:
+        most, breaks = min(tuning.most_ties, 1 + attempt.size // tuning.width_per_tie), 0
+    else:
         frozen_breaks = board.breaks - board.breaks_touching(problem.cells)
         most, breaks = tuning.most_kept, board.max_score - attempt.keep - frozen_breaks
     for filling in beam.fillings(most, breaks):

@@ -1,6 +1,8 @@
-"""The exact finish: the prover refills the last rows, then windows around the remaining breaks.
+"""The exact finish, which lifts regions of a builder's best boards and fills them again.
 
-A band with twenty breaks is beyond proof, so beams refill it first, without one.
+The exact search refills bands, and then windows around the breaks that remain. It goes in rounds of
+growing *effort*, which is the number of nodes that one refill may take. A band with twenty breaks
+is beyond proof, so each round starts with beams that refill it without one.
 """
 
 from collections import Counter
@@ -36,26 +38,31 @@ from e2exact.search.refill import Move, Refill, refill_loop
 
 @dataclass(frozen=True)
 class _Finalist:
-    """A board, and what is known of its regions: a proof, or the effort that was spent in vain."""
+    """A board, and what is known of its regions.
+
+    `proved` has the regions that are optimal. `tried` has those that were too hard, each with the
+    effort that was spent on it in vain.
+    """
 
     board: Board
     proved: dict[frozenset[int], ProvedRegion] = field(default_factory=dict)
     tried: dict[frozenset[int], int] = field(default_factory=dict)
 
     def settled(self, cells: frozenset[int], effort: int) -> bool:
-        """Whether a refill is needless, or else hopeless because a part of it was too hard."""
+        """Say whether a refill is needless, or hopeless because a part of it was too hard."""
         # A better refill of a part would be a better refill of the whole.
         if any(cells <= whole for whole in self.proved):
             return True
         return any(part <= cells and spent >= effort for part, spent in self.tried.items())
 
     def after(self, move: Move, refill: Refill, effort: int) -> "_Finalist":
+        """Return what is known after this refill. What was known of changed regions is dropped."""
         board = refill.board or self.board
         changed = np.flatnonzero(np.not_equal(board.placements, self.board.placements))
         # On a full board, a region's problem depends on its own cells and their neighbours alone.
         touched = {*changed.tolist(), *board.puzzle.neighbours[changed].ravel().tolist()}
-        proved = {cells: p for cells, p in self.proved.items() if touched.isdisjoint(cells)}
-        tried = {cells: e for cells, e in self.tried.items() if touched.isdisjoint(cells)}
+        proved = {part: proof for part, proof in self.proved.items() if touched.isdisjoint(part)}
+        tried = {part: spent for part, spent in self.tried.items() if touched.isdisjoint(part)}
         cells = frozenset(move.problem.cells)
         if refill.finished:
             proved = {part: proof for part, proof in proved.items() if not part <= cells}
@@ -97,19 +104,23 @@ class Finish:
         return int(np.argmin([finalist.board.breaks for finalist in self._finalists]))
 
     def run(self, workers: Workers) -> None:
-        # First, since a beam would scramble a board that is only a few exchanges from perfect.
-        self._prove(self._leader, islice(defect_regions(self.board), 1), self._tuning.efforts[0])
-        beamed = None
+        # The cells at the breaks come first, since a beam would scramble a board that is only a few
+        # exchanges from perfect.
+        cells_at_breaks = islice(defect_regions(self.board), 1)
+        self._prove(self._leader, cells_at_breaks, self._tuning.efforts[0])
+        after_the_beams = None
         for effort in self._tuning.efforts:
-            if self.board != beamed:
+            if self.board != after_the_beams:
                 self._refill_by_beams(workers)
-                beamed = self.board
-            self._finalists = sorted(self._finalists, key=lambda finalist: finalist.board.breaks)
+                after_the_beams = self.board
+            self._finalists.sort(key=lambda finalist: finalist.board.breaks)
             for index in range(len(self._finalists)):
                 self._prove(index, self._passes(index), effort)
+            # Only the best board is worth the greater effort of the next round.
             self._finalists = [self._finalists[self._leader]]
 
     def _refill_by_beams(self, workers: Workers) -> None:
+        """Each beam refills the worst rectangle of a random finalist, and may beat the leader."""
         boards, leader = [finalist.board for finalist in self._finalists], self.board
         if not leader.breaks or leader.puzzle.size <= SMALL_BOARD_CELLS or self._clock.expired:
             return
@@ -138,7 +149,7 @@ class Finish:
             smallest=tuning.narrowest,
             largest=tuning.widest_refill,
             share=tuning.beam_share,
-            bytes_per_size=tuning.place_bytes,
+            bytes_per_size=tuning.bytes_per_width,
             most_attempts=tuning.most_beams,
         )
         counters, hooks = Counters(), Hooks(enter, lambda _: self._watch("refilling by beams"))
@@ -149,13 +160,15 @@ class Finish:
         self._clock.spend(counters.totals["nodes"])
 
     def _passes(self, index: int) -> Iterator[Region]:
-        """The regions, again and again until a whole pass gains nothing."""
+        """Yield a finalist's regions again and again, until a whole pass gains nothing."""
         before = None
         while before != self._finalists[index].board and self.board.breaks:
             before = self._finalists[index].board
             yield from regions_to_prove(before)
 
     def _prove(self, index: int, regions: Iterable[Region], effort: int) -> None:
+        """Refill exactly each of these regions of one finalist that is not settled yet."""
+
         def moves() -> Iterator[list[Move]]:
             for region in regions:
                 finalist = self._finalists[index]
@@ -173,7 +186,7 @@ class Finish:
         refill_loop(moves(), accept, self._clock)
 
     def _fill(self, effort: int, problem: Problem) -> Refill:
-        """The prover as a filler. It gives a board only if that is better."""
+        """Run the exact search. It gives a board only if that is better."""
         clock = self._clock
         seconds = effort / self._tuning.nodes_per_second
         step = clock.allowing(nodes=min(effort, clock.nodes_left), seconds=seconds, quiet=True)

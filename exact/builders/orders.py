@@ -154,7 +154,7 @@ def last_band(puzzle: Puzzle, order: Sequence[int]) -> Region | None:
     """Return a band along the rim whose cells come after all others in this order of the cells.
 
     If there are several, it is the one whose depth is nearest to a usual tail's. An order that goes
-    round the board or along its diagonals ends in no band.
+    round the board or along its diagonals ends in no band, since a single row does not count.
     """
     if not order:
         return None
@@ -167,9 +167,9 @@ def last_band(puzzle: Puzzle, order: Sequence[int]) -> Region | None:
     }
     bands = []
     for side, distance in distances.items():
-        for depth in range(int(distance.min()) + 1, int(distance.max()) + 1):
+        for depth in range(2, int(distance.max()) + 1):
             inside = distance < depth
-            if inside[-np.count_nonzero(inside) :].all():
+            if inside.any() and inside[-np.count_nonzero(inside) :].all():
                 bands.append((side, depth))
     if not bands:
         return None

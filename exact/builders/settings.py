@@ -1,4 +1,4 @@
-"""What schedules and presets have in common: both are JSON files that people edit by hand."""
+"""Reads the fields of schedules and presets, which people write by hand in JSON or in Python."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -20,7 +20,10 @@ def given_fields(document: object, kind: type, required: str, newest: int, cure:
     if not isinstance(document, dict) or required not in document:
         raise InputError(f"a {name} is a JSON object with the field {required}", cure)
     given = dict(document)
-    check_version({"format_version": as_whole(given.pop("format_version", 1))}, newest, name)
+    version = as_whole(given.pop("format_version", 1))
+    if type(version) is not int or version < 1:
+        raise InputError(f"the {name}'s format_version cannot be {version!r:.40}", f"use {newest}")
+    check_version({"format_version": version}, newest, name)
     known = [field.name for field in fields(kind)]
     for field in given:
         if field not in known:

@@ -69,8 +69,8 @@ def _width_a_round(
     """Return the width that all the beams of one round may have together."""
     nodes = clock.nodes_within_reach(threads * tuning.beam_rate)
     rounds = (builder.variants - 1).bit_length()
-    affordable = tuning.trial_share * nodes / tuning.nodes_per_place / cells / rounds
-    return min(affordable, tuning.most_trials, beam_bytes(clock, tuning) / tuning.place_bytes)
+    affordable = tuning.trial_share * nodes / tuning.nodes_per_width / cells / rounds
+    return min(affordable, tuning.most_trials, beam_bytes(clock, tuning) / tuning.bytes_per_width)
 
 
 class _Round(Workload[Attempt, Attempt]):

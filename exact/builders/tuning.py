@@ -18,33 +18,52 @@ class Rewards(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class BuilderTuning:
-    # Attempts
-    growth: int = 4  # so the largest attempt outweighs all before it
-    node_share: float = 1 / 8  # of the node limit, for one attempt
-    time_share: float = 0.7  # of the time left, since an attempt that is cut short is lost
-    ramp_share: float = 0.03  # a paced attempt that would cost more takes all that is left instead
-    memory_share: float = 0.7  # the rest is the interpreter's and numba's
-    baseline_mb: int = 256  # which is this much, however wide a beam is,
-    least_memory_share: float = 0.1  # but a lower cap still leaves a beam something
-    least_nodes: int = 50_000  # an attempt's set-up, or a small board's node limit never comes
-    finalists: int = 3  # a board one point behind sometimes wins in the finish
-    small_board_share: float = 0.4  # the prover takes it on whole, and needs only a start
-    small_board_width: int = 2**16  # for the same reason
-    cells_per_attempt: int = 12  # of a small board
+    # --- Attempts ---
+    # Each attempt is this many times as large as the last, so the largest outweighs all before it.
+    growth: int = 4
+    # One attempt may take this share of a node limit.
+    node_share: float = 1 / 8
+    # It may take this share of the time left, since an attempt that is cut short is lost.
+    time_share: float = 0.7
+    # A paced attempt that would cost more than this share takes all that is left instead.
+    ramp_share: float = 0.03
+    # Attempts that run side by side may take this share of the memory cap.
+    memory_share: float = 0.7
+    # The interpreter and numba take this much, however wide a beam is.
+    baseline_mb: int = 256
+    # A cap that is lower than that still leaves this share of it to a beam.
+    least_memory_share: float = 0.1
+    # Setting an attempt up counts as so many nodes, or a small board's node limit would never come.
+    least_nodes: int = 50_000
+    # So many boards go into the finish, where one that is a point behind sometimes wins.
+    finalists: int = 3
+    # The exact search takes on a small board whole, and needs only a start. So the attempts get a
+    # small share and a narrow beam, and there is one more of them for every so many cells.
+    small_board_share: float = 0.4
+    small_board_width: int = 2**16
+    cells_per_attempt: int = 12
 
-    # Long runs
-    save_seconds: float = SAVE_SECONDS  # between checkpoints,
-    saving_share: float = 0.02  # or more, if saving a wide beam would take more of the time
-    most_kept: int = 1000  # boards of one beam, whose last step may hold millions
-    most_ties: int = 32  # of one beam without --keep,
-    width_per_tie: int = 1024  # and fewer of a narrow one, so that rescoring costs next to nothing
-    remote_patience: float = 2  # seconds, for the attempts that end with the time limit
+    # --- Long runs ---
+    # Checkpoints are this far apart, or further if saving would take more than its share of time.
+    save_seconds: float = SAVE_SECONDS
+    saving_share: float = 0.02
+    # `--keep` gets at most so many boards of one beam, whose last step may hold millions.
+    most_kept: int = 1000
+    # Without it, a beam gives so many boards that tie. A narrow beam gives one for so many units of
+    # its width, so that rescoring them costs next to nothing.
+    most_ties: int = 32
+    width_per_tie: int = 1024
+    # The run waits so many seconds for attempts on a cluster that end with the time limit.
+    remote_patience: float = 2
 
-    # Beams
+    # --- Beams ---
     beam: BeamTuning = BeamTuning()  # noqa: RUF009 (it is frozen)
-    place_bytes: int = 512  # at most, to plan beams that run side by side
-    narrowest: int = 64  # gives a full board at once
-    # (share of the board filled, share of the width): breaks, and so choices, come late
+    # One unit of a beam's width takes at most this. It plans beams that run side by side.
+    bytes_per_width: int = 512
+    # The first beam is this narrow, so that it gives a full board at once.
+    narrowest: int = 64
+    # These are points (share of the board filled, share of the width). Breaks come late, and so do
+    # the choices that matter.
     widths: tuple[tuple[float, float], ...] = (
         (0, 0.15),
         (0.4, 0.35),
@@ -52,59 +71,95 @@ class BuilderTuning:
         (0.92, 1),
         (1, 0.1),
     )
-    completion_width: int = 4096  # for the empty cells of a board to improve
-    hurried_cells: int = 1024  # a beam that is out of time with more to go is completed greedily
+    # `improve` fills a board's empty cells with a beam this wide.
+    completion_width: int = 4096
+    # A beam that runs out of time with more cells than this to go is completed greedily.
+    hurried_cells: int = 1024
 
-    # Trials of the scan's symmetries
-    trial_share: float = 0.05  # the scans differ by tenths of a point, so they are worth no more
-    trial_overrun: float = 1.5  # of that share, on a slow or busy machine; then the leader is taken
-    trial_width: int = 1024  # a narrower beam is mostly overhead,
-    trial_repeats: int = 6  # and beyond these repeats wider ones tell more
-    most_trials: int = 2**19  # widths in a round: the ranking is clear by then
-    beam_rate: float = 3e7  # nodes a second on one core, where only the magnitude matters
-    nodes_per_place: float = 8  # and cell, in a beam as narrow as a trial
+    # --- Trials of the scan's symmetries ---
+    # The scans differ by tenths of a point, so choosing one is worth no more than this share.
+    trial_share: float = 0.05
+    # On a slow or busy machine the trials may take this multiple of it. Then the leader is taken.
+    trial_overrun: float = 1.5
+    # A trial that is narrower than this is mostly overhead.
+    trial_width: int = 1024
+    # Beyond so many trials of each scan, wider ones tell more than further ones do.
+    trial_repeats: int = 6
+    # The widths of one round add up to at most this. The ranking is clear by then.
+    most_trials: int = 2**19
+    # A beam makes about so many nodes a second on one core. Only the magnitude matters.
+    beam_rate: float = 3e7
+    # In a beam as narrow as a trial, each cell takes so many nodes for each unit of width.
+    nodes_per_width: float = 8
 
-    # Beams over larger blocks
-    break_cost: float = 4.0  # against the look-ahead; 3 to 8 do about as well
-    jitter: float = 0.02  # breaks ties, so that attempts differ
-    widest: int = 2**16  # one thread runs each, and every place holds whole boards
-    fillings_each: int = 64  # of a block from one board, so that no board crowds out the others
-    block_nodes: int = 1_000_000  # a block that yields nothing within these is split into cells,
-    nodes_per_cell_and_board: int = 200  # and a wider beam gets more
-    release: float = 0.75  # the reserve is released once this share of the other pieces is placed
+    # --- Beams over larger blocks ---
+    # A break weighs this much against the look-ahead. Anything from 3 to 8 does about as well.
+    break_cost: float = 4.0
+    # This noise decides ties, so that attempts differ.
+    jitter: float = 0.02
+    # One thread runs each of these beams, and it stores whole boards, so it gets no wider.
+    widest: int = 2**16
+    # One board gives so many fillings of a block, so that it cannot crowd out the others.
+    fillings_each: int = 64
+    # A block that yields nothing within so many nodes is split into cells. A wider beam gets more.
+    block_nodes: int = 1_000_000
+    nodes_per_cell_and_board: int = 200
+    # The reserve is released once this share of the other inner pieces is placed.
+    release: float = 0.75
 
-    # The engine rc2
-    fillings_per_level: int = 3  # later ones seldom lead to a better board
-    backtracking_solves: int = 16  # then a restart pays more
-    open_levels: int = 8  # each holds a solver, and backtracking seldom climbs further
+    # --- The engine rc2 ---
+    # Later fillings of a block seldom lead to a better board.
+    fillings_per_level: int = 3
+    # After so many more solves than there are blocks, a restart pays more than backtracking.
+    backtracking_solves: int = 16
+    # Each open level holds a solver, and backtracking seldom climbs further than this.
+    open_levels: int = 8
 
-    # The backtracker
-    first_restart: int = 2**21  # gives a board at once
-    longest_restart: int = 2**27  # a longer one stays stuck with its first cells
-    probes: int = 12  # shuffles that a restart tries,
-    probe_share: float = 0.06  # for this share of its nodes
+    # --- The backtracker ---
+    # The first restart has so few nodes that it gives a board at once.
+    first_restart: int = 2**21
+    # A restart with more nodes than this stays stuck with its first cells.
+    longest_restart: int = 2**27
+    # A restart makes so many probes, which together get this share of its nodes.
+    probes: int = 12
+    probe_share: float = 0.06
 
-    # Parts of presets
-    tail_nodes: tuple[int, int] = (2**20, 2**24)  # the least and the most for one exact tail
-    frame_width: int = 64  # of the beam that lays a frame
-    frame_tries: int = 8  # until one is perfect
-    patience: int = 2**23  # nodes for a restart to reach the least depth
-    least_rung: int = 4  # cells that a round of the ladder must gain, as published
-    repair_share: float = 0.93  # of improve's limits; the finish has the rest
-    repair_nodes: int = 2**20  # for one exact refill
-    repair_beam_share: float = 0.9  # beams wait while they have had more of a repair than this
+    # --- Parts of presets ---
+    # These are the least and the most nodes for one exact tail.
+    tail_nodes: tuple[int, int] = (2**20, 2**24)
+    # A beam this wide lays a frame. It tries so often, unless it lays a perfect one sooner.
+    frame_width: int = 64
+    frame_tries: int = 8
+    # A restart has so many nodes in which to reach the least depth.
+    patience: int = 2**23
+    # A rung of the ladder must gain so many cells. This is the published figure.
+    least_rung: int = 4
+    # A repair has this share of the limits of `improve`, and the finish has the rest.
+    repair_share: float = 0.93
+    # One exact refill of a repair may take so many nodes.
+    repair_nodes: int = 2**20
+    # Beams wait while they have had more than this share of a repair.
+    repair_beam_share: float = 0.9
+    # After each move, its operator's weight moves this part of the way towards its reward.
+    reaction: float = 0.1
     rewards: Rewards = Rewards()  # noqa: RUF009 (it is a tuple)
-    reaction: float = 0.1  # how far a weight moves towards a reward
-    kicked_cells: int = 3  # exchanging two or three pieces makes about four to eight breaks
+    # A kick exchanges up to so many pieces, which makes about four to eight breaks.
+    kicked_cells: int = 3
 
-    # The finish
-    efforts: tuple[int, ...] = (2_000_000, 30_000_000, 500_000_000)  # nodes a refill, by round
-    nodes_per_second: int = 20_000_000  # turns an effort into time, without a node limit
-    refill_setup: int = 100_000  # what starting the prover costs
-    beam_share: float = 0.6  # of the finish, since beams gain more than proofs
-    beam_depths: tuple[int, ...] = (4, 5, 5, 6)  # rows to refill: where the breaks gather
+    # --- The finish ---
+    # In each round, one refill may take so many nodes.
+    efforts: tuple[int, ...] = (2_000_000, 30_000_000, 500_000_000)
+    # Without a node limit, this rate turns an effort into time.
+    nodes_per_second: int = 20_000_000
+    # Starting the exact search counts as so many nodes.
+    refill_setup: int = 100_000
+    # Beams gain more than proofs do, so they get this share of the finish.
+    beam_share: float = 0.6
+    # Each beam refills one of these numbers of rows, which is where the breaks gather.
+    beam_depths: tuple[int, ...] = (4, 5, 5, 6)
+    # More or wider beams than these seldom win more.
     most_beams: int = 24
-    widest_refill: int = 2**16  # wider ones seldom win more
+    widest_refill: int = 2**16
 
 
 TUNING = BuilderTuning()

@@ -5,6 +5,7 @@ doom all that follows. So a restart first makes several *probes*: short searches
 candidates shuffled anew. The shuffle of the deepest probe then gets the rest of the nodes.
 """
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -47,8 +48,7 @@ def backtracker(start: Board, rules: Rules, guide: Board | None, tuning: Builder
 
 def _load_kernels(*, beam: bool, tails: bool) -> None:
     """This runs off the clock, so it works on a tiny puzzle and never on the user's."""
-    problem, attempt = warm_up_problem(), Attempt(size=1)
-    restart(problem.board, Rules(schedule=trusted_schedule()), None, attempt)
+    restart(warm_up_problem().board, Rules(schedule=trusted_schedule()), None, Attempt())
     if beam:
         compile_kernels()
     if tails:
@@ -78,6 +78,9 @@ class Restart:
         rules, attempt = self._rules, self._attempt
         # An easy puzzle is solved at once without breaks, but drowns among them.
         if self._probe(self._start, rules.without_breaks()).reached.filled.all():
+            return
+        # On a large board, merely setting up another probe would overrun a time limit.
+        if not self._clock.remaining:
             return
         pinned = self.climb_ladder() if rules.ladder else self._start
         best = self._deepest_probe(pinned, rules)
@@ -156,9 +159,12 @@ def _with_a_frame(board: Board, guide: Board | None, attempt: Attempt) -> Board:
     rows, columns = np.divmod(cells, puzzle.width)
     angles = np.arctan2(2 * rows + 1 - puzzle.height, 2 * columns + 1 - puzzle.width)
     round_the_board = cells[np.argsort(angles, kind="stable")].tolist()
+    if not attempt.clock.repeatable:
+        # A frame that is laid after the time limit is of no use, and a long one takes seconds.
+        tuning = replace(tuning, hurried_cells=0)
     framed: list[Board] = []
     for _ in range(tuning.frame_tries):
-        beam = Attempt(tuning.frame_width, attempt.rng, attempt.clock)
+        beam = Attempt(tuning.frame_width, attempt.rng, attempt.clock, tuning)
         fill_by_beam(board, round_the_board, beam)
         framed.append(_copy_cells(beam.board or board, frame, board))
         if framed[-1].breaks == board.breaks or attempt.clock.expired:

@@ -1,8 +1,14 @@
-"""The engine `rc2`, MOSAIC as published: a MaxSAT model per block, and backtracking into it."""
+"""The engine `rc2`, which is MOSAIC as it was published.
+
+Each block is a MaxSAT problem whose soft clauses are its seams. RC2 gives its fillings with the
+fewest breaks first. A depth-first search takes the best filling of each block in turn, and once the
+board is full it backtracks into the last blocks for their next best.
+"""
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from pysat.examples.rc2 import RC2
@@ -19,7 +25,8 @@ from e2exact.encodings.maxsat import maxsat_model
 # Glucose lets other threads run while it solves, and CaDiCaL does not.
 _SOLVER = "glucose4"
 _SLICE_CONFLICTS = 1000
-_NODES_PER_CLAUSE = 4  # what loading one costs
+# Loading a clause costs about as much as so many propagations.
+_NODES_PER_CLAUSE = 4
 
 
 class _GaveUpError(Exception):
@@ -42,11 +49,9 @@ class _SlicedRC2(RC2):  # type: ignore[misc]
             self.oracle.conf_budget(_SLICE_CONFLICTS)
             # Only a call that expects an interrupt releases the GIL.
             satisfiable = self.oracle.solve_limited(assumptions, expect_interrupt=True)
-            before, self._propagations = (
-                self._propagations,
-                self.oracle.accum_stats()["propagations"],
-            )
-            self._attempt.clock.spend(self._propagations - before)
+            propagations = self.oracle.accum_stats()["propagations"]
+            self._attempt.clock.spend(propagations - self._propagations)
+            self._propagations = propagations
         return satisfiable
 
 
@@ -81,27 +86,33 @@ def fillings(problem: Problem, attempt: Attempt) -> Generator[tuple[int, ...]]:
 def builder(
     start: Board, shape: tuple[int, int], order: str, reserve: float, tuning: BuilderTuning
 ) -> Builder:
+    """Return the builder whose attempts each try at most as many fillings as their size."""
     blocks = cut_into_blocks(start, shape, order)
     return Builder(
         name="mosaic",
         prepare=lambda: None,
-        run=lambda attempt: _compose(start, blocks, reserve, attempt),
+        run=partial(_search_depth_first, start, blocks, reserve),
         smallest=len(blocks),
         largest=len(blocks) + tuning.backtracking_solves,
         share=0.7,
     )
 
 
-def _compose(start: Board, blocks: Sequence[Block], reserve: float, attempt: Attempt) -> None:
-    """Depth first, with an enumerator at each level. The attempt's size caps the fillings tried."""
+def _search_depth_first(
+    start: Board, blocks: Sequence[Block], reserve: float, attempt: Attempt
+) -> None:
+    """A *level* is a generator of the boards that extend one board by the next block."""
     withheld = withheld_by_block(start, blocks, reserve, attempt)
     best = attempt.board = start
 
     def extensions(board: Board, level: int) -> Generator[Board]:
         pool = set(board.unplaced_pieces) - withheld[level]
-        budget = best.breaks - 1 - board.breaks if best.filled.all() else None
-        if budget is not None and budget < 0:
-            return
+        budget = None
+        if best.filled.all():
+            # Only a board with fewer breaks than the best is of interest.
+            budget = best.breaks - 1 - board.breaks
+            if budget < 0:
+                return
         problem = Problem(board, blocks[level], tuple(pool), budget)
         with closing(fillings(problem, attempt)) as ranked:
             yield from map(problem.apply, islice(ranked, attempt.tuning.fillings_per_level))
@@ -113,15 +124,17 @@ def _compose(start: Board, blocks: Sequence[Block], reserve: float, attempt: Att
             if board is None or (best.filled.all() and board.breaks >= best.breaks):
                 # This level's later fillings are no better.
                 levels.pop().close()
-                attempt.counters["backtracks"] += not attempt.clock.expired
+                attempt.counters["backtracks"] += 0 if attempt.clock.expired else 1
                 continue
             tried += 1
             if board.placed > best.placed or len(levels) == len(blocks):
                 best = attempt.board = board
             if len(levels) < len(blocks):
                 levels.append(extensions(board, len(levels)))
-            if len(levels) > attempt.tuning.open_levels:
-                levels[-attempt.tuning.open_levels - 1].close()
+            # Closing a level frees its solver. It then yields nothing more.
+            too_old = len(levels) - attempt.tuning.open_levels - 1
+            if too_old >= 0:
+                levels[too_old].close()
     finally:
         for level in levels:
             level.close()

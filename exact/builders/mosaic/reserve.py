@@ -12,20 +12,22 @@ from e2exact.builders.orders import Block
 
 
 def scarcity(puzzle: Puzzle) -> list[int]:
-    """For each piece, the fewest pieces that offer any one of its pairs of adjacent colours."""
-    pairs = [{(piece[side - 1], piece[side]) for side in range(4)} for piece in puzzle.pieces]
-    offers = Counter(pair for offered in pairs for pair in offered)
-    return [min(offers[pair] for pair in offered) for offered in pairs]
+    """For each piece, count the suppliers of its rarest pair of adjacent colours."""
+    pairs_of = [{(piece[side - 1], piece[side]) for side in range(4)} for piece in puzzle.pieces]
+    suppliers = Counter(pair for pairs in pairs_of for pair in pairs)
+    return [min(suppliers[pair] for pair in pairs) for pairs in pairs_of]
 
 
 def withheld_by_block(
     start: Board, blocks: Sequence[Block], percent: float, attempt: Attempt
 ) -> list[frozenset[int]]:
-    """The pieces that each block may not use. The attempt's seed breaks ties in scarcity."""
-    puzzle = start.puzzle
+    """Return the pieces that each block may not use. The attempt's seed breaks ties in scarcity."""
+    puzzle, suppliers = start.puzzle, scarcity(start.puzzle)
     inner = [piece for piece in start.unplaced_pieces if RIM not in puzzle.pieces[piece]]
-    ranked = sorted(attempt.rng.permutation(inner).tolist(), key=scarcity(puzzle).__getitem__)
-    reserve = frozenset(ranked[: round(percent / 100 * len(inner))])
-    placed = np.cumsum([np.count_nonzero(puzzle.cell_rims[list(b)] == 0) for b in blocks])
-    release = attempt.tuning.release * (len(inner) - len(reserve))
-    return [reserve if count <= release else frozenset() for count in placed]
+    shuffled = attempt.rng.permutation(inner).tolist()
+    scarcest_first = sorted(shuffled, key=lambda piece: suppliers[piece])
+    reserve = frozenset(scarcest_first[: round(percent / 100 * len(inner))])
+    # The reserve is released once most of the other inner pieces are on the board.
+    released_after = attempt.tuning.release * (len(inner) - len(reserve))
+    inner_cells = [np.count_nonzero(puzzle.cell_rims[list(block)] == 0) for block in blocks]
+    return [reserve if used <= released_after else frozenset() for used in np.cumsum(inner_cells)]

@@ -125,9 +125,8 @@ class Walk:
         part = clock.for_work(share)
         attempt = Attempt(UNLIMITED, self._rng, part, self._tuning, threads=clock.threads)
         cells, size = order_towards_the_breaks(problem), problem.puzzle.size
-        configuration = BeamConfiguration(
-            (), colour_favours(Problem.refill(problem.board, range(size)))
-        )
+        favours = colour_favours(Problem.refill(problem.board, range(size)))
+        configuration = BeamConfiguration((), favours)
         shares = late_shares(size, len(cells), self._tuning)
         fill_by_beam(problem.board, cells, attempt, configuration, shares)
         self._spent_on_beams += part.work_done
