@@ -17,6 +17,7 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Limits
 from e2exact.builders.commands import backtrack, chain, improve, mosaic
 from e2exact.builders.orders import ORDERS
+from e2exact.builders.presets.preset import Preset
 from e2exact.instances import generate, load_board, save_board
 from e2exact.methods import solve_problem
 from support import brute_force
@@ -253,3 +254,35 @@ def test_clashing_clues_are_refused():
     puzzle = load_board("official").puzzle
     with pytest.raises(InputError, match="--clues none"):
         improve(Board.empty(replace(puzzle, clues=())).with_placements([135], [400]), clues="all")
+
+
+@pytest.mark.parametrize(
+    ("command", "band", "field"),
+    [
+        ("mosaic --clues none", "the bottom 5 rows", {"rows": [11, 15]}),
+        ("mosaic --clues none --block 4x4", "the bottom 4 rows", {"rows": [12, 15]}),
+        ("chain", "the bottom 5 rows", {"rows": [11, 15]}),
+        ("backtrack", "the top 5 rows", {"rows": [0, 4]}),
+        ("backtrack --clues all", "the left 5 columns", {"columns": [0, 4]}),
+        ("mosaic --order spiral", None, None),
+        ("improve", None, None),
+    ],
+)
+def test_a_builder_says_what_it_filled_last(cli, tmp_path, command, band, field):
+    path = tmp_path / "built.json"
+    outcome = cli(*command.split(), "official", "--node-limit", 10**6, "-o", path)
+    assert json.loads(path.read_text())["filled_last"] == field
+    assert f"Filled last: {band}" in outcome.out if band else "Filled last" not in outcome.out
+
+
+@pytest.mark.parametrize("symmetry", range(8))
+def test_the_band_that_was_filled_last_has_most_of_the_breaks(symmetry):
+    preset = Preset(command="mosaic", scans=[("corner", symmetry)])
+    built = mosaic("official", preset=preset, finish=False, limits=Limits(node_limit=10**6))
+    cells = built.filled_last.select(built.board.puzzle)
+    assert len(cells) == 80
+    assert built.board.breaks_touching(cells) > built.board.breaks / 2
+
+
+def test_a_run_without_an_attempt_filled_nothing_last():
+    assert backtrack("official", limits=Limits(time_limit=0)).filled_last is None

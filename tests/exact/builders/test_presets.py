@@ -39,7 +39,7 @@ from e2exact.builders.job import starting_board
 from e2exact.builders.mosaic.search_engine import cell_builder
 from e2exact.builders.orders import cut_into_blocks
 from e2exact.builders.presets.catalogue import NAMES
-from e2exact.builders.presets.corpus import CorpusAdvice, scarce_demand, trap_cells
+from e2exact.builders.presets.corpus import CorpusAdvice, load_corpus, scarce_demand, trap_cells
 from e2exact.builders.presets.operators import apart, fill_by_assignment, select
 from e2exact.builders.presets.preset import backtracking_rules
 from e2exact.builders.presets.repair import Walk
@@ -100,24 +100,41 @@ def shared_pairs(board, other):
     return len(pairs(board.placements) & pairs(other.placements))
 
 
+def many_beams(name, corpus, start=START):
+    """A shipped weight only nudges a beam, so its effect shows in the sum over many seeds."""
+    preset = name and load_preset(name, start)
+    return [beamed(preset, corpus, seed, start).board for seed in range(10, 30)]
+
+
 def test_prior_draws_a_beam_to_the_placements_of_its_corpus():
-    model, prior = corpus()[-1], load_preset("prior", PUZZLE)
-    plain, drawn = (beamed(replace(prior, cell_weight=w), [model], 9, width=200) for w in (0, 9))
-    assert shared_placements(drawn.board, model) > shared_placements(plain.board, model) + 10
+    model = corpus()[-1]
+    plain, drawn = (
+        sum(shared_placements(board, model) for board in many_beams(name, [model]))
+        for name in (None, "prior")
+    )
+    assert drawn > 1.4 * plain
 
 
 def test_keyring_draws_a_beam_to_the_pairs_of_its_corpus():
-    model, keyring = corpus()[-1], replace(load_preset("keyring", PUZZLE), cell_weight=0)
-    plain, drawn = (beamed(replace(keyring, pair_weight=w), [model], 9) for w in (0, 9))
-    assert shared_pairs(drawn.board, model) > shared_pairs(plain.board, model) + 10
+    model = corpus()[-1]
+    plain, drawn = (
+        sum(shared_pairs(board, model) for board in many_beams(name, [model]))
+        for name in (None, "keyring")
+    )
+    assert drawn > 1.4 * plain
 
 
 def test_keyring_values_a_patch_by_the_boards_that_hold_it():
     best, worst = corpus()[0], fill_greedily(START)
-    tables = CorpusAdvice([best, worst], Preset(command="mosaic", patch_weight=1))
     placed = np.array([best.placements, worst.placements, corpus()[1].placements])
-    gains = tables.gain(80, {cell: placed[:, cell] for cell in tables.around(80)})
-    assert gains == pytest.approx([np.log(1.5 / 0.5), np.log(0.5 / 1.5), 0])
+
+    def gains(preset):
+        advice = CorpusAdvice([best, worst], preset)
+        return advice.gain(80, {cell: placed[:, cell] for cell in (70, 71, 79, 80)})
+
+    keyring = load_preset("keyring", PUZZLE)
+    for_the_patch = gains(keyring) - gains(replace(keyring, patch_weight=0))
+    assert for_the_patch == pytest.approx(0.02 * np.log([1.5 / 0.5, 0.5 / 1.5, 1]))
 
 
 def test_an_advised_beam_resumes_where_it_stood():
@@ -136,18 +153,17 @@ def test_an_advised_beam_resumes_where_it_stood():
 
 
 def test_lodestone_places_the_suppliers_of_scarce_pairs_early():
-    demand, lodestone = scarce_demand(corpus()), load_preset("lodestone", PUZZLE)
-    early = np.ravel(cut_into_blocks(START, (1, 1), "corner"))[:30]
-    plain, drawn = (
-        demand[
-            np.array(beamed(replace(lodestone, scarcity_weight=w), corpus()).board.placements)[
-                early
-            ]
-            // 4
-        ].sum()
-        for w in (0, 50)
+    boards = load_corpus("beam-466", OFFICIAL.puzzle)
+    demand, early = (
+        scarce_demand(boards),
+        np.ravel(cut_into_blocks(OFFICIAL, (1, 1), "corner"))[:85],
     )
-    assert drawn > plain + 2
+
+    def early_demand(name):
+        placements = np.array([board.placements for board in many_beams(name, boards, OFFICIAL)])
+        return demand[placements[:, early] // 4].sum()
+
+    assert early_demand("lodestone") > 1.04 * early_demand(None)
 
 
 def test_gauntlet_has_nine_orders_and_names_the_winner():
@@ -159,9 +175,9 @@ def test_gauntlet_has_nine_orders_and_names_the_winner():
 
 
 def test_staged_ends_a_beam_with_an_exact_tail():
-    staged = replace(load_preset("staged", PUZZLE), tails=[(18, 0)])
+    staged = load_preset("staged", PUZZLE)
     plain, ended = beamed(replace(staged, tails=()), width=1), beamed(staged, width=1)
-    assert ended.board.placements[:62] == plain.board.placements[:62]
+    assert ended.board.placements[:60] == plain.board.placements[:60]
     assert ended.board.score - plain.board.score == ended.counters["tail_gain"] > 0
 
 
@@ -174,6 +190,21 @@ def test_a_tail_is_exact_and_a_wider_one_waits_for_a_near_miss(seed):
     solve_tails(range(9), [(5, 0), (9, 13)], attempt)
     assert attempt.board.placements[:4] == problem.board.placements[:4]
     assert attempt.board.breaks_touching(problem.cells) == brute_force.optimum(problem)
+
+
+def test_pejic_as_it_ships_reaches_the_last_rows_and_solves_their_tails():
+    limits = Limits(node_limit=10**7, threads=1)
+    built = backtrack("official", preset="pejic", clues="all", finish=False, limits=limits)
+    assert built.score >= 450
+    assert built.statistics["tails_solved"] > 0
+
+
+@pytest.mark.parametrize("name", NAMES["improve"])
+def test_a_repairing_preset_as_it_ships_gains(name):
+    poor = fill_greedily(START)
+    boards = [*corpus(), poor] if name == "palimpsest" else None
+    built = improve(poor, preset=name, corpus=boards, limits=Limits(node_limit=10**7, threads=1))
+    assert built.statistics["repair"]["score"] > poor.score + 5
 
 
 def test_blackwood_is_the_default():
@@ -309,7 +340,7 @@ def test_a_repair_gains_and_repeats(selector, filler):
 
 def test_alns_rewards_what_gains_and_accepts_a_loss_only_when_warm():
     good, poor = corpus()[0], fill_greedily(START)
-    for temperature, last in ((0, good), (1000, poor)):
+    for temperature, last in ((load_preset("alns", PUZZLE).temperature, good), (1000, poor)):
         alns, best = replace(load_preset("alns", PUZZLE), temperature=temperature), []
         walk = Walk(alns, poor, Clock(), best.append, Counter())
         (move,) = next(walk.moves())
