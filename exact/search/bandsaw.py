@@ -9,6 +9,7 @@ split filling without that search.
 import threading
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,9 +41,18 @@ def solve(run: Run, tuning: SearchTuning = TUNING) -> None:
         _Bandsaw(run, executor).raise_the_budget()
 
 
+class _Half(NamedTuple):
+    """The first half of a cut, and the most breaks that its table's fillings may have."""
+
+    cut: Cut
+    most_breaks: int
+
+
 class _Bandsaw:
     def __init__(self, run: Run, executor: Executor) -> None:
-        self._run, self._executor, self._candidates = run, executor, executor.candidates
+        self._run = run
+        self._executor = executor
+        self._candidates = executor.candidates
         self._tuning = tuning = executor.tuning
         self._lock = threading.Lock()
         keys = tuning.half_keys if self._candidates.planes <= 4 else 0
@@ -59,10 +69,10 @@ class _Bandsaw:
         order = ranked_orders(candidates, tree_size_model(candidates), ranking)[0]
         cut = narrowest_cut(candidates, order)
         while not clock.expired:
-            nodes, budget = run.statistics["nodes"], run.lower_bound
+            nodes_before, budget = run.statistics["nodes"], run.lower_bound
             if self._searched_in_full(cut, budget) and run.upper_bound > budget:
                 run.prove(budget + 1)
-            nodes = run.statistics["nodes"] - nodes
+            nodes = run.statistics["nodes"] - nodes_before
             if nodes > self._tuning.half_worth_improving and not clock.expired:
                 improver.improve(nodes / 2, clock.unmetered())
 
@@ -80,8 +90,11 @@ class _Bandsaw:
         return arrivals
 
     def _searched_in_full(self, cut: Cut, budget: int) -> bool:
-        sides = [(cut, budget // 2), (cut.mirrored(self._candidates), (budget - 1) // 2)]
-        built = self._executor.map(partial(self._table, budget), sides if budget else sides[:1])
+        """Search one budget. The answer is false if a filling or a limit ended the search."""
+        halves = [_Half(cut, budget // 2)]
+        if budget:
+            halves.append(_Half(cut.mirrored(self._candidates), (budget - 1) // 2))
+        built = self._executor.map(partial(self._table, budget), halves)
         tables = [table for table in built if table is not None]
         if len(tables) < len(built):
             return False
@@ -89,17 +102,18 @@ class _Bandsaw:
         statistics["table_entries"] = max(statistics["table_entries"], sum(t.size for t in tables))
         if budget and (filling := join(self._candidates, *tables)) is not None:
             self._run.offer(filling)
-        jobs = [
-            (t, first) for t in tables for first in range(0, t.size, self._tuning.entries_a_job)
-        ]
+        step = self._tuning.entries_a_job
+        jobs = [(table, first) for table in tables for first in range(0, table.size, step)]
         return all(self._executor.map(self._complete, jobs))
 
-    def _table(self, budget: int, side: tuple[Cut, int]) -> HalfTable | None:
-        """All of one half's light fillings, or None if a limit came first."""
+    def _table(self, budget: int, half: _Half) -> HalfTable | None:
+        """Table all fillings of a half within its breaks. Return None if a limit came first."""
         cap = self._run.clock.limits.memory_mb
-        max_bytes = max(cap - self._tuning.baseline_mb, cap / 4) * 2**20 * 0.9 / 2
+        megabytes_for_tables = max(cap - self._tuning.baseline_mb, cap / 4)
+        # The two tables share that, less a tenth for their searches.
+        max_bytes = megabytes_for_tables * 2**20 * 0.9 / 2
         try:
-            table = HalfTable(self._candidates, *side, budget, self._pruning, int(max_bytes))
+            table = HalfTable(self._candidates, *half, budget, self._pruning, int(max_bytes))
         except MemoryError as error:
             raise InputError(f"this machine cannot spare {cap} MB", "lower --memory") from error
         dfs = thread_search()
@@ -115,7 +129,7 @@ class _Bandsaw:
         return table
 
     def _complete(self, job: tuple[HalfTable, int]) -> bool:
-        """Search the other half for some entries. True if none of them can be completed."""
+        """Search the other half for some entries. Return True if none can be completed."""
         table, first = job
         if self._run.clock.expired:
             return False

@@ -31,7 +31,7 @@ def solve(run: Run, tuning: SearchTuning = TUNING) -> None:
 
 
 def go_on(run: Run, executor: Executor, saved: Document | None) -> Document:
-    """One turn of a search that its caller keeps: from the `saved` state to the next."""
+    """Search on from the `saved` state, and return the new one for the caller to keep."""
     if saved:
         _restore_bounds(run, saved)
     run.prove(colour_bound(executor.candidates))
@@ -50,6 +50,8 @@ def _restore_bounds(run: Run, saved: Document) -> None:
 
 
 class _Deepening:
+    """Alternates between sweeps, which raise the lower bound, and the hunt for better boards."""
+
     def __init__(
         self,
         run: Run,
@@ -59,13 +61,15 @@ class _Deepening:
         *,
         resumable: bool = False,
     ) -> None:
-        self._run, self._executor, self._checkpoint = run, executor, checkpoint
+        self._run = run
+        self._executor = executor
+        self._checkpoint = checkpoint
         self._tuning = executor.tuning
         self._resumable = resumable or bool(checkpoint or run.method.scheduler)
         self._sweeper = Sweeper(executor, run.clock, run.upper_bound - 1, saved)
         self._improver = Improver(run, executor)
         self._improving_share = self._tuning.improving_share
-        self._earlier = dict(run.statistics)
+        self._earlier_statistics = dict(run.statistics)
 
     def run(self) -> None:
         run, sweeper = self._run, self._sweeper
@@ -78,58 +82,66 @@ class _Deepening:
                 elif sweeper.run():
                     self._conclude()
                 else:
-                    self._improve(sweeper.guess)
+                    # The sweep proved larger than it looked, so a better board is worth a look.
+                    self._improve(sweeper.guess, self._improving_share)
                 if self._checkpoint and sweeper.guess > self._tuning.worth_improving:
                     self._save()
         finally:
             self._save()
 
     def _prepare(self) -> None:
+        """Look for a better board, and then plan the next budget."""
         run, tuning = self._run, self._tuning
-        before, guess = run.upper_bound, self._sweeper.guess
-        skipped = self._skippable()
-        self._improve(
-            guess * tuning.growth**skipped, tuning.last_improving_share if skipped else None
-        )
+        breaks_before, guess = run.upper_bound, self._sweeper.guess
+        skipped = self._budgets_to_skip()
+        share = tuning.last_improving_share if skipped else self._improving_share
+        self._improve(guess * tuning.growth**skipped, share)
         if run.clock.expired:
             return
-        if not skipped or run.upper_bound < before:
-            skipped = 0 < guess < tuning.growth * tuning.trivial_nodes
+        found_a_better_board = run.upper_bound < breaks_before
+        if found_a_better_board or not skipped:
+            # The budgets go up one by one, except that a tiny sweep would be mostly set-up.
+            next_is_tiny = 0 < guess < tuning.growth * tuning.trivial_nodes
+            skipped = 1 if next_is_tiny else 0
         budget = min(run.lower_bound + skipped, run.upper_bound - 1)
         self._sweeper.prepare(budget, guess * tuning.growth**skipped)
 
-    def _skippable(self) -> int:
-        """The budgets below the last one, if the hunt for a better board is about to have its say.
+    def _budgets_to_skip(self) -> int:
+        """Return how many budgets lie below the deciding one, if it is worth going straight there.
 
-        They are a fifth of a proof. They are not worth searching if the board is optimal, unless a
-        limit may end the run, whose answer would then be the last bound.
+        Those budgets are a fifth of a proof, and are searched in vain if the best board is optimal.
+        But under a limit they are all searched, since the last bound may have to be the answer.
         """
         run, tuning = self._run, self._tuning
         below = run.upper_bound - 1 - run.lower_bound
         limited = run.clock.remaining < math.inf or run.clock.repeatable
         if limited or run.board is None or below > tuning.skipped_budgets:
             return 0
-        return below if self._sweeper.guess * tuning.growth**below >= tuning.worth_improving else 0
+        deciding_nodes = self._sweeper.guess * tuning.growth**below
+        return below if deciding_nodes >= tuning.worth_improving else 0
 
-    def _improve(self, guess: float, share: float | None = None) -> None:
-        """Spend a share of the next sweep's cost on better boards; all, if it cannot finish."""
+    def _improve(self, guess: float, share: float) -> None:
+        """Spend a share of the next sweep's cost on better boards, or all if it cannot finish."""
         run, clock, tuning = self._run, self._run.clock, self._tuning
-        nodes = min(tuning.max_improving, (share or self._improving_share) * guess)
+        nodes = min(tuning.max_improving, share * guess)
         seconds = clock.remaining / 4
         within_reach = clock.remaining * tuning.typical_rate * self._executor.threads
         if clock.limits.node_limit is not None:
             within_reach = min(within_reach, clock.limits.node_limit)
             nodes = min(nodes, within_reach / 4)
+        # A small sweep finds a better board as fast itself. In a short run, less counts as small.
         if guess < min(tuning.worth_improving, max(within_reach / 2, 1e6)):
             return
+        # A sweep that cannot finish proves nothing, unless a later run may take it up.
         if guess > tuning.hopeless * within_reach and not self._resumable:
             nodes, seconds = within_reach, 0.9 * clock.remaining
-        before = run.upper_bound
+        breaks_before = run.upper_bound
         self._improver.improve(nodes, clock.part(seconds, stage="improving"))
-        if run.upper_bound == before:
+        if run.upper_bound == breaks_before:
             self._improving_share = max(self._improving_share / 3, tuning.improving_share / 20)
 
     def _conclude(self) -> None:
+        """Take a finished sweep's filling or its proof. An unfinished one gives nothing."""
         run, sweep = self._run, self._sweeper.sweep
         assert sweep is not None
         task = sweep.task
@@ -157,7 +169,8 @@ class _Deepening:
             "planning_nodes": self._sweeper.planning_nodes,
             "improving_nodes": self._improver.nodes,
         }
-        run.statistics.update({k: v + self._earlier.get(k, 0) for k, v in work.items()})
+        for name, nodes in work.items():
+            run.statistics[name] = self._earlier_statistics.get(name, 0) + nodes
         if self._checkpoint:
             run.statistics["checkpoint_seconds"] = self._checkpoint.file.seconds_saving
             self._checkpoint.save(run.problem, self.state())

@@ -16,20 +16,21 @@ from e2exact.search.units import Task
 
 
 class Forecast(NamedTuple):
-    """The expected nodes of a sweep: in all, from each start, and the share passing each cell."""
+    """What samples say about a sweep."""
 
-    nodes: float
-    by_start: dict[int, float]
-    passing: Floats
-    complete: bool  # false if sampling stopped short of the tree's end
-    work: int  # what the forecast itself cost, in nodes
+    nodes: float  # The expected nodes of the whole sweep.
+    by_start: dict[int, float]  # The expected nodes from each start.
+    passing: Floats  # For each free cell, the share of all nodes that have it filled.
+    complete: bool  # This is false if a sample stopped short of its tree's end.
+    work: int  # What the forecast itself cost, in nodes.
 
 
 def forecast(executor: Executor, task: Task, width: int, seed: int, clock: Clock) -> Forecast:
     """Follow about `width` nodes at each depth. Any thread may call this."""
     candidates, tuning, plan = executor.candidates, executor.tuning, task.plan
     starts = plan.starts(task.budget)
-    sampled = starts[:: math.ceil(len(starts) / tuning.max_sampled_starts)]
+    stride = math.ceil(len(starts) / tuning.max_sampled_starts)
+    sampled = starts[::stride]
     routes = Routes(candidates, plan, task.budget, task.pruning, clock)
 
     def sample(start: int) -> Sample | None:
@@ -45,6 +46,7 @@ def forecast(executor: Executor, task: Task, width: int, seed: int, clock: Clock
 
     found = {start: part for start in sampled if (part := sample(start))}
     sizes = {start: float(part.nodes.sum()) for start, part in found.items()}
+    # A start that was not sampled is taken to be average.
     by_start = dict.fromkeys(starts, statistics.fmean(sizes.values())) | sizes
     tables = tuning.nodes_a_key * task.pruning.suffix_keys * candidates.size * candidates.planes
     return Forecast(
@@ -57,8 +59,13 @@ def forecast(executor: Executor, task: Task, width: int, seed: int, clock: Clock
 
 
 def passing(task: Task, by_depth: Mapping[int, Floats]) -> Floats:
-    """For each free cell, the share of all nodes that have it filled. `by_depth` is by start."""
+    """Return, for each free cell, the share of all nodes that have it filled.
+
+    `by_depth` has each start's number of nodes at each depth.
+    """
     passed = np.zeros(len(task.plan.order))
     for start, nodes in by_depth.items():
-        passed[np.roll(task.plan.order, -start)] += np.cumsum(nodes[::-1])[::-1]
+        cell_at_depth = np.roll(task.plan.order, -start)
+        this_deep_or_deeper = np.cumsum(nodes[::-1])[::-1]
+        passed[cell_at_depth] += this_deep_or_deeper
     return passed / (1 + sum(nodes.sum() for nodes in by_depth.values()))

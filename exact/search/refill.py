@@ -25,7 +25,7 @@ class Refill(NamedTuple):
 
 
 class Move(NamedTuple):
-    """The cells to lift, and their filler."""
+    """A move lifts the free cells of its `problem`, and has `fill` refill them."""
 
     name: str
     problem: Problem
@@ -38,9 +38,10 @@ def refill_loop(
     clock: Clock,
     mapper: Callable[[Callable[[Move], Refill], Sequence[Move]], Iterable[Refill]] = map,
 ) -> None:
-    """The selector gives rounds of moves, which the `mapper` may make side by side.
+    """Make the selector's moves, one round at a time. The `mapper` may make a round's together.
 
-    It is asked for a round only after the last was accepted or not, so it sees the board change.
+    The selector is asked for a round only after `accept` has seen the last one. So it can choose
+    its cells on the board as it now is.
     """
     rounds = iter(selector)
     while not clock.expired and (moves := next(rounds, None)):
@@ -53,25 +54,30 @@ def refill_loop(
 def fill_exactly(
     window: Problem, rng: np.random.Generator, most_nodes: int, tuning: SearchTuning = TUNING
 ) -> Refill:
-    """A random one of a full window's best fillings, as far as so many nodes can tell."""
+    """Find a random one of a full window's best fillings, as far as so many nodes can tell."""
     candidates, dfs = Candidates(window), thread_search()
     budget = window.breaks_before or 0
     model = tree_size_model(candidates)
     order = ranked_orders(candidates, model, budget)[0]
     plan = Plan(tuple(order.tolist()), into_parts(model.shares[order], budget + 1, rng.random()))
-    best, least, finished = None, budget + 1.0, True
+
+    # A filling's cost is its breaks plus a random fraction, which chooses among equal ones.
+    best, least_cost = None, budget + 1.0
+    finished = True
+    # Set-up is charged as nodes, so that many tiny searches also reach the limit.
     dfs.nodes = 4 * tuning.route_setup
     for start in rng.permutation(plan.starts(budget)).tolist():
-        order, limits = plan.from_start(start, int(min(least, budget)))
+        order, limits = plan.from_start(start, int(min(least_cost, budget)))
         route = build_route(candidates, order, limits, Pruning())
         dfs.begin(candidates.masks, route)
         while dfs.nodes < most_nodes and dfs.advance(most_nodes - dfs.nodes):
             nodes, paths, _ = dfs.arrivals()
-            ranks = route.breaks_of(nodes) + rng.random(len(nodes))
-            if ranks.min() < least:
-                best, least = candidates.filling(order, paths[ranks.argmin()]), ranks.min()
+            costs = route.breaks_of(nodes) + rng.random(len(nodes))
+            if costs.min() < least_cost:
+                best, least_cost = candidates.filling(order, paths[costs.argmin()]), costs.min()
             dfs.nodes += tuning.route_setup // 4
         dfs.nodes += tuning.route_setup
-        if not (finished := dfs.finished):
+        finished = dfs.finished
+        if not finished:
             break
     return Refill(None if best is None else window.apply(best), dfs.nodes, finished)

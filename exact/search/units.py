@@ -19,10 +19,13 @@ from e2exact.mitm.route import Pruning
 from e2exact.mitm.sampler import Floats
 from e2exact.mitm.spread import Plan
 
-_LISTED_AT_ONCE = 2**18  # placements; a listing pauses here, so that its memory stays flat
+# A listing pauses when it holds this many placements, so that its memory stays flat.
+_LISTED_AT_ONCE = 2**18
 
 
 class Unit(NamedTuple):
+    """The part of one start's tree that lies beyond the `cursor`. By default that is all of it."""
+
     start: int
     cursor: Cursor = Cursor()
 
@@ -40,9 +43,12 @@ class UnitReport(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
-    """All that decides the units of a sweep. When `counting`, it goes on past a filling,
-    and when also `listing`, it hands the fillings over. A count that is `merged` at a depth has
-    that layer's batches for its starts."""
+    """All that decides the units of a sweep.
+
+    A `counting` sweep goes on past a filling. If it is also `listing`, it hands the fillings over.
+    A count may be `merged` at a depth, where equal nodes are then searched only once. Its units
+    begin at the batches of that layer, and `merged_digest` is a checksum of the layer.
+    """
 
     plan: Plan
     budget: int
@@ -63,9 +69,10 @@ class Sweep:
     count: int = 0
     filling: tuple[int, ...] | None = None
     nodes_by_start: dict[int, int] = field(default_factory=dict)
-    by_depth: dict[int, Floats] = field(default_factory=dict)  # by start; not in checkpoints
+    # Each start's nodes at each depth. Checkpoints leave these out, since only planning needs them.
+    by_depth: dict[int, Floats] = field(default_factory=dict)
     largest_unit: int = 0
-    listed: list[Ints] = field(default_factory=list)  # fillings that are yet to be taken
+    listed: list[Ints] = field(default_factory=list)  # These fillings are yet to be taken.
 
     @classmethod
     def of(cls, task: Task) -> "Sweep":
@@ -87,7 +94,7 @@ class Sweep:
     def enter(self, unit: Unit, report: UnitReport) -> None:
         pending = self.pending.copy()
         pending.remove(unit)
-        # One step, so that Ctrl-C cannot drop a remainder or count a unit twice.
+        # This is one step, so that Ctrl-C cannot drop a remainder or count a unit twice.
         vars(self).update(
             filling=self.filling or report.filling,
             pending=pending + report.remainder,
@@ -96,6 +103,7 @@ class Sweep:
             listed=[*self.listed, *report.listed],
         )
         self.nodes_by_start[unit.start] = self.nodes_by_start.get(unit.start, 0) + report.nodes
+        # A start that was resumed from the middle would have only some of its counts.
         if unit.start in self.by_depth or not unit.cursor.taken:
             earlier = self.by_depth.get(unit.start, np.zeros(len(self.task.plan.order)))
             self.by_depth[unit.start] = earlier + report.by_depth
