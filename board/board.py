@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.puzzle import OUTSIDE, RIM, SIDE_NAMES, Ints, Puzzle
+from e2exact.board.runtime.arguments import read_argument, whole_numbers
 from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.files import FilePath
 from e2exact.board.scorer import BREAK, MATCH, judge_seams
 
 EMPTY = -1
@@ -72,7 +74,8 @@ class Board(Scored):
     placements: tuple[int, ...]
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "placements", tuple(map(int, self.placements)))
+        read_argument("puzzle", self.puzzle, Puzzle)
+        object.__setattr__(self, "placements", whole_numbers("placements", self.placements))
         if len(self.placements) != self.puzzle.size:
             raise InputError(
                 f"the board has {len(self.placements)} cells, but its puzzle has "
@@ -124,6 +127,11 @@ class Board(Scored):
 
     def with_placements(self, cells: Iterable[int], placements: Iterable[int]) -> "Board":
         """A copy with these cells changed."""
+        cells, placements = whole_numbers("cells", cells), whole_numbers("placements", placements)
+        self.puzzle.check_cells(cells)
+        if len(cells) != len(placements):
+            cause = f"there are {len(cells)} cells, but {len(placements)} placements"
+            raise InputError(cause, "give one placement for each cell")
         changed = list(self.placements)
         for cell, placement in zip(cells, placements, strict=True):
             changed[cell] = placement
@@ -135,7 +143,9 @@ class Board(Scored):
 
     def breaks_touching(self, cells: Iterable[int]) -> int:
         """The breaks on seams that touch at least one of `cells`."""
-        listed = list(chosen := set(cells))
+        chosen = set(whole_numbers("cells", cells))
+        self.puzzle.check_cells(chosen)
+        listed = list(chosen)
         across = self.puzzle.neighbours[listed][self.broken[listed]].tolist()
         # A break between two of the cells shows in both.
         return len(across) - sum(cell in chosen for cell in across) // 2
@@ -144,6 +154,19 @@ class Board(Scored):
     def unplaced_pieces(self) -> tuple[int, ...]:
         used = {placement // 4 for placement in self.placements}
         return tuple(piece for piece in range(self.puzzle.size) if piece not in used)
+
+    @property
+    def url(self) -> str | None:
+        """A link that shows this board in a viewer, or None if it has over 25 colours."""
+        from e2exact.instances import viewer_link
+
+        return viewer_link(self)
+
+    def save(self, path: FilePath) -> list[str]:
+        """Save the board in the format of the path's extension, and return notes on any loss."""
+        from e2exact.instances import save_board
+
+        return save_board(self, path)
 
     def drop_arrays(self) -> None:
         """Free what was cached cell by cell, for a board that is one of many."""

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from e2exact.board.puzzle import Clue, Ints, Puzzle
+from e2exact.board.runtime.arguments import read_argument
 from e2exact.board.runtime.errors import InputError
 
 _NAMED = 6
@@ -113,9 +114,13 @@ class Constraints:
 
 def in_order(pins: Iterable[Clue], bans: Iterable[Ban]) -> tuple[tuple[Clue, ...], tuple[Ban, ...]]:
     """Each once, and of plain ints, so that equal problems compare equal."""
-    distinct = {Ban(*(None if n is None else int(n) for n in ban)) for ban in bans}  # type: ignore[arg-type]
-    ranked = sorted(distinct, key=lambda ban: (*ban[:2], ban.rotation is not None, ban.rotation))
-    return tuple(sorted({Clue(*map(int, pin)) for pin in pins})), tuple(ranked)
+    distinct_pins = set(read_argument("pins", pins, tuple[Clue, ...]))
+    distinct_bans = set(read_argument("bans", bans, tuple[Ban, ...]))
+
+    def any_rotation_first(ban: Ban) -> tuple[int, int, int]:
+        return ban.cell, ban.piece, -1 if ban.rotation is None else ban.rotation
+
+    return tuple(sorted(distinct_pins)), tuple(sorted(distinct_bans, key=any_rotation_first))
 
 
 def check_numbers(puzzle: Puzzle, rule: Clue | Ban) -> None:

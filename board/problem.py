@@ -17,6 +17,7 @@ from e2exact.board.constraints import (
     named_placements,
 )
 from e2exact.board.puzzle import OUTSIDE, Clue, Ints, Puzzle, canonical, opposite
+from e2exact.board.runtime.arguments import read_argument, whole_numbers
 from e2exact.board.runtime.documents import Document, integer, integers, reading_fields
 from e2exact.board.runtime.errors import InputError
 
@@ -46,13 +47,16 @@ class Problem:
     target: int | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "board", read_argument("board", self.board, Board))
         self.puzzle.check_settled()
-        object.__setattr__(self, "cells", tuple(sorted(set(map(int, self.cells)))))
-        object.__setattr__(self, "pool", tuple(sorted(set(map(int, self.pool)))))
+        for name in ("cells", "pool"):
+            numbers = whole_numbers(name, getattr(self, name))
+            object.__setattr__(self, name, tuple(sorted(set(numbers))))
+        for name in ("max_breaks", "target"):
+            object.__setattr__(self, name, read_argument(name, getattr(self, name), int | None))
         if self.max_breaks is not None and self.max_breaks < 0:
             raise InputError(f"a budget of {self.max_breaks} breaks is negative", "use 0 or more")
-        if not all(0 <= cell < self.puzzle.size for cell in self.cells):
-            raise InputError("a free cell is off the board", f"use 0 to {self.puzzle.size - 1}")
+        self.puzzle.check_cells(self.cells)
         for clue in self.puzzle.clues:
             if clue.cell in self.cells or self.board.placements[clue.cell] != clue.placement:
                 where = self.puzzle.where(clue.cell)
@@ -74,7 +78,9 @@ class Problem:
     @classmethod
     def refill(cls, board: Board, cells: Iterable[int], max_breaks: int | None = None) -> "Problem":
         """Free `cells`, except clues. The pool is their pieces and all the unplaced ones."""
-        free = set(cells) - {clue.cell for clue in board.puzzle.clues}
+        board = read_argument("board", board, Board)
+        free = set(whole_numbers("cells", cells)) - {clue.cell for clue in board.puzzle.clues}
+        board.puzzle.check_cells(free)
         return cls(board, tuple(free), tuple(_available(board, free)), max_breaks)
 
     def constrained(self, pins: Iterable[Clue] = (), bans: Iterable[Ban] = ()) -> "Problem":
@@ -97,6 +103,7 @@ class Problem:
         """With the budget at which the whole board scores at least this, if that is tighter."""
         if score is None:
             return self
+        score = int(read_argument("score", score, int))
         check_target(score, self.puzzle)
         budget = self.whole_top_score() - score
         if budget < 0:

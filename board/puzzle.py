@@ -4,6 +4,7 @@ Cells are numbered row × width + column. A *placement* is piece × 4 + rotation
 and rotations in clockwise quarter turns. Messages number pieces from 1.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from e2exact.board.runtime.arguments import read_argument, whole_numbers
 from e2exact.board.runtime.errors import InputError
 
 NORTH, EAST, SOUTH, WEST = range(4)
@@ -91,10 +93,12 @@ class Puzzle:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "provenance", self.provenance or Provenance())
+        for name, kind in (("width", int), ("height", int), ("name", str), ("official", bool)):
+            object.__setattr__(self, name, read_argument(name, getattr(self, name), kind))
         check_size(self.width, self.height)
         pieces, faulty = _plain(tuple(map(tuple, self.pieces)))
         object.__setattr__(self, "pieces", pieces)
-        clues = sorted({Clue(*map(int, clue)) for clue in self.clues})
+        clues = sorted(set(read_argument("clues", self.clues, tuple[Clue, ...])))
         object.__setattr__(self, "clues", tuple(clues))
         if len(pieces) != self.size:
             raise InputError(
@@ -127,6 +131,13 @@ class Puzzle:
                 raise InputError(
                     f"the clue at {where} does not keep the rim outward", "check its rotation"
                 )
+
+    def check_cells(self, cells: Iterable[int]) -> None:
+        """Refuse a cell that is off the board. Python would count a negative one from the end."""
+        size = self.size
+        for cell in cells:
+            if not 0 <= cell < size:
+                raise InputError(f"cell {cell} is off the board", f"use 0 to {size - 1}")
 
     def check_settled(self) -> None:
         """Nothing may be solved or proved on a doubtful reading."""
@@ -182,7 +193,7 @@ class Puzzle:
 @lru_cache(4)
 def _plain(given: tuple[Piece, ...]) -> tuple[tuple[Piece, ...], int | None]:
     """The pieces in Python's own ints, and the number of the first that is none."""
-    pieces = tuple(tuple(map(int, piece)) for piece in given)
+    pieces = tuple(whole_numbers("a piece", piece) for piece in given)
     numbered = enumerate(pieces, 1)
     faulty = (n for n, p in numbered if len(p) != 4 or min(p) < 0 or max(p) > MAX_COLOUR)
     return pieces, next(faulty, None)

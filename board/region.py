@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from e2exact.board.board import Board
 from e2exact.board.defects import MAX_RADIUS, defect_cells, halo_cells
 from e2exact.board.puzzle import Puzzle
+from e2exact.board.runtime.arguments import Span, read_fields
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.wording import plural
 
@@ -14,22 +15,24 @@ from e2exact.board.runtime.wording import plural
 class Region:
     """Give one field, or none for the whole board.
 
-    `top`, `bottom`, `left` and `right` are a band's depth. `rows` is (first, last), inclusive.
-    `block` is (row, column, height, width). `cells` lists row × width + column. `frame` is the
-    outer ring. `halo` is a radius round a board's defects, so its cells depend on the board.
+    `top`, `bottom`, `left` and `right` are a band's depth. `rows` is (first, last), inclusive,
+    or a `range`. `block` is (row, column, height, width). `cells` lists row × width + column.
+    `frame` is the outer ring. `halo` is a radius round a board's defects, so its cells depend on
+    the board.
     """
 
     top: int | None = None
     bottom: int | None = None
     left: int | None = None
     right: int | None = None
-    rows: tuple[int, int] | None = None
+    rows: Span | None = None
     block: tuple[int, int, int, int] | None = None
     cells: tuple[int, ...] | None = None
     frame: bool | None = None
     halo: int | None = None
 
     def __post_init__(self) -> None:
+        read_fields(self)
         object.__setattr__(self, "frame", self.frame or None)
         if self.halo is not None and not 0 <= self.halo <= MAX_RADIUS:
             raise InputError(
@@ -101,10 +104,8 @@ class Region:
         if self.cells is not None:
             if not self.cells:
                 raise InputError("the region has no cell", "list at least one")
-            for cell in self.cells:
-                if not 0 <= cell < puzzle.size:
-                    raise InputError(f"cell {cell} is off the board", f"use 0 to {puzzle.size - 1}")
-            return tuple(sorted(set(map(int, self.cells))))
+            puzzle.check_cells(self.cells)
+            return tuple(sorted(set(self.cells)))
         row, column, height, width = self._rectangle(puzzle)
         if height < 1 or width < 1:
             raise InputError(f"the region ({self}) has no cell", "name at least one, lowest first")

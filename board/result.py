@@ -6,6 +6,7 @@ from typing import Literal
 
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
+from e2exact.board.public import public
 from e2exact.board.runtime.documents import (
     Document,
     check_version,
@@ -89,6 +90,11 @@ class Result:
     def board_edges(self) -> str | None:
         return self.board.board_edges if self.board else None
 
+    @property
+    def url(self) -> str | None:
+        """A viewer's link to the best board, or None if there is no board or no such link."""
+        return self.board.url if self.board else None
+
     def to_json(self) -> Document:
         return {
             "format_version": self.problem.format_version,
@@ -126,6 +132,7 @@ class Result:
             self.board.drop_arrays()
         return self
 
+    @public
     def save(self, path: FilePath) -> None:
         write_json(path, self.to_json())
 

@@ -9,6 +9,7 @@ from e2exact.board.board import Board
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.result import Result
+from e2exact.board.runtime.arguments import read_fields
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, SoundnessError
 from e2exact.board.runtime.files import FilePath
@@ -29,6 +30,9 @@ class Method:
     encoding: str | None = None
     checkpoint: FilePath | None = None
     scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        read_fields(self)
 
 
 class Run:

@@ -11,6 +11,7 @@ import numpy as np
 
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.arguments import read_fields
 from e2exact.board.runtime.errors import InputError
 from e2exact.encodings.breakable import check_model_size, option_index
 from e2exact.encodings.builder import CnfBuilder
@@ -39,6 +40,7 @@ class Encoding:
     one_to_one: bool = True
 
     def __post_init__(self) -> None:
+        read_fields(self)
         if self.name not in ENCODINGS:
             raise InputError(f"unknown encoding {self.name!r}", "use direct, seam or heule")
         if self.at_most_one not in (None, *AT_MOST_ONE):

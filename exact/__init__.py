@@ -6,4 +6,6 @@ use, so that the command starts without loading numba or a solver.
 
 import lazy_loader
 
+__version__ = "1.0.0"
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -70,3 +70,5 @@ from .search.counting import Count as Count
 from .tools.census import Census as Census, moves as moves
 from .tools.difference import Difference as Difference, diff as diff
 from .tools.filtering import Domains as Domains, domains as domains
+
+__version__: str

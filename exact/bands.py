@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Unpack
 
 from e2exact.board.clues import pin_clues
 from e2exact.board.constraints import Ban
 from e2exact.board.problem import Problem
+from e2exact.board.public import RegionAndLimitFields, RegionFields, public
 from e2exact.board.puzzle import Clue
 from e2exact.board.region import Region
 from e2exact.board.result import Result
@@ -17,6 +19,7 @@ from e2exact.methods import resolve_method, run_method
 from e2exact.regions import choose_band, deeper_band
 
 
+@public
 def band(
     board: Source,
     region: Region | None = None,
@@ -28,6 +31,7 @@ def band(
     bans: Iterable[Ban] = (),
     method: str | Method = "auto",
     limits: Limits | None = None,
+    **fields: Unpack[RegionAndLimitFields],
 ) -> Result:
     """Refill the region with the fewest breaks, and prove that no refill has fewer.
 
@@ -74,6 +78,7 @@ def _deeper_results(result: Result, band: Region, method: Method, clock: Clock) 
         yield (result := attempt)
 
 
+@public
 def band_problem(
     board: Source,
     region: Region | None = None,
@@ -83,6 +88,7 @@ def band_problem(
     target: int | None = None,
     pins: Iterable[Clue] = (),
     bans: Iterable[Ban] = (),
+    **fields: Unpack[RegionFields],
 ) -> Problem:
     """The problem that `band` solves, for `solve_problem`, `fillings`, `encode` or `estimate`."""
     pinned = pin_clues(load_board(board), clues)

@@ -11,6 +11,7 @@ from typing import Literal
 
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
+from e2exact.board.public import public
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
@@ -121,6 +122,7 @@ class _Foreign(Exception):
     """The output cannot be about this model; the message says how that shows."""
 
 
+@public
 def decode(model: FilePath, output: FilePath, *, all: bool = False) -> Decoded:
     """Read a solver's `output` (`-` is standard input) for the file `model` that encode wrote.
 

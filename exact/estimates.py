@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import asdict, dataclass, replace
+from typing import Unpack
 
 import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
+from e2exact.board.public import LimitFields, public
 from e2exact.board.run import Method, Run
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.limits import Clock, Limits
@@ -99,7 +101,10 @@ class RigidityEstimate:
         }
 
 
-def estimate(problem: Problem, *, limits: Limits | None = None) -> Estimate:
+@public
+def estimate(
+    problem: Problem, *, limits: Limits | None = None, **fields: Unpack[LimitFields]
+) -> Estimate:
     """Plan briefly, sample the plan's tree, and time a little of it. Takes some seconds at most."""
     clock = Clock(limits)
     clock = clock.part(MAX_SECONDS).unmetered()

@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from e2exact.board.clues import pin_clues
 from e2exact.board.constraints import Ban
 from e2exact.board.problem import Problem
+from e2exact.board.public import RegionFields, public
 from e2exact.board.puzzle import Clue
 from e2exact.board.region import Region
 from e2exact.board.runtime.documents import Document
@@ -94,6 +95,7 @@ class ModelText(NamedTuple):
     chunks: Iterable[bytes]
 
 
+@public
 def encode(
     puzzle: Source | Problem,
     path: FilePath | None = None,
@@ -110,6 +112,7 @@ def encode(
     legacy_wcnf: bool = False,
     dry_run: bool = False,
     force: bool = False,
+    **fields: Unpack[RegionFields],
 ) -> Encoded:
     """Write the refill of a region, or the whole puzzle, in the format of the path's extension.
 

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Literal
+from typing import Literal, Unpack
 
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
 from e2exact.board.pictures import Picture
 from e2exact.board.problem import Problem, too_many_copies
+from e2exact.board.public import LimitFields, public
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
+from e2exact.board.runtime.arguments import Span
 from e2exact.board.runtime.documents import Document, check_version, reading_fields
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, write_json
@@ -53,6 +55,10 @@ class RigidityReport:
 
     def verdict_at(self, radius: int | None) -> Verdict:
         """The verdict on the halos of one radius, or of all."""
+        first, last = self.scope.radii
+        if radius is not None and radius not in range(first, last + 1):
+            cause = f"the report says nothing about radius {radius!r}"
+            raise InputError(cause, f"ask for {first} to {last}, or run rigidity again")
         pairs = zip(self.halos, self.regions, strict=True)
         regions = [region for halo, region in pairs if radius in (None, halo.radius)]
         if any(improves(region) for region in regions):
@@ -101,6 +107,7 @@ class RigidityReport:
             "board": list(self.board.placements),
         }
 
+    @public
     def save(self, path: FilePath) -> None:
         write_json(path, self.to_json())
 
@@ -131,9 +138,10 @@ def improves(region: Result) -> bool:
     return region.board is not None and _merit(region.board) > _merit(region.problem.board)
 
 
+@public
 def rigidity(
     board: Source,
-    radius: int | tuple[int, int] | None = None,
+    radius: int | Span | None = None,
     *,
     metric: str = "manhattan",
     per_component: bool = False,
@@ -143,6 +151,7 @@ def rigidity(
     clues: str = "keep",
     method: str | Method = "auto",
     limits: Limits | None = None,
+    **fields: Unpack[LimitFields],
 ) -> RigidityReport:
     """Decide the halos of one radius, or of each in (first, last); by default 1, or 0 if cells
     are empty.
@@ -155,9 +164,10 @@ def rigidity(
     return _decide(pinned, scope, resolve_method(method), Clock(limits))
 
 
+@public
 def estimate_rigidity(
     board: Source,
-    radius: int | tuple[int, int] | None = None,
+    radius: int | Span | None = None,
     *,
     metric: str = "manhattan",
     per_component: bool = False,
@@ -166,6 +176,7 @@ def estimate_rigidity(
     perfect: bool = False,
     clues: str = "keep",
     limits: Limits | None = None,
+    **fields: Unpack[LimitFields],
 ) -> RigidityEstimate:
     """What `rigidity` would cost with the search. The halos share a few seconds."""
     pinned = pin_clues(load_board(board), clues)
@@ -178,9 +189,9 @@ def estimate_rigidity(
     return RigidityEstimate(pinned, scope, tuple(halos), tuple(parts), clock.threads)
 
 
-def _radii(board: Board, radius: int | tuple[int, int] | None) -> tuple[int, int]:
+def _radii(board: Board, radius: int | Span | None) -> tuple[int, int]:
     radius = int(board.filled.all()) if radius is None else radius
-    return (radius[0], radius[1]) if isinstance(radius, tuple | list) else (radius, radius)
+    return (radius[0], radius[1]) if isinstance(radius, tuple) else (radius, radius)
 
 
 def _decide(board: Board, scope: Scope, chosen: Method, clock: Clock) -> RigidityReport:

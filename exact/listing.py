@@ -5,11 +5,13 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
+from typing import Unpack
 
 import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
+from e2exact.board.public import LimitFields, public
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
 from e2exact.board.runtime.documents import Document
@@ -25,12 +27,14 @@ from e2exact.search.sweeper import Sweeper
 from e2exact.search.tuning import TUNING, SearchTuning
 
 
+@public
 def fillings(
     problem: Problem,
     *,
     best: int | None = None,
     method: str | Method = "auto",
     limits: Limits | None = None,
+    **fields: Unpack[LimitFields],
 ) -> "Listing":
     """An iterator of boards: every optimal filling, or with the problem's `max_breaks` every one
     within that, in no order. With `best`, that many of the best, the best first.

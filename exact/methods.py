@@ -2,9 +2,10 @@
 
 from dataclasses import fields, replace
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from e2exact.board.problem import Problem
+from e2exact.board.public import LimitFields, public
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
 from e2exact.board.runtime.errors import InputError
@@ -34,8 +35,13 @@ METHODS = {
 }
 
 
+@public
 def solve_problem(
-    problem: Problem, *, method: str | Method = "auto", limits: Limits | None = None
+    problem: Problem,
+    *,
+    method: str | Method = "auto",
+    limits: Limits | None = None,
+    **fields: Unpack[LimitFields],
 ) -> Result:
     """Minimise the problem's breaks. A limit or Ctrl-C gives the bounds reached so far."""
     return run_method(problem, method, Clock(limits))

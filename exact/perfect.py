@@ -1,11 +1,13 @@
 """Perfect fillings of a whole puzzle or a block: find one, or count them."""
 
 from collections.abc import Iterable
+from typing import Unpack
 
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
 from e2exact.board.constraints import Ban
 from e2exact.board.problem import Problem
+from e2exact.board.public import RegionAndLimitFields, public
 from e2exact.board.puzzle import Clue
 from e2exact.board.region import Region
 from e2exact.board.result import Result
@@ -18,16 +20,18 @@ from e2exact.search.counting import Count, count_fillings, without_board_rotatio
 from e2exact.solvers.cover import count_covers
 
 
+@public
 def solve(
     puzzle: Source,
     region: Region | None = None,
     *,
     clues: str = "keep",
-    max_breaks: int = 0,
+    max_breaks: int | None = 0,
     pins: Iterable[Clue] = (),
     bans: Iterable[Ban] = (),
     method: str | Method = "auto",
     limits: Limits | None = None,
+    **fields: Unpack[RegionAndLimitFields],
 ) -> Result:
     """A perfect board (`optimal`), or a proof that there is none (`infeasible`).
 
@@ -37,16 +41,18 @@ def solve(
     return solve_problem(problem, method=method, limits=limits)
 
 
+@public
 def count(
     puzzle: Source,
     region: Region | None = None,
     *,
     clues: str = "keep",
-    max_breaks: int = 0,
+    max_breaks: int | None = 0,
     pins: Iterable[Clue] = (),
     bans: Iterable[Ban] = (),
     method: str | Method = "auto",
     limits: Limits | None = None,
+    **fields: Unpack[RegionAndLimitFields],
 ) -> Count:
     """Count the fillings with at most `max_breaks`. Turns of the whole board count as different."""
     chosen = Method(method) if isinstance(method, str) else method
@@ -68,7 +74,9 @@ def count_problem(problem: Problem, method: Method, clock: Clock) -> Count:
     return Count.ending_now(clock, problem, turns * found, finished, {"method": "cover"})
 
 
-def from_scratch(source: Source, region: Region | None, clues: str, max_breaks: int) -> Problem:
+def from_scratch(
+    source: Source, region: Region | None, clues: str, max_breaks: int | None
+) -> Problem:
     """Only clues stay on the board; every other piece is on offer."""
     given = pin_clues(load_as_puzzle(source), clues)
     board = pin_clues(Board.empty(given.puzzle))

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from e2exact.board.board import Board
+from e2exact.board.public import LimitFields, public
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, SoundnessError, warn
 from e2exact.board.runtime.files import FilePath, write_json
@@ -60,6 +61,7 @@ class Recombination:
             "parents": [list(parent.placements) for parent in self.parents],
         }
 
+    @public
     def save(self, path: FilePath) -> None:
         write_json(path, self.to_json())
 
@@ -74,8 +76,13 @@ class Recombination:
         )
 
 
+@public
 def recombine(
-    boards: Source | Iterable[Source], *, solver: str | None = None, limits: Limits | None = None
+    boards: Source | Iterable[Source],
+    *,
+    solver: str | None = None,
+    limits: Limits | None = None,
+    **fields: Unpack[LimitFields],
 ) -> Recombination:
     """Mix boards of one puzzle, using each piece once. A source may hold many boards.
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from e2exact.board.public import public
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import atomic_writer
@@ -165,6 +166,7 @@ def named_data() -> dict[str, NamedData]:
     return {name: NamedData(name, **fields) for name, fields in sources.items()}
 
 
+@public
 def fetch(*names: str) -> list[NamedData]:
     """Download these, unless they are cached. With no name, only list all that there are."""
     known = named_data()

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from e2exact.board.pictures.picture import save_drawing
 from e2exact.board.pictures.plot import plot
+from e2exact.board.public import public
 from e2exact.board.puzzle import MAX_COLOUR, OUTSIDE, RIM, Puzzle
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
@@ -34,6 +35,7 @@ class Expectation:
 
     by_depth: tuple[Decimal, ...]
 
+    @public
     def save(self, path: FilePath) -> None:
         """Plot `by_depth`, as SVG or PNG."""
         exponents = [float(boards.log10()) for boards in self.by_depth]

@@ -8,6 +8,7 @@ from typing import Unpack
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues, with_known_clues
 from e2exact.board.colours import seam_colours
+from e2exact.board.public import public
 from e2exact.board.puzzle import (
     EAST,
     RIM,
@@ -106,6 +107,7 @@ class Info:
         return "\n".join([*lines, str(self.expected)] if self.expected else lines)
 
 
+@public
 def info(
     source: Source, *, expected: bool = False, clues: str = "keep", **how: Unpack[ReadArguments]
 ) -> Info:

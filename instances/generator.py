@@ -5,6 +5,7 @@ from collections import defaultdict
 from math import sqrt
 
 from e2exact.board.board import Board
+from e2exact.board.public import public
 from e2exact.board.puzzle import (
     EAST,
     MAX_COLOUR,
@@ -21,6 +22,7 @@ from e2exact.board.runtime.errors import InputError
 MAX_DAMAGE = 100_000
 
 
+@public
 def generate(
     width: int,
     height: int,

@@ -1,13 +1,14 @@
 """Scoring, showing and converting whatever a user hands over."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Unpack
+from typing import Literal, Unpack, cast
 
 from e2exact.board.board import Board
 from e2exact.board.clues import OFFICIAL_CLUES, pin_clues, with_known_clues
 from e2exact.board.lifted import LiftedBoard, as_it_lies, faults_of
 from e2exact.board.pictures import Picture
 from e2exact.board.problem import Problem
+from e2exact.board.public import RegionFields, public
 from e2exact.board.region import Region
 from e2exact.board.runtime.documents import Document, integers, reading_fields
 from e2exact.board.runtime.errors import InputError
@@ -102,6 +103,7 @@ class Conversion:
         return f"<Conversion of {plural(self.boards, 'board')} to {self.format}>"
 
 
+@public
 def score(board: Source, *, clues: str = "keep", **how: Unpack[ReadArguments]) -> Score:
     """Check a board's pieces, rim and clues, and score it."""
     return score_loaded(load_board(board, **how), clues, given=how.get("puzzle") is not None)
@@ -114,18 +116,23 @@ def score_loaded(board: Board, clues: str, *, given: bool) -> Score:
     return Score(board, "official" if board.puzzle.official else "puzzle" if given else "own")
 
 
+class ShowArguments(ReadArguments, RegionFields, total=False):
+    """The keywords of `show`. Its body sees only those for reading."""
+
+
+@public
 def show(
     board: Source,
     region: Region | None = None,
     *,
     numbers: bool = False,
-    **how: Unpack[ReadArguments],
+    **how: Unpack[ShowArguments],
 ) -> Picture:
     """A picture of a board, a puzzle, or a saved result or report, with `region` marked as free.
 
     Of many boards, it shows the first. With `numbers`, each piece carries its number.
     """
-    loaded, result, report = load_first(board, **how)
+    loaded, result, report = load_first(board, **cast(ReadArguments, how))
     if result:
         picture = Picture.of_result(result)
     elif report:
@@ -144,6 +151,7 @@ def show(
     return replace(picture, numbers=numbers)
 
 
+@public
 def convert(
     source: Source,
     target: FilePath | None = None,

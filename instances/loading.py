@@ -11,6 +11,7 @@ from e2exact.board.board import Board
 from e2exact.board.clues import notes_on_clues
 from e2exact.board.lifted import LiftedBoard
 from e2exact.board.pictures.view import title_of
+from e2exact.board.public import public
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
@@ -73,6 +74,7 @@ class _Lazy(Sequence[_Item]):
         return self.make(range(self.size)[index])
 
 
+@public
 def load_board(source: Source, **how: Unpack[ReadArguments]) -> Board:
     """The one board in `source`: a bundled name, a file, FILE#N, a link, or - for standard input.
 
@@ -110,16 +112,19 @@ def _only(source: Source, items: Sequence[_Item]) -> Loaded:
     return items[0].load()
 
 
+@public
 def load_puzzle(source: Source, **how: Unpack[ReadArguments]) -> Puzzle:
     """The pieces and clues of `source`."""
     return load_board(source, **how).puzzle
 
 
+@public
 def load_boards(source: Source, **how: Unpack[ReadArguments]) -> list[Board]:
     """Every board in `source`. The first bad one raises."""
     return [item.load().board for item in _items(source, how)]
 
 
+@public
 def iter_boards(
     source: Source, **how: Unpack[ReadArguments]
 ) -> Iterator[tuple[str, Board | InputError]]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import pin_clues
 from e2exact.board.pictures.picture import KINDS as PICTURES, Picture
+from e2exact.board.public import public
 from e2exact.board.puzzle import Piece, Puzzle, canonical
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, atomic_writer, check_writable
@@ -49,6 +50,7 @@ def check_not_input(target: FilePath, *sources: object) -> None:
                 raise InputError(f"{target} is also the input", "write to another file")
 
 
+@public
 def save_board(board: Board, path: FilePath, format: str | None = None) -> list[str]:
     """Write atomically, in the named format or that of the extension. Returns what was lost."""
     check_target(path, format)

@@ -23,6 +23,8 @@ EXACT_LAYERS = [
     "running",
     "regions",
 ]
+# `Board.url` and `Board.save` are for users. Each imports its format only when it is called.
+CONVENIENCES = [("e2exact.board.board", "e2exact.instances")] * 2
 
 
 def module_of(path):
@@ -55,7 +57,7 @@ IMPORTS = [(a, b) for a in MODULES for b in imports_of(a) if b in MODULES and a 
 
 def test_imports_point_down():
     assert len(IMPORTS) > 500
-    assert [(a, b) for a, b in IMPORTS if level(b) < level(a)] == []
+    assert [(a, b) for a, b in IMPORTS if level(b) < level(a)] == CONVENIENCES
 
 
 def test_every_folder_of_exact_has_a_layer():

@@ -12,6 +12,7 @@ from e2exact.board.pictures.drawing import Drawing, draw
 from e2exact.board.pictures.svg import to_svg
 from e2exact.board.pictures.terminal import to_text
 from e2exact.board.pictures.view import View, labels_up_to, title_of
+from e2exact.board.public import public
 from e2exact.board.puzzle import EAST, SOUTH
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
@@ -67,6 +68,7 @@ class Picture:
     def encode(self, kind: str) -> bytes:
         return _encode(draw(self._view()), kind)
 
+    @public
     def save(self, path: FilePath) -> None:
         """Write SVG or PNG, by the extension."""
         save_drawing(draw(self._view()), path)

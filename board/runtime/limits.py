@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from e2exact.board.runtime.arguments import read_fields
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.machine import memory_quota_mb, usable_cores
 from e2exact.board.runtime.signals import SIGNALS, in_main_thread, is_interrupt
@@ -56,6 +57,11 @@ class Limits:
     on_progress: Callable[[Progress], None] | None = None
 
     def __post_init__(self) -> None:
+        for name in ("node_limit", "memory_mb"):
+            # These two are rough, so a fraction or infinity has a plain meaning.
+            if isinstance(value := getattr(self, name), float) and value >= 0:
+                object.__setattr__(self, name, int(min(value, UNLIMITED)))
+        read_fields(self)
         if self.time_limit is not None and not self.time_limit >= 0:
             raise InputError(f"a time limit of {self.time_limit} is impossible", "use 0 or more")
         if self.node_limit is not None and self.node_limit < 0:

@@ -60,8 +60,8 @@ def in_main_thread() -> bool:
 
 
 def is_interrupt(error: BaseException | None) -> bool:
-    """Ctrl-C while a kernel returns arrives as the cause of a SystemError."""
-    while isinstance(error, SystemError):
+    """Whether this is Ctrl-C. In a kernel or an import, it may be the cause of another error."""
+    while isinstance(error, Exception):
         error = error.__cause__
     return isinstance(error, KeyboardInterrupt)
 

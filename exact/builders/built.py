@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
+from e2exact.board.public import public
 from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
@@ -51,6 +52,16 @@ class Built:
     filled_last: Region | None = None
     failure: Stop | None = None  # The side failure that ended the building, if there was one.
     not_kept: int = 0  # The boards that `keep` wanted, but that its file could not take.
+
+    @property
+    def as_argument(self) -> Board:
+        """What this stands for when it is passed to a function that takes a board."""
+        return self.board
+
+    @property
+    def url(self) -> str | None:
+        """A viewer's link to the board, or None if it has over 25 colours."""
+        return self.board.url
 
     @property
     def score(self) -> int:
@@ -99,6 +110,7 @@ class Built:
             return {"rows": [first_row, last_row]}
         return {"columns": [first_column, last_column]}
 
+    @public
     def save(self, path: FilePath) -> None:
         write_json(path, self.to_json())
 

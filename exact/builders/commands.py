@@ -8,12 +8,12 @@ A `preset` is a name, a file or a `Preset`, and a `corpus` is one source of boar
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Unpack
 
-from e2exact.board.board import Board
+from e2exact.board.public import LimitFields, public
 from e2exact.board.region import Region
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.limits import Limits
-from e2exact.builders import arguments
 from e2exact.builders.backtrack.restarts import backtracker
 from e2exact.builders.backtrack.schedule import Schedule
 from e2exact.builders.beams import beam_builder
@@ -36,6 +36,7 @@ from e2exact.builders.tuning import TUNING
 from e2exact.instances import Source
 
 
+@public
 def mosaic(
     puzzle: Source,
     *,
@@ -52,6 +53,7 @@ def mosaic(
     keep_in: FilePath | None = None,
     checkpoint: FilePath | None = None,
     scheduler: str | None = None,
+    **fields: Unpack[LimitFields],
 ) -> Built:
     """Build a board by a beam search that fills one cell at a time.
 
@@ -60,7 +62,7 @@ def mosaic(
     that with MaxSAT, and its default block is 4×4. `order` is corner, rows, spiral or rings.
     `reserve` is the per cent of the inner pieces that early cells may not use.
     """
-    long_run = _long_run(keep, keep_in, checkpoint, scheduler)
+    long_run = LongRun(keep, keep_in, checkpoint, scheduler)
     strategy = mosaic_strategy(
         puzzle,
         engine=engine,
@@ -80,7 +82,7 @@ def mosaic(
     }
     settings = options | strategy.settings()
     builder = replace(_mosaic_builder(strategy), settings=settings)
-    built = _build(start, builder, limits, long_run, finish)
+    built = build(start, builder, limits, long_run, finish=finish)
 
     scans = [Scan(strategy.order)]
     if builder.variants > 1 or strategy.preset:
@@ -97,6 +99,7 @@ def mosaic(
     return replace(built, statistics=statistics, filled_last=filled_last)
 
 
+@public
 def chain(
     puzzle: Source,
     *,
@@ -107,16 +110,18 @@ def chain(
     keep_in: FilePath | None = None,
     checkpoint: FilePath | None = None,
     scheduler: str | None = None,
+    **fields: Unpack[LimitFields],
 ) -> Built:
     """Build a board from overlapping two-row bands, each filled by a beam over its columns."""
-    long_run = _long_run(keep, keep_in, checkpoint, scheduler)
-    start = starting_board(arguments.source("puzzle", puzzle), clues)
+    long_run = LongRun(keep, keep_in, checkpoint, scheduler)
+    start = starting_board(puzzle, clues)
     builder = beam_builder("chain", partial(chain_bands, start), 0.7, TUNING)
-    built = _build(start, builder, limits, long_run, finish)
+    built = build(start, builder, limits, long_run, finish=finish)
     from_the_top = cells_in_order(start.puzzle, Scan("rows"))
     return replace(built, filled_last=_filled_last(built, from_the_top))
 
 
+@public
 def backtrack(
     puzzle: Source,
     *,
@@ -130,23 +135,25 @@ def backtrack(
     keep_in: FilePath | None = None,
     checkpoint: FilePath | None = None,
     scheduler: str | None = None,
+    **fields: Unpack[LimitFields],
 ) -> Built:
     """Build a board with Blackwood's backtracker: colour quotas, scheduled breaks and restarts.
 
     `schedule` is a `Schedule` or the file of one. With all five official clues, the default is the
     preset pejic, which scores more there.
     """
-    long_run = _long_run(keep, keep_in, checkpoint, scheduler)
+    long_run = LongRun(keep, keep_in, checkpoint, scheduler)
     strategy = backtrack_strategy(
         puzzle, schedule=schedule, preset=preset, corpus=corpus, clues=clues, checkpoint=checkpoint
     )
     start, rules = strategy.start, strategy.rules
     settings = {"schedule": strategy.schedule.to_json(), **strategy.settings()}
     builder = replace(backtracker(start, rules, strategy.guide, TUNING), settings=settings)
-    built = _build(start, builder, limits, long_run, finish)
+    built = build(start, builder, limits, long_run, finish=finish)
     return replace(built, filled_last=_filled_last(built, rules.order(start.puzzle)))
 
 
+@public
 def improve(
     board: Source,
     *,
@@ -158,9 +165,10 @@ def improve(
     keep_in: FilePath | None = None,
     checkpoint: FilePath | None = None,
     scheduler: str | None = None,
+    **fields: Unpack[LimitFields],
 ) -> Built:
     """Fill any empty cells, then refill bands and windows exactly until none helps."""
-    long_run = _long_run(keep, keep_in, checkpoint, scheduler)
+    long_run = LongRun(keep, keep_in, checkpoint, scheduler)
     strategy = improve_strategy(
         board, preset=preset, corpus=corpus, clues=clues, scheduler=scheduler
     )
@@ -177,7 +185,7 @@ def improve(
     )
     if strategy.preset and strategy.preset.operators:
         builder = replace(builder, repair=partial(repair, strategy.preset, strategy.corpus))
-    built = _build(start, builder, limits, long_run, finish=True)
+    built = build(start, builder, limits, long_run, finish=True)
     return replace(built, score_before=start.score)
 
 
@@ -191,26 +199,6 @@ def _mosaic_builder(strategy: MosaicStrategy) -> Builder:
         preset, corpus = strategy.preset, strategy.corpus
         return search_engine.cell_builder(start, order, reserve, TUNING, preset, corpus)
     return search_engine.builder(start, strategy.block, order, reserve, TUNING)
-
-
-def _long_run(
-    keep: int | None, keep_in: FilePath | None, checkpoint: FilePath | None, scheduler: str | None
-) -> LongRun:
-    if scheduler is not None and not isinstance(scheduler, str):
-        raise arguments.refusal("scheduler", scheduler, 'give its address, or "local"')
-    return LongRun(
-        None if keep is None else arguments.whole_number("keep", keep),
-        None if keep_in is None else arguments.file_path("keep_in", keep_in),
-        None if checkpoint is None else arguments.file_path("checkpoint", checkpoint),
-        scheduler,
-    )
-
-
-def _build(
-    start: Board, builder: Builder, limits: Limits | None, long_run: LongRun, finish: bool
-) -> Built:
-    limits, finish = arguments.checked_limits(limits), arguments.flag("finish", finish)
-    return build(start, builder, limits, long_run, finish=finish)
 
 
 def _filled_last(

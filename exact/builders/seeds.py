@@ -5,18 +5,24 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from statistics import median
+from typing import Unpack
 
+from e2exact.board.public import LimitFields, public
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Limits
-from e2exact.builders import arguments
 from e2exact.builders.built import Built
 
 _GIVE_A_BUILDER = 'give something like partial(mosaic, "official")'
 
 
+@public
 def over_seeds(
-    builder: Callable[..., Built], seeds: Iterable[int], *, limits: Limits | None = None
+    builder: Callable[..., Built],
+    seeds: Iterable[int],
+    *,
+    limits: Limits | None = None,
+    **fields: Unpack[LimitFields],
 ) -> Built:
     """Call `builder(limits=...)` once for each seed, and return the best run.
 
@@ -31,7 +37,7 @@ def over_seeds(
     runs: list[Document] = []
     kept = not_kept = 0
     interrupted = False
-    for seeded in _with_each_seed(arguments.checked_limits(limits) or Limits(), seeds):
+    for seeded in _with_each_seed(limits or Limits(), seeds):
         built = builder(limits=seeded)
         if not isinstance(built, Built):
             raise InputError(f"the builder returned a {type(built).__name__}", _GIVE_A_BUILDER)
@@ -61,10 +67,8 @@ def _check_builder(builder: Callable[..., Built]) -> None:
 
 def _with_each_seed(limits: Limits, seeds: Iterable[int]) -> Iterable[Limits]:
     """A list is checked before the first run. Other seeds are checked in turn: they may not end."""
-    if isinstance(seeds, str | bytes) or not isinstance(seeds, Iterable):
-        raise arguments.refusal("seeds", seeds, "give a list, or something like range(1, 4)")
-    seeded = (replace(limits, seed=arguments.whole_number("a seed", seed)) for seed in seeds)
-    return list(seeded) if isinstance(seeds, list | tuple | set) else seeded
+    seeded = (replace(limits, seed=seed) for seed in seeds)
+    return list(seeded) if isinstance(seeds, tuple) else seeded
 
 
 def _summary(runs: list[Document]) -> Document:

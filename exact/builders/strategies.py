@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 
 from e2exact.board.board import Board
 from e2exact.board.clues import OFFICIAL_CLUES, pin_clues
+from e2exact.board.public import public
+from e2exact.board.runtime.arguments import check_choice, refusal
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
-from e2exact.builders import arguments
 from e2exact.builders.backtrack.default_schedules import default_schedule
 from e2exact.builders.backtrack.rules import Rules
 from e2exact.builders.backtrack.schedule import Schedule
@@ -93,14 +94,14 @@ def mosaic_strategy(
     corpus: Corpus | None,
     clues: str,
 ) -> MosaicStrategy:
-    engine = arguments.one_of("engine", engine, ENGINES)
-    order = arguments.one_of("order", order, ORDERS)
-    reserve = arguments.percentage("reserve", reserve)
-    start = starting_board(arguments.source("puzzle", puzzle), clues)
+    check_choice("engine", engine, ENGINES)
+    check_choice("order", order, ORDERS)
+    if not 0 <= reserve <= 100:
+        raise InputError(f"a reserve of {reserve}% is impossible", "use 0 to 100")
+    start = starting_board(puzzle, clues)
     if block is None:
         height, width = ENGINES[engine]
         block = min(height, start.puzzle.height), min(width, start.puzzle.width)
-    block = arguments.shape("block", block)
     check_block(start.puzzle, block)
     chosen, boards = _preset_and_corpus("mosaic", preset, corpus, start)
     if chosen and (engine != "search" or block != (1, 1)):
@@ -123,8 +124,8 @@ def backtrack_strategy(
     if isinstance(schedule, str | os.PathLike):
         schedule = Schedule.load(schedule)
     if schedule is not None and not isinstance(schedule, Schedule):
-        raise arguments.refusal("schedule", schedule, "give a Schedule, or the file of one")
-    given = load_as_puzzle(arguments.source("puzzle", puzzle))
+        raise refusal("schedule", schedule, "give a Schedule, or the file of one")
+    given = load_as_puzzle(puzzle)
     start = starting_board(given, clues)
     five_clues = start.puzzle.official and set(start.puzzle.clues) == set(OFFICIAL_CLUES)
     nothing_chosen = preset is None and schedule is None and corpus is None
@@ -148,18 +149,19 @@ def improve_strategy(
     clues: str,
     scheduler: str | None,
 ) -> Strategy:
-    start = pin_clues(load_lifted(arguments.source("board", board)), clues)
+    start = pin_clues(load_lifted(board), clues)
     chosen, boards = _preset_and_corpus("improve", preset, corpus, start)
     if chosen and chosen.operators and scheduler:
         raise InputError("a repair is one walk, which a cluster cannot share", "drop --scheduler")
     return Strategy(start, chosen, boards)
 
 
+@public
 def load_preset(
     preset: FilePath | Preset, puzzle: Source, *, corpus: Corpus | None = None, clues: str = "keep"
 ) -> Preset:
     """Return the preset of this name or file, as a builder would follow it on this puzzle."""
-    given = load_as_puzzle(arguments.source("puzzle", puzzle))
+    given = load_as_puzzle(puzzle)
     start = starting_board(given, clues)
     stand_in = given if isinstance(preset, str) and preset == "replay" else None
     return find_preset(preset, None, start.puzzle, _corpus_boards(corpus, start, stand_in))

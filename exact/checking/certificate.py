@@ -5,26 +5,25 @@ pruning, so a proof rests on the encoding alone.
 """
 
 import hashlib
-import multiprocessing
 import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, TypeVar, Unpack
 
 import pysolvers
 from pysat.solvers import Solver
 
 from e2exact.board.problem import Problem
+from e2exact.board.public import LimitFields, public
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import reading_fields
 from e2exact.board.runtime.errors import InputError, SoundnessError, warn
 from e2exact.board.runtime.files import FilePath, check_writable, numbered
 from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.board.runtime.wording import plural
-from e2exact.checking.arguments import check_limits, check_path, check_type
 from e2exact.checking.audit import Rejected
 from e2exact.checking.proof_files import EMPTY_CLAUSE, Step, binary_steps
 from e2exact.encodings.cnf import Encoding, build_cnf
@@ -33,6 +32,7 @@ from e2exact.encodings.files.maps import encoding_from_json, encoding_to_json
 from e2exact.halos import RigidityReport
 from e2exact.solvers.backends import loaded_solver
 from e2exact.solvers.child import Send, listen
+from e2exact.solvers.pipes import byte_pipe, open_end
 
 FORMAT_VERSION = 1
 
@@ -74,17 +74,16 @@ def check_proof_budget(result: Result) -> None:
         raise Rejected(f"its proof refutes {refuted}, but its bound needs {needed}")
 
 
-def certify(result: Proved, path: FilePath, *, limits: Limits | None = None) -> Proved:
+@public
+def certify(
+    result: Proved, path: FilePath, *, limits: Limits | None = None, **fields: Unpack[LimitFields]
+) -> Proved:
     """Write a proof of the result's lower bound, and return the result with its `proof` filled in.
 
     A name that ends in .gz, .bz2 or .xz is compressed. A bound of 0 needs no proof. Then, and at a
     limit or Ctrl-C, no file is written and `proof` stays as it was. The regions of a rigidity
     report each get a file, numbered from 1 if there are several; one that fails is a warning.
     """
-    cure = "give a Result or a RigidityReport; certify_folder takes a saved file"
-    check_type("result", result, (Result, RigidityReport), cure)
-    check_path("path", path)
-    check_limits(limits)
     check_writable(path)
     check_proof_name(path)
     clock = Clock(limits)
@@ -131,8 +130,7 @@ def _write_refutation(problem: Problem, stream: BinaryIO, clock: Clock) -> str:
 
     The solver logs into a pipe. Into a file it would log without noticing a full disk.
     """
-    # The pipe runs both ways, since the solver opens its log for reading too.
-    reading, writing = multiprocessing.Pipe(duplex=True)
+    reading, writing = byte_pipe()
     refuted = False
 
     def hear(message: bool | None) -> bool:
@@ -161,7 +159,7 @@ def _copy_as_text(log: Connection, stream: BinaryIO) -> str:
         stream.write(line)
         digest.update(line)
 
-    with open(log.fileno(), "rb", closefd=False) as source:
+    with open_end(log, "rb") as source:
         steps = binary_steps(source)
         for step in steps:
             if step == EMPTY_CLAUSE:
@@ -178,7 +176,7 @@ def _copy_as_text(log: Connection, stream: BinaryIO) -> str:
 def _refute(send: Send, problem: Problem, seed: int, log: Connection) -> None:
     """Run in the child process: solve the CNF with its proof going into the pipe."""
     solver = Solver(name=_SOLVER)
-    with open(log.fileno(), "wb", closefd=False) as stream:
+    with open_end(log, "wb") as stream:
         trace = pysolvers.cadical195_tracepr(solver.solver.cadical, stream)
         loaded = loaded_solver(_SOLVER, build_cnf(problem, _ENCODING), seed, solver)
         if loaded.solve() is not False:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from e2exact.board.public import public
 from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, atomic_writer, write_json, write_text
-from e2exact.checking.arguments import check_path
 from e2exact.checking.audit import Audit, Rejected
 from e2exact.checking.auditing import Audited, StatedBound, audit_answer
 from e2exact.checking.certificate import check_proof_budget, proof_encoding, refuted_budget
@@ -37,13 +37,13 @@ class _DratProof(NamedTuple):
     stem: str
 
 
+@public
 def certify_folder(result: FilePath | Saveable | Document, folder: FilePath) -> list[Path]:
     """Write the result, the checker and a README, and any DRAT proof with its CNF.
 
     The result is audited first, as by `verify`, and is refused if it states something false. Its
     bounds and counts are not searched again: that is what the folder is for. Returns the files.
     """
-    check_path("folder", folder)
     saved = read_saved(result)
     document = next(saved.answers).document
     if saved.count > 1 or document is None:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from e2exact.board.board import Board
 from e2exact.board.pictures import Picture
+from e2exact.board.public import public
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.files import FilePath, write_text
 from e2exact.board.runtime.wording import plural
 from e2exact.checking import folders
-from e2exact.checking.arguments import check_flag, check_path
 from e2exact.checking.claims import Claim, OpenRegion
 from e2exact.checking.pages import Pages
 from e2exact.instances import viewer_link
@@ -52,14 +52,14 @@ class Report:
             "interrupted": self.interrupted,
         }
 
+    @public
     def page(self, *, files: bool = False) -> str:
         """Return the page in Markdown. With `files`, it refers to the files that `save` writes."""
-        check_flag("files", files)
         return self._pages().markdown(files=files)
 
+    @public
     def save(self, folder: FilePath) -> None:
         """Write the pages, with their pictures, the results and the checker."""
-        check_path("folder", folder)
         target = folders.prepare_report_folder(folder, [])
         earlier = folders.results_on_the_page(target)
         pages = self._pages()

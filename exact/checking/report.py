@@ -1,17 +1,15 @@
 """`report`: all that can be proved about a board in the time given, on pages that can be posted."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Unpack
 
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
-from e2exact.board.puzzle import Puzzle
-from e2exact.board.result import Result
+from e2exact.board.public import LimitFields, public
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.limits import Clock, Limits
-from e2exact.checking.arguments import check_limits, check_path, check_type
 from e2exact.checking.findings import Report
 from e2exact.checking.folders import prepare_report_folder
 from e2exact.checking.survey import Survey
@@ -21,24 +19,20 @@ from e2exact.instances.loading import name_of
 DEFAULT_SECONDS = 120.0
 
 
+@public
 def report(
     board: Source,
     folder: FilePath | None = None,
     *,
     clues: str = "keep",
     limits: Limits | None = None,
+    **fields: Unpack[LimitFields],
 ) -> Report:
     """Look for a better board, prove bands and halos, and check each claim if time allows.
 
     The default time is two minutes. A node limit applies to each search of a region. A `folder`
     gets the pages, their pictures, the results and the checker, and is kept up to date all along.
     """
-    sources = (str, os.PathLike, Board, Puzzle, Result)
-    check_type("board", board, sources, "give one board, or its name, file or link")
-    check_type("clues", clues, (str,), "use keep, none, centre or all")
-    check_limits(limits)
-    if folder is not None:
-        check_path("folder", folder)
     pinned = pin_clues(load_board(board), clues)
     found, failure = report_on(pinned, name_of(pinned, board), folder, limits, [board])
     if failure:

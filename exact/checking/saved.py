@@ -11,7 +11,6 @@ from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.wording import printable
-from e2exact.checking.arguments import check_path, check_type
 from e2exact.checking.findings import Report
 from e2exact.checking.folders import other_files, results_in
 from e2exact.instances.data import bundled_boards
@@ -56,7 +55,6 @@ def read_saved(source: FilePath | Saveable | Document) -> SavedAnswers:
         return _read_report(source)
     if not isinstance(source, str | os.PathLike):
         return SavedAnswers(1, iter([SavedAnswer("", _as_if_saved(source))]), Path.cwd())
-    check_path("result", source)
     if source != "-" and os.path.isdir(source):  # noqa: PTH112 (Path raises on an overlong name)
         return _read_folder(Path(source))
     if source in ("official", *bundled_boards()):
@@ -66,7 +64,6 @@ def read_saved(source: FilePath | Saveable | Document) -> SavedAnswers:
 
 def _as_if_saved(answer: Saveable | Document) -> Document:
     """Copy an answer through JSON, so that it is checked just as its file would be."""
-    check_type("result", answer, (dict, Saveable), "give a path, an answer, or its to_json()")
     try:
         document = answer if isinstance(answer, dict) else answer.to_json()
         return dict(json.loads(json.dumps(document)))

@@ -2,13 +2,14 @@
 
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Unpack
 
+from e2exact.board.public import LimitFields, public
 from e2exact.board.run import Method
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.limits import Clock, Limits, Progress
-from e2exact.checking.arguments import check_flag, check_limits, check_path, check_type
 from e2exact.checking.audit import Audit, Rejected, Verification
 from e2exact.checking.auditing import audit_answer
 from e2exact.checking.formal import FormalChecker
@@ -22,6 +23,7 @@ from e2exact.methods import resolve_method
 _ENTRIES_LISTED = 100
 
 
+@public
 def verify(
     result: FilePath | Saveable | Document,
     *,
@@ -30,6 +32,7 @@ def verify(
     partial_pool: bool = False,
     formal: bool = False,
     limits: Limits | None = None,
+    **fields: Unpack[LimitFields],
 ) -> Verification:
     """Recheck a saved file, a folder of `certify` or `report`, an answer, or its `to_json()`.
 
@@ -40,9 +43,6 @@ def verify(
     A pool that lacks available pieces proves less than it seems to, so it is rejected unless
     `partial_pool` allows it.
     """
-    check_flag("partial_pool", partial_pool)
-    check_flag("formal", formal)
-    check_limits(limits)
     chosen = _read_method(method)
     proof_path = _read_proof_path(proof)
     clock = Clock(limits)
@@ -70,7 +70,6 @@ def verify(
 
 
 def _read_method(method: str | Method) -> Method:
-    check_type("method", method, (str, Method), 'give a name such as "sat", or a Method')
     chosen = Method(method) if isinstance(method, str) else method
     # A bad choice is refused now, whether or not the file turns out to need a witness.
     resolve_method(chosen)
@@ -80,7 +79,6 @@ def _read_method(method: str | Method) -> Method:
 def _read_proof_path(proof: FilePath | None) -> Path | None:
     if proof is None:
         return None
-    check_path("proof", proof)
     if not is_file(Path(proof)):
         raise InputError(f"cannot read the proof {proof}: there is no such file", "check its name")
     return Path(proof)

@@ -50,8 +50,12 @@ def run(arguments: Sequence[str]) -> int:
     with SIGNALS.caught(), notes_for_warnings():
         try:
             code = _run(arguments)
-        except (KeyboardInterrupt, typer.Abort, SystemError) as error:
-            if isinstance(error, SystemError) and not is_interrupt(error):
+        except (KeyboardInterrupt, typer.Abort):
+            code = INTERRUPTED
+        except Exception as error:
+            # A library that is interrupted while it loads may report a failed import instead.
+            broke_an_import = SIGNALS.received and isinstance(error, ImportError)
+            if not (is_interrupt(error) or broke_an_import):
                 raise
             code = INTERRUPTED
         return 128 + SIGNALS.received if SIGNALS.received else code
@@ -69,7 +73,14 @@ def _run(arguments: Sequence[str]) -> int:
     return BAD_INPUT
 
 
+def _report_unraisable(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python prints a signal that strikes a destructor, and goes on. The clocks still heed it."""
+    if not is_interrupt(unraisable.exc_value):
+        sys.__unraisablehook__(unraisable)
+
+
 def main() -> None:
+    sys.unraisablehook = _report_unraisable
     protect_standard_streams()
     if sys.stderr.isatty():
         logging.getLogger("e2exact").setLevel(logging.INFO)

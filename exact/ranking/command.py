@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Unpack
 
 from e2exact.board.board import Board
 from e2exact.board.constraints import Ban, in_order
 from e2exact.board.problem import check_target
+from e2exact.board.public import RegionAndLimitFields, public
 from e2exact.board.puzzle import Clue
 from e2exact.board.region import Region
 from e2exact.board.run import Method
@@ -28,6 +30,7 @@ SECONDS_A_BOARD = 0.05
 LabelledBoards = Iterable[tuple[str, Board | InputError]]
 
 
+@public
 def rank(
     boards: Source | Iterable[Source],
     region: Region | None = None,
@@ -39,6 +42,7 @@ def rank(
     bans: Iterable[Ban] = (),
     method: str | Method = "auto",
     limits: Limits | None = None,
+    **fields: Unpack[RegionAndLimitFields],
 ) -> Ranking:
     """Refill the region of each board, full or partial, and order them by their scores.
 

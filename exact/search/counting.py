@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from e2exact.board.board import EMPTY
 from e2exact.board.problem import Problem
+from e2exact.board.public import public
 from e2exact.board.run import Method
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.files import FilePath, write_json
@@ -62,6 +63,7 @@ class Count:
         found = self.at_least if self.decided else f"at least {self.at_least}"
         return f"<Count {found} on {len(self.problem.cells)} free cells, in {self.seconds:.3g} s>"
 
+    @public
     def save(self, path: FilePath) -> None:
         write_json(path, self.to_json())
 

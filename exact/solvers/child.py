@@ -27,7 +27,7 @@ from e2exact.board.runtime.stops import Reason, SideFailureError
 Send = Callable[[Any], None]
 
 _CAN_FORK = hasattr(os, "fork")
-_HAS_PARENT_DEATH_SIGNAL = sys.platform == "linux"
+HAS_PARENT_DEATH_SIGNAL = sys.platform == "linux"
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.7
 _PR_SET_PDEATHSIG = 1
@@ -144,7 +144,7 @@ def _child(
     sender: Connection, parent: int, work: Callable[..., None], arguments: Sequence[Any]
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if _HAS_PARENT_DEATH_SIGNAL:
+    if HAS_PARENT_DEATH_SIGNAL:
         # Die with the parent, even if it is killed outright.
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
         if os.getppid() != parent:

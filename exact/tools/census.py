@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations, islice, permutations, product
+from typing import Unpack
 
 import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.clues import describe_clues, pin_clues
+from e2exact.board.public import LimitFields, public
 from e2exact.board.puzzle import OUTSIDE, RIM, Ints, Puzzle
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, SoundnessError
@@ -55,8 +57,14 @@ class Census:
         return "\n".join(lines)
 
 
+@public
 def moves(
-    board: Source, *, length: int = 3, clues: str = "keep", limits: Limits | None = None
+    board: Source,
+    *,
+    length: int = 3,
+    clues: str = "keep",
+    limits: Limits | None = None,
+    **fields: Unpack[LimitFields],
 ) -> Census:
     """Try each rotation, each swap, and each cycle of 3 to `length` cells that have a break.
 

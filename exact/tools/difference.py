@@ -7,6 +7,7 @@ import numpy as np
 from e2exact.board.board import Board
 from e2exact.board.lifted import Lying
 from e2exact.board.pictures import Picture
+from e2exact.board.public import public
 from e2exact.board.puzzle import canonical
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.wording import plural
@@ -40,6 +41,7 @@ class Difference:
         return "\n".join(lines)
 
 
+@public
 def diff(first: Source, second: Source) -> Difference:
     """Compare two boards of one puzzle by their looks, so identical pieces are interchangeable."""
     before, after = on_one_puzzle([load_board(first), load_board(second)])

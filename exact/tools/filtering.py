@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Unpack
 
 import networkx as nx
 import numpy as np
@@ -11,6 +12,7 @@ from e2exact.board.clues import describe_clues, pin_clues
 from e2exact.board.constraints import Ban, match, named_placements
 from e2exact.board.pictures import Picture
 from e2exact.board.problem import NONE, Problem
+from e2exact.board.public import RegionAndLimitFields, public
 from e2exact.board.puzzle import Clue, Ints, opposite
 from e2exact.board.region import Region
 from e2exact.board.runtime.documents import Document
@@ -65,6 +67,7 @@ class _Dead(Exception):
     """No filling without a break exists, for the reason given."""
 
 
+@public
 def domains(
     board: Source,
     region: Region | None = None,
@@ -73,6 +76,7 @@ def domains(
     pins: Iterable[Clue] = (),
     bans: Iterable[Ban] = (),
     limits: Limits | None = None,
+    **fields: Unpack[RegionAndLimitFields],
 ) -> Domains:
     """Filter the empty cells' candidates by arc consistency and Régin's rule, to a fixed point.
 

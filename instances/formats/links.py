@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from e2exact.board.board import EMPTY, LETTERS, Board
 from e2exact.board.clues import OFFICIAL_CLUES
+from e2exact.board.public import public
 from e2exact.board.puzzle import MAX_SIDE, Clue, Piece, check_size
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances import official
@@ -82,6 +83,7 @@ def read(content: Content) -> Iterator[FileEntry]:
     yield from sorted(entries, key=lambda entry: entry.line or 0)
 
 
+@public
 def viewer_link(board: Board) -> str | None:
     """A link that shows `board` in its own letters, or None where the letters run out."""
     puzzle = board.puzzle

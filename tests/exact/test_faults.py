@@ -12,6 +12,7 @@ from itertools import cycle
 import pytest
 
 from e2exact import Limits, Problem, Result, generate, load_board, save_board, verify
+from e2exact.board.runtime.drafts import drafts_of
 from e2exact.board.runtime.files import atomic_writer
 from e2exact.cli.app import run
 from e2exact.running.checkpoint import open_checkpoint
@@ -245,9 +246,10 @@ def test_a_failed_checkpoint_write_is_tried_again(tmp_path, caplog):
 
 
 def test_resuming_removes_what_killed_saves_left(cli, tmp_path):
-    writers = [atomic_writer(tmp_path / name) for name in ("run.ck", "r.json", "another.ck")]
-    for writer in writers:
-        writer.__enter__()
+    for name in ("run.ck", "r.json", "another.ck"):
+        with atomic_writer(tmp_path / name):
+            (draft,) = drafts_of(tmp_path / name)
+        (tmp_path / name).rename(draft)
     flags = "--checkpoint", tmp_path / "run.ck", "-o", tmp_path / "r.json"
     assert cli("band", "cas-437", "--top", 1, *flags).code == 0
     assert len(list(tmp_path.glob(".*.part"))) == 1

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from e2exact.board.public import public
 from e2exact.board.puzzle import RIM, Puzzle
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.board.runtime.validation import validated
-from e2exact.builders.arguments import file_path
 from e2exact.builders.orders import TAIL_ROWS, corner_order
 from e2exact.builders.settings import as_document, given_fields
 from e2exact.instances.parsing.content import read_json
@@ -95,8 +95,9 @@ class Schedule:
     def to_json(self) -> Document:
         return {"format_version": FORMAT_VERSION, **as_document(vars(self))}
 
+    @public
     def save(self, path: FilePath) -> None:
-        write_json(file_path("path", path), self.to_json())
+        write_json(path, self.to_json())
 
     @classmethod
     def from_json(cls, document: Document) -> "Schedule":
@@ -104,8 +105,9 @@ class Schedule:
         return cls(**given_fields(document, Schedule, "breaks", FORMAT_VERSION, _SEE_EXAMPLE))
 
     @classmethod
+    @public
     def load(cls, path: FilePath) -> "Schedule":
-        return cls.from_json(read_json(file_path("path", path)))
+        return cls.from_json(read_json(path))
 
 
 def trusted_schedule(

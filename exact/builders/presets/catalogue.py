@@ -9,10 +9,10 @@ import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.puzzle import Puzzle
+from e2exact.board.runtime.arguments import refusal
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
-from e2exact.builders.arguments import refusal
 from e2exact.builders.backtrack.default_schedules import default_schedule, eased_for_clues
 from e2exact.builders.backtrack.schedule import Schedule
 from e2exact.builders.orders import SYMMETRIES, Scan, cells_in_order

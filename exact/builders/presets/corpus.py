@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from e2exact.board.board import Board
 from e2exact.board.puzzle import EAST, NORTH, OUTSIDE, SOUTH, WEST, Puzzle
 from e2exact.board.runtime.errors import InputError
-from e2exact.builders.arguments import sources
 from e2exact.builders.presets.preset import Preset
 from e2exact.instances import Source, load_board, load_boards
+from e2exact.instances.several import each_source
 
 Numbers = NDArray[np.int64]
 Reals = NDArray[np.float64]
@@ -30,7 +30,7 @@ _FEW_SUPPLIERS = 2
 def load_corpus(corpus: Corpus, puzzle: Puzzle) -> list[Board]:
     """Return the distinct boards, best first, in the puzzle's own numbers. Clues do not matter."""
     without_clues = replace(puzzle, clues=())
-    given = (board for source in sources("corpus", corpus) for board in load_boards(source))
+    given = (board for source in each_source(corpus) for board in load_boards(source))
     boards = []
     for number, board in enumerate(given, 1):
         board.puzzle.check_settled()

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, fields, replace
 
+from e2exact.board.public import public
 from e2exact.board.puzzle import Puzzle
+from e2exact.board.runtime.arguments import refusal
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.board.runtime.validation import validated
-from e2exact.builders.arguments import file_path, refusal
 from e2exact.builders.backtrack.rules import Rules
 from e2exact.builders.backtrack.schedule import Schedule, trusted_schedule
 from e2exact.builders.orders import Scan
@@ -106,8 +107,9 @@ class Preset:
         names = ["name", "command", *(field.name for field in fields(PARTS[self.command]))]
         return {"format_version": FORMAT_VERSION, **{name: values[name] for name in names}}
 
+    @public
     def save(self, path: FilePath) -> None:
-        write_json(file_path("path", path), self.to_json())
+        write_json(path, self.to_json())
 
     @classmethod
     def from_json(cls, document: Document) -> "Preset":

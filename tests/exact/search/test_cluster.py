@@ -7,6 +7,7 @@ import pytest
 
 from e2exact import InputError, Limits, Method, Region, band, band_problem
 from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.stops import Reason
 from e2exact.methods import run_method
 from e2exact.running import cluster
 from e2exact.search import units
@@ -50,7 +51,7 @@ def test_a_lost_scheduler_gives_no_count(monkeypatch):
         after_reports(monkeypatch, 2, local.close)
         found = count_fillings(BLOCK, Method(scheduler=local.scheduler_address), Clock(), QUICK)
     assert found.count is None
-    assert "error" in found.statistics
+    assert (found.failure.reason, "error" in found.statistics) == (Reason.CLUSTER_LOST, True)
 
 
 @pytest.mark.parametrize("joins_late", [False, True])
@@ -60,7 +61,8 @@ def test_a_worker_of_another_version_is_refused(monkeypatch, joins_late):
         cluster, "release", lambda: "1" if threading.current_thread() is here else "2"
     )
     if joins_late:
-        monkeypatch.setattr(cluster, "_check_workers", lambda client: None)
+        # No worker answers the check at the start.
+        monkeypatch.setattr("distributed.Client.run", lambda *_: {})
     with (
         start_cluster() as local,
         pytest.raises(InputError, match="same version"),
@@ -91,3 +93,11 @@ def test_an_unreachable_scheduler_is_bad_input(cli):
         with pytest.raises(InputError, match="cannot reach"):
             run_method(BAND, method, Clock(), tuning=QUICK)
     assert cli("band", "cas-437", "--bottom", 3, "--scheduler", "nonsense://").refused("scheduler")
+
+
+def test_a_worker_with_another_python_is_refused_before_it_gets_any_code(monkeypatch):
+    versions = {"workers": {"tcp://127.0.0.1": {"host": {"python": "3.99.0.final.0"}}}}
+    monkeypatch.setattr("distributed.Client.get_versions", lambda client: versions)
+    monkeypatch.setattr("distributed.Client.run", lambda *_: pytest.fail("code was sent"))
+    with start_cluster() as local, pytest.raises(InputError, match=r"Python 3\.99"):
+        band("cas-437", Region(rows=(2, 4)), method=Method(scheduler=local.scheduler_address))
