@@ -57,7 +57,7 @@ def certify_folder(result: FilePath | Saveable | Document, folder: FilePath) -> 
         raise InputError(
             f"this cannot be certified: {audit.part}{fault}", "use the files as they were saved"
         ) from None
-    if not (audited.bounds or audited.count):
+    if not (audited.bounds or audited.count or audited.rigidity):
         raise InputError(
             "this claims nothing that the checker checks", "name what band or rigidity saved"
         )
@@ -139,6 +139,8 @@ def _readme(audited: Audited, audit: Audit, proofs: list[_DratProof]) -> str:
         proofs=[(proof.stem, _refuted_by(proof)) for proof in proofs],
         file=CERTIFIED,
         formal=bool(results) and all(map(takes_result, results)),
+        # e2verify refuses a builder's result, unless `verify` hands it one region at a time.
+        formal_reads_file=not any("proved" in bound.fields for bound in audited.bounds),
     )
 
 

@@ -60,7 +60,13 @@ class FormalChecker:
         if not clock.expired:
             with clock.interruptible():
                 ended = self._run(result, clock)
-        return FormalReply(failure=f"{PROGRAM} was stopped") if ended is None else _read(ended)
+        if ended is None:
+            return FormalReply(failure=f"{PROGRAM} was stopped")
+        # It names each field that its theorem leaves out. A result's own fields are all either
+        # audited by `verify` or remarks, so only its other lines are news.
+        audited = result.to_json().keys()
+        news = [line for line in _labelled("not checked", ended.output) if line not in audited]
+        return replace(_read_verdict(ended), not_checked=tuple(news))
 
     def _run(self, result: Result, clock: Clock) -> Ended | None:
         try:
@@ -77,25 +83,27 @@ class FormalChecker:
 
 def _progress(line: str) -> Progress:
     percent = re.match(r"progress: ([0-9]+(?:\.[0-9]+)?)%", line)
-    return Progress(stage=PROGRAM, fraction=float(percent[1]) / 100 if percent else None)
+    fraction = float(percent[1]) / 100 if percent else None
+    return Progress(stage=f"checking with {PROGRAM}", fraction=fraction)
 
 
-def _read(ended: Ended) -> FormalReply:
+def _read_verdict(ended: Ended) -> FormalReply:
     """Believe a verdict only if the exit code and the last line agree, since a crash has a code."""
     last_error = printable(ended.errors[-1]) if ended.errors else "it gave no reason"
     if ended.code == _REFUSED:
         reason = last_error.removeprefix(f"{PROGRAM}: cannot check: ")
         raise InputError(f"{PROGRAM} cannot check this ({reason})", "drop --formal")
     last_line = ended.output[-1] if ended.output else ""
-    not_checked = _labelled("not checked", ended.output)
     if ended.code == _CONFIRMED and last_line == "verdict: confirmed":
-        claims = _labelled("claim", ended.output)
-        return FormalReply(confirmed=True, claims=claims, not_checked=not_checked)
+        return FormalReply(confirmed=True, claims=_labelled("claim", ended.output))
     if ended.code == _REJECTED and last_line.startswith("verdict: rejected"):
         fault = printable(last_line.removeprefix("verdict: rejected").lstrip(": "))
-        return FormalReply(fault=fault, not_checked=not_checked)
+        # A failure of its own says nothing against the result.
+        if f"bug in {PROGRAM}" in fault:
+            return FormalReply(failure=fault)
+        return FormalReply(fault=fault)
     failure = f"{PROGRAM} ended with code {ended.code} and no verdict ({last_error})"
-    return FormalReply(failure=failure, not_checked=not_checked)
+    return FormalReply(failure=failure)
 
 
 def _labelled(label: str, lines: list[str]) -> tuple[str, ...]:

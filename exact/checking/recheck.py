@@ -271,6 +271,8 @@ class Recheck:
 
 
 def _claim(result: Result) -> str:
+    if result.lower_bound == 0:
+        return "the lower bound of 0"
     if result.lower_bound > result.problem.seam_count:
         return "the pool cannot fill the free cells"
     return f"no filling has fewer than {plural(result.lower_bound, 'break')}"

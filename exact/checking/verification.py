@@ -46,7 +46,7 @@ def verify(
     chosen = _read_method(method)
     proof_path = _read_proof_path(proof)
     clock = Clock(limits)
-    formal_checker = _formal_checker(proof_path, chosen, clock) if formal else None
+    formal_checker = _formal_checker(proof_path, chosen, partial_pool, clock) if formal else None
     saved = read_saved(result)
     if proof_path and saved.count > 1:
         raise InputError("--proof belongs with a single result, and this is not one", "drop it")
@@ -84,13 +84,16 @@ def _read_proof_path(proof: FilePath | None) -> Path | None:
     return Path(proof)
 
 
-def _formal_checker(proof: Path | None, method: Method, clock: Clock) -> FormalChecker:
+def _formal_checker(
+    proof: Path | None, method: Method, partial_pool: bool, clock: Clock
+) -> FormalChecker:
     """Find e2verify, after refusing the options that it could not honour."""
     given = {
         "--proof": proof,
         "--method": names_a_method(method),
         "--checkpoint": method.checkpoint,
         "--scheduler": method.scheduler,
+        "--partial-pool": partial_pool,
         "--node-limit": clock.limits.node_limit,
     }
     for flag, value in given.items():

@@ -19,7 +19,10 @@ from support.solving import flawed_problem
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
 
-CONFIRM = "echo 'claim: its own words'; echo 'not checked: a remark'; echo 'verdict: confirmed'"
+CONFIRM = (
+    "echo 'claim: its own words'; echo 'not checked: score'; echo 'not checked: a remark'; "
+    "echo 'verdict: confirmed'"
+)
 # It starts a child, as a script around the real program would, and tells when both are running.
 HANG = "sleep 60 & echo $$ $! > pids; echo 'progress: 37.5% after 2 s' >&2; wait"
 
@@ -82,7 +85,9 @@ def test_it_gets_the_result_and_the_threads_and_its_words_are_passed_on(cli, sta
     assert (found["valid"], found["witness"]) == (True, "formal")
     assert (given(), Path("options").read_text()) == ([result.to_json()], "--threads 3\n")
     assert any("its own words" in line for line in found["checked"])
-    assert "by e2verify: a remark" in found["not_checked"]
+    assert [line for line in found["not_checked"] if "e2verify" in line] == [
+        "by e2verify: a remark"
+    ]
 
 
 def test_it_gets_every_bound_of_any_source(stand_in, result):
@@ -113,6 +118,7 @@ def test_our_audit_still_rejects_what_it_would_pass_over(stand_in, result):
         ("echo 'verdict: rejected: a filling has 2 breaks'; exit 1", 1),
         ("echo 'e2verify: cannot check: too large' >&2; exit 2", 2),
         ("echo 'out of memory' >&2; exit 1", 3),
+        ("echo 'verdict: rejected: bad hints, which is a bug in e2verify'; exit 1", 3),
         ("exit 0", 3),
         ("echo 'verdict: part 1/2 confirmed'", 3),
         ("echo 'verdict: confirmed'; kill -9 $$", 3),
@@ -163,6 +169,7 @@ def test_it_dies_with_a_run_that_is_killed_outright(stand_in):
         ("--method", {"method": "sat"}),
         ("--checkpoint", {"method": Method(checkpoint="ck")}),
         ("--proof", {"proof": SAMPLES / "certified-v1.drat"}),
+        ("--partial-pool", {"partial_pool": True}),
         ("--node-limit", {"limits": Limits(node_limit=10)}),
     ],
 )

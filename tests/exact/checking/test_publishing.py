@@ -69,8 +69,14 @@ def test_the_checker_reads_the_folder_of_any_stored_answer(name):
     e2exact.certify_folder(SAMPLES / f"{name}.json", "claim")
     assert e2check.main(["claim/result.json"]) == 0
     assert verify("claim").valid
-    offers_e2verify = "e2verify result.json" in Path("claim/README.md").read_text()
-    assert offers_e2verify == (name != "count-v1")
+    readme = Path("claim/README.md").read_text()
+    assert ("verify --formal" in readme) == (name != "count-v1")
+    assert ("e2verify result.json" in readme) == (name not in ("count-v1", "built-v1"))
+
+
+def test_the_rigidity_report_of_a_perfect_board_is_certified():
+    e2exact.certify_folder(e2exact.rigidity(generate(3, 3)), "claim")
+    assert verify("claim").valid
 
 
 def test_certify_writes_over_nothing_of_the_users(cli):
