@@ -33,6 +33,7 @@ Outcome = e2check.Findings | None
 class Finding:
     """The ledger of one claim. A unit leaves `pending` only together with its outcome."""
 
+    tree: int  # The version of the checker's search, which says what each unit covers.
     units: int
     pending: dict[int, None]
     count: int = 0
@@ -47,6 +48,13 @@ class Finding:
     @property
     def finished(self) -> bool:
         return not self.pending and self.filling is None
+
+    def resume(self, saved: Document) -> None:
+        with reading_fields("checkpoint"):
+            if saved["units"] == self.units:
+                self.pending = dict.fromkeys(integers(saved["pending"]))
+                self.count = integer(saved["count"])
+                self.resumed = self.units - len(self.pending)
 
     def enter(self, unit: int, outcome: Outcome) -> None:
         if outcome is not None:
@@ -96,11 +104,13 @@ class Checker:
         """Look for a filling within the budget, or count them. None if it could not begin."""
         if clock.expired:
             return None
-        claim = problem.to_json(), budget, plan, counting
+        key, saved = self._saved_state(problem, budget, plan, counting)
+        tree = _tree_of(saved)
+        claim = problem.to_json(), budget, plan, counting, tree
         search = _search(*claim)
-        finding = Finding(search.units, dict.fromkeys(range(search.units)))
-        key = _key(problem, budget, plan, counting) if self.method.checkpoint else ""
-        self._resume(problem, key, finding)
+        finding = Finding(tree, search.units, dict.fromkeys(range(search.units)))
+        if saved:
+            finding.resume(saved)
         text = json.dumps(claim) if self.method.scheduler else ""
         clock, before = clock.part(stage="checking"), len(finding.pending)
 
@@ -134,22 +144,28 @@ class Checker:
             self._workers = self.stack.enter_context(opening)
         return self._workers
 
-    def _resume(self, problem: Problem, key: str, finding: Finding) -> None:
-        if self.method.checkpoint and self._checkpoint is None:
+    def _saved_state(
+        self, problem: Problem, budget: int, plan: Document | None, counting: bool
+    ) -> tuple[str, Document | None]:
+        """Return the claim's key in the checkpoint, and what is stored under it."""
+        if not self.method.checkpoint:
+            return "", None
+        if self._checkpoint is None:
             # The file's first problem stands for all of it.
             opening = open_checkpoint(self.method.checkpoint, "check", [problem])
             checkpoint = self.stack.enter_context(opening)
             assert checkpoint is not None
             self._checkpoint, self._states = (checkpoint, problem), checkpoint.state(problem) or {}
-        if (saved := self._states.get(key)) and saved["units"] == finding.units:
-            with reading_fields("checkpoint"):
-                finding.pending = dict.fromkeys(integers(saved["pending"]))
-                finding.count = integer(saved["count"])
-                finding.resumed = finding.units - len(finding.pending)
+        facts = _facts(problem, budget, plan, counting)
+        key = _digest(facts)
+        if (earlier := self._states.pop(_key_before_version_4(facts), None)) is not None:
+            self._states[key] = {**earlier, "tree": 1}
+        return key, self._states.get(key)
 
     def _save(self, key: str, finding: Finding, after_seconds: float) -> None:
         if self._checkpoint and self._checkpoint[0].file.age >= after_seconds:
             state = {
+                "tree": finding.tree,
                 "units": finding.units,
                 "pending": list(finding.pending),
                 "count": finding.count,
@@ -178,26 +194,43 @@ def holds_a_search(method: Method) -> bool:
 
 
 def _search(
-    problem: Document, budget: int, plan: Document | None, counting: bool
+    problem: Document, budget: int, plan: Document | None, counting: bool, tree: int
 ) -> e2check.Search:
     try:
-        return e2check.Search(e2check.Problem(problem), budget, plan, counting, tree=1)
+        return e2check.Search(e2check.Problem(problem), budget, plan, counting, tree=tree)
     except e2check.BadFile as error:
         raise InputError(
             f"the checker cannot read this ({error})", "use an undamaged copy"
         ) from error
 
 
-def _key(problem: Problem, budget: int, plan: Document | None, counting: bool) -> str:
+def _tree_of(saved: Document | None) -> int:
+    """A check ends on the tree on which it began, since its stored units are that tree's."""
+    if saved is None:
+        return e2check.NEWEST_TREE
+    with reading_fields("checkpoint"):
+        tree = integer(saved["tree"])
+    if tree not in e2check.TREES:
+        raise InputError(f"the checkpoint names tree {tree}, which is too new", "upgrade e2exact")
+    return tree
+
+
+def _facts(problem: Problem, budget: int, plan: Document | None, counting: bool) -> list[object]:
+    """All that a claim's units depend on, apart from the tree."""
     puzzle = problem.puzzle
-    facts = puzzle.width, puzzle.pieces, problem.board.placements, problem.cells, problem.pool
+    region = puzzle.width, puzzle.pieces, problem.board.placements, problem.cells, problem.pool
     rules = [problem.pins, problem.bans] if problem.constraints else []
-    # Another checker may cut its units otherwise, so a stored list of them would prove nothing.
-    code = json.loads(files(__package__).joinpath("tree_1.json").read_bytes())["name"]
-    text = json.dumps(
-        [code, facts, *rules, budget, plan and (plan["order"], plan["weights"]), counting]
-    )
-    return hashlib.sha256(text.encode()).hexdigest()
+    return [region, *rules, budget, plan and (plan["order"], plan["weights"]), counting]
+
+
+def _digest(facts: list[object]) -> str:
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
+
+
+def _key_before_version_4(facts: list[object]) -> str:
+    """Those checkpoints are all of tree 1, and name it by hashing its source with the claim."""
+    name = json.loads(files(__package__).joinpath("tree_1.json").read_bytes())["name"]
+    return _digest([name, *facts])
 
 
 @lru_cache(1)
@@ -211,4 +244,4 @@ def _run_remotely(claim: str, unit: int) -> Outcome:
 
 def _compile() -> None:
     problem = warm_up_problem()
-    _search(problem.to_json(), 0, None, False)
+    _search(problem.to_json(), 0, None, False, e2check.NEWEST_TREE)

@@ -21,8 +21,9 @@ from e2exact.running.store import (
 
 # Version 2 states the board once. It is written only where version 1 would be large,
 # or where a problem has pins, bans or a target. Version 3 has either layout,
-# and is written only with a sweep, since that may be `cyclic`.
-FORMAT_VERSION = 3
+# and is written only with a sweep, since that may be `cyclic`. Version 4 has either layout too,
+# and is written only for a check, each of whose claims names the checker's tree.
+FORMAT_VERSION = 4
 # A board may come back under another name, or through another format.
 _LABELS = ("name", "official", "motifs_order")
 _SHARED_SECONDS = 1.0
@@ -61,9 +62,8 @@ class Checkpoint(os.PathLike[str]):
     def flush(self) -> None:
         if not self._unsaved:
             return
-        has_a_sweep = any(state and state.get("sweep") for state in self._states)
         content = {
-            "format_version": 3 if has_a_sweep else self._layout,
+            "format_version": self._version(),
             "checkpoint": self._question,
             **self._subject,
             "states": self._states,
@@ -72,6 +72,13 @@ class Checkpoint(os.PathLike[str]):
             lambda stream: stream.write(json.dumps(sealed(content)).encode() + b"\n")
         )
         self._unsaved = not saved
+
+    def _version(self) -> int:
+        """Return the lowest format version that can hold the states."""
+        if self._question == "check":
+            return 4
+        has_a_sweep = any(state and state.get("sweep") for state in self._states)
+        return 3 if has_a_sweep else self._layout
 
     def _subject_in(self, layout: int) -> Document:
         """Return the fields that say which problems the checkpoint is about."""

@@ -22,6 +22,7 @@ from e2exact.board.runtime.limits import Clock
 from e2exact.methods import run_method
 from e2exact.mitm import cycle
 from e2exact.mitm.spread import Plan
+from e2exact.running.store import sealed
 from e2exact.search.tuning import SearchTuning, Tier
 from support import cross_check
 from support.searching import noisy_band
@@ -151,6 +152,30 @@ def test_a_stored_check_resumes_where_it_stood(tmp_path):
     assert pending(path) == (16, 256)
     assert verify(SAMPLES / "count-with-plan-v1.json", method=Method(checkpoint=path)).valid
     assert pending(path) == (0, 256)
+
+
+@pytest.mark.parametrize(
+    ("version", "tree", "left", "units"), [(1, 1, 614, 3075), (4, 2, 308, 1545)]
+)
+def test_a_stored_check_of_a_bound_ends_on_its_own_tree(tmp_path, version, tree, left, units):
+    path = shutil.copy(SAMPLES / f"checkpoint-check-band-v{version}.json", tmp_path / "ck")
+    assert pending(path) == (left, units)
+    found = verify(SAMPLES / "band-with-plan-v1.json", method=Method(checkpoint=path))
+    assert found.valid
+    assert f"{units - left} of its {units} units are the checkpoint's word" in str(found)
+    saved = json.loads(path.read_text())
+    (state,) = saved["states"][0].values()
+    assert (saved["format_version"], state["tree"], state["pending"]) == (4, tree, [])
+
+
+def test_a_checkpoint_of_an_unknown_tree_is_refused(tmp_path):
+    saved = json.loads((SAMPLES / "checkpoint-check-band-v4.json").read_text())
+    del saved["sha256"]
+    for state in saved["states"][0].values():
+        state["tree"] = 99
+    (tmp_path / "ck").write_text(json.dumps(sealed(saved)))
+    with pytest.raises(InputError, match="tree 99"):
+        verify(SAMPLES / "band-with-plan-v1.json", method=Method(checkpoint=tmp_path / "ck"))
 
 
 def test_a_checkpoint_of_a_recheck_by_the_search_goes_on_by_the_search(tmp_path):

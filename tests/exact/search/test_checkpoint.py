@@ -149,7 +149,7 @@ def test_a_unit_that_never_reports_proves_nothing(monkeypatch):
         (lambda text: "", "damaged"),
         (lambda text: "[" * 100_000, "damaged"),
         (lambda text: text.replace('"lower_bound": 3', '"lower_bound": 2'), "damaged"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 4'), "upgrade"),
+        (lambda text: text.replace('"format_version": 1', '"format_version": 99'), "upgrade"),
     ],
 )
 def test_a_spoilt_checkpoint_is_refused_and_left_alone(cli, path, spoil, cause):
