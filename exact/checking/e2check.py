@@ -1056,6 +1056,7 @@ class Tree(NamedTuple):
     entries_per_node: int
 
 
+# New checks use the newest tree. The others are kept so that a stored check can end on its own.
 TREES = {
     1: Tree(early_charging=False, entries_per_node=200),
     2: Tree(early_charging=True, entries_per_node=4000),
