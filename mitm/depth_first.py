@@ -1,6 +1,6 @@
 """Depth-first search of one route, a batch of nodes at a time.
 
-The batches form a tree that depends only on the route and the first batch. So a place in the search
+The batches form a tree that depends only on the route and the first batch. So a point in the search
 is a short `Cursor`, which any thread or machine can replay, and the work left can be cut in two
 anywhere.
 """
@@ -26,13 +26,13 @@ Paths = NDArray[np.uint16]
 
 
 class Cursor(NamedTuple):
-    """The work from one place in the search until it leaves the batch at depth `floor`.
+    """The work from one point in the search until it backtracks out of the batch at depth `top`.
 
     `taken[depth]` counts the batches of children made so far at each depth of the way there.
     `digest` is a checksum of that way, so that a replay cannot land elsewhere unnoticed.
     """
 
-    floor: int = 0
+    top: int = 0
     taken: tuple[int, ...] = ()
     digest: int = 0
 
@@ -45,14 +45,17 @@ def _advance(
     taken: NDArray[np.int64],
     by_depth: NDArray[np.float64],
     depth: int,
-    floor: int,
+    top: int,
     goal: int,
     max_nodes: int,
     stop_at_goal: bool,
 ) -> tuple[int, int, int]:
-    """Search on from `depth`. Returns the new depth, the nodes made, and those at the goal."""
+    """Search on from `depth`, until the search backtracks past `top` or has made `max_nodes`.
+
+    Returns the new depth, the number of nodes made, and how many of them are at the goal.
+    """
     nodes = arrivals = 0
-    while depth >= floor and nodes < max_nodes:
+    while depth >= top and nodes < max_nodes:
         made = next_batch(masks, route, levels, depth, depth)
         if made == 0:
             depth -= 1
@@ -72,7 +75,9 @@ def _advance(
 
 
 def batch_size(route: Route, most: int = _BATCH) -> int:
-    return max(1, min(most, _STACK_BYTES // ((len(route.steps) + 1) * len(route.root))))
+    """Return how many nodes a batch holds: `most`, or fewer if the levels would grow too large."""
+    bytes_per_node = (len(route.steps) + 1) * len(route.root)
+    return max(1, min(most, _STACK_BYTES // bytes_per_node))
 
 
 class DepthFirstSearch:
@@ -92,57 +97,64 @@ class DepthFirstSearch:
         if self._levels.nodes.shape != (count, self.batch, row_bytes):
             self._levels = make_levels(count, self.batch, row_bytes)
         self._taken = np.zeros(count, np.int64)
-        self.by_depth = np.zeros(count - 1)  # the nodes made since then, or since a `seek`
+        # This counts the nodes made at each depth since `begin`, or since a `seek`.
+        self.by_depth = np.zeros(count - 1)
         self.stand_on(route.root[None], 0)
 
     def stand_on(self, nodes: Bytes, depth: int) -> None:
         """Search below these nodes, at most a batch, which have `depth` cells filled."""
         levels = self._levels
         levels.nodes[depth, : len(nodes)] = nodes
-        levels.sizes[depth], levels.next_word[depth], levels.end_word[depth] = len(nodes), 0, 0
+        levels.sizes[depth] = len(nodes)
+        levels.next_word[depth] = levels.end_word[depth] = 0
         levels.planes[depth] = self._route.steps["first_plane"][depth]
         self._taken[: depth + 1] = 0
-        self._depth = self._floor = self._origin = depth
+        self._depth = self._top = self._origin = depth
 
     def seek(self, cursor: Cursor) -> None:
         """Go from where the search began to `cursor`."""
         if not cursor.taken:
             return
-        for depth, count in list(enumerate(cursor.taken))[self._origin :]:
-            last = depth == len(cursor.taken) - 1
-            # With the goal one level down, batches are made and passed over.
+        deepest = len(cursor.taken) - 1
+        for depth in range(self._origin, deepest + 1):
+            count = cursor.taken[depth]
             for index in range(count):
-                goal = self._goal if index == count - 1 and not last else depth + 1
+                # With the goal one level down, a batch is made and passed over.
+                descends = index == count - 1 and depth < deepest
+                goal = self._goal if descends else depth + 1
                 self._depth = self._call(depth, depth, goal, 1, stop_at_goal=True)[0]
                 if self._depth < depth:
                     raise SoundnessError("a work unit does not belong to this search")
-        self._floor, self.by_depth[:] = cursor.floor, 0
-        if self._cursor(cursor.floor, self._depth) != cursor:
+        self._top = cursor.top
+        self.by_depth[:] = 0
+        if self._cursor(cursor.top, self._depth) != cursor:
             raise SoundnessError("a work unit does not belong to this search")
 
     def _call(
-        self, depth: int, floor: int, goal: int, max_nodes: int, *, stop_at_goal: bool
+        self, depth: int, top: int, goal: int, max_nodes: int, *, stop_at_goal: bool
     ) -> tuple[int, int, int]:
         arrays = self._masks, self._route, self._levels, self._taken, self.by_depth
-        outcome: tuple[int, int, int] = _advance(
-            *arrays, depth, floor, goal, max_nodes, stop_at_goal
-        )
+        outcome: tuple[int, int, int] = _advance(*arrays, depth, top, goal, max_nodes, stop_at_goal)
         return outcome
 
     @property
     def finished(self) -> bool:
-        return self._depth < self._floor
+        return self._depth < self._top
 
     def advance(self, max_nodes: int, *, stop_at_goal: bool = True) -> int:
         """Search about `max_nodes` further, and return how many nodes reached the goal."""
         self._depth, nodes, arrivals = self._call(
-            self._depth, self._floor, self._goal, max_nodes, stop_at_goal=stop_at_goal
+            self._depth, self._top, self._goal, max_nodes, stop_at_goal=stop_at_goal
         )
         self.nodes += nodes
         return arrivals
 
     def arrivals(self) -> tuple[Bytes, Paths, NDArray[np.uint16]]:
-        """After a stop at the goal: those nodes, their bits since the origin, and their origins."""
+        """Describe the batch that has just reached the goal.
+
+        The *origin* is the batch on which the search was stood. This returns the nodes' rows, the
+        bits that each has placed since the origin, and the index of each one's ancestor there.
+        """
         levels = self._levels
         index = np.arange(levels.sizes[self._goal], dtype=np.uint16)
         paths = np.empty((len(index), self._goal - self._origin), np.uint16)
@@ -152,22 +164,21 @@ class DepthFirstSearch:
         return levels.nodes[self._goal, : len(index)], paths, index
 
     def remainder(self) -> list[Cursor]:
-        """The work left, cut in two below the shallowest batch that still has children to make."""
+        """Return the work left, cut in two below the shallowest batch that has children to make."""
         if self.finished:
             return []
         levels, ends = self._levels, self._route.steps["end_plane"]
-        for depth in range(self._floor, self._depth):
-            if (
-                levels.next_word[depth] < levels.end_word[depth]
-                or levels.planes[depth] < ends[depth]
-            ):
+        for depth in range(self._top, self._depth):
+            has_words = levels.next_word[depth] < levels.end_word[depth]
+            has_planes = levels.planes[depth] < ends[depth]
+            if has_words or has_planes:
                 return [self._cursor(depth, depth), self._cursor(depth + 1, self._depth)]
         return [self._cursor(self._depth, self._depth)]
 
-    def _cursor(self, floor: int, depth: int) -> Cursor:
+    def _cursor(self, top: int, depth: int) -> Cursor:
         levels, digest = self._levels, 0
         for level in range(self._origin + 1, depth + 1):
             digest = zlib.crc32(levels.bits[level, : levels.sizes[level]].tobytes(), digest)
         for counters in (levels.next_word, levels.end_word, levels.planes):
             digest = zlib.crc32(counters[self._origin : depth + 1].tobytes(), digest)
-        return Cursor(floor, tuple(self._taken[: depth + 1].tolist()), digest)
+        return Cursor(top, tuple(self._taken[: depth + 1].tolist()), digest)

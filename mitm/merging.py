@@ -33,14 +33,18 @@ class Layer(NamedTuple):
 
     @property
     def saving(self) -> float:
+        """The factor by which merging has shrunk this depth."""
         return float(self.weights.mean())
 
     def batches(self, size: int) -> list[tuple[Bytes, int]]:
-        """Each has nodes of one weight. Stored units name these by their places."""
+        """Cut the nodes into batches of one weight each, and return each with its weight.
+
+        A stored work unit names a batch by its index in this list.
+        """
         return [(self.nodes[part], int(self.weights[part[0]])) for part in self._parts(size)]
 
     def digest(self, size: int) -> int:
-        """A checksum of the batches, so that a stored unit cannot get another unnoticed."""
+        """Return a checksum of the batches, so that a stored unit cannot get another unnoticed."""
         digest = 0
         for part in self._parts(size):
             content = f"{len(part)} {self.weights[part[0]]}".encode() + self.keys[part].tobytes()
@@ -48,21 +52,24 @@ class Layer(NamedTuple):
         return digest
 
     def _parts(self, size: int) -> list[NDArray[np.intp]]:
-        ranks = np.argsort(self.weights, kind="stable")
+        """Return the indices of each batch's nodes."""
+        by_weight = np.argsort(self.weights, kind="stable")
+        weight_changes = 1 + np.flatnonzero(np.diff(self.weights[by_weight]))
         return [
             alike[first : first + size]
-            for alike in np.split(ranks, 1 + np.flatnonzero(np.diff(self.weights[ranks])))
+            for alike in np.split(by_weight, weight_changes)
             for first in range(0, len(alike), size)
         ]
 
 
 def layers(candidates: Candidates, order: Ints, route: Route) -> Iterator[Layer]:
-    """From depth 1 on, while they have nodes, are small, and leave a cell to fill."""
+    """Yield the layers from depth 1 on, while they have nodes, are small, and are not full."""
     across, dfs = depths_of_neighbours(candidates.problem, order), DepthFirstSearch()
     nodes, weights = route.root[None], np.ones(1, np.int64)
     for depth in range(1, len(order)):
         dfs.begin(candidates.masks, route, depth)
-        rows, inherited, dfs.nodes = [], [], 0
+        dfs.nodes = 0
+        rows, inherited = [], []
         for first in range(0, len(nodes), dfs.batch):
             dfs.stand_on(nodes[first : first + dfs.batch], depth - 1)
             while dfs.advance(_MOST_BYTES):
@@ -76,9 +83,16 @@ def layers(candidates: Candidates, order: Ints, route: Route) -> Iterator[Layer]
         nodes, weights = np.concatenate(rows), np.concatenate(inherited)
         if weights.sum(dtype=np.float64) > _MOST_WEIGHT:
             return
-        filled, sides = np.nonzero(across[:depth] >= depth)
-        future = np.append(np.arange(route.header), route.steps["slot"][filled] + sides)
+        future = _offsets_of_the_future(route, across, depth)
+        # Viewed as one opaque value each, the keys are quick to sort.
         keys = np.ascontiguousarray(nodes[:, future]).view(f"V{len(future)}").ravel()
         _, examples, groups = np.unique(keys, return_index=True, return_inverse=True)
-        nodes, weights = nodes[examples], np.bincount(groups, weights).astype(np.int64)
+        nodes = nodes[examples]
+        weights = np.bincount(groups, weights).astype(np.int64)
         yield Layer(depth, nodes, weights, nodes[:, future])
+
+
+def _offsets_of_the_future(route: Route, across: Ints, depth: int) -> NDArray[np.int64]:
+    """Return the offsets in a row of the offers, and of the colours that face unfilled cells."""
+    filled, sides = np.nonzero(across[:depth] >= depth)
+    return np.append(np.arange(route.header), route.steps["slot"][filled] + sides)

@@ -19,17 +19,19 @@ from e2exact.mitm.spread import Plan
 class Starts:
     """A filling belongs to the first start whose limits it keeps, which is sure to find it.
 
-    A seam meets its later cell's limit, or if `cyclic` that of the cell it is charged to.
+    If `cyclic`, a seam meets the limit of the cell that it is charged to. Otherwise it meets that
+    of its later cell.
     """
 
     def __init__(self, problem: Problem, plan: Plan, budget: int, cyclic: bool) -> None:
         self._problem, self._plan, self._budget, self._cyclic = problem, plan, budget, cyclic
+        # Each seam is listed once: as a side of its near cell, which is the one of lower index.
         own = np.arange(len(problem.cells))[:, None]
         self._near, self._side = np.nonzero((problem.fixed != NONE) | (problem.links > own))
         self._far = problem.links[self._near, self._side]
 
     def belong_to(self, start: int, fillings: Ints) -> NDArray[np.bool_]:
-        """Which of these fillings, one a row, belong to this start."""
+        """Say which of these fillings, one in each row, belong to this start."""
         near, side, far, sides = self._near, self._side, self._far, self._problem.puzzle.sides
         frozen = self._problem.fixed[near, side]
         facing = np.where(far == NONE, frozen, sides[fillings[:, far], side ^ 2])
@@ -43,48 +45,67 @@ class Starts:
         return ours
 
     def _keep_limits(self, start: int, broken: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Say which fillings keep this start's limits, given `broken[filling, seam]`."""
         order, limits = self._plan.from_start(start, self._budget)
         across = depths_of_neighbours(self._problem, order)
-        later = np.maximum(across, np.arange(len(order))[:, None])
-        charged = charged_depths(across, order) if self._cyclic else later
-        depths = charged[np.argsort(order)[self._near], self._side]
-        ranks = np.argsort(depths)
-        within = np.cumsum(broken[:, ranks], axis=1) <= limits[depths[ranks]]
+        if self._cyclic:
+            charged = charged_depths(across, order)
+        else:
+            charged = np.maximum(across, np.arange(len(order))[:, None])
+        depth_of_cell = np.argsort(order)
+        depth_of_seam = charged[depth_of_cell[self._near], self._side]
+        by_depth = np.argsort(depth_of_seam)
+        breaks_so_far = np.cumsum(broken[:, by_depth], axis=1)
+        within = breaks_so_far <= limits[depth_of_seam[by_depth]]
         return np.asarray(within.all(axis=1))
 
 
 class Numberings:
-    """The search tells a piece that a pin or ban names from its copies, and so meets one pattern
-    of colours once for each place of that piece. Only the place that a fixed rule gives it counts.
+    """Picks one of the fillings that differ only in where a named piece lies among its copies.
+
+    The search tells a piece that a pin or ban names from its copies, so it meets one pattern of
+    colours once for each cell that could hold that piece. A fixed rule deals the copies out to
+    their cells, and a filling is *standard* if its named pieces lie where that rule puts them.
     """
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        copies: dict[Piece, list[int]] = defaultdict(list)
-        for piece in problem.pool if problem.constraints else ():
-            copies[canonical(problem.puzzle.pieces[piece])].append(piece)
-        named = problem.constraints.pieces
-        self._groups = [g for g in copies.values() if len(g) > 1 and named.intersection(g)]
+        # These are the groups of identical pieces of which a rule names at least one.
+        self._groups: list[list[int]] = []
+        if problem.constraints:
+            by_shape: dict[Piece, list[int]] = defaultdict(list)
+            for piece in problem.pool:
+                by_shape[canonical(problem.puzzle.pieces[piece])].append(piece)
+            for copies in by_shape.values():
+                if len(copies) > 1 and problem.constraints.pieces.intersection(copies):
+                    self._groups.append(copies)
 
     def are_standard(self, fillings: Ints) -> NDArray[np.bool_]:
+        """Say which of these fillings, one in each row, are standard."""
         if not self._groups:
             return np.ones(len(fillings), np.bool_)
-        standard = [all(self._is_standard(row, g) for g in self._groups) for row in fillings]
+        standard = [
+            all(self._is_standard(filling, copies) for copies in self._groups)
+            for filling in fillings
+        ]
         return np.array(standard, np.bool_)
 
     def _is_standard(self, filling: Ints, copies: list[int]) -> bool:
         problem, sides = self._problem, self._problem.puzzle.sides
-        turned = np.array([4 * copy + r for copy in copies for r in range(4)], np.int32)
+        turned = np.array([4 * copy + turns for copy in copies for turns in range(4)], np.int32)
 
         def pieces_for(index: int) -> list[int]:
+            """List the copies that may lie in this free cell and show the filling's colours."""
             alike = turned[(sides[turned] == sides[filling[index]]).all(axis=1)]
             allowed = alike[problem.constraints.allow(problem.cells[index], alike)]
             return list(dict.fromkeys((allowed // 4).tolist()))
 
-        held: dict[int, int] = {}
-        match(np.flatnonzero(np.isin(filling // 4, copies)).tolist(), pieces_for, held)
+        dealt: dict[int, int] = {}
+        cells_with_a_copy = np.flatnonzero(np.isin(filling // 4, copies)).tolist()
+        match(cells_with_a_copy, pieces_for, dealt)
         named = problem.constraints.pieces
-        return all(
-            piece == filling[index] // 4 or named.isdisjoint((piece, int(filling[index]) // 4))
-            for index, piece in held.items()
-        )
+        for index, piece in dealt.items():
+            actual = int(filling[index]) // 4
+            if actual != piece and (actual in named or piece in named):
+                return False
+        return True

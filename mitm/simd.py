@@ -1,7 +1,10 @@
 """A 256-bit mask that lives in one vector register, bit counts, and unchecked access to memory.
 
-Only kernels can call these. Offsets count bytes from the start of a contiguous array.
-LLVM lowers the vectors to whatever the processor has: AVX2, NEON or plain words.
+Most functions here are numba *intrinsics*, which only kernels can call. An intrinsic's body runs
+while its caller is compiled. It returns the types of the call, and a function that emits the LLVM
+instructions. LLVM lowers the vectors to whatever the processor has: AVX2, NEON or plain words.
+
+Offsets count bytes from the start of a contiguous array, and nothing checks them.
 """
 
 import operator
@@ -11,14 +14,18 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
 PLANE_BITS = 256
 PLANE_BYTES = 32
 
 Bytes = NDArray[np.uint8]
+Records = NDArray[np.void]
+# A mask exists only inside kernels, so Python has no type for it.
 Mask = Any
+# Numba tests a signed index for being negative, which slows a loop down. An unsigned one it trusts.
+unsigned = np.uint64
 
 # Callers leave out an intrinsic's first parameter, which a type checker cannot know.
 typeless_intrinsic: Callable[[Any], Any] = intrinsic
@@ -36,28 +43,34 @@ _MASK = _MaskType()
 register_model(_MaskType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
+def round_up(number: int, unit: int) -> int:
+    """Return the least multiple of `unit` that is not below `number`."""
+    return (number + unit - 1) // unit * unit
+
+
 def aligned_empty(size: int) -> Bytes:
-    """Bytes that start on a cache line, so that no mask straddles two."""
+    """Allocate bytes that start on a cache line, so that no mask straddles two."""
     spare = np.empty(size + 64, np.uint8)
     shift = -spare.ctypes.data % 64
     return spare[shift : shift + size]
 
 
 def aligned(array: Bytes) -> Bytes:
+    """Return a copy that starts on a cache line."""
     copy = aligned_empty(array.size).reshape(array.shape)
     copy[...] = array
     return copy
 
 
 def pack_planes(flags: NDArray[np.bool_]) -> Bytes:
-    """`flags[row, bit]` as masks indexed `[plane, row, byte]`."""
+    """Pack `flags[mask, bit]` into bytes that are indexed `[plane, mask, byte]`."""
     packed = np.packbits(flags, axis=1, bitorder="little")
     return packed.reshape(len(flags), -1, PLANE_BYTES).transpose(1, 0, 2)
 
 
 @typeless_intrinsic
 def popcount(_typing: Any, _word: Any) -> Any:
-    """The number of set bits."""
+    """Count the set bits of a 64-bit word."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
@@ -67,7 +80,7 @@ def popcount(_typing: Any, _word: Any) -> Any:
 
 @typeless_intrinsic
 def lowest_bit(_typing: Any, _word: Any) -> Any:
-    """The index of the lowest set bit of a word that is not zero."""
+    """Return the index of the lowest set bit of a word that is not zero."""
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
@@ -76,6 +89,7 @@ def lowest_bit(_typing: Any, _word: Any) -> Any:
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, target: Any) -> Any:
+    """Emit a pointer to a `target`, from a call's first two arguments: an array and an offset."""
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     start = builder.bitcast(data, ir.IntType(8).as_pointer())
     return builder.bitcast(builder.gep(start, [arguments[1]]), target.as_pointer())
@@ -83,6 +97,8 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, target:
 
 @typeless_intrinsic
 def load(_typing: Any, array: Any, _offset: Any) -> Any:
+    """Read the mask at this offset."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments, _VECTOR), align=1)
 
@@ -91,6 +107,8 @@ def load(_typing: Any, array: Any, _offset: Any) -> Any:
 
 @typeless_intrinsic
 def store(_typing: Any, array: Any, _offset: Any, _mask: Any) -> Any:
+    """Write a mask at this offset."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments, _VECTOR)
         builder.store(arguments[2], address, align=1)
@@ -100,7 +118,7 @@ def store(_typing: Any, array: Any, _offset: Any, _mask: Any) -> Any:
 
 @typeless_intrinsic
 def peek(_typing: Any, array: Any, _offset: Any, kind: Any) -> Any:
-    """The integer of type `kind` at this offset, widened to int64."""
+    """Read the integer of type `kind` at this offset, widened to int64."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         target = context.get_value_type(kind.instance_type)
@@ -123,7 +141,7 @@ def poke(_typing: Any, array: Any, _offset: Any, kind: Any, _value: Any) -> Any:
 
 @typeless_intrinsic
 def occupied_words(_typing: Any, _mask: Any) -> Any:
-    """Four bits: which of the mask's 64-bit words are not zero."""
+    """Return four bits, which say which of the mask's 64-bit words are not zero."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         flags = builder.icmp_unsigned("!=", arguments[0], ir.Constant(_VECTOR, [0] * 4))
@@ -134,7 +152,7 @@ def occupied_words(_typing: Any, _mask: Any) -> Any:
 
 @typeless_intrinsic
 def mask_popcount(_typing: Any, _mask: Any) -> Any:
-    """The number of set bits in a mask."""
+    """Count the set bits of a mask."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         whole = builder.bitcast(arguments[0], ir.IntType(PLANE_BITS))
@@ -144,6 +162,7 @@ def mask_popcount(_typing: Any, _mask: Any) -> Any:
 
 
 def _unequal(builder: Any, words: Any) -> Any:
+    """Emit a comparison of two words, whose result has a bit for each byte that differs."""
     left, right = (builder.bitcast(word, ir.VectorType(ir.IntType(8), 8)) for word in words)
     flags = builder.bitcast(builder.icmp_unsigned("!=", left, right), ir.IntType(8))
     return builder.zext(flags, _WORD)
@@ -151,7 +170,7 @@ def _unequal(builder: Any, words: Any) -> Any:
 
 @typeless_intrinsic
 def unequal_bytes(_typing: Any, _left: Any, _right: Any) -> Any:
-    """A bit for each of their eight bytes that differs."""
+    """Return a bit for each of the eight bytes in which two words differ."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return _unequal(builder, arguments)
@@ -161,7 +180,7 @@ def unequal_bytes(_typing: Any, _left: Any, _right: Any) -> Any:
 
 @typeless_intrinsic
 def differing_bytes(_typing: Any, _left: Any, _right: Any) -> Any:
-    """How many of their eight bytes differ."""
+    """Count the bytes in which two words differ."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctpop(_unequal(builder, arguments))
@@ -171,21 +190,25 @@ def differing_bytes(_typing: Any, _left: Any, _right: Any) -> Any:
 
 @typeless_intrinsic
 def prefetch(_typing: Any, array: Any, _offset: Any) -> Any:
+    """Ask the processor to fetch the memory at this offset, which is about to be read."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address, flag = (
-            _address(context, builder, signature, arguments, ir.IntType(8)),
-            ir.IntType(32),
-        )
+        address = _address(context, builder, signature, arguments, ir.IntType(8))
+        flag = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, flag(0), flag(3), flag(1)])
+        for_reading, into_every_cache, as_data = flag(0), flag(3), flag(1)
+        builder.call(function, [address, for_reading, into_every_cache, as_data])
 
     return types.none(array, types.int64), emit
 
 
 @typeless_intrinsic
 def opaque(_typing: Any, _value: Any) -> Any:
-    """The same integer. Hiding its origin stops LLVM from keeping a pointer for each use of it."""
+    """Return the same integer, passed through an empty piece of assembly that hides its origin.
+
+    That stops LLVM from keeping a pointer for each use of it, or from turning it into a branch.
+    """
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.asm(ir.FunctionType(_WORD, [_WORD]), "", "=r,0", arguments, False)
@@ -193,19 +216,29 @@ def opaque(_typing: Any, _value: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-def _define(symbol: Any, instruction: str) -> None:
-    @typeless_intrinsic
-    def apply(_typing: Any, _left: Any, _right: Any) -> Any:
-        return _MASK(_MASK, _MASK), lambda _c, builder, _s, pair: getattr(builder, instruction)(
-            *pair
-        )
+@typeless_intrinsic
+def keep_apart(_typing: Any) -> Any:
+    """Forbid LLVM to inline the calling `hot_loop`, so that it has all the registers to itself."""
 
-    def choose(left: Any, right: Any) -> Any:
-        return (lambda left, right: apply(left, right)) if left == right == _MASK else None
+    def emit(_context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        builder.function.attributes.add("noinline")
 
-    overload(symbol, strict=False)(choose)
+    return types.none(), emit
 
 
-_define(operator.and_, "and_")
-_define(operator.or_, "or_")
-_define(operator.xor, "xor")
+def _define_operator(symbol: Any, instruction: str) -> None:
+    """Make an operator on two masks compile to the LLVM instruction of this name."""
+
+    def result_type(left: Any, right: Any) -> Any:
+        return _MASK if left == right == _MASK else None
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return getattr(builder, instruction)(*arguments)
+
+    type_callable(symbol)(lambda _context: result_type)
+    lower_builtin(symbol, _MaskType, _MaskType)(emit)
+
+
+_define_operator(operator.and_, "and_")
+_define_operator(operator.or_, "or_")
+_define_operator(operator.xor, "xor")

@@ -35,13 +35,13 @@ class Plan:
             raise InputError("a plan's weights must not be negative, nor all zero")
 
     def starts(self, budget: int) -> list[int]:
-        """The positions in the order from which to search."""
+        """Return the positions in the order from which to search."""
         if budget == 0:
             return [0]
         return [position for position, weight in enumerate(self.weights) if weight]
 
     def from_start(self, start: int, budget: int) -> tuple[Ints, Ints]:
-        """The order from this start, and the limit on the breaks seen after each cell."""
+        """Return the order from this start, and the limit on the breaks seen after each cell."""
         order, weights = self.order, self.weights
         prefixes = np.cumsum(weights[start:] + weights[:start])
         limits = budget * prefixes // prefixes[-1]
@@ -59,10 +59,11 @@ class Plan:
 
 
 def into_parts(shares: NDArray[np.float64], parts: int, phase: float) -> tuple[int, ...]:
-    """Weights that cut the cycle into `parts` of equal share: one unit where each part begins.
+    """Return weights that cut the cycle into `parts` of equal share.
 
-    With m·K + 1 parts the limits are nearly as tight as with the shares themselves, and there are
-    far fewer starts. `phase`, from 0 to 1, moves all the cuts.
+    Each part has one unit of weight, in the cell where it begins. With m·K + 1 parts the limits are
+    nearly as tight as with the shares themselves, and there are far fewer starts. `phase`, from
+    0 to 1, moves all the cuts.
     """
     ends = np.cumsum(shares) / shares.sum()
     cuts = np.searchsorted(ends, (np.arange(parts) + phase) / parts, side="right")

@@ -1,13 +1,23 @@
 """Suffix tables: which placements leave the rest of a route possible if pieces may repeat.
 
-Going backwards, `room[colours]` is the highest cost (`charges.py`) that a node may have if its
-frontier shows these colours and every limit ahead is to be kept. This is the min-plus recursion for
-the fewest breaks of the rest, subtracted from the limits. Each limit meets only the breaks of its
-own prefix.
+The *room* after a cell is a table over the colours on the frontier. It holds the highest cost
+(`charges.py`) that a node with those colours may have if every limit ahead is to be kept. It is
+computed backwards from the last cell: this is the min-plus recursion for the fewest breaks of the
+rest, subtracted from the limits. Each limit meets only the breaks of its own prefix.
 
-A table cannot index the whole frontier, so it keeps the seams that are met soonest and takes the
-most favourable colour on the others. That, like repeating pieces, only overstates the room, so
-no filling is lost.
+A table cannot index the whole frontier, so its *axes* are the seams that are met soonest, and it
+takes the most favourable colour on the others. That, like repeating pieces, only overstates the
+room, so no filling is lost.
+
+At each cell, a seam *enters* from an earlier cell, *leaves* for a later one, or passes by. Those
+that pass by are the table's *keys*. One step of the recursion has four parts:
+
+1. For each placement and key, subtract the placement's breaks with frozen pieces from the room
+   after the cell. Keep the best result for each combination of entering colours that it matches.
+2. Let any placement serve any other colour on an entering seam, at the price of a break.
+3. For the highest costs, store for each key the mask of the placements that leave room for that
+   cost. These masks are all that the search reads.
+4. Rearrange the result of part 2 along the axes of the cell before. That is the room after it.
 """
 
 from typing import Any, NamedTuple
@@ -17,21 +27,57 @@ from numpy.typing import NDArray
 
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
-from e2exact.board.runtime.jit import kernel, subroutine
+from e2exact.board.runtime.jit import hot, inlined
 from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
-from e2exact.mitm.charges import Charges, after_a_break, before_breaks
-from e2exact.mitm.simd import PLANE_BYTES, Bytes, aligned_empty, poke
+from e2exact.mitm.charges import Charges, Int64s, after_a_break, before_breaks
+from e2exact.mitm.simd import PLANE_BYTES, Bytes, Records, aligned_empty, poke, unsigned
 
 MAX_KEYS = 4
+_AXES = MAX_KEYS + 4
 _MAX_LEAVING = 1024  # combinations of the colours that leave one cell
-_HOPELESS = -2
+_HOPELESS = -2  # a room that no cost fits
 _MOST_ROOM = 2**15 - 16  # it must fit an int16, with a cell's breaks on top
-_LANES = PLANE_BYTES // 2
-_SLICE_ENTRIES = 2**26  # about a twentieth of a second
+_LANES = PLANE_BYTES // 2  # the 16-bit parts of a mask
+_SLICE_ENTRIES = 2**26  # between two looks at the clock: about a twentieth of a second
 
-Int64s = NDArray[np.int64]
 Room = NDArray[np.int16]
+
+# The kernel reads these four kinds of record, which are much quicker to compile than many arrays.
+_CELL = np.dtype(
+    [
+        ("kind", "i8"),
+        ("cap", "i8"),  # this and the next two are as in `Charges`
+        ("earning", "i8"),
+        ("lapses", "i8"),
+        ("levels", "i8"),  # for how many numbers of breaks masks are stored
+        ("key_mask", "i8"),  # all ones if the table has a key axis, and else 0
+        ("keys", "i8"),  # combinations of the colours on the key axes
+        ("shared_keys", "i8"),  # the same, up to the last axis that the table before has too
+        ("combinations", "i8"),  # of the entering colours that the table before has as axes
+        ("size", "i8"),  # entries in the room after the cell
+        ("size_before", "i8"),  # entries in the room before it
+    ]
+)
+_SIDE = np.dtype(
+    [
+        ("frozen", "i8"),  # the colour of a frozen neighbour, or NONE
+        ("earns", "i8"),  # as in `Charges`
+        ("lowest", "i8"),  # the lowest colour that the seam can show
+        ("stride_after", "i8"),  # in the room after the cell, if the seam is an axis there; else 0
+        ("combination_stride", "i8"),  # among the combinations, if the seam is one of theirs
+    ]
+)
+# This describes a key or an entering seam. An unused one has the span 1.
+_AXIS = np.dtype([("span", "i8"), ("stride_before", "i8")])
+_PLACEMENT = np.dtype(
+    [
+        ("bit", "i8"),
+        ("frozen_breaks", "i8"),
+        ("index_after", "i8"),  # of its leaving colours in the room after the cell, at key 0
+        ("combination", "i8"),  # the entering colours that it matches
+    ]
+)
 
 
 class AbandonedError(Exception):
@@ -39,42 +85,88 @@ class AbandonedError(Exception):
 
 
 class Axes(NamedTuple):
-    """The layout of `room` just after each cell. A seam is 4 × its earlier depth + its side there.
+    """The layout of the room after each cell. A seam is 4 × its earlier depth + its side there.
 
-    The first MAX_KEYS axes are *keys*: seams of earlier cells, the soonest met first. The other
-    four are seams that leave the cell itself. An unused axis has the seam NONE and the stride 0.
+    The first MAX_KEYS axes are the keys, with the one that is met soonest first. The other four
+    are seams that leave the cell itself. An unused axis has the seam NONE and the stride 0.
     """
 
     seams: Int64s  # [depth, axis]
     strides: Int64s  # [depth, axis]
     keys: Int64s  # [depth]: combinations of the keys' colours
     sizes: Int64s  # [depth]: combinations of all axes' colours
-    lowest: Int64s  # [seam]: the range of colours that it can show
-    spans: Int64s  # [seam]
+    lowest: Int64s  # [seam]: the lowest colour that it can show
+    spans: Int64s  # [seam]: how many colours it can show, from the lowest on
 
 
-class _Cells(NamedTuple):
-    """The candidates along a route."""
+class _Layout(NamedTuple):
+    """What the recursion needs to know of each cell of a route."""
 
-    across: Ints  # [depth, side]: the depth of the free cell there, or NONE
-    frozen: Int64s  # [depth, side]: the frozen colour there, or NONE
-    kinds: Int64s  # [depth]
-    charges: Charges
-    colours: Bytes  # [kind, bit, side]
-    fits: NDArray[np.bool_]  # [kind, bit]
+    cells: Records  # [depth]: a _CELL
+    sides: Records  # [depth, side]: a _SIDE
+    entering: Records  # [depth, side]: an _AXIS
+    keys: Records  # [depth, key]: an _AXIS
+
+
+class _Buffers(NamedTuple):
+    """The recursion's memory. Each array is large enough for any cell, which uses its front."""
+
+    room: Room
+    served: Room  # [combination, shared key], flattened: the result of parts 1 and 2
+    best: Room  # scratch for part 2
+    placements: Records  # each is a _PLACEMENT
+    lanes: NDArray[np.uint16]  # [lane, key], flattened: scratch for part 3
+    entering_indices: Int64s  # [combination]: its index in the room before the cell
+    key_indices: Int64s  # [key]: likewise
 
 
 def choose_axes(candidates: Candidates, order: Ints, across: Ints, max_keys: int) -> Axes:
-    kinds, facing = candidates.kinds[order], np.arange(4) ^ 2
-    lowest = np.minimum(candidates.lowest[kinds], candidates.lowest[kinds[across], facing]).ravel()
-    highest = np.maximum(
-        candidates.highest[kinds], candidates.highest[kinds[across], facing]
-    ).ravel()
-    seams = np.full((len(order), MAX_KEYS + 4), NONE, np.int64)
-    ones = np.ones((2, len(order)), np.int64)
-    axes = Axes(seams, np.zeros_like(seams), ones[0], ones[1], lowest, highest - lowest + 1)
-    _choose(axes, across, max_keys)
-    return axes
+    """Choose the axes after each cell, so that the keys have at most `max_keys` combinations."""
+    kinds, opposite = candidates.kinds[order], np.arange(4) ^ 2
+    # A seam's colours are those that either of its cells can show.
+    lowest = np.minimum(candidates.lowest[kinds], candidates.lowest[kinds[across], opposite])
+    highest = np.maximum(candidates.highest[kinds], candidates.highest[kinds[across], opposite])
+    spans = (highest - lowest + 1).ravel()
+    seams = np.full((len(order), _AXES), NONE, np.int64)
+    _choose_seams(across, spans, max_keys, seams)
+
+    used = seams != NONE
+    axis_spans = np.where(used, spans[seams], 1)
+    products = axis_spans.cumprod(axis=1)
+    return Axes(
+        seams=seams,
+        strides=np.where(used, products // axis_spans, 0),
+        keys=products[:, MAX_KEYS - 1],
+        sizes=products[:, -1],
+        lowest=lowest.ravel(),
+        spans=spans,
+    )
+
+
+@hot
+def _choose_seams(across: Ints, spans: Int64s, max_keys: int, seams: Int64s) -> None:
+    """Pick each depth's axes from the seams that enter the next cell, and then from its keys."""
+    for depth in range(len(across) - 2, -1, -1):
+        key_axes = leaving_axes = 0
+        key_combinations = leaving_combinations = 1
+        for index in range(4 + MAX_KEYS):
+            if index < 4:
+                source = across[depth + 1, index]
+                seam = 4 * source + (index ^ 2) if 0 <= source <= depth else NONE
+            else:
+                seam = seams[depth + 1, index - 4]
+            if seam == NONE:
+                continue
+            span = spans[seam]
+            if seam // 4 == depth:
+                if leaving_combinations * span <= _MAX_LEAVING:
+                    seams[depth, MAX_KEYS + leaving_axes] = seam
+                    leaving_axes += 1
+                    leaving_combinations *= span
+            elif key_axes < MAX_KEYS and key_combinations * span <= max_keys:
+                seams[depth, key_axes] = seam
+                key_axes += 1
+                key_combinations *= span
 
 
 def add_suffix_tables(
@@ -84,237 +176,295 @@ def add_suffix_tables(
     charges: Charges,
     axes: Axes,
     levels: int,
-    rows: Int64s,
+    lookups: Int64s,
     clock: Clock | None,
     wanted: range | None = None,
 ) -> Bytes:
-    """Return a route's `allowed`, and point its `rows` at the tables there.
+    """Return a route's `allowed`, and point its `lookups` at the tables there.
 
     Each `wanted` depth gets tables for the `levels` highest numbers of breaks that it can have.
     """
-    plain, wanted = candidates.frozen_masks, wanted or range(len(order))
+    plain = candidates.frozen_masks
     if charges.caps[-1] > _MOST_ROOM:
         return plain
-    levels_at = np.zeros(len(order), np.int64)
-    levels_at[wanted] = levels
-    capacity = plain.shape[1] + int(axes.keys @ (levels_at * (1 + charges.earning)))
-    allowed = aligned_empty(len(plain) * capacity * PLANE_BYTES).reshape(len(plain), capacity, -1)
-    allowed[:, : plain.shape[1]] = plain
-    along = candidates.fixed[order], candidates.kinds[order], charges
-    cells = _Cells(across, *along, candidates.colours, candidates.fits)
-    room, end = charges.caps[-1:].astype(np.int16) + 1, plain.shape[1]
-    step = max(1, _SLICE_ENTRIES // (int(axes.keys.max()) * candidates.fits.shape[1]))
-    for depth in range(len(order), wanted.start, -step):
+    wanted = wanted or range(len(order))
+    layout = _lay_out(candidates, order, across, charges, axes)
+    layout.cells["levels"][wanted] = levels
+
+    # Where rebates are earned, each number of breaks has two costs.
+    tables = layout.cells["levels"] * (1 + charges.earning)
+    planes, mask_count = plain.shape[:2]
+    capacity = mask_count + int(axes.keys @ tables)
+    allowed = aligned_empty(planes * capacity * PLANE_BYTES).reshape(planes, capacity, PLANE_BYTES)
+    allowed[:, :mask_count] = plain
+
+    buffers = _make_buffers(layout.cells, candidates)
+    # Nothing follows the last cell, so its room is a single entry that every cost fits.
+    buffers.room[0] = charges.caps[-1] + 1
+    depths_a_slice = max(1, _SLICE_ENTRIES // (int(axes.keys.max()) * candidates.fits.shape[1]))
+    arrays = layout, candidates.colours, candidates.fits, buffers, lookups, allowed
+    for stop in range(len(order), wanted.start, -depths_a_slice):
         if clock and clock.expired:
             raise AbandonedError
-        room, end = _fill(
-            cells, axes, levels_at, rows, allowed, room, end, depth, max(wanted.start, depth - step)
-        )
+        mask_count = _work_back(*arrays, mask_count, max(wanted.start, stop - depths_a_slice), stop)
     return allowed
 
 
-@kernel
-def _choose(axes: Axes, across: Ints, max_keys: int) -> None:
-    """Each depth picks its axes from the seams that enter the next cell, and that cell's keys."""
-    for depth in range(len(across) - 2, -1, -1):
-        keys, leaving, combinations = 0, 0, 1
-        for index in range(4 + MAX_KEYS):
-            if index >= 4:
-                seam = axes.seams[depth + 1, index - 4]
-            else:
-                source = across[depth + 1, index]
-                seam = 4 * source + (index ^ 2) if 0 <= source <= depth else NONE
-            if seam == NONE:
-                continue
-            span = axes.spans[seam]
-            if seam // 4 == depth and combinations * span <= _MAX_LEAVING:
-                axes.seams[depth, MAX_KEYS + leaving] = seam
-                leaving, combinations = leaving + 1, combinations * span
-            elif seam // 4 != depth and keys < MAX_KEYS and axes.keys[depth] * span <= max_keys:
-                axes.seams[depth, keys] = seam
-                keys += 1
-                axes.keys[depth] *= span
-        for axis in range(MAX_KEYS + 4):
-            if axes.seams[depth, axis] != NONE:
-                axes.strides[depth, axis] = axes.sizes[depth]
-                axes.sizes[depth] *= axes.spans[axes.seams[depth, axis]]
+def _lay_out(
+    candidates: Candidates, order: Ints, across: Ints, charges: Charges, axes: Axes
+) -> _Layout:
+    """Say where each cell's seams lie in the rooms before and after it."""
+    size = len(order)
+    depths, each_side = np.arange(size)[:, None], np.arange(4)
+    leaving_seams = 4 * depths + each_side
+    entering_seams = np.where(across < depths, 4 * across + (each_side ^ 2), NONE)
+    key_seams = axes.seams[:, :MAX_KEYS]
+    # The last cell has no axes, so it can stand for the cell before the first.
+    before = depths[:, 0] - 1
+    seams_before, strides_before = axes.seams[before], axes.strides[before]
+
+    entering = np.empty((size, 4), _AXIS)
+    entering["stride_before"] = _strides_of(entering_seams, seams_before, strides_before)
+    enters = entering["stride_before"] > 0
+    entering["span"] = np.where(enters, axes.spans[entering_seams], 1)
+    combinations = entering["span"].cumprod(axis=1)
+
+    # A key that the table before lacks has the stride 0 there, so its colours share an entry.
+    keys = np.empty((size, MAX_KEYS), _AXIS)
+    keys["stride_before"] = _strides_of(key_seams, seams_before, strides_before)
+    keys["span"] = np.where(key_seams != NONE, axes.spans[key_seams], 1)
+    shared_keys = np.where(keys["stride_before"] > 0, keys["span"].cumprod(axis=1), 1).max(axis=1)
+
+    sides = np.empty((size, 4), _SIDE)
+    sides["frozen"] = candidates.fixed[order]
+    sides["earns"] = charges.earns
+    sides["lowest"] = axes.lowest[np.where(enters, entering_seams, leaving_seams)]
+    sides["stride_after"] = _strides_of(leaving_seams, axes.seams, axes.strides)
+    sides["combination_stride"] = np.where(enters, combinations // entering["span"], 0)
+
+    cells = np.zeros(size, _CELL)
+    cells["kind"] = candidates.kinds[order]
+    cells["cap"] = charges.caps
+    cells["earning"] = charges.earning
+    cells["lapses"] = charges.lapses
+    cells["key_mask"] = np.where(key_seams[:, 0] != NONE, -1, 0)
+    cells["keys"] = axes.keys
+    cells["shared_keys"] = shared_keys
+    cells["combinations"] = combinations[:, -1]
+    cells["size"] = axes.sizes
+    cells["size_before"] = axes.sizes[before]
+    return _Layout(cells, sides, entering, keys)
 
 
-@subroutine
-def _stride(axes: Axes, depth: int, seam: int) -> int:
-    for axis in range(MAX_KEYS + 4):
-        if depth >= 0 and axes.seams[depth, axis] == seam:
-            stride: int = axes.strides[depth, axis]
-            return stride
-    return 0
+def _strides_of(seams: Int64s, axis_seams: Int64s, axis_strides: Int64s) -> Int64s:
+    """Return the stride of each `seams[depth, n]` among that depth's axes, or 0 if it is none."""
+    is_axis = seams[:, :, None] == axis_seams[:, None, :]
+    strides: Int64s = (is_axis @ axis_strides[:, :, None])[:, :, 0]
+    return strides
 
 
-@kernel
-def _fill(
-    cells: _Cells,
-    axes: Axes,
-    levels: Int64s,
-    rows: Int64s,
+def _make_buffers(cells: Records, candidates: Candidates) -> _Buffers:
+    most_keys = cells["keys"].max()
+    most_served = (cells["combinations"] * cells["shared_keys"]).max()
+    return _Buffers(
+        room=np.empty(cells["size"].max(), np.int16),
+        served=np.empty(most_served, np.int16),
+        best=np.empty(most_served, np.int16),
+        placements=np.empty(candidates.fits.shape[1], _PLACEMENT),
+        lanes=np.empty(candidates.planes * _LANES * most_keys, np.uint16),
+        entering_indices=np.empty(cells["combinations"].max(), np.int64),
+        key_indices=np.empty(most_keys, np.int64),
+    )
+
+
+@hot
+def _work_back(
+    layout: _Layout,
+    colours: Bytes,
+    fits: NDArray[np.bool_],
+    buffers: _Buffers,
+    lookups: Int64s,
     allowed: Bytes,
-    room: Room,
-    end: int,
-    deepest: int,
-    shallowest: int,
-) -> tuple[Room, int]:
-    """Work back between these depths. Returns the room there, and the first free row."""
-    charges = cells.charges
-    for depth in range(deepest - 1, shallowest - 1, -1):
-        keys, cap, earning = axes.keys[depth], np.int16(charges.caps[depth]), charges.earning[depth]
-        without_rebate = np.int16(~charges.lapses[depth])
-        for index in range(len(room)):
-            room[index] = min(room[index] & without_rebate, cap)
-        placements, entering = _placements(cells, axes, depth)
-        places = _places_before(axes, depth)
-        served, least, most = _serve(room, keys, placements, len(entering), len(places), earning)
-        stride = len(places)
+    mask_count: int,
+    start: int,
+    stop: int,
+) -> int:
+    """Run the recursion down `range(start, stop)`, and return how many masks are then stored."""
+    cells, sides, entering, keys = layout
+    room, served, best, placements, lanes, entering_indices, key_indices = buffers
+    for depth in range(stop - 1, start - 1, -1):
+        cell: Any = cells[depth]
+        _cap_room(cell, room)
+        count = _list_placements(cell, depth, sides, colours, fits, placements)
+        least, most = _serve_matches(cell, room, placements, count, served)
         for side in range(4):
-            span = _entering_span(cells, axes, depth, side)
-            if span:
-                _allow_a_break(served.ravel(), stride, span, charges.earns[depth, side])
-                stride *= span
-        for cost in range(max(most + 1, 0), rows.shape[1]):
-            rows[depth, cost, 0] = 0
-        # At a cost of `least` or less a table would allow every placement.
-        step = 2 - earning
-        for cost in range(most - most % step, max(most - 2 * levels[depth], least, -1), -step):
-            _pack(room, keys, placements, cost, earning, allowed, end)
-            rows[depth, cost, 0] = end * PLANE_BYTES
-            rows[depth, cost, 1] = -1 if axes.strides[depth, 0] else 0
-            end += keys
-        room = _rearranged(served, entering, places, axes.sizes[depth - 1] if depth else 1)
-    return room, end
+            axis: Any = entering[depth, side]
+            if axis.stride_before:
+                _allow_a_break(cell, sides[depth, side], axis.span, served, best)
+
+        # Above `most` no placement can go on, and the mask at offset 0 is empty.
+        for cost in range(max(most + 1, 0), lookups.shape[1]):
+            lookups[depth, cost, 0] = 0
+        # At a cost of `least` or less a table would allow every placement, so none is stored.
+        cost_step = 1 if cell.earning else 2
+        cost = most - most % cost_step
+        while cost >= 0 and cost > least and cost > most - 2 * cell.levels:
+            _store_masks(cell, room, placements, count, cost, lanes, allowed, mask_count)
+            lookups[depth, cost, 0] = mask_count * PLANE_BYTES
+            lookups[depth, cost, 1] = cell.key_mask
+            mask_count += cell.keys
+            cost -= cost_step
+
+        _list_indices(entering, depth, entering_indices)
+        _list_indices(keys, depth, key_indices)
+        _rearrange(cell, served, entering_indices, key_indices, room)
+    return mask_count
 
 
-@subroutine
-def _entering_span(cells: _Cells, axes: Axes, depth: int, side: int) -> int:
-    """The colours of the seam that enters on this side, or 0 if the earlier table lacks it."""
-    seam = 4 * cells.across[depth, side] + (side ^ 2)
-    indexed = 0 <= cells.across[depth, side] < depth and _stride(axes, depth - 1, seam) > 0
-    return axes.spans[seam] if indexed else 0
+@inlined
+def _cap_room(cell: Any, room: Room) -> None:
+    """Keep the room within the cell's cap. Where a rebate lapses, an odd room gains nothing."""
+    cap, without_rebate = np.int16(cell.cap), np.int16(~cell.lapses)
+    for index in range(cell.size):
+        room[unsigned(index)] = min(np.int16(room[unsigned(index)] & without_rebate), cap)
 
 
-@subroutine
-def _placements(cells: _Cells, axes: Axes, depth: int) -> tuple[Int64s, Int64s]:
-    """Each placement's bit, frozen breaks, place in the room, and combination of entering colours.
-
-    Also each such combination's place in the room before the cell.
-    """
-    kind, count, combinations = cells.kinds[depth], 0, 1
-    table = np.zeros((cells.fits.shape[1], 4), np.int64)
-    entering = np.empty(axes.sizes[depth - 1] if depth else 1, np.int64)
-    entering[0] = 0
-    for side in range(4):
-        leaving, span = 4 * depth + side, _entering_span(cells, axes, depth, side)
-        seam = 4 * cells.across[depth, side] + (side ^ 2) if span else leaving
-        after, frozen, count = _stride(axes, depth, leaving), cells.frozen[depth, side], 0
-        for bit in range(len(table)):
-            if cells.fits[kind, bit]:
-                colour = np.int64(cells.colours[kind, bit, side])
-                table[count, 0] = bit
-                table[count, 1] += frozen != NONE and frozen != colour
-                table[count, 2] += (colour - axes.lowest[leaving]) * after
-                table[count, 3] += (colour - axes.lowest[seam]) * combinations * (span > 0)
-                count += 1
-        if span:
-            _extend(entering, combinations, span, _stride(axes, depth - 1, seam))
-            combinations *= span
-    return table[:count], entering[:combinations]
-
-
-@subroutine
-def _extend(places: Int64s, count: int, span: int, stride: int) -> None:
-    """Add an axis to the first `count` places."""
-    for index in range(count, count * span):
-        places[index] = places[index - count] + stride
+@inlined
+def _list_placements(
+    cell: Any,
+    depth: int,
+    sides: Records,
+    colours: Bytes,
+    fits: NDArray[np.bool_],
+    placements: Records,
+) -> int:
+    """Describe the placements that fit the cell, and return how many there are."""
+    count, kind = 0, cell.kind
+    for bit in range(len(placements)):
+        if not fits[kind, bit]:
+            continue
+        frozen_breaks = index_after = combination = 0
+        for number in range(4):
+            side: Any = sides[depth, number]
+            colour = colours[kind, bit, number]
+            frozen_breaks += (side.frozen != NONE) & (side.frozen != colour)
+            index_after += (colour - side.lowest) * side.stride_after
+            combination += (colour - side.lowest) * side.combination_stride
+        placement: Any = placements[count]
+        placement.bit = bit
+        placement.frozen_breaks = frozen_breaks
+        placement.index_after = index_after
+        placement.combination = combination
+        count += 1
+    return count
 
 
-@subroutine
-def _places_before(axes: Axes, depth: int) -> Int64s:
-    """Each key's place in the room before the cell, up to the last axis that the two share."""
-    places, kept = np.zeros(axes.keys[depth], np.int64), 1
-    for axis in range(MAX_KEYS):
-        seam, count = axes.seams[depth, axis], axes.strides[depth, axis]
-        if seam != NONE:
-            # An axis that the earlier table lacks has the stride 0: its colours share a place.
-            stride = _stride(axes, depth - 1, seam)
-            _extend(places, count, axes.spans[seam], stride)
-            kept = count * axes.spans[seam] if stride else kept
-    return places[:kept]
+@inlined
+def _serve_matches(
+    cell: Any, room: Room, placements: Records, count: int, served: Room
+) -> tuple[int, int]:
+    """Do part 1, and return the least and the most room that any placement and key leave."""
+    keys, shared_keys, earning = cell.keys, cell.shared_keys, cell.earning
+    for index in range(cell.combinations * shared_keys):
+        served[unsigned(index)] = _HOPELESS
+    least: Any = np.int16(2**15 - 1)
+    most: Any = np.int16(_HOPELESS)
+    for index in range(count):
+        placement: Any = placements[index]
+        breaks, target = placement.frozen_breaks, placement.combination * shared_keys
+        # The keys beyond the shared ones are dropped, by taking their most favourable colours.
+        source, end = placement.index_after, placement.index_after + keys
+        while source < end:
+            for key in range(shared_keys):
+                value = np.int16(before_breaks(room[unsigned(source + key)], breaks, earning))
+                entry = unsigned(target + key)
+                served[entry] = max(served[entry], value)
+                least, most = min(least, value), max(most, value)
+            source += shared_keys
+    return least, most
 
 
-@subroutine
-def _serve(
-    room: Room, keys: int, placements: Int64s, combinations: int, kept: int, earning: int
-) -> tuple[Room, int, int]:
-    """The room before the cell, by entering colours that match and by key; and its range."""
-    served = np.empty((combinations, kept), np.int16)
-    served[:] = _HOPELESS
-    least: Any = 2**15
-    most: Any = _HOPELESS
-    for index in range(len(placements)):
-        frozen, after, target = placements[index, 1], placements[index, 2], placements[index, 3]
-        low, high, best = np.int16(2**15 - 1), np.int16(_HOPELESS), served[target]
-        for block in range(after, after + keys, kept):
-            values = room[block : block + kept]
-            for key in range(kept):
-                value = np.int16(before_breaks(values[key], frozen, earning))
-                best[key], low, high = max(best[key], value), min(low, value), max(high, value)
-        least, most = min(least, np.int64(low)), max(most, np.int64(high))
-    return served, least, most
-
-
-@subroutine
-def _rearranged(served: Room, entering: Int64s, places: Int64s, size: int) -> Room:
-    room = np.empty(size, np.int16)
-    one_to_one = size == served.size
-    if not one_to_one:
-        room[:] = _HOPELESS
-    for combination in range(len(entering)):
-        target, values = room[entering[combination] :], served[combination]
-        for key in range(len(places)):
-            place = np.uint64(places[key])
-            target[place] = values[key] if one_to_one else max(target[place], values[key])
-    return room
-
-
-@subroutine
-def _allow_a_break(room: Room, stride: int, span: int, earns: int) -> None:
-    """Any placement serves any colour on this axis, at the price of one break."""
-    best = np.empty(stride, np.int16)
-    for block in range(0, len(room), span * stride):
-        best[:] = _HOPELESS
-        for colour in range(span):
-            values = room[block + colour * stride :]
-            for rest in range(stride):
-                best[rest] = max(best[rest], values[rest])
+@inlined
+def _allow_a_break(cell: Any, side: Any, span: int, served: Room, best: Room) -> None:
+    """Do part 2 for one entering seam, which can show `span` colours."""
+    stride, earns = side.combination_stride * cell.shared_keys, side.earns
+    block, end = 0, cell.combinations * cell.shared_keys
+    # Within a block, entries that lie `stride` apart differ only in this seam's colour.
+    while block < end:
         for rest in range(stride):
-            best[rest] = before_breaks(best[rest], 1, earns)
+            best[unsigned(rest)] = _HOPELESS
         for colour in range(span):
-            values = room[block + colour * stride :]
+            first = block + colour * stride
             for rest in range(stride):
-                values[rest] = max(values[rest], best[rest])
+                best[unsigned(rest)] = max(best[unsigned(rest)], served[unsigned(first + rest)])
+        for colour in range(span):
+            first = block + colour * stride
+            for rest in range(stride):
+                entry = unsigned(first + rest)
+                with_a_break = np.int16(before_breaks(best[unsigned(rest)], 1, earns))
+                served[entry] = max(served[entry], with_a_break)
+        block += span * stride
 
 
-@subroutine
-def _pack(
-    room: Room, keys: int, placements: Int64s, cost: int, earning: int, allowed: Bytes, start: int
+@inlined
+def _store_masks(
+    cell: Any,
+    room: Room,
+    placements: Records,
+    count: int,
+    cost: int,
+    lanes: NDArray[np.uint16],
+    allowed: Bytes,
+    first_mask: int,
 ) -> None:
-    """For each key, the mask of the placements that leave room for this cost."""
-    packed = np.zeros((len(allowed) * _LANES, keys), np.uint16)
-    for index in range(len(placements)):
-        bit, frozen, after = placements[index, 0], placements[index, 1], placements[index, 2]
-        target, values = packed[bit >> 4], room[after : after + keys]
-        needed = np.int16(after_a_break(cost, earning) + 2 * frozen - 2 if frozen else cost)
-        flag = np.uint16(1 << (bit & 15))
+    """Do part 3 for one cost. The masks are built lane by lane, so that the loop is vectorised."""
+    keys = cell.keys
+    planes, capacity, _ = allowed.shape
+    for index in range(planes * _LANES * keys):
+        lanes[unsigned(index)] = 0
+    after_one_break = after_a_break(cost, cell.earning)
+    for index in range(count):
+        placement: Any = placements[index]
+        breaks = placement.frozen_breaks
+        needed = np.int16(after_one_break + 2 * (breaks - 1) if breaks else cost)
+        source, target = placement.index_after, (placement.bit >> 4) * keys
+        flag = np.uint16(1 << (placement.bit & 15))
         for key in range(keys):
-            target[key] |= flag if values[key] >= needed else np.uint16(0)
-    for plane in range(len(allowed)):
-        source, masks = packed[plane * _LANES :], allowed[plane, start:]
+            has_room = room[unsigned(source + key)] >= needed
+            lanes[unsigned(target + key)] |= flag if has_room else np.uint16(0)
+    for plane in range(planes):
         for key in range(keys):
+            mask_at = (plane * capacity + first_mask + key) * PLANE_BYTES
             for lane in range(_LANES):
-                poke(masks, key * PLANE_BYTES + 2 * lane, np.uint16, np.int64(source[lane, key]))
+                bits = lanes[unsigned((plane * _LANES + lane) * keys + key)]
+                poke(allowed, mask_at + 2 * lane, np.uint16, bits)
+
+
+@inlined
+def _list_indices(axes: Records, depth: int, indices: Int64s) -> None:
+    """List the index in the room before the cell of each combination of colours on these axes."""
+    indices[0], count = 0, 1
+    for number in range(axes.shape[1]):
+        axis: Any = axes[depth, number]
+        stride = axis.stride_before
+        for index in range(count, count * axis.span):
+            indices[unsigned(index)] = indices[unsigned(index - count)] + stride
+        count *= axis.span
+
+
+@inlined
+def _rearrange(
+    cell: Any, served: Room, entering_indices: Int64s, key_indices: Int64s, room: Room
+) -> None:
+    """Do part 4. Where several entries of `served` fall on one of the room, the best is kept."""
+    shared_keys = cell.shared_keys
+    one_to_one = cell.size_before == cell.combinations * shared_keys
+    if not one_to_one:
+        for index in range(cell.size_before):
+            room[unsigned(index)] = _HOPELESS
+    for combination in range(cell.combinations):
+        source, target = combination * shared_keys, entering_indices[combination]
+        for key in range(shared_keys):
+            value = served[unsigned(source + key)]
+            entry = unsigned(target + key_indices[unsigned(key)])
+            room[entry] = value if one_to_one else max(room[entry], value)

@@ -20,6 +20,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INNER: dict[str, Any] = {"no_cpython_wrapper": True}
 _HOT: dict[str, Any] = {**_OPTIONS, "_nrt": False, "forceinline": True}
+# A callee inherits `forceinline` unless it says otherwise.
+_HOT_APART: dict[str, Any] = {**_HOT, "forceinline": False}
 
 
 def kernel(function: Function) -> Function:
@@ -42,8 +44,17 @@ def hot_subroutine(function: Any) -> Any:
     return numba.njit(**_HOT, **_INNER)(function)
 
 
+def hot_loop(function: Any) -> Any:
+    """Compile a `hot_subroutine` that is not forced into its callers. See `simd.keep_apart`."""
+    return numba.njit(**_HOT_APART, **_INNER)(function)
+
+
 def inlined(function: Function) -> Function:
-    """Copy a helper into the kernels that call it, so that passing it arrays costs nothing."""
+    """Copy a helper into the kernels that call it, so that passing it arrays costs nothing.
+
+    A subroutine is compiled alone and then again with its caller. So for a helper that is called
+    in one spot, this is also quicker to compile.
+    """
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 

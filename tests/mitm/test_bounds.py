@@ -3,9 +3,11 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from e2exact import Board, InputError, Problem, Puzzle, load_board
+from e2exact.board.puzzle import NORTH, WEST
 from e2exact.mitm import colour_bounds
 from e2exact.mitm.candidates import Candidates
-from e2exact.mitm.route import Pruning, build_route
+from e2exact.mitm.charges import after_a_break, before_breaks, charged_depths, charges_along
+from e2exact.mitm.route import Pruning, build_route, depths_of_neighbours
 from e2exact.mitm.spread import Plan, into_parts
 from support import brute_force
 from support.problems import random_problem
@@ -17,7 +19,7 @@ def suffix_bound(candidates, seed):
     order = np.array(random_plan(candidates.size, seed).order, np.int32)
     limits = np.full(candidates.size, 50, np.int32)
     route = build_route(candidates, order, limits, Pruning(suffix_keys=400))
-    return 50 - np.flatnonzero(route.rows[0, :, 0]).max() // 2
+    return 50 - np.flatnonzero(route.lookups[0, :, 0]).max() // 2
 
 
 @pytest.mark.parametrize("name", ["shortfall", "parity", "suffix"])
@@ -69,3 +71,23 @@ def test_parts_are_all_dealt_out(shares, parts, phase):
 def test_an_unsound_plan_cannot_be_made(order, weights):
     with pytest.raises(InputError):
         Plan(order, weights)
+
+
+def test_the_worked_example_of_charges():
+    problem = Problem.refill(load_board("cas-437"), [20, 21, 22, 36, 37, 38])
+    order = np.array([0, 3, 1, 4, 2, 5], np.int32)
+    charged = charged_depths(depths_of_neighbours(problem, order), order)
+    charges = charges_along(np.array([1, 1, 2, 2, 2, 2], np.int32), charged)
+    assert charges.caps.tolist() == [2, 2, 3, 3, 4, 4]
+    assert charges.lapses.tolist() == [0, 0, 0, 1, 0, 0]
+    assert (charges.earns[3, NORTH], charges.earns[3, WEST]) == (1, 0)
+
+
+def test_the_four_cases_of_a_break_and_their_inverse():
+    after, before = after_a_break.py_func, before_breaks.py_func
+    assert [after(cost, earns) - cost for cost in (4, 5) for earns in (0, 1)] == [2, 1, 2, 2]
+    for cost, room, earns in np.ndindex(12, 12, 2):
+        reached = cost
+        for breaks in range(5):
+            assert (cost <= before(room, breaks, earns)) == (reached <= room)
+            reached = after(reached, earns)

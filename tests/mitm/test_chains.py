@@ -76,7 +76,7 @@ def test_chains_keep_a_planted_filling_at_real_size(seed, shape):
 @pytest.mark.parametrize(
     ("colours", "budget", "chained"), [(24, 0, True), (25, 0, False), (9, 1, False)]
 )
-def test_there_are_no_chains_with_breaks_or_with_more_colours_than_hopes_hold(
+def test_there_are_no_chains_with_breaks_or_with_more_colours_than_supports_hold(
     colours, budget, chained
 ):
     candidates = Candidates(

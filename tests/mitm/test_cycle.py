@@ -140,8 +140,8 @@ def test_a_table_without_rebates_is_not_used_where_a_node_may_have_one(monkeypat
         routes = Routes(Candidates(flawed(rng)), plan, 3, Pruning(1, cyclic=True))
         for start in plan.starts(3):
             plain, tabled = routes.without_tables(start), routes.with_tables(start)
-            unlike = plain.caps % 2 > np.roll(routes._lap.caps, -start) % 2
-            assert np.array_equal(plain.rows[unlike], tabled.rows[unlike])
+            unlike = plain.caps % 2 > np.roll(routes.lap().caps, -start) % 2
+            assert np.array_equal(plain.lookups[unlike], tabled.lookups[unlike])
             cases += unlike.sum()
     assert cases
 

@@ -2,7 +2,6 @@
 
 import json
 import random
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -14,11 +13,13 @@ from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.depth_first import DepthFirstSearch
 from e2exact.mitm.merging import Layer, layers
 from e2exact.mitm.route import Pruning, build_route
+from e2exact.mitm.spread import Plan
 from e2exact.search.counting import count_fillings
+from e2exact.search.runner import UnitRunner
 from e2exact.search.tuning import SearchTuning, Tier
+from e2exact.search.units import Task, Unit
 from support import brute_force
 from support.problems import random_board, random_problem, with_random_rules
-from support.shared import SAMPLES
 
 MERGING = SearchTuning(worth_merging=0, least_merging=0, unit_nodes=300, worth_threads=0)
 
@@ -79,12 +80,21 @@ def test_a_merged_count_is_smaller_and_survives_its_checkpoints(tmp_path, monkey
     assert cut
 
 
-def test_batches_that_are_not_the_stored_ones_are_refused(tmp_path, monkeypatch):
-    path = shutil.copy(SAMPLES / "checkpoint-count-v3.json", tmp_path / "run.ck")
-    problem, parts = Problem.from_json(json.loads(path.read_text())["problems"][0]), Layer._parts
-    monkeypatch.setattr(Layer, "_parts", lambda *given: parts(*given)[::-1])
+def test_batches_that_are_not_the_stored_ones_are_refused():
+    candidates = Candidates(Problem.refill(random_board(random.Random(0), 4, 4, 3), range(16)))
+    task = Task(Plan(tuple(range(16)), (1,) * 16), 0, Pruning(), counting=True)
+    merged = UnitRunner(candidates, task).merged_sweep(0, Clock()).task
+    assert UnitRunner(candidates, merged).run(Unit(0), 1000).nodes
+    altered = replace(merged, merged_digest=merged.merged_digest ^ 1)
     with pytest.raises(SoundnessError):
-        count_fillings(problem, Method(checkpoint=path), Clock())
+        UnitRunner(candidates, altered).run(Unit(0), 1000)
+
+
+def test_the_digest_of_a_layer_tells_its_batches_from_others():
+    keys = np.arange(8, dtype=np.uint8).reshape(4, 2)
+    layer = Layer(1, keys, np.ones(4, np.int64), keys)
+    reordered, heavier = layer._replace(keys=keys[::-1]), layer._replace(weights=2 * layer.weights)
+    assert len({layer.digest(2), layer.digest(3), reordered.digest(2), heavier.digest(2)}) == 4
 
 
 def test_a_count_with_a_budget_is_not_merged():
