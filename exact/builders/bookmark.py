@@ -14,7 +14,7 @@ import numpy as np
 from e2exact.board.runtime.documents import Document, check_version
 from e2exact.board.runtime.errors import warn
 from e2exact.builders.tuning import BuilderTuning
-from e2exact.mitm.beam.kernel import Choices
+from e2exact.mitm.beam.layout import Choices
 from e2exact.running.store import SavedFile
 
 FORMAT_VERSION = 1

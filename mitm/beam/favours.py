@@ -12,30 +12,38 @@ from e2exact.board.problem import Problem
 
 
 def favoured_colours(problem: Problem) -> tuple[int, ...]:
-    """The two inner colours and the frame's colour that share pieces most, as Blackwood's do.
+    """Return the two inner colours and the frame colour that share pieces most, as Blackwood's do.
 
     Those run out after the fewest pieces. A pool with few colours has none to spare.
     """
     pieces = np.array(problem.puzzle.pieces)[list(problem.pool)]
     colours = seam_colours(pieces)
-    frame = np.array(sorted(colours.frame.keys() - colours.inner.keys()), np.int64)
+    frame = sorted(colours.frame.keys() - colours.inner.keys())
     inner = np.array(sorted(colours.inner), np.int64)
     if len(inner) < 6:
         return ()
+    # `lacking[piece, n]` is 1 if the piece does not have the n-th inner colour.
     lacking = (pieces[:, :, None] != inner).all(axis=1).astype(np.float32)
     half_edges = np.bincount(pieces.ravel())
-    pairs = half_edges[inner, None] + half_edges[inner]
+    half_edges_of_pairs = half_edges[inner, None] + half_edges[inner]
+    # The third colour is one of the frame's, or there is none.
+    thirds = [[colour] for colour in frame] if frame else [[]]
     choices = []
-    for third in [[colour] for colour in frame.tolist()] or [[]]:
-        others = lacking[~np.isin(pieces, third).any(axis=1)]
-        edges = pairs + half_edges[third].sum()
-        # The half-edges less the pieces that have any; of equals, the most half-edges.
-        merit = np.triu(edges + others.T @ others + edges / (4 * len(pieces) + 1), 1)
-        choices.append((merit.max(), *inner[list(divmod(merit.argmax(), len(inner)))], *third))
-    return tuple(sorted(map(int, max(choices)[1:])))
+    for third in thirds:
+        without_third = lacking[~np.isin(pieces, third).any(axis=1)]
+        # These matrices have an entry for each pair of inner colours.
+        edges = half_edges_of_pairs + half_edges[third].sum()
+        pieces_with_none = without_third.T @ without_third
+        # Many half-edges on few pieces are best. Of equals, those with the most half-edges win.
+        tie_break = edges / (4 * len(pieces) + 1)
+        merits = np.triu(edges + pieces_with_none + tie_break, 1)
+        first, second = np.unravel_index(merits.argmax(), merits.shape)
+        choices.append((merits.max(), inner[first], inner[second], *third))
+    _, *best = max(choices)
+    return tuple(sorted(map(int, best)))
 
 
 def colour_favours(problem: Problem) -> NDArray[np.int64]:
-    """For each piece of the puzzle, its half-edges of the favoured colours."""
+    """Count, for each piece of the puzzle, its half-edges of the favoured colours."""
     counts: NDArray[np.int64] = np.isin(problem.puzzle.pieces, favoured_colours(problem)).sum(1)
     return counts

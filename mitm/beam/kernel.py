@@ -1,19 +1,42 @@
-"""One step of the beam: make the states that were chosen, and rank their children.
+"""One step of the beam: write the rows of the states that were chosen, and rank their children.
 
-A state is a row of bytes: the unused pieces, a bit each; a number for each colour, which is its
-place in the look-ahead's table; three totals; and the colours that face free cells, each in a
-*slot*. A piece is known by its bit, and a *move* is bit × 4 + rotation.
+`layout.py` describes a state's row and the tables. The *rank* of a partial board is
 
-States pass through several short loops in batches: one long loop runs out of registers.
+    its look-ahead (`lookahead.py`)
+    + the favours of its pieces (`favours.py`), times a weight that fades as the board fills
+    + a term for each of its corners (`corners.py`)
+    − its breaks, times the cost of a break
+    + a little noise.
+
+A child's rank is its parent's, less the cost of its new breaks, plus its *gain* in the other terms.
+
+Only the children that reach a *threshold* are wanted, and most are never looked at. A parent's rank
+plus the highest gain that a sample has shown is an *optimistic bound* on its children's ranks. If
+that is below the threshold, the parent is skipped. Otherwise the margin says how many breaks a
+child can afford, and bitmasks give just the moves with no more breaks than that.
+
+A child is stored as a parent and a move, and gets a row only if it is chosen. So each step begins
+by making the moves of the step before. States pass through several short loops in batches, because
+one long loop would run out of registers.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
+from e2exact.board.puzzle import EAST, NORTH, SOUTH, WEST
 from e2exact.board.runtime.jit import hot, hot_subroutine, inlined
+from e2exact.mitm.beam.layout import (
+    BREAKS,
+    FAVOUR,
+    LOOK_AHEAD,
+    LUCK_SIZE,
+    MOVES_BYTES,
+    BeamTables,
+    Children,
+    ChildRequest,
+    Workspace,
+)
 from e2exact.mitm.simd import (
+    PLANE_BITS,
     PLANE_BYTES,
     Bytes,
     Mask,
@@ -26,377 +49,392 @@ from e2exact.mitm.simd import (
     peek,
     poke,
     store,
+    unsigned,
 )
 
-Floats = NDArray[np.float32]
-U = np.uint64
-F = np.float32
-
-# A state's totals, in bytes from `BeamTables.totals`: two float32 and a uint16.
-LOOK_AHEAD, FAVOUR, BREAKS, TOTALS_BYTES = 0, 4, 8, 10
-# A set of moves is, for each plane of 256 pieces, a mask for each rotation.
-MOVES_BYTES = 4 * PLANE_BYTES
-LUCK_SIZE = 2**10
-_LOG_UNIT = np.log(2) / 2**23
 BATCH = 32
-
-# Step 0 places nothing, so that step 1 has a parent. A word has a byte for each side, north lowest.
-STEP = np.dtype(
-    [
-        ("reads", np.int32, 4),  # for each side, the slot of the colour that faces it
-        ("writes", np.int32, 4),  # and the slot for its own colour
-        ("in_slots", np.uint32),  # word: 255 where a slot is read
-        ("known", np.uint32),  # word: 255 where a slot or a frozen piece gives the colour
-        ("others", np.uint32),  # word: the frozen colours, or the unknown one
-        ("fitting", np.int32),  # offset in `masks` of the moves on offer
-        ("shifts", np.int32),  # offset in `shifts`
-        ("corners", np.int32, 3),  # where they start, where those that it touches start, the end
-        ("break_cost", F),
-        ("favour", F),
-        ("noise", F),
-    ]
-)
-# A corner is a free cell with two known sides. It should have pieces that fit.
-CORNER = np.dtype(
-    [
-        ("pairs", np.int32),  # offset in `pairs`
-        ("slot", np.int32),  # of its second colour
-        ("source", np.int32),  # of its first: a slot, or the side of the move if it is touched
-        ("expected", F, 4),  # times a·b, a, b and 1, for a and b half-edges of the two colours
-        ("near", F, 4),  # likewise, the weighted pieces that miss on one side
-    ]
-)
-
-
-class BeamTables(NamedTuple):
-    """A problem and an order of its cells."""
-
-    steps: NDArray[np.void]
-    corners: NDArray[np.void]
-    masks: Bytes  # sets of moves: who shows [side, colour]; then who fits each kind of cell
-    pairs: Bytes  # sets of pieces: who fits [kind of corner, colour, colour]
-    singles: Bytes  # [bit % 8]: all ones but that bit of the middle byte
-    looks: Bytes  # [move, side]: the colour
-    shifts: NDArray[np.int16]  # [open sides, move, side]: how that colour's place moves
-    favours: Floats  # [bit]
-    luck: Floats
-    pairings: Floats  # [offered << `wanted_bits` | wanted]
-    wanted_bits: int
-    wanted_unit: int  # 0 if there is no look-ahead
-    colours: int  # also the number of the unknown colour
-    totals: int
-    planes: int
-    # These are flags that the compiler knows, since a tuple's length is part of its type.
-    several_planes: tuple[int, ...]
-    long_places: tuple[int, ...]  # uint32, for a large board
-
-
-class Choices(NamedTuple):
-    """States of one step, each as the state before it and a move."""
-
-    parents: NDArray[np.uint32]
-    moves: NDArray[np.uint16]
-
-
-class Children(NamedTuple):
-    parents: NDArray[np.uint32]
-    moves: NDArray[np.uint16]
-    ranks: Floats
-
-
-class Work(NamedTuple):
-    """The `rows` are made from the `chosen` children of the `old` rows. The rest is a thread's."""
-
-    old: Bytes
-    chosen: Choices
-    rows: Bytes
-    found: Children
-    rises: Floats  # [child]: how far it outranks its parent, breaks apart
-    moves: Bytes  # a set
-
-
-class ChildRequest(NamedTuple):
-    """Wanted: those children of the states `range(start, stop, stride)` that reach the `floor`.
-
-    No child is taken to rise by more than `hope`, nor one with a break by more than `slack` less.
-    With `keep`, only the best so many are wanted, and floor and hope rise as they are found.
-    """
-
-    step: int
-    start: int
-    stop: int
-    stride: int
-    floor: float
-    hope: float
-    slack: float
-    breaks: int  # at most, for one move
-    keep: int
-    seed: int
+# Read as an integer, a float32 grows by 2**23 when it doubles. So a difference of two such integers
+# times this unit is the log of their ratio, within 0.06, at a fraction of a logarithm's cost.
+_LOG_UNIT = np.log(2) / 2**23
+# This prime scatters the states over the table of luck.
+_LUCK_STRIDE = 389
 
 
 @inlined
-def _real(rows: Bytes, offset: int) -> F:
-    return np.int32(peek(rows, offset, np.int32)).view(F)
+def _float_bits(number: np.float32) -> np.int64:
+    """Return a float32's bits as an integer."""
+    return np.int64(np.float32(number).view(np.int32))
 
 
 @inlined
-def _bits(number: F) -> np.int64:
-    """A float32's bits. They are also its logarithm, within 0.06, in units of _LOG_UNIT."""
-    return np.int64(F(number).view(np.int32))
+def _read_float(rows: Bytes, offset: int) -> np.float32:
+    return np.int32(peek(rows, offset, np.int32)).view(np.float32)
+
+
+@inlined
+def _add_float(rows: Bytes, offset: int, amount: np.float32) -> None:
+    poke(rows, offset, np.int32, _float_bits(_read_float(rows, offset) + amount))
+
+
+@inlined
+def _on_side(word: int, side: int) -> int:
+    """Return one side's byte of a word."""
+    return (word >> (8 * side)) & 255
 
 
 @hot_subroutine
 def _planes(tables: BeamTables) -> int:
+    """Return the number of planes, which in the usual case the compiler knows to be 1."""
     return tables.planes if len(tables.several_planes) else 1
 
 
 @hot_subroutine
-def _place(tables: BeamTables, rows: Bytes, counts: int, colour: int) -> int:
-    """The colour's place in the look-ahead's table."""
-    if len(tables.long_places):
-        return int(peek(rows, counts + 4 * colour, np.uint32))
-    return int(peek(rows, counts + 2 * colour, np.uint16))
+def _counts_at(tables: BeamTables) -> int:
+    """Return the offset of the counts in a row, which is also the size of a set of pieces."""
+    offset: int = _planes(tables) * PLANE_BYTES
+    return offset
 
 
 @hot_subroutine
-def _without(tables: BeamTables, bit: int, plane: int) -> Mask:
-    half = _planes(tables) * PLANE_BYTES
-    return load(tables.singles, (2 * (bit & 7) + 1) * half - (bit >> 3) + plane * PLANE_BYTES)
+def _counts(tables: BeamTables, rows: Bytes, row: int, colour: int) -> int:
+    """Return a colour's counts in the state whose row begins at this offset."""
+    if len(tables.long_counts):
+        return int(peek(rows, row + _counts_at(tables) + 4 * colour, np.uint32))
+    return int(peek(rows, row + _counts_at(tables) + 2 * colour, np.uint16))
+
+
+@hot_subroutine
+def _change_counts(tables: BeamTables, rows: Bytes, row: int, colour: int, change: int) -> None:
+    """Add to a colour's counts in a state, and bring the state's look-ahead up to date."""
+    old = _counts(tables, rows, row, colour)
+    new = old + change
+    if len(tables.long_counts):
+        poke(rows, row + _counts_at(tables) + 4 * colour, np.uint32, new)
+    else:
+        poke(rows, row + _counts_at(tables) + 2 * colour, np.uint16, new)
+    difference = tables.pairings[unsigned(new)] - tables.pairings[unsigned(old)]
+    _add_float(rows, row + tables.totals_at + LOOK_AHEAD, difference)
+
+
+@hot_subroutine
+def _all_pieces_but(tables: BeamTables, bit: int, plane: int) -> Mask:
+    """Return one plane of the set that lacks only this piece.
+
+    A strip is twice as long as a set, and has one bit of its middle byte clear. A set that is read
+    from n bytes before the middle has that bit in its byte n.
+    """
+    set_bytes = _counts_at(tables)
+    middle = (2 * (bit & 7) + 1) * set_bytes
+    return load(tables.all_but_one, middle - (bit >> 3) + plane * PLANE_BYTES)
 
 
 @hot_subroutine
 def _facing(step: np.void, rows: Bytes, row: int) -> int:
-    """The word of the colours that face the step's cell."""
+    """Return the word of the colours that face the step's cell in one state."""
     word = 0
     for side in range(4):
-        word |= peek(rows, row + step["reads"][side], np.uint8) << 8 * side
-    facing: int = word & step["in_slots"] | step["others"]
+        word |= peek(rows, row + step["reads"][side], np.uint8) << (8 * side)
+    facing: int = (word & step["in_slots"]) | step["others"]
     return facing
 
 
-@hot_subroutine
-def _shift(tables: BeamTables, rows: Bytes, counts: int, colour: int, shift: int) -> F:
-    """Move a colour's place, and return the change in the look-ahead."""
-    place = _place(tables, rows, counts, colour)
-    if len(tables.long_places):
-        poke(rows, counts + 4 * colour, np.uint32, place + shift)
-    else:
-        poke(rows, counts + 2 * colour, np.uint16, place + shift)
-    change: F = tables.pairings[U(place + shift)] - tables.pairings[U(place)]
-    return change
-
-
-@hot_subroutine
-def _make_states(tables: BeamTables, work: Work, depth: int, states: range) -> None:
-    """Copy each parent, and make the move of the step before."""
-    old, rows, totals = work.old, work.rows, tables.totals
-    size, counts = rows.shape[1], _planes(tables) * PLANE_BYTES
-    before, step = tables.steps[U(depth - 1)], tables.steps[U(depth)]
+@inlined
+def _copy_parents(tables: BeamTables, work: Workspace, step_number: int, states: range) -> None:
+    """Copy each state's row from its parent's, without the piece that its move has used."""
+    parent_rows, rows, chosen = work.parent_rows, work.rows, work.chosen
+    row_bytes, counts_at = rows.shape[1], _counts_at(tables)
     for state in states:
-        row, parent = state * size, work.chosen.parents[U(state)] * size
+        row = state * row_bytes
+        parent_row = chosen.parents[unsigned(state)] * row_bytes
         for plane in range(_planes(tables)):
-            free = load(old, parent + plane * PLANE_BYTES)
-            if depth > 1:
-                free = free & _without(tables, work.chosen.moves[U(state)] >> 2, plane)
+            free = load(parent_rows, parent_row + plane * PLANE_BYTES)
+            # The root was made by step 0, which uses no piece.
+            if step_number > 1:
+                free = free & _all_pieces_but(tables, chosen.moves[unsigned(state)] >> 2, plane)
             store(rows, row + plane * PLANE_BYTES, free)
-        offset = size - PLANE_BYTES
-        while offset > counts:
-            store(rows, row + offset, load(old, parent + offset))
+        # The rest need not be a whole number of masks, so the last two copies may overlap.
+        offset = row_bytes - PLANE_BYTES
+        while offset > counts_at:
+            store(rows, row + offset, load(parent_rows, parent_row + offset))
             offset = opaque(offset - PLANE_BYTES)
-        store(rows, row + counts, load(old, parent + counts))
+        store(rows, row + counts_at, load(parent_rows, parent_row + counts_at))
+
+
+@inlined
+def _make_moves(tables: BeamTables, work: Workspace, step: np.void, states: range) -> None:
+    """Add the breaks and the favour of each state's move, and put its colours in their slots."""
+    rows, row_bytes, totals_at = work.rows, work.rows.shape[1], tables.totals_at
     for state in states:
-        row, move = state * size, np.int64(work.chosen.moves[U(state)])
-        look, known = peek(tables.looks, 4 * move, np.uint32), before["known"]
-        breaks = differing_bytes(look & known, _facing(before, rows, row) & known)
-        breaks += peek(rows, row + totals + BREAKS, np.uint16)
-        poke(rows, row + totals + BREAKS, np.uint16, breaks)
-        favour = _real(rows, row + totals + FAVOUR) + tables.favours[U(move >> 2)]
-        poke(rows, row + totals + FAVOUR, np.int32, _bits(favour))
+        row, move = state * row_bytes, np.int64(work.chosen.moves[unsigned(state)])
+        colours, known = peek(tables.move_colours, 4 * move, np.uint32), step["known"]
+        breaks = differing_bytes(colours & known, _facing(step, rows, row) & known)
+        breaks += peek(rows, row + totals_at + BREAKS, np.uint16)
+        poke(rows, row + totals_at + BREAKS, np.uint16, breaks)
+        _add_float(rows, row + totals_at + FAVOUR, tables.favours[unsigned(move >> 2)])
         for side in range(4):
-            poke(rows, row + before["writes"][side], np.uint8, look >> 8 * side)
+            poke(rows, row + step["writes"][side], np.uint8, colours >> (8 * side))
+
+
+@inlined
+def _count_moves(tables: BeamTables, work: Workspace, step: np.void, states: range) -> None:
+    """Count the half-edges of each state's move as no longer offered, and as wanted if open."""
+    rows, row_bytes = work.rows, work.rows.shape[1]
     for side in range(4):
-        shifts = before["shifts"] + 2 * side
+        changes_at = step["count_changes_at"] + 2 * side
         for state in states:
-            row, move = state * size, np.int64(work.chosen.moves[U(state)])
-            colour = peek(tables.looks, 4 * move + side, np.uint8)
-            shift = peek(tables.shifts, shifts + 8 * move, np.int16)
-            gain = _shift(tables, rows, row + counts, colour, shift)
-            poke(rows, row + totals, np.int32, _bits(_real(rows, row + totals) + gain))
-    # The colours that face this step's cell are no longer wanted, whichever child is made.
+            move = np.int64(work.chosen.moves[unsigned(state)])
+            colour = peek(tables.move_colours, 4 * move + side, np.uint8)
+            change = peek(tables.count_changes, changes_at + 8 * move, np.int16)
+            _change_counts(tables, rows, state * row_bytes, colour, change)
+
+
+@inlined
+def _close_seams(tables: BeamTables, rows: Bytes, step: np.void, states: range) -> None:
+    """Count the colours that face the step's cell as no longer wanted, whichever child is made."""
+    row_bytes = rows.shape[1]
     for side in range(4):
-        if step["known"] >> 8 * side & 1:
-            slot, frozen = step["reads"][side], step["others"] >> 8 * side & 255
-            mask = step["in_slots"] >> 8 * side & 255
+        if _on_side(step["known"], side):
+            slot = step["reads"][side]
+            in_slot, frozen = _on_side(step["in_slots"], side), _on_side(step["others"], side)
             for state in states:
-                row = state * size
-                colour = peek(rows, row + slot, np.uint8) & mask | frozen
-                gain = _shift(tables, rows, row + counts, colour, -tables.wanted_unit)
-                poke(rows, row + totals, np.int32, _bits(_real(rows, row + totals) + gain))
+                row = state * row_bytes
+                colour = (peek(rows, row + slot, np.uint8) & in_slot) | frozen
+                _change_counts(tables, rows, row, colour, -tables.wanted_unit)
 
 
 @hot_subroutine
-def _surprise(
-    tables: BeamTables, corner: np.void, rows: Bytes, row: int, first: int, used: int
-) -> F:
-    """The log of the pieces that fit a corner, over the number that the colours' counts predict."""
-    second, counts = peek(rows, row + corner["slot"], np.uint8), _planes(tables) * PLANE_BYTES
-    fitting, fits = corner["pairs"] + (first * tables.colours + second) * counts, 0
+def _write_rows(tables: BeamTables, work: Workspace, step_number: int, states: range) -> None:
+    """Write the rows of these states, as they are just before this step fills its cell."""
+    before, step = tables.steps[unsigned(step_number - 1)], tables.steps[unsigned(step_number)]
+    _copy_parents(tables, work, step_number, states)
+    _make_moves(tables, work, before, states)
+    _count_moves(tables, work, before, states)
+    _close_seams(tables, work.rows, step, states)
+
+
+@hot_subroutine
+def _corner_term(
+    tables: BeamTables, corner: np.void, rows: Bytes, row: int, first_colour: int, used_bit: int
+) -> np.float32:
+    """Return the log of the pieces that fit a corner, over the number that the counts predict.
+
+    The piece `used_bit` is not counted, so that this also serves a child that has no row yet.
+    """
+    second_colour = peek(rows, row + corner["second_slot"], np.uint8)
+    pair = first_colour * tables.colours + second_colour
+    fitting_at = corner["pairs_at"] + pair * _counts_at(tables)
+    fitting = 0
     for plane in range(_planes(tables)):
-        at = plane * PLANE_BYTES
-        free = load(rows, row + at) & _without(tables, used, plane)
-        fits += mask_popcount(free & load(tables.pairs, fitting + at))
-    a = F(_place(tables, rows, row + counts, first) >> tables.wanted_bits)
-    b = F(_place(tables, rows, row + counts, second) >> tables.wanted_bits)
-    e, n = corner["expected"], corner["near"]
-    expected = (e[0] * b + e[1]) * a + (e[2] * b + e[3])
-    near = (n[0] * b + n[1]) * a + (n[2] * b + n[3])
-    surprise: F = F(_LOG_UNIT) * F(_bits(F(fits) + near) - _bits(expected + near))
-    return surprise
+        plane_at = plane * PLANE_BYTES
+        free = load(rows, row + plane_at) & _all_pieces_but(tables, used_bit, plane)
+        fitting += mask_popcount(free & load(tables.pairs, fitting_at + plane_at))
+    a = np.float32(_counts(tables, rows, row, first_colour) >> tables.wanted_bits)
+    b = np.float32(_counts(tables, rows, row, second_colour) >> tables.wanted_bits)
+    factors = corner["expected"]
+    expected = (factors[0] * b + factors[1]) * a + (factors[2] * b + factors[3])
+    factors = corner["near"]
+    near = (factors[0] * b + factors[1]) * a + (factors[2] * b + factors[3])
+    log_ratio = _float_bits(np.float32(fitting) + near) - _float_bits(expected + near)
+    term: np.float32 = np.float32(_LOG_UNIT) * np.float32(log_ratio)
+    return term
+
+
+@inlined
+def _rank_of_state(tables: BeamTables, work: Workspace, step: np.void, state: int) -> np.float32:
+    """Return the part of the rank that all of a state's children share."""
+    rows, row = work.rows, state * work.rows.shape[1]
+    totals_at = row + tables.totals_at
+    rank = _read_float(rows, totals_at + LOOK_AHEAD)
+    rank += step["favour"] * _read_float(rows, totals_at + FAVOUR)
+    rank -= step["break_cost"] * np.float32(peek(rows, totals_at + BREAKS, np.uint16))
+    for index in range(step["first_corner"], step["first_touched_corner"]):
+        corner = tables.corners[unsigned(index)]
+        first_colour = peek(rows, row + corner["first_source"], np.uint8)
+        used_bit = work.chosen.moves[unsigned(state)] >> 2
+        rank += _corner_term(tables, corner, rows, row, first_colour, used_bit)
+    return np.float32(rank)
+
+
+@inlined
+def _showing_at(tables: BeamTables, facing: int, side: int) -> int:
+    """Return the offset of the set of moves that match the facing colour on one side.
+
+    Every move matches the unknown colour.
+    """
+    number = side * (tables.colours + 1) + _on_side(facing, side)
+    offset: int = number * _planes(tables) * MOVES_BYTES
+    return offset
 
 
 @hot_subroutine
 def _list_moves(
-    tables: BeamTables, work: Work, step: np.void, state: int, rank: F, breaks: int, end: int
+    tables: BeamTables,
+    work: Workspace,
+    step: np.void,
+    state: int,
+    rank: np.float32,
+    most_breaks: int,
+    end: int,
 ) -> int:
-    """Append the state's moves that have at most so many breaks. Returns the new end."""
-    masks, found, row = tables.masks, work.found, state * work.rows.shape[1]
-    facing, size = _facing(step, work.rows, row), _planes(tables) * MOVES_BYTES
-    by_side, fitting = tables.colours + 1, step["fitting"]
-    cost, known = step["break_cost"], step["known"]
-    n, e = (facing & 255) * size, (by_side + (facing >> 8 & 255)) * size
-    s, w = (2 * by_side + (facing >> 16 & 255)) * size, (3 * by_side + (facing >> 24)) * size
+    """Append to the children a state's moves with at most so many breaks, and return their end.
+
+    Each gets the state's rank less the cost of its breaks. Its gain is added later.
+    """
+    sets, children, row = tables.move_sets, work.children, state * work.rows.shape[1]
+    facing = _facing(step, work.rows, row)
+    fitting_at, break_cost, known = step["fitting_at"], step["break_cost"], step["known"]
+    north_at, east_at = _showing_at(tables, facing, NORTH), _showing_at(tables, facing, EAST)
+    south_at, west_at = _showing_at(tables, facing, SOUTH), _showing_at(tables, facing, WEST)
     for plane in range(_planes(tables)):
-        free, words = load(work.rows, row + plane * PLANE_BYTES), 0
+        free = load(work.rows, row + plane * PLANE_BYTES)
+        # A plane's moves take sixteen 64-bit parts. This has a bit for each that is not empty.
+        occupied = 0
         for rotation in range(4):
             at = plane * MOVES_BYTES + rotation * PLANE_BYTES
-            north, east = load(masks, n + at), load(masks, e + at)
-            south, west = load(masks, s + at), load(masks, w + at)
-            moves = free & load(masks, fitting + at)
-            if breaks == 0:
+            north, east = load(sets, north_at + at), load(sets, east_at + at)
+            south, west = load(sets, south_at + at), load(sets, west_at + at)
+            moves = free & load(sets, fitting_at + at)
+            if most_breaks == 0:
                 moves = moves & north & east & south & west
-            elif breaks == 1:
-                moves = moves & (north & east & (south | west) | south & west & (north | east))
-            elif breaks == 2:
-                moves = moves & (north & east | south & west | (north | east) & (south | west))
-            elif breaks == 3:
+            elif most_breaks == 1:
+                moves = moves & ((north & east & (south | west)) | (south & west & (north | east)))
+            elif most_breaks == 2:
+                one_of_each_pair = (north | east) & (south | west)
+                moves = moves & ((north & east) | (south & west) | one_of_each_pair)
+            elif most_breaks == 3:
                 moves = moves & (north | east | south | west)
-            store(work.moves, rotation * PLANE_BYTES, moves)
-            words |= occupied_words(moves) << 4 * rotation
-        while words:
-            index = lowest_bit(U(words))
-            word, words = peek(work.moves, 8 * index, np.int64), words & words - 1
-            first = plane << 10 | (index & 3) << 8 | index >> 2
-            while word:
-                move = first | lowest_bit(U(word)) << 2
-                look = peek(tables.looks, 4 * move, np.uint32)
-                found.parents[U(end)], found.moves[U(end)] = state, move
-                found.ranks[U(end)] = rank - cost * F(differing_bytes(look & known, facing & known))
-                word, end = word & word - 1, end + 1
+            store(work.move_set, rotation * PLANE_BYTES, moves)
+            occupied |= occupied_words(moves) << (4 * rotation)
+        while occupied:
+            part = lowest_bit(occupied)
+            occupied &= occupied - 1
+            rotation, first_bit = part >> 2, plane * PLANE_BITS + 64 * (part & 3)
+            first_move = 4 * first_bit + rotation
+            bits = peek(work.move_set, 8 * part, np.int64)
+            while bits:
+                move = first_move + 4 * lowest_bit(bits)
+                bits &= bits - 1
+                colours = peek(tables.move_colours, 4 * move, np.uint32)
+                breaks = differing_bytes(colours & known, facing & known)
+                children.parents[unsigned(end)] = state
+                children.moves[unsigned(end)] = move
+                children.ranks[unsigned(end)] = rank - break_cost * np.float32(breaks)
+                end += 1
     return end
 
 
 @hot_subroutine
-def _find_rises(tables: BeamTables, work: Work, request: ChildRequest, children: range) -> None:
-    """Note how far each child rises."""
-    rows, found, rises = work.rows, work.found, work.rises
-    size, step = rows.shape[1], tables.steps[U(request.step)]
-    shifts, fade, noise = step["shifts"], step["favour"], step["noise"]
-    for child in children:
-        state, move = np.int64(found.parents[U(child)]), np.int64(found.moves[U(child)])
-        counts = state * size + _planes(tables) * PLANE_BYTES
-        rise = fade * tables.favours[U(move >> 2)]
-        rise += noise * tables.luck[U(request.seed + 389 * state + move & LUCK_SIZE - 1)]
+def _find_gains(tables: BeamTables, work: Workspace, request: ChildRequest, new: range) -> None:
+    """Compute the gains of the `new` children: in favour, noise, look-ahead and touched corners."""
+    rows, children, gains = work.rows, work.children, work.gains
+    row_bytes, step = rows.shape[1], tables.steps[unsigned(request.step)]
+    changes_at, favour, noise = step["count_changes_at"], step["favour"], step["noise"]
+    for child in new:
+        state = np.int64(children.parents[unsigned(child)])
+        move = np.int64(children.moves[unsigned(child)])
+        draw = (request.seed + _LUCK_STRIDE * state + move) & (LUCK_SIZE - 1)
+        gain = favour * tables.favours[unsigned(move >> 2)]
+        gain += noise * tables.luck[unsigned(draw)]
         for side in range(4):
-            colour = peek(tables.looks, 4 * move + side, np.uint8)
-            place = _place(tables, rows, counts, colour)
-            moved = place + peek(tables.shifts, shifts + 8 * move + 2 * side, np.int16)
-            rise += tables.pairings[U(moved)] - tables.pairings[U(place)]
-        rises[U(child)] = rise
-    for index in range(step["corners"][1], step["corners"][2]):
-        corner = tables.corners[U(index)]
-        for child in children:
-            row, move = found.parents[U(child)] * size, np.int64(found.moves[U(child)])
-            first = peek(tables.looks, 4 * move + corner["source"], np.uint8)
-            rises[U(child)] += _surprise(tables, corner, rows, row, first, move >> 2)
+            colour = peek(tables.move_colours, 4 * move + side, np.uint8)
+            counts = _counts(tables, rows, state * row_bytes, colour)
+            change = peek(tables.count_changes, changes_at + 8 * move + 2 * side, np.int16)
+            gain += tables.pairings[unsigned(counts + change)] - tables.pairings[unsigned(counts)]
+        gains[unsigned(child)] = gain
+    for index in range(step["first_touched_corner"], step["end_corner"]):
+        corner = tables.corners[unsigned(index)]
+        for child in new:
+            row = children.parents[unsigned(child)] * row_bytes
+            move = np.int64(children.moves[unsigned(child)])
+            colour = peek(tables.move_colours, 4 * move + corner["first_source"], np.uint8)
+            gains[unsigned(child)] += _corner_term(tables, corner, rows, row, colour, move >> 2)
 
 
 @hot
-def keep_best(found: Children, count: int, keep: int) -> float:
-    """Move the best `keep` of `count` children to the front, in order. Returns their floor."""
-    ranks = found.ranks
+def keep_best(children: Children, count: int, keep: int) -> float:
+    """Move the best `keep` of `count` children to the front, and return a rank that they reach.
+
+    They stay in their order, which the history needs. So nothing is sorted: a bisection finds the
+    rank to cut at, and of the children that tie there the first are dropped.
+    """
+    parents, moves, ranks = children
     low = high = ranks[0]
     for index in range(count):
         low, high = min(low, ranks[index]), max(high, ranks[index])
-    reached = count
-    while reached > keep:
+    reaching_low = count
+    while reaching_low > keep:
         middle = np.float32((low + high) / 2)
         if not low < middle < high:
             break
-        above = 0
+        reaching_middle = 0
         for index in range(count):
-            above += ranks[index] >= middle
-        if above >= keep:
-            low, reached = middle, above
+            reaching_middle += ranks[index] >= middle
+        if reaching_middle >= keep:
+            low, reaching_low = middle, reaching_middle
         else:
             high = middle
-    kept, surplus = 0, reached - keep
+    kept, surplus = 0, reaching_low - keep
+    # Every child is copied, and `kept` moves on only past those that stay. That needs no branch.
     for index in range(count):
         rank = ranks[index]
-        found.parents[U(kept)], found.moves[U(kept)] = found.parents[index], found.moves[index]
-        ranks[U(kept)] = rank
-        dropped = (rank == low) & (surplus > 0)
-        surplus -= dropped
-        kept += (rank >= low) & (not dropped)
+        parents[unsigned(kept)] = parents[index]
+        moves[unsigned(kept)] = moves[index]
+        ranks[unsigned(kept)] = rank
+        loses_the_tie = (rank == low) & (surplus > 0)
+        surplus -= loses_the_tie
+        kept += (rank >= low) & (not loses_the_tie)
     return float(low)
 
 
 @hot
-def advance(
-    tables: BeamTables, request: ChildRequest, work: Work
+def list_children(
+    tables: BeamTables, request: ChildRequest, work: Workspace
 ) -> tuple[int, int, int, float, float]:
-    """Make the states, and list their children.
+    """Write the rows of the requested states, and list their children that reach the threshold.
 
-    Returns how many were found, the first state that there was no room for, the nodes, the floor
-    and the hope.
+    It stops early if the children's buffer might overflow. It returns the number of children, the
+    first state that it has not dealt with, the nodes, the threshold and the optimistic gain.
     """
-    rows, found, step = work.rows, work.found, tables.steps[U(request.step)]
-    size, totals, cost = rows.shape[1], tables.totals, step["break_cost"]
-    floor, hope, count, nodes = request.floor, request.hope, 0, 0
-    start, stride, batch = request.start, request.stride, 1 if request.keep else BATCH
+    children, step = work.children, tables.steps[unsigned(request.step)]
+    threshold, optimistic_gain = request.threshold, request.optimistic_gain
+    start, stride, keep = request.start, request.stride, request.keep
+    break_cost, count, nodes = step["break_cost"], 0, 0
+    # While the threshold is still rising, small batches let it prune sooner.
+    batch = 1 if keep else BATCH
     while start < request.stop:
-        if request.keep and count >= 2 * request.keep:
-            floor, count = keep_best(found, count, request.keep), request.keep
-        if count + batch * len(tables.looks) > len(found.ranks):
+        if keep and count >= 2 * keep:
+            threshold, count = keep_best(children, count, keep), keep
+        if count + batch * len(tables.move_colours) > len(children.ranks):
             break
         states = range(start, min(start + batch * stride, request.stop), stride)
-        start, end = start + batch * stride, count
-        _make_states(tables, work, request.step, states)
+        start += batch * stride
+        _write_rows(tables, work, request.step, states)
+
+        end = count
         for state in states:
-            row = state * size
-            rank = _real(rows, row + totals) + step["favour"] * _real(rows, row + totals + FAVOUR)
-            rank -= cost * F(peek(rows, row + totals + BREAKS, np.uint16))
-            for index in range(step["corners"][0], step["corners"][1]):
-                corner, used = tables.corners[U(index)], work.chosen.moves[U(state)] >> 2
-                first = peek(rows, row + corner["source"], np.uint8)
-                rank += _surprise(tables, corner, rows, row, first, used)
             nodes += 1
-            if rank + hope >= floor:
-                breaks = int(
-                    max(0, min((rank + hope - request.slack - floor) / cost, request.breaks))
-                )
-                end = _list_moves(tables, work, step, state, rank, breaks, end)
-        _find_rises(tables, work, request, range(count, end))
+            rank = _rank_of_state(tables, work, step, state)
+            optimistic_bound = rank + optimistic_gain
+            if optimistic_bound >= threshold:
+                affordable = (optimistic_bound - request.slack - threshold) / break_cost
+                most_breaks = int(max(0, min(affordable, request.most_breaks)))
+                end = _list_moves(tables, work, step, state, rank, most_breaks, end)
+        new = range(count, end)
         nodes += end - count
-        for child in range(count, end):
-            rise = work.rises[U(child)]
-            rank = found.ranks[U(count)] = found.ranks[U(child)] + rise
-            found.parents[U(count)] = found.parents[U(child)]
-            found.moves[U(count)] = found.moves[U(child)]
-            count += rank >= floor
-            if request.keep:
-                hope = max(hope, rise)
-        if request.keep and count >= request.keep // 2:
+        _find_gains(tables, work, request, new)
+
+        # As in `keep_best`, `count` moves on only past the children that stay.
+        for child in new:
+            gain = work.gains[unsigned(child)]
+            rank = children.ranks[unsigned(child)] + gain
+            children.ranks[unsigned(count)] = rank
+            children.parents[unsigned(count)] = children.parents[unsigned(child)]
+            children.moves[unsigned(count)] = children.moves[unsigned(child)]
+            count += rank >= threshold
+            if keep:
+                optimistic_gain = max(optimistic_gain, gain)
+        if keep and count >= keep // 2:
             batch = min(2 * batch, BATCH)
-    if 0 < request.keep < count:
-        floor, count = keep_best(found, count, request.keep), request.keep
-    return count, start, nodes, floor, hope
+    if 0 < keep < count:
+        threshold, count = keep_best(children, count, keep), keep
+    return count, start, nodes, threshold, optimistic_gain

@@ -22,14 +22,16 @@ UNMATCHED = 0.7
 
 @lru_cache(maxsize=8)
 def log_pairings(most_offered: int, most_wanted: int = MOST_WANTED) -> NDArray[np.float32]:
-    """The table over [offered, wanted]."""
+    """Return one colour's term of the look-ahead, as a table indexed `[offered, wanted]`."""
     table = np.zeros((most_offered + 2, most_wanted + 1))
     unmatched = np.log(UNMATCHED)
     logs = np.log(np.arange(1, len(table)))
     table[1, 0] = unmatched
+    # With none wanted, an offered half-edge stays unmatched or pairs with one of the others.
     for offered in range(2, len(table)):
         paired = logs[offered - 2] + table[offered - 2, 0]
         table[offered, 0] = np.logaddexp(unmatched + table[offered - 1, 0], paired)
+    # A wanted half-edge stays unmatched, or is answered by one of those on offer.
     for wanted in range(1, most_wanted + 1):
         fewer = table[:, wanted - 1]
         table[:, wanted] = unmatched + fewer
@@ -38,11 +40,13 @@ def log_pairings(most_offered: int, most_wanted: int = MOST_WANTED) -> NDArray[n
 
 
 def count_half_edges(board: Board) -> Ints:
-    """`counts[colour, OFFERED or WANTED]` for the board as it stands."""
+    """Return `counts[colour, OFFERED or WANTED]` for the board as it stands."""
     puzzle = board.puzzle
     offered = puzzle.sides[[4 * piece for piece in board.unplaced_pieces]].ravel()
-    wanted = board.edges[(puzzle.neighbours != OUTSIDE) & ~board.filled[puzzle.neighbours]]
+    faces_an_empty_cell = (puzzle.neighbours != OUTSIDE) & ~board.filled[puzzle.neighbours]
+    wanted = board.edges[faces_an_empty_cell]
     colours = puzzle.sides.max() + 1
-    counts = np.stack([np.bincount(x, minlength=colours) for x in (offered, wanted)], axis=1)
+    columns = [np.bincount(half_edges, minlength=colours) for half_edges in (offered, wanted)]
+    counts = np.stack(columns, axis=1)
     counts[RIM] = 0
     return counts.astype(np.int32)

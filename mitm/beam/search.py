@@ -1,7 +1,13 @@
-"""A beam over a problem's cells. What it holds depends on its widths and seed, never on threads."""
+"""A beam over a problem's cells. What it holds depends on its widths and seed, never on threads.
+
+A plain beam lists all children and sorts them. This one first ranks the children of a sample of its
+states, which tells it the *threshold*: the rank that about as many children reach as it wants to
+keep. After that each state can be dealt with alone, so nothing is sorted and threads share nothing.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,22 +16,37 @@ from e2exact.board.board import EMPTY
 from e2exact.board.problem import Problem, warm_up_problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.limits import Clock
-from e2exact.mitm.beam import kernel
+from e2exact.mitm.beam import kernel, layout
 from e2exact.mitm.beam.history import History
-from e2exact.mitm.beam.kernel import Children, ChildRequest, Choices
-from e2exact.mitm.beam.tables import Advice, BeamConfiguration, Compiled
+from e2exact.mitm.beam.layout import Children, ChildRequest, Choices
+from e2exact.mitm.beam.tables import Advice, BeamConfiguration, CompiledBeam
 from e2exact.mitm.beam.tuning import TUNING, BeamTuning
 
-Found = tuple[list[Children], int]
-# Like `map`, perhaps on threads.
-Mapper = Callable[[Callable[[ChildRequest], Found], Sequence[ChildRequest]], Iterable[Found]]
+# The children of one chunk of states, in parts, and the nodes that listing them took.
+ChunkResult = tuple[list[Children], int]
+# This works like `map`, perhaps on threads.
+Mapper = Callable[
+    [Callable[[ChildRequest], ChunkResult], Sequence[ChildRequest]], Iterable[ChunkResult]
+]
 
-_NO_FLOOR = -1e30
+_NO_THRESHOLD = -1e30
+# Any real gain is above this. It is high enough that no state is skipped for want of a threshold.
+_NO_GAIN_SEEN = _NO_THRESHOLD / 2
 _ANY_BREAKS = 4
-# Beside a place's two states: its share of the history, its children while they are listed.
-_BYTES_BESIDE_STATES = 88
-_ADVICE_BYTES = 250  # more children, and the placements and keys of each
+# Besides two rows, a state needs its share of the history, and its children while they are listed.
+_BYTES_BESIDE_ROWS = 88
+_ADVICE_BYTES = 250  # for more children, and the placements and keys of each
 _SPARE = 1.08  # for what the allocator keeps from one beam to the next
+
+
+class _Listing(NamedTuple):
+    """The result of one call of the kernel."""
+
+    children: Children
+    next_state: int  # the first that it has not dealt with
+    nodes: int
+    threshold: float
+    optimistic_gain: float
 
 
 class Beam:
@@ -41,29 +62,30 @@ class Beam:
         seed: int,
         tuning: BeamTuning = TUNING,
     ) -> None:
-        self._compiled = Compiled(problem, configuration, tuning)
+        self._compiled = CompiledBeam(problem, configuration, tuning)
         self._order, self._tuning = list(configuration.order), tuning
+        self._cells = [problem.cells[index] for index in self._order]
         rng = np.random.default_rng(seed)
         rng.random(out=self._compiled.tables.luck, dtype=np.float32)
-        self._seeds = rng.integers(kernel.LUCK_SIZE, size=len(self._order) + 1).tolist()
-        self._old, self._rows = self._compiled.root.copy(), self._compiled.root.copy()
+        self._seeds = rng.integers(layout.LUCK_SIZE, size=len(self._order) + 1).tolist()
+        self._parent_rows, self._rows = self._compiled.root.copy(), self._compiled.root.copy()
         self._history = History(Choices(np.zeros(1, np.uint32), np.zeros(1, np.uint16)))
-        self._cells = [problem.cells[index] for index in self._order]
-        self._advice, self._credit = configuration.advice, np.zeros(1)
+        self._advice = configuration.advice
+        self._credit = np.zeros(1)  # [state]: all that the advice has given it and its ancestors
 
     @property
     def bytes_per_state(self) -> int:
-        return (
-            2 * self._compiled.root.size + _BYTES_BESIDE_STATES + _ADVICE_BYTES * bool(self._advice)
-        )
+        """The memory that each unit of width takes."""
+        for_advice = _ADVICE_BYTES if self._advice else 0
+        return 2 * self._compiled.root.size + _BYTES_BESIDE_ROWS + for_advice
 
     def widest(self, memory: float) -> int:
-        """The width to ask for, with so many bytes."""
+        """Return the largest width to ask for, if the beam may take so many bytes."""
         return max(1, int(memory / self.bytes_per_state / self._tuning.overshoot / _SPARE))
 
     @property
     def depth(self) -> int:
-        """The cells that are filled."""
+        """The number of cells that are filled."""
         return len(self._history.levels) - 1
 
     @property
@@ -72,85 +94,114 @@ class Beam:
 
     @property
     def width(self) -> int:
+        """The number of states."""
         return len(self._history.levels[-1].moves)
 
     def advance(self, width: int, mapper: Mapper = map) -> int:
-        """Fill one more cell, and keep about the best `width` states. Returns the nodes.
-
-        A sample of the states tells which rank so many children reach. After that each state can
-        be dealt with alone, so nothing is sorted and threads share nothing.
-        """
-        tuning, count, kept = self._tuning, self.width, width
-        width = int(tuning.advised_surplus * width) if self._advice else width
+        """Fill one more cell, and keep about the best `width` states. Returns the nodes."""
+        tuning = self._tuning
+        # The kernel knows nothing of advice, so it lists more children for that to choose from.
+        wanted = int(tuning.advised_surplus * width) if self._advice else width
         self._make_room()
-        stride = max(1, min(count, width) // tuning.sample)
-        request, children, nodes = self._sample(stride, width // stride)
+        stride = max(1, min(self.width, wanted) // tuning.sample)
+        request, sampled, nodes = self._sample(stride, wanted // stride)
         parts: list[Children] = []
+        # With a stride of 1, the sample was the whole beam.
         if stride > 1:
-            size = min(max(tuning.chunks[0], count // 64), tuning.chunks[1])
-            chunks = [
-                request._replace(start=start, stop=min(start + size, count), stride=1, keep=0)
-                for start in range(0, count, size)
-            ]
-            for found, spent in mapper(self._list_children, chunks):
+            for found, spent in mapper(self._list_chunk, self._chunks(request)):
                 parts += [part for part in found if len(part.ranks)]
                 nodes += spent
-        self._enter(parts or [children], int(tuning.overshoot * kept))
+        self._choose(parts or [sampled], int(tuning.overshoot * width))
         return nodes
 
-    def _request(self, floor: float) -> ChildRequest:
-        step, slack, seed = self.depth + 1, float(self._tuning.slack), self._seeds[self.depth]
+    def _request(self, threshold: float) -> ChildRequest:
+        """Return a request for the children of all states that reach this threshold."""
         return ChildRequest(
-            step, 0, self.width, 1, floor, _NO_FLOOR / 2, slack, _ANY_BREAKS, 0, seed
+            step=self.depth + 1,
+            start=0,
+            stop=self.width,
+            stride=1,
+            threshold=threshold,
+            optimistic_gain=_NO_GAIN_SEEN,
+            slack=float(self._tuning.slack),
+            most_breaks=_ANY_BREAKS,
+            keep=0,
+            seed=self._seeds[self.depth],
         )
 
     def _sample(self, stride: int, keep: int) -> tuple[ChildRequest, Children, int]:
-        """The best children of some states, and the request with their floor and hope."""
+        """Find the best `keep` children of every `stride`-th state.
+
+        Returns a request with their threshold and optimistic gain, the children, and the nodes.
+        """
         moves, nodes = len(self._compiled.placements), 0
-        request = self._request(_NO_FLOOR)._replace(stride=stride, keep=keep)
+        request = self._request(_NO_THRESHOLD)._replace(stride=stride, keep=keep)
         room = min(2 * keep, self.width * moves)
-        # Without a floor a state lists all its moves, so get one from those that break least.
-        tries = []
-        for breaks in range(_ANY_BREAKS if moves > 2 * keep else 0):
-            children, (_, _, spent, _, hope) = self._run(request._replace(breaks=breaks), room)
-            nodes += spent
-            if len(children.ranks) == keep:
-                hope += request.slack * (breaks > 0)
-                request, tries = (
-                    request._replace(floor=float(children.ranks.min()), hope=hope),
-                    [children],
-                )
-                break
-        children, (_, _, spent, floor, hope) = self._run(request, room)
-        # Rounding and the slack can lose children that set the floor.
-        children = max([children, *tries], key=lambda found: len(found.ranks))
-        return request._replace(floor=floor, hope=hope), children, nodes + spent
+        # Without a threshold a state lists all its moves. Where those are many more than are
+        # wanted, a first threshold comes from the moves that break least.
+        first_found = None
+        if moves > 2 * keep:
+            for breaks in range(_ANY_BREAKS):
+                trial = self._call_kernel(request._replace(most_breaks=breaks), room)
+                nodes += trial.nodes
+                if len(trial.children.ranks) == keep:
+                    first_found = trial.children
+                    # These children have breaks, so the slack must not rule out the likes of them.
+                    gain = trial.optimistic_gain + (request.slack if breaks else 0)
+                    threshold = float(first_found.ranks.min())
+                    request = request._replace(threshold=threshold, optimistic_gain=gain)
+                    break
+        found = self._call_kernel(request, room)
+        children = found.children
+        # Rounding and the slack can lose children that set the first threshold.
+        if first_found is not None and len(first_found.ranks) > len(children.ranks):
+            children = first_found
+        request = request._replace(threshold=found.threshold, optimistic_gain=found.optimistic_gain)
+        return request, children, nodes + found.nodes
 
-    def _make_room(self) -> None:
-        if len(self._rows) < self.width:
-            self._rows = self._compiled.root  # first let go of the old rows
-            self._rows = np.empty((self.width * 5 // 4, self._old.shape[1]), np.uint8)
+    def _chunks(self, request: ChildRequest) -> list[ChildRequest]:
+        """Cut all the states into jobs, each with the threshold that the sample has found."""
+        smallest, largest = self._tuning.chunks
+        size = min(max(smallest, self.width // 64), largest)
+        return [
+            request._replace(start=start, stop=min(start + size, self.width), stride=1, keep=0)
+            for start in range(0, self.width, size)
+        ]
 
-    def _run(
-        self, request: ChildRequest, room: int
-    ) -> tuple[Children, tuple[int, int, int, float, float]]:
-        size = room + kernel.BATCH * len(self._compiled.placements)
-        ranks, rises = np.empty((2, size), np.float32)
-        found = Children(np.empty(size, np.uint32), np.empty(size, np.uint16), ranks)
-        moves = np.empty(kernel.MOVES_BYTES, np.uint8)
-        work = kernel.Work(self._old, self._history.levels[-1], self._rows, found, rises, moves)
-        outcome = kernel.advance(self._compiled.tables, request, work)
-        return Children._make(column[: outcome[0]].copy() for column in found), outcome
-
-    def _list_children(self, request: ChildRequest) -> Found:
+    def _list_chunk(self, request: ChildRequest) -> ChunkResult:
         parts, nodes = [], 0
         while request.start < request.stop:
-            children, (_, start, spent, _, _) = self._run(request, 2 * self._tuning.chunks[1])
-            parts.append(children)
-            request, nodes = request._replace(start=start), nodes + spent
+            found = self._call_kernel(request, 2 * self._tuning.chunks[1])
+            parts.append(found.children)
+            nodes += found.nodes
+            request = request._replace(start=found.next_state)
         return parts, nodes
 
-    def _enter(self, parts: list[Children], most: int) -> None:
+    def _make_room(self) -> None:
+        """Make sure that there is a row for each state."""
+        if len(self._rows) < self.width:
+            # The old rows are let go first, so that both never take memory at once.
+            self._rows = self._compiled.root
+            self._rows = np.empty((self.width * 5 // 4, self._parent_rows.shape[1]), np.uint8)
+
+    def _call_kernel(self, request: ChildRequest, room: int) -> _Listing:
+        """Run the kernel with buffers for `room` children, and for all those of one more batch."""
+        size = room + kernel.BATCH * len(self._compiled.placements)
+        ranks, gains = np.empty((2, size), np.float32)
+        buffers = Children(np.empty(size, np.uint32), np.empty(size, np.uint16), ranks)
+        work = layout.Workspace(
+            parent_rows=self._parent_rows,
+            chosen=self._history.levels[-1],
+            rows=self._rows,
+            children=buffers,
+            gains=gains,
+            move_set=np.empty(layout.MOVES_BYTES, np.uint8),
+        )
+        count, *rest = kernel.list_children(self._compiled.tables, request, work)
+        return _Listing(Children._make(column[:count].copy() for column in buffers), *rest)
+
+    def _choose(self, parts: list[Children], most: int) -> None:
+        """Make the best `most` of these children the beam's states."""
         history, tuning = self._history, self._tuning
         if history.unpruned > max(tuning.prune_after * self.width, tuning.least_history):
             history.prune()
@@ -158,66 +209,78 @@ class Beam:
         level = Choices(np.concatenate(parents), np.concatenate(moves))
         if self._advice:
             credit = self._credit_of(level, self._advice)
-            best = np.sort(np.argsort(-credit - np.concatenate(ranks), kind="stable")[:most])
-            level, self._credit = Choices(level.parents[best], level.moves[best]), credit[best]
+            best_first = np.argsort(-credit - np.concatenate(ranks), kind="stable")
+            best = np.sort(best_first[:most])
+            level = Choices(level.parents[best], level.moves[best])
+            self._credit = credit[best]
         elif len(level.moves) > most:
             kernel.keep_best(Children(*level, np.concatenate(ranks)), len(level.moves), most)
             level = Choices(level.parents[:most], level.moves[:most])
-        history.append(level)
-        self._old, self._rows = self._rows, self._old
+        self._descend(level)
+
+    def _descend(self, level: Choices) -> None:
+        self._history.append(level)
+        self._parent_rows, self._rows = self._rows, self._parent_rows
 
     def _credit_of(self, level: Choices, advice: Advice) -> NDArray[np.float64]:
-        """All that the advice has given each of these children, and its ancestors.
+        """Return all that the advice has given each of these children and its ancestors.
 
         A state knows colours but not pieces, so those come from the history, outside the kernel.
         """
         cell, placements = self._cells[self.depth], self._compiled.placements
-        wanted = set(advice.around(cell)).intersection(self._cells[: self.depth])
-        placed, depth = {cell: placements[level.moves]}, self.depth
-        states = np.arange(self.width, dtype=np.uint32)
-        while len(placed) <= len(wanted):
-            older, depth = self._history.levels[depth], depth - 1
-            if self._cells[depth] in wanted:
-                placed[self._cells[depth]] = placements[older.moves[states]][level.parents]
-            states = older.parents.take(states)
+        missing = set(advice.around(cell)).intersection(self._cells[: self.depth])
+        placed = {cell: placements[level.moves]}
+        # The walk goes up the tree with each state's ancestor, until it has passed those cells.
+        ancestors, depth = np.arange(self.width, dtype=np.uint32), self.depth
+        while missing:
+            older, its_cell = self._history.levels[depth], self._cells[depth - 1]
+            if its_cell in missing:
+                missing.remove(its_cell)
+                placed[its_cell] = placements[older.moves[ancestors]][level.parents]
+            ancestors = older.parents.take(ancestors)
+            depth -= 1
         return self._credit[level.parents] + advice.gain(cell, placed)
 
-    def _make_states(self) -> None:
+    def _write_rows(self) -> None:
+        """Have the kernel write the states' rows, by asking for children that none can be."""
         self._make_room()
-        self._run(self._request(math.inf), 0)
+        self._call_kernel(self._request(math.inf), 0)
 
     def levels(self) -> list[Choices]:
-        """All that `restore` needs."""
-        self._history.prune(whole=2)  # the newest states are yet to be made from their parents
+        """Return the tree of moves, which is all that `restore` needs."""
+        # The rows of the newest states are yet to be made, so their parents keep their numbers too.
+        self._history.prune(whole=2)
         return self._history.levels
 
     def restore(self, levels: Sequence[Choices]) -> None:
         """Bring a new beam to where one of the same problem, configuration and seed stood."""
         for level in levels[1:]:
-            self._make_states()
+            self._write_rows()
             if self._advice:
                 self._credit = self._credit_of(level, self._advice)
-            self._history.append(level)
-            self._old, self._rows = self._rows, self._old
+            self._descend(level)
 
     def breaks(self) -> NDArray[np.uint16]:
-        """Those of each state."""
-        self._make_states()
-        return self._total(kernel.BREAKS, 2).view(np.uint16)[:, 0].copy()
+        """Return the breaks of each state."""
+        self._write_rows()
+        return self._total(layout.BREAKS, 2).view(np.uint16)[:, 0].copy()
 
     def _total(self, offset: int, size: int) -> NDArray[np.uint8]:
-        return self._rows[: self.width, self._compiled.tables.totals + offset :][:, :size]
+        """Return the bytes of one of the totals, for each state."""
+        start = self._compiled.tables.totals_at + offset
+        return self._rows[: self.width, start : start + size]
 
     def fillings(self, most: int = 1, most_breaks: int = 0) -> Iterator[Ints]:
-        """The best, and up to `most` in all that are as good or within `most_breaks`.
+        """Yield the best filling, and up to `most` in all that are as good or within `most_breaks`.
 
-        The cells that the beam has not reached are EMPTY.
+        Of equals, the one with the better look-ahead comes first. The cells that the beam has not
+        reached are EMPTY.
         """
         breaks = self.breaks()
-        look_ahead = self._total(kernel.LOOK_AHEAD, 4).view(np.float32)[:, 0]
-        states = np.flatnonzero(breaks.astype(int) <= max(int(breaks.min()), most_breaks))
-        states = states[np.lexsort((-look_ahead[states], breaks[states]))][:most]
-        for path in self._history.paths(states):
+        look_ahead = self._total(layout.LOOK_AHEAD, 4).view(np.float32)[:, 0]
+        good = np.flatnonzero(breaks.astype(int) <= max(int(breaks.min()), most_breaks))
+        best_first = good[np.lexsort((-look_ahead[good], breaks[good]))]
+        for path in self._history.paths(best_first[:most]):
             filling = np.full(len(self._order), EMPTY, np.int32)
             filling[self._order[: self.depth]] = self._compiled.placements[path[1:]]
             yield filling
@@ -231,7 +294,10 @@ def beam_search(
     clock: Clock,
     memory: float = math.inf,
 ) -> tuple[Ints | None, int]:
-    """The best filling of a beam on one thread (None if the clock ran out first), and the nodes."""
+    """Run a beam on one thread, and return its best filling and its nodes.
+
+    The filling is None if the clock ran out first.
+    """
     beam, nodes = Beam(problem, configuration, seed), 0
     if width * beam.bytes_per_state > memory:
         width = beam.widest(memory)
@@ -243,6 +309,5 @@ def beam_search(
 
 
 def compile_kernels() -> None:
-    """Those for a pool of up to 256 pieces. A larger pool compiles one more."""
-    problem = warm_up_problem()
-    beam_search(problem, BeamConfiguration((0, 1)), 1, 0, Clock())
+    """Compile the kernels for a pool of up to 256 pieces. A larger pool compiles one more."""
+    beam_search(warm_up_problem(), BeamConfiguration((0, 1)), 1, 0, Clock())

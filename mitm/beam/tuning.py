@@ -19,10 +19,10 @@ class BeamTuning:
     opening_share: float = 0.08  # of the board
 
     # Choosing the children
-    slack: float = 1.0  # few children rise as far as the best, so breaks are tried less
-    sample: int = 512  # states that set the floor: the width then varies by some 5%
+    slack: float = 1.0  # few children gain as much as the best, so breaks are tried less
+    sample: int = 512  # states that set the threshold: the width then varies by some 5%
     overshoot: float = 1.06  # cutting a wider beam back takes one thread many passes
-    chunks: tuple[int, int] = (2**12, 2**15)  # states a job: enough to hide the hand-over
+    chunks: tuple[int, int] = (2**12, 2**15)  # the fewest and most states in a thread's job
     advised_surplus: float = 1.5  # children that the kernel lists for each that advice keeps
     prune_after: int = 2  # widths of new history: more would save little time, and cost memory
     least_history: int = 2**17  # less is not worth pruning

@@ -9,7 +9,10 @@ from e2exact.mitm.beam.tuning import BeamTuning
 
 
 class Widths:
-    """Step i has `shares[i]` of the `widest`, or of less if the rest would overrun the clock.
+    """Chooses the width of each step.
+
+    Step i gets `shares[i]` times the `widest` width. If the steps to come would then overrun the
+    clock, all of them are narrowed by the same factor.
 
     `spent` and `states` are fading sums over the steps so far, whose ratio is a state's cost.
     """
@@ -18,6 +21,7 @@ class Widths:
         self, widest: int, shares: Sequence[float], clock: Clock, tuning: BeamTuning
     ) -> None:
         self._widest, self._shares, self._clock, self._tuning = widest, shares, clock, tuning
+        # This is, for each step, the sum of its share and all later ones.
         self._to_come = np.cumsum(shares[::-1])[::-1].tolist()
         self.spent = self.states = 0.0
         self._left = self._clock.work_left
@@ -31,7 +35,7 @@ class Widths:
         self._left = left
 
     def next(self, step: int, states: int) -> int:
-        """The width for this step, which starts from so many states."""
+        """Return the width for this step, which starts from so many states."""
         tuning, widest = self._tuning, float(self._widest)
         if self.spent:
             affordable = tuning.margin * self._left * self.states / self.spent - states
@@ -39,4 +43,5 @@ class Widths:
         self.spent *= tuning.memory_of_costs
         self.states = tuning.memory_of_costs * self.states + states
         width = min(widest * self._shares[step], tuning.most_growth * max(states, tuning.sample))
-        return max(int(width), min(tuning.narrowest, self._widest))
+        narrowest = min(tuning.narrowest, self._widest)
+        return max(int(width), narrowest)
