@@ -189,6 +189,7 @@ class ResultFields(WholeResultFields):
 
     score_before: int | None = None
     proved: list[ProvedRegionFields] = []
+    filled_last: dict[str, list[int]] | None = None
     settings: dict[str, Any] | None = None
     version: str | None = None
 

@@ -230,8 +230,8 @@ def fill_block(
                 elif across[i, side] != OUTWARD:
                     change += _recount(table, counts, colour, -1, 0)
                     change += _recount(table, counts, facing[i, side], 0, -1)
-                    if colour != facing[i, side]:
-                        breaks_left[i + 1] -= 1
+                    is_broken = colour != facing[i, side]
+                    breaks_left[i + 1] -= int(is_broken)
             gain[i + 1] = change
 
             # 5. Go on to the next cell, or store the filling if this was the last.
