@@ -87,7 +87,17 @@ def _chosen(board: Board, clues: str) -> tuple[Clue, ...]:
 
 
 def describe_clues(board: Board) -> str:
-    """The pinned clues as a phrase, for the sentence that says what was proved."""
+    """Name the pinned clues, for the sentence that says what was proved."""
+    if board.puzzle.official and set(board.puzzle.clues) == set(OFFICIAL_CLUES):
+        return "all five clues pinned"
+    return describe_clues_by_place(board)
+
+
+def describe_clues_by_place(board: Board) -> str:
+    """Name the pinned clues by their rows and columns.
+
+    Saved rigidity reports hold these words, and `verify` compares them, so they must not change.
+    """
     clues = board.puzzle.clues
     if not clues:
         return "no clue pinned"

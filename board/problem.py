@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from e2exact.board.board import EMPTY, Board
+from e2exact.board.clues import describe_clues
 from e2exact.board.constraints import (
     Ban,
     Constraints,
@@ -138,6 +139,11 @@ class Problem:
     @property
     def puzzle(self) -> Puzzle:
         return self.board.puzzle
+
+    @property
+    def conditions(self) -> str:
+        """The clues, pins and bans that every filling keeps, as the end of a sentence."""
+        return f"with {describe_clues(self.board)}{self.constraints}"
 
     @property
     def pinned(self) -> tuple[int, ...]:

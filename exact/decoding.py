@@ -27,7 +27,7 @@ from e2exact.encodings.files.solver_output import (
     read_sat_answer,
 )
 from e2exact.encodings.linear import linear_model
-from e2exact.exporting import model_text
+from e2exact.exporting import describe_filling, describe_free_cells, model_text
 from e2exact.instances import viewer_link
 
 Status = Literal["satisfiable", "unsatisfiable", "unknown", "cut-off"]
@@ -83,39 +83,40 @@ class Decoded:
 
     def __str__(self) -> str:
         if self.board:
-            breaks = plural(self.board.breaks_touching(self.problem.cells), "break")
-            scope = " for the edited file" if self.edited else ""
-            word = ""
-            if self.claim == "optimal":
-                word = f" The solver calls it optimal{scope}; that is not checked."
-            if self.boards:
-                word += f" The output holds {plural(len(self.boards), 'distinct filling')}."
-            return (
-                f"satisfiable: the board is legal and scores {self.score}/{self.board.max_score}, "
-                f"with {breaks} at the free cells.{word}"
-            )
-        if self.status == "unsatisfiable" and self.edited:
-            return (
-                "unsatisfiable: the solver reports UNSAT, which is not checked. The file was "
-                "edited after encode wrote it, so that is about your formula, not the puzzle."
-            )
-        if self.status == "unsatisfiable" and self.cubed:
-            return (
-                "unsatisfiable: the solver reports UNSAT, which is not checked. That is about the "
-                "cubes which it was given; only all of them together cover the puzzle."
-            )
+            return "\n".join(self._about_the_board(self.board))
         if self.status == "unsatisfiable":
-            budget = self.problem.max_breaks
-            within = "" if budget is None else f" with at most {plural(budget, 'break')}"
-            within += str(self.problem.constraints)
-            return (
-                f"unsatisfiable: the solver reports UNSAT, that is, no filling{within}. "
-                "That is its word, and is not checked."
-            )
+            return f"Unsatisfiable, by the solver's word, which is not checked: {self._refuted()}."
         if self.status == "unknown":
-            return "unknown: the solver stopped without an answer."
+            return "Unknown: the solver stopped without an answer."
         lacking = "a whole model" if self.claim else "an answer"
-        return f"cut-off: the output is cut off, or otherwise incomplete; it ends before {lacking}."
+        return f"Cut off: the output is cut off, or otherwise incomplete; it ends before {lacking}."
+
+    def _about_the_board(self, board: Board) -> list[str]:
+        breaks = plural(board.breaks_touching(self.problem.cells), "break")
+        score, place = f"{board.score}/{board.max_score}", describe_free_cells(self.problem)
+        lines = [
+            f"Satisfiable: the solver's board is legal, and scores {score}.",
+            f"It has {breaks} in {place}, {self.problem.conditions}.",
+        ]
+        if self.claim == "optimal":
+            scope = " for the edited file" if self.edited else ""
+            lines.append(f"The solver calls it optimal{scope}; that is not checked.")
+        if self.boards:
+            lines.append(f"The output holds {plural(len(self.boards), 'distinct filling')}.")
+        return lines
+
+    def _refuted(self) -> str:
+        if self.edited:
+            return (
+                "the file was edited after encode wrote it, so that is about your formula, "
+                "not the puzzle"
+            )
+        if self.cubed:
+            return (
+                "that is about the cubes which it was given; only all of them together cover "
+                "the puzzle"
+            )
+        return f"there is no {describe_filling(self.problem)}"
 
 
 class _Foreign(Exception):

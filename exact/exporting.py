@@ -48,6 +48,7 @@ class Encoded:
     file: str | None
     cubes: int | None = None
     _numbering: Numbering | None = field(default=None, repr=False, compare=False)
+    _problem: Problem | None = field(default=None, repr=False, compare=False)
 
     def variable(self, row: int, column: int, piece: int, rotation: int | None = None) -> Variable:
         """The variable that puts this piece (from 1) there: a number, or a name in LP and MPS.
@@ -76,16 +77,41 @@ class Encoded:
         return {**public, "cells": list(self.cells), "pinned": list(self.pinned)}
 
     def __str__(self) -> str:
-        unit = "clauses" if self.encoding else "rows"
-        size = f"{self.variables:,} variables, {self.clauses:,} {unit}, {self.bytes:,} bytes"
-        size += f", {plural(self.cubes, 'cube')}" if self.cubes else ""
-        model = self.encoding or "linear"
+        opening = f"Wrote {self.file}:" if self.file else "The file would have"
+        lines = [f"{opening} {self._size()}."]
+        if self._problem:
+            which = "a" if self.kind in ("cnf", "icnf", "dlx") else "the best"
+            lines.append(f"It asks for {which} {describe_filling(self._problem)}.")
+        return "\n".join(lines)
+
+    def _size(self) -> str:
         if self.kind == "dlx":
-            model = "exact cover"
-            size = f"{self.variables:,} options, {self.clauses:,} items, {self.bytes:,} bytes"
-        what = f"{model}, {_scope(self.cells, self.pinned, self.max_breaks)}"
-        what += str(self._numbering.source.problem.constraints) if self._numbering else ""
-        return f"Wrote {self.file} ({what}): {size}." if self.file else f"{size} ({what})."
+            columns, rows, model = "options", "items", "an exact cover problem"
+        elif self.encoding:
+            columns, rows, model = "variables", "clauses", f"the {self.encoding} encoding"
+        else:
+            columns, rows, model = "variables", "rows", "a linear model"
+        size = f"{self.variables:,} {columns}, {self.clauses:,} {rows}, {self.bytes:,} bytes"
+        if self.cubes:
+            size += f", {plural(self.cubes, 'cube')}"
+        return f"{size} ({model})"
+
+
+def describe_filling(problem: Problem) -> str:
+    """Say what a model asks for: its region, its budget, and all that constrains it."""
+    place = describe_free_cells(problem)
+    filling = f"filling of {place}"
+    if problem.max_breaks == 0:
+        filling = f"perfect {filling}"
+    elif problem.max_breaks is not None:
+        filling += f" that has at most {plural(problem.max_breaks, 'break')}"
+    return f"{filling}, {problem.conditions}"
+
+
+def describe_free_cells(problem: Problem) -> str:
+    region = Region.of(problem.puzzle, problem.cells)
+    cells = plural(len(problem.cells), "free cell")
+    return f"{region} ({cells})" if region.cells is None else cells
 
 
 class ModelText(NamedTuple):
@@ -168,7 +194,7 @@ def encode(
             with atomic_writer(variables) as table:
                 table.writelines(line.encode() for line in numbering.lines())
     name, scope = chosen.name if clausal else None, (budget, problem.cells, problem.pinned)
-    return Encoded(*text[:3], kind, name, *scope, file, len(lines) or None, numbering)
+    return Encoded(*text[:3], kind, name, *scope, file, len(lines) or None, numbering, problem)
 
 
 def _problem(puzzle: Source | Problem, region: Region | None, clues: str) -> Problem:

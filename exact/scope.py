@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from e2exact.board.board import Board
-from e2exact.board.clues import describe_clues
+from e2exact.board.clues import describe_clues, describe_clues_by_place
 from e2exact.board.defects import MAX_RADIUS, components, defect_cells, halo_cells
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.documents import Document, integer, reading_fields
@@ -73,13 +73,17 @@ class Scope:
         return {self.component: groups[self.component]}
 
     def describe(self, board: Board) -> str:
+        return f"{self._describe_halos()}, {describe_clues(board)}"
+
+    def _describe_halos(self) -> str:
+        """Saved reports hold these words, and `verify` compares them, so they must not change."""
         first, last = self.radii
         radius = f"radius {last}" if first == last else f"radius {first} to {last}"
         grouping = "joint" if self.joint else "per component"
         if self.component is not None:
             grouping = f"component {self.component} alone"
         frame = "frame kept" if self.keep_frame else "frame free"
-        return f"{radius}, {self.metric.capitalize()}, {grouping}, {frame}, {describe_clues(board)}"
+        return f"{radius}, {self.metric.capitalize()}, {grouping}, {frame}"
 
     def to_json(self, board: Board) -> Document:
         return {
@@ -92,7 +96,7 @@ class Scope:
             "keep_frame": self.keep_frame,
             "perfect": self.perfect,
             "pinned": [clue.cell for clue in board.puzzle.clues],
-            "text": self.describe(board),
+            "text": f"{self._describe_halos()}, {describe_clues_by_place(board)}",
         }
 
     @classmethod

@@ -18,6 +18,14 @@ WITNESSES = (
     "formal",
     "arithmetic",
 )
+# This is how a verdict explains its witness to a newcomer.
+_SUPPORT = {
+    "other-method": "a second method confirms the result",
+    "checker": "an independent checker confirms the result",
+    "certificate": "a checked DRAT proof confirms the result",
+    "formal": "the checker that is proved correct confirms the result",
+    "arithmetic": "what the result claims needs no search, and adds up",
+}
 # A value that is longer than this, as JSON, is not quoted in a fault.
 _LONGEST_QUOTE = 40
 
@@ -58,18 +66,19 @@ class Verification:
         return self.valid is True
 
     def __str__(self) -> str:
-        checked = [f"checked: {claim}" for claim in self.checked]
-        not_checked = [f"not checked: {claim}" for claim in self.not_checked]
+        checked = [f"  checked: {claim}" for claim in self.checked]
+        not_checked = [f"  not checked: {claim}" for claim in self.not_checked]
         return "\n".join([self._headline(), *checked, *not_checked])
 
     def _headline(self) -> str:
         if self.valid is None:
-            return "undecided: the recheck was stopped before its end"
+            return "Undecided: the recheck was stopped before its end."
         if not self.valid:
-            return f"rejected: {self.fault}"
+            return f"Rejected: {self.fault}."
         if self.witness == "same-method":
-            return "not confirmed: the same method says so again, which is no second witness"
-        return f"valid (witness: {self.witness})"
+            return "Not confirmed: the same method says so again, which is no second witness."
+        support = _SUPPORT.get(self.witness, "it passed the checks below")
+        return f"Valid: {support} (witness: {self.witness})."
 
 
 class Rejected(Exception):

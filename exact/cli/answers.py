@@ -28,7 +28,7 @@ def of_result(
     result: Result, region: Region, proof: Path | None, limits: Limits, sources: Sequence[str]
 ) -> Answer:
     name = name_of(result.problem.board, sources[0] if len(sources) == 1 else None)
-    lines = [sentences.about_result(result, region, name), *_trouble(result.failure)]
+    lines = [*sentences.about_result(result, region, name), *_trouble(result.failure)]
     if proof and not result.interrupted:
         try:
             result = e2exact.certify(result, proof, limits=limits.less(result.seconds))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -13,7 +13,8 @@ from typer import Option
 import e2exact
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import numbered
-from e2exact.cli.jobs import Answer, Job
+from e2exact.cli.advice import after_building
+from e2exact.cli.jobs import Answer, Invocation
 from e2exact.cli.options import (
     BoardsArgument,
     CluesOption,
@@ -107,8 +108,8 @@ def mosaic(
         **strategy.arguments(),
     }
     if strategy.print_preset:
-        job = Job(out, [source, *read.files, *strategy.files], "itself")
-        job.run(lambda: _printed(mosaic_strategy(read.load(source), **choices).preset, out))
+        invocation = Invocation(out, [source, *read.files, *strategy.files], "itself")
+        invocation.run(lambda: _printed(mosaic_strategy(read.load(source), **choices).preset, out))
     builder = partial(e2exact.mosaic, finish=not no_finish, **choices)
     _build(builder, source, read, limits, out, long_run, *strategy.files)
 
@@ -164,7 +165,7 @@ def backtrack(
         return _printed(chosen.schedule, out)
 
     if print_schedule or strategy.print_preset:
-        Job(out, [source, *read.files, *files, long_run.checkpoint], "itself").run(printed)
+        Invocation(out, [source, *read.files, *files, long_run.checkpoint], "itself").run(printed)
     builder = partial(e2exact.backtrack, finish=not no_finish, **choices)
     _build(builder, source, read, limits, out, long_run, *files)
 
@@ -193,7 +194,7 @@ def improve(
         )
 
     if strategy.print_preset:
-        Job(out, [*boards, *read.files, *strategy.files], "itself").run(printed)
+        Invocation(out, [*boards, *read.files, *strategy.files], "itself").run(printed)
     builder = partial(e2exact.improve, **choices)
     _build(builder, boards, read, limits, out, long_run, *strategy.files)
 
@@ -236,7 +237,7 @@ def _build(
     from e2exact.cli import answers
 
     keeping, checkpoint = long_run.keep is not None, long_run.checkpoint
-    job = Job(
+    invocation = Invocation(
         out,
         [*([source] if isinstance(source, str) else source), *read.files, *also_reads],
         "itself" if keeping else "answer",
@@ -252,17 +253,18 @@ def _build(
 
     def work(board: "e2exact.Board", number: int | None = None) -> Answer:
         own = numbered(checkpoint, number) if checkpoint and number else checkpoint
-        job.check(own)
+        invocation.check(own)
         run = partial(builder, board, checkpoint=own)
         if seeds:
             run = partial(e2exact.over_seeds, run, range(seeds[0], seeds[1] + 1))
         with limits.live() as live:
-            return answers.of_built(run(limits=live))
+            built = run(limits=live)
+        return replace(answers.of_built(built), advice=after_building(built, limits))
 
     if isinstance(source, list):
-        job.run_each(source, read, work)
+        invocation.run_each(source, read, work)
     board = read.load(source)
-    job.run(partial(work, board), board.puzzle)
+    invocation.run(partial(work, board), board.puzzle)
 
 
 COMMANDS = (mosaic, chain, backtrack, improve)

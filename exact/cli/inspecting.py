@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import e2exact
 from e2exact.board.runtime.errors import InputError
-from e2exact.cli.jobs import Answer, Job
+from e2exact.cli.jobs import Answer, Invocation
 from e2exact.cli.options import (
     BoardArgument,
     BoardsArgument,
@@ -56,7 +56,7 @@ def score(
         line = f"Not a legal board: {board.lying}."
         return Answer({**found.to_json(), "error": str(board.refusal)}, [line], code=BAD_INPUT)
 
-    Job(OutputOptions(as_json=as_json)).run_each(boards, read, work)
+    Invocation(OutputOptions(as_json=as_json)).run_each(boards, read, work)
 
 
 def show(
@@ -79,7 +79,7 @@ def show(
         text = picture.text(ansi=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
         return Answer({}, raw="".join(f"{part}\n" for part in (text, link) if part).encode())
 
-    Job(out, [board, *read.files], "itself").run(work)
+    Invocation(out, [board, *read.files], "itself").run(work)
 
 
 def info(
@@ -100,7 +100,7 @@ def info(
         draw = found.expected.save if found.expected else None
         return Answer(found.to_json(), str(found).split("\n"), draw=draw)
 
-    Job(out, [source, *read.files], "picture").run(work)
+    Invocation(out, [source, *read.files], "picture").run(work)
 
 
 def convert(
@@ -123,7 +123,7 @@ def convert(
         document = {**done.to_json(), "text": done.data.decode(errors="replace")}
         return Answer(document, raw=None if out.as_json else done.data)
 
-    Job(OutputOptions(target, out.as_json), [source, *read.files], "itself").run(work)
+    Invocation(OutputOptions(target, out.as_json), [source, *read.files], "itself").run(work)
 
 
 def generate(
@@ -171,7 +171,7 @@ def generate(
         lines = [f"Wrote {out.output} as {done.format}."]
         return Answer({}, lines, raw=None if out.output else done.data)
 
-    Job(out, saves="itself").run(work)
+    Invocation(out, saves="itself").run(work)
 
 
 def fetch(
@@ -189,7 +189,7 @@ def fetch(
         document = {"folder": str(folder), "data": [each.to_json() for each in data]}
         return Answer(document, [*lines, f"The cache is {folder}."])
 
-    Job(OutputOptions(as_json=as_json)).run(work)
+    Invocation(OutputOptions(as_json=as_json)).run(work)
 
 
 def _noted(done: "e2exact.Conversion") -> "e2exact.Conversion":

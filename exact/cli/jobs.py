@@ -23,6 +23,7 @@ from e2exact.board.runtime.wording import printable
 from e2exact.cli.options import OutputOptions, ReadOptions
 from e2exact.cli.output import BAD_INPUT, BROKEN_PIPE, INTERRUPTED, LIMIT_REACHED, note
 from e2exact.cli.streams import output_failure
+from e2exact.cli.terminal import fitted, shown_link
 from e2exact.running.json_lines import rescued
 from e2exact.running.store import appending_to, check_nobody_appends
 
@@ -38,6 +39,7 @@ class Answer:
 
     `board` is the one to link to, and to save in a format other than JSON. The work may have
     `saved` the answer itself, and the lines may be `linked` already. `draw` saves its picture.
+    `advice` says what to try next.
     """
 
     document: Document
@@ -48,6 +50,7 @@ class Answer:
     saved: bool = False
     linked: bool = False
     draw: Callable[[Path], None] | None = None
+    advice: Sequence[str] = ()
 
 
 def exit_code(*, decided: bool = True, interrupted: bool = False) -> int:
@@ -55,7 +58,7 @@ def exit_code(*, decided: bool = True, interrupted: bool = False) -> int:
 
 
 @dataclass
-class Job:
+class Invocation:
     """`saves` is what -o gets. For an `answer` that is the document, or its board if the name does
     not end in .json or .jsonl. For a `picture` it is the document, or else the answer's drawing.
     With `itself`, the work writes the file.
@@ -71,7 +74,7 @@ class Job:
     watches_clock: bool = field(default=False, kw_only=True)
     question: str | None = field(default=None, kw_only=True)
     saved_in: Path | None = field(default=None, kw_only=True)  # a folder that the work fills
-    _warned: set[str] = field(default_factory=set, init=False)
+    _said: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
         self.check(self.out.output, *self.also_writes)
@@ -203,16 +206,19 @@ class Job:
 
         if found.raw is not None:
             sys.stdout.buffer.write(found.raw)
-        link = (
-            viewer_link(found.board)
-            if found.board and not (self.out.as_json or found.linked)
-            else None
-        )
-        lines = [printable(line) for line in [*found.lines, link] if line]
-        if found.raw is None:
-            print(json.dumps(found.document) if self.out.as_json else "\n".join(lines))
-        for text in link_notes(found.board) if found.board and link else ():
-            self._note_once(f"note: {text}")
+        linked_board = None if self.out.as_json or found.linked else found.board
+        link = viewer_link(linked_board) if linked_board else None
+        lines = [printable(line) for line in [*found.lines, *self._new_advice(found)] if line]
+        if found.raw is None and self.out.as_json:
+            print(json.dumps(found.document))
+        elif found.raw is None:
+            print("\n".join(map(fitted, lines)))
+            if link:
+                print(shown_link(link))
+        if linked_board and link:
+            lines.append(link)
+            for text in link_notes(linked_board):
+                self._note_once(f"note: {text}")
         if (failure := output_failure()) is None:
             return 0
         if saved := self.out.output or self.saved_in:
@@ -224,7 +230,15 @@ class Job:
             note(line)
         raise InputError(f"cannot print: {failure.strerror}", "save the answer with -o")
 
+    def _new_advice(self, found: Answer) -> Sequence[str]:
+        """A batch gives the same advice only once."""
+        advice = "\n".join(found.advice)
+        if advice in self._said:
+            return ()
+        self._said.add(advice)
+        return found.advice
+
     def _note_once(self, text: str) -> None:
-        if text not in self._warned:
-            self._warned.add(text)
+        if text not in self._said:
+            self._said.add(text)
             note(text)

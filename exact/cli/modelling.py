@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import e2exact
-from e2exact.cli.jobs import Answer, Job, exit_code
+from e2exact.cli.advice import after_encoding, go_on, more_time, next_steps
+from e2exact.cli.jobs import Answer, Invocation, exit_code
 from e2exact.cli.options import (
     BoardsArgument,
     CluesOption,
@@ -95,10 +96,10 @@ def encode(
             text := _what_is_dropped(loaded.result, encoded, region, rules, clues)
         ):
             note(f"note: {text}")
-        return Answer(encoded.to_json(), [str(encoded)])
+        return Answer(encoded.to_json(), str(encoded).splitlines(), advice=after_encoding(encoded))
 
     out = OutputOptions(None if dry_run else output, as_json)
-    Job(out, [source, *read.files], "itself", also_writes=[variables]).run(work)
+    Invocation(out, [source, *read.files], "itself", also_writes=[variables]).run(work)
 
 
 def _what_is_dropped(
@@ -146,13 +147,17 @@ def decode(
     def work() -> Answer:
         decoded = e2exact.decode(model, solver_output, all=every)
         code = exit_code(decided=decoded.status in ("satisfiable", "unsatisfiable"))
-        answer = Answer(decoded.to_json(), [str(decoded)], decoded.board, code)
+        answer = Answer(decoded.to_json(), str(decoded).splitlines(), decoded.board, code)
+        if decoded.status == "unknown":
+            answer.advice = next_steps("give the solver more time, or encode a smaller region")
+        elif decoded.status == "cut-off":
+            answer.advice = next_steps("run the solver again, and save all that it prints")
         if not every:
             return answer
         answer.document["fillings"] = len(decoded.boards)
         return BoardList(decoded.boards, out.output).added_to(answer)
 
-    Job(out, [model, solver_output], "board").run(work)
+    Invocation(out, [model, solver_output], "board").run(work)
 
 
 def verify(
@@ -191,9 +196,14 @@ def verify(
         code = exit_code(decided=found.valid is True, interrupted=found.interrupted)
         if found.valid is False:
             code = REJECTED
-        return Answer(found.to_json(), str(found).split("\n"), code=code)
+        answer = Answer(found.to_json(), str(found).split("\n"), code=code)
+        if found.valid is None:
+            answer.advice = next_steps(more_time(limits) if formal else go_on(limits, method))
+        elif found.witness == "same-method":
+            answer.advice = next_steps("check it by another method, such as --method cpsat")
+        return answer
 
-    Job(
+    Invocation(
         OutputOptions(as_json=as_json),
         [result, proof],
         also_writes=[method.checkpoint],
@@ -211,16 +221,19 @@ def recombine(
     ] = None,
 ) -> None:
     """The best board that takes each cell's placement from one of these boards, with a proof."""
-    job = Job(out, [*boards, *read.files], watches_clock=True)
+    invocation = Invocation(out, [*boards, *read.files], watches_clock=True)
     parents = [b for source in boards for b in e2exact.load_boards(source, **read.arguments)]
 
     def work() -> Answer:
         with limits.live() as live:
             mixed = e2exact.recombine(parents, solver=solver, limits=live)
         code = exit_code(decided=mixed.status == "optimal", interrupted=mixed.interrupted)
-        return Answer(mixed.to_json(), [str(mixed)], mixed.board, code)
+        answer = Answer(mixed.to_json(), [str(mixed)], mixed.board, code)
+        if mixed.status != "optimal":
+            answer.advice = next_steps(more_time(limits), "give it fewer boards")
+        return answer
 
-    job.run(work, parents[0].puzzle)
+    invocation.run(work, parents[0].puzzle)
 
 
 COMMANDS = (encode, decode, verify, recombine)

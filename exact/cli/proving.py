@@ -1,6 +1,6 @@
 """Commands that prove: band, rigidity, solve and count."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -12,7 +12,8 @@ from e2exact.board.runtime.drafts import remove_drafts
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import numbered
 from e2exact.board.runtime.limits import Limits
-from e2exact.cli.jobs import Answer, Job
+from e2exact.cli import advice
+from e2exact.cli.jobs import Answer, Invocation
 from e2exact.cli.options import (
     BoardsArgument,
     CluesOption,
@@ -25,7 +26,7 @@ from e2exact.cli.options import (
     RuleOptions,
     parse_range,
 )
-from e2exact.cli.output import note
+from e2exact.cli.output import INTERRUPTED, LIMIT_REACHED, note
 
 if TYPE_CHECKING:
     from e2exact.board.board import Board
@@ -116,7 +117,18 @@ def band(
         return answers.of_result(result, chosen, proof, live, boards)
 
     question = "band", region, clues, budget, target, rules, every, best
-    _prove(work, question, boards, read, method, limits, out, proof, estimate=estimate)
+    _prove(
+        work,
+        question,
+        boards,
+        read,
+        method,
+        limits,
+        out,
+        proof,
+        if_open=[advice.ESTIMATE, advice.SMALLER_REGION],
+        estimate=estimate,
+    )
 
 
 def rigidity(
@@ -168,7 +180,18 @@ def rigidity(
         report = e2exact.rigidity(board, **scope, method=method, limits=live)
         return answers.of_report(report, proof, live)
 
-    _prove(work, ("rigidity", scope), boards, read, method, limits, out, proof, estimate=estimate)
+    _prove(
+        work,
+        ("rigidity", scope),
+        boards,
+        read,
+        method,
+        limits,
+        out,
+        proof,
+        if_open=[advice.ESTIMATE, advice.SMALLER_HALO],
+        estimate=estimate,
+    )
 
 
 def solve(
@@ -202,7 +225,15 @@ def solve(
         return answers.of_result(result, chosen, proof, live, puzzles)
 
     _prove(
-        work, ("solve", region, clues, max_breaks, rules), puzzles, read, method, limits, out, proof
+        work,
+        ("solve", region, clues, max_breaks, rules),
+        puzzles,
+        read,
+        method,
+        limits,
+        out,
+        proof,
+        if_open=[advice.SMALLER_BLOCK],
     )
 
 
@@ -243,7 +274,15 @@ def count(
     links = listed and out.output is not None and out.output.suffix.lower() == ".txt"
     question = "count", region, clues, max_breaks, rules, listed
     _prove(
-        work, question, puzzles, read, method, limits, out, saves="answer" if links else "document"
+        work,
+        question,
+        puzzles,
+        read,
+        method,
+        limits,
+        out,
+        if_open=[advice.SMALLER_BLOCK],
+        saves="answer" if links else "document",
     )
 
 
@@ -257,6 +296,7 @@ def _prove(
     out: OutputOptions,
     proof: Path | None = None,
     *,
+    if_open: Sequence[str],
     estimate: bool = False,
     saves: Literal["answer", "document"] = "answer",
 ) -> None:
@@ -267,7 +307,7 @@ def _prove(
 
         check_proof_name(proof)
         remove_drafts(proof)
-    job = Job(
+    invocation = Invocation(
         out,
         [*sources, *read.files],
         saves,
@@ -279,13 +319,16 @@ def _prove(
     def on_board(board: "Board", number: int | None) -> Answer:
         # In a batch, each board has files of its own.
         checkpoint, own_proof = (
-            numbered(path, number) if path and number else path for path in job.also_writes
+            numbered(path, number) if path and number else path for path in invocation.also_writes
         )
-        job.check(checkpoint, own_proof)
+        invocation.check(checkpoint, own_proof)
         with limits.live() as live:
-            return work(board, replace(method, checkpoint=checkpoint).build(), own_proof, live)
+            answer = work(board, replace(method, checkpoint=checkpoint).build(), own_proof, live)
+        if answer.code in (LIMIT_REACHED, INTERRUPTED):
+            answer.advice = advice.next_steps(advice.go_on(limits, method), *if_open)
+        return answer
 
-    job.run_each(sources, read, on_board)
+    invocation.run_each(sources, read, on_board)
 
 
 def _note_if_placed(board: "Board", region: "Region") -> None:

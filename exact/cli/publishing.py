@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import e2exact
 from e2exact.board.runtime.wording import plural
-from e2exact.cli.jobs import Answer, Job, exit_code
+from e2exact.cli.jobs import Answer, Invocation, exit_code
 from e2exact.cli.options import (
     BoardArgument,
     CluesOption,
@@ -31,7 +31,7 @@ def certify(
         lines = [f"Wrote {', '.join(names)} in {folder}. README.md says how to check the claim."]
         return Answer({"folder": str(folder), "files": names}, lines)
 
-    Job(OutputOptions(as_json=as_json)).run(work)
+    Invocation(OutputOptions(as_json=as_json)).run(work)
 
 
 def report(
@@ -75,7 +75,7 @@ def report(
         better = found.best if found.best is not board else None
         return Answer(found.to_json(), lines, better, code)
 
-    Job(OutputOptions(as_json=as_json), watches_clock=True, saved_in=folder).run(work)
+    Invocation(OutputOptions(as_json=as_json), watches_clock=True, saved_in=folder).run(work)
 
 
 COMMANDS = (certify, report)

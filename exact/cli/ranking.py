@@ -12,7 +12,7 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import atomic_writer
 from e2exact.board.runtime.signals import SIGNALS
 from e2exact.board.runtime.wording import printable
-from e2exact.cli.jobs import Answer, Job, exit_code
+from e2exact.cli.jobs import Answer, Invocation, exit_code
 from e2exact.cli.options import (
     BoardsArgument,
     CluesOption,
@@ -51,7 +51,7 @@ def rank(
     from e2exact.ranking.command import rank_boards
     from e2exact.ranking.entering import Question
 
-    job = Job(
+    invocation = Invocation(
         out, [*boards, *read.files], "itself", also_writes=[method.checkpoint], watches_clock=True
     )
     if out.output and out.output.suffix.lower() not in (".json", ".jsonl"):
@@ -94,7 +94,7 @@ def rank(
         note(ranking.summary)
         return Answer({}, raw=b"", code=code)
 
-    job.run(work)
+    invocation.run(work)
 
 
 def _lines(ranking: "e2exact.Ranking") -> Iterator[bytes]:

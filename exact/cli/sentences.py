@@ -1,16 +1,24 @@
-"""Says in plain words what was proved, and what was not."""
+"""Says in plain words what was proved, and what was not.
+
+The first line of an answer is its verdict. It names the region, the clues and any pins or bans, so
+that it stays true when it is quoted alone. The details follow on lines of their own.
+"""
+
+import math
 
 from e2exact.board.clues import describe_clues
 from e2exact.board.region import Region
 from e2exact.board.result import Result
-from e2exact.board.runtime.wording import duration, plural, table
+from e2exact.board.runtime.wording import duration, duration_range, plural, table
 from e2exact.builders.built import Built
 from e2exact.estimates import Estimate, RigidityEstimate
 from e2exact.halos import RigidityReport, improves
 from e2exact.listing import Listing
+from e2exact.scope import Scope
 from e2exact.search.counting import Count, counted
 
-_SCORES_SHOWN, _BAR = 5, 30
+_SCORES_SHOWN = 5
+_LONGEST_BAR = 30
 _REGIONS_SHOWN = 12
 
 
@@ -18,109 +26,149 @@ def _stopped(interrupted: bool) -> str:
     return "Interrupted" if interrupted else "Stopped at a limit"
 
 
-def about_result(result: Result, region: Region, name: str) -> str:
-    cost = f"{result.method}, {duration(result.seconds)}"
-    opening = "Proved" if result.decided else f"{_stopped(result.interrupted)}, not proved"
-    clues = f"{describe_clues(result.problem.board)}{result.problem.constraints}"
-    return f"{opening} for {name}, with {clues}: {_finding(result, region)} ({cost})."
+def _breaks_explained(breaks: int) -> str:
+    """Count breaks for a reader who may not know the word yet."""
+    meaning = "a mismatched edge" if breaks == 1 else "mismatched edges"
+    return f"{plural(breaks, 'break')} ({meaning})"
+
+
+# band and solve
+
+
+def about_result(result: Result, region: Region, name: str) -> list[str]:
+    problem = result.problem
+    place = name if region == Region() else f"{region} of {name}"
+    if result.decided:
+        verdict = _proved_verdict(result, place)
+    else:
+        verdict = f"{_stopped(result.interrupted)}, not proved: {_bounds(result, place)}"
+    details = [
+        _about_the_best_filling(result),
+        f"Method: {result.method}, {plural(len(problem.cells), 'free cell')}, "
+        f"{duration(result.seconds)}.",
+    ]
+    return [f"{verdict}, {problem.conditions}.", *filter(None, details)]
+
+
+def _proved_verdict(result: Result, place: str) -> str:
+    problem, board, breaks = result.problem, result.board, result.breaks
+    if not problem.cells:
+        return f"Proved: no cell of {place} is free, since clues stay in place"
+    if board is None or breaks is None:
+        return f"Proved impossible: {_impossibility(result, place)}"
+    score = f"{board.score}/{board.max_score}"
+    if result.improved:
+        rise = f"from {problem.board.score} to {score}"
+        return f"Proved optimal: the best refill of {place} raises its score {rise}"
+    if result.breaks_before == breaks:
+        return f"Proved optimal: no refill of {place} beats its score of {score}"
+    if breaks == 0:
+        return f"Proved: there is a perfect filling of {place}"
+    return f"Proved optimal: the best filling of {place} has {plural(breaks, 'break')}"
+
+
+def _impossibility(result: Result, place: str) -> str:
+    problem = result.problem
+    if problem.constraints and not problem.fillable:
+        return f"the pieces that are left cannot fill {place}"
+    if not problem.fillable:
+        return f"there are too few corner, side or inner pieces to fill {place}"
+    if problem.target is not None:
+        return (
+            f"no filling of {place} brings the board to {problem.target}, since the breaks "
+            f"elsewhere leave it {problem.top_score} at most"
+        )
+    if problem.ceiling == 0:
+        return f"no filling of {place} is perfect"
+    claim = f"no filling of {place} has at most {plural(problem.ceiling, 'break')}"
+    if result.score_bound is None:
+        return claim
+    return f"{claim}, so none scores over {result.score_bound}"
+
+
+def _bounds(result: Result, place: str) -> str:
+    """Say what is known about a question that stays open."""
+    if result.breaks is not None:
+        return (
+            f"the best filling of {place} has from {result.lower_bound} to {result.breaks} breaks"
+        )
+    kind = "perfect filling" if result.problem.max_breaks == 0 else "filling"
+    if result.lower_bound == 0:
+        return f"no {kind} of {place} was found or ruled out"
+    bound = plural(result.lower_bound, "break")
+    return f"no {kind} of {place} was found, and any has at least {bound}"
+
+
+def _about_the_best_filling(result: Result) -> str | None:
+    board, breaks = result.board, result.breaks
+    if board is None or breaks is None or not result.cells:
+        return None
+    subject = "The best filling" if result.decided else "The best one found"
+    sentence = f"{subject} has {_breaks_explained(breaks)}"
+    if result.improved:
+        sentence += f", down from {result.breaks_before}"
+    elif result.breaks_before == breaks:
+        sentence += ", as before"
+    score_is_in_verdict = result.decided and (result.improved or result.breaks_before == breaks)
+    if board.filled.all() and not score_is_in_verdict:
+        sentence += f", and the board scores {board.score}/{board.max_score}"
+    return f"{sentence}."
+
+
+# Lists and counts
 
 
 def about_listing(listing: Listing) -> str:
-    problem, result = listing.problem, listing.result
-    what = plural(listing.listed, "optimal filling")
-    if listing.best is not None:
-        what = f"the {plural(listing.listed, 'best filling')}" if listing.listed else "no filling"
-    elif problem.target is not None:
-        what = f"no filling that reaches {problem.target}"
-    elif problem.max_breaks is not None:
-        what = counted(listing.listed, problem)
-    opening = f"Listed {what}, and there are no more."
+    what = _what_is_listed(listing)
     if not listing.complete:
-        opening = f"{_stopped(result.interrupted)}, so the list is cut short: it has {what}."
+        stopped = _stopped(listing.result.interrupted)
+        sentences = [f"{stopped}, so the list is cut short: it has {what}."]
     elif listing.listed == listing.best:
-        opening = f"Listed {what}."
-    levels = ", ".join(f"{n} with {breaks}" for breaks, n in sorted(listing.by_breaks.items()))
-    unique = {True: " The optimum is unique.", False: " The optimum is not unique.", None: ""}
-    return (
-        opening + f" By breaks: {levels}." * (len(listing.by_breaks) > 1) + unique[listing.unique]
-    )
+        sentences = [f"Listed {what}."]
+    else:
+        sentences = [f"Listed {what}, and there are no more."]
+    if len(listing.by_breaks) > 1:
+        levels = [f"{n} with {breaks}" for breaks, n in sorted(listing.by_breaks.items())]
+        sentences.append(f"By breaks: {', '.join(levels)}.")
+    if listing.unique is not None:
+        sentences.append(f"The optimum is {'unique' if listing.unique else 'not unique'}.")
+    return " ".join(sentences)
 
 
-def _finding(result: Result, region: Region) -> str:
-    problem, board, breaks = result.problem, result.board, result.breaks
-    if not problem.cells:
-        return f"no cell of {region} is free, since clues stay in place"
-    if problem.constraints and not problem.fillable:
-        return f"the pieces that are left cannot fill {region}"
-    if not problem.fillable:
-        return f"there are too few corner, side or inner pieces to fill {region}"
+def _what_is_listed(listing: Listing) -> str:
+    problem = listing.problem
+    if listing.best is not None:
+        return f"the {plural(listing.listed, 'best filling')}" if listing.listed else "no filling"
     if problem.target is not None:
-        return (
-            f"no filling of {region} brings the board to {problem.target}, since the breaks "
-            f"elsewhere leave it {problem.top_score} at most"
-        )
-    if result.status == "infeasible":
-        demand = (
-            f"has at most {plural(problem.ceiling, 'break')}" if problem.ceiling else "is perfect"
-        )
-        whole = problem.ceiling > 0 and result.score_bound is not None
-        return (
-            f"no filling of {region} {demand}"
-            + f", so none scores over {result.score_bound}" * whole
-        )
-    if board is None or breaks is None:
-        bound = plural(result.lower_bound, "break")
-        demand = "perfect " if problem.max_breaks == 0 else ""
-        known = f", and any has at least {bound}" if result.lower_bound else ""
-        return f"no {demand}filling of {region} was found{known}"
-    best = f"the optimal filling of {region} has {plural(breaks, 'break')}"
-    if result.status == "bounded":
-        best = f"the best filling of {region} has between {result.lower_bound} and {breaks} breaks"
-    if result.improved:
-        rise = f"from {problem.board.score} to {board.score}"
-        return f"{best}, down from {result.breaks_before}, and the score rises {rise}"
-    if result.breaks_before == breaks:
-        return f"{best}, and the score stays at {board.score}"
-    return (
-        f"{best}, and the board scores {board.score}/{board.max_score}"
-        if board.filled.all()
-        else best
-    )
+        return f"no filling that reaches {problem.target}"
+    if problem.max_breaks is not None:
+        return counted(listing.listed, problem)
+    return plural(listing.listed, "optimal filling")
 
 
 def about_count(count: Count, region: Region) -> str:
-    found = counted(count.at_least, count.problem)
-    found += f" {'in' if count.problem.max_breaks else 'of'} {region}"
-    setting = f"{describe_clues(count.problem.board)}{count.problem.constraints}"
-    setting += f" ({duration(count.seconds)})"
-    if count.decided:
-        return f"Exactly {found}, with {setting}."
-    return f"{_stopped(count.interrupted)}: at least {found}, with {setting}."
+    problem = count.problem
+    preposition = "in" if problem.max_breaks else "of"
+    found = f"{counted(count.at_least, problem)} {preposition} {region}"
+    opening = "Exactly" if count.decided else f"{_stopped(count.interrupted)}: at least"
+    return f"{opening} {found}, {problem.conditions} ({duration(count.seconds)})."
+
+
+# The builders
 
 
 def about_built(built: Built) -> list[str]:
     board = built.board
-    before = "at the start" if built.method == "improve" else "before the exact finish"
-    lines = [
-        f"Score {built.score}/{board.max_score} ({built.score_before} {before}) "
-        f"in {duration(built.seconds)}, with {describe_clues(board)}."
-        + " Interrupted."
-        * built.interrupted
-    ]
+    lines = [_built_verdict(built)]
+    if built.failure:
+        lines.append(f"Building stopped because {built.failure.text}.")
+    if built.method != "improve" and built.score > built.score_before:
+        lines.append(f"Exact refills at the end raised the score from {built.score_before}.")
     if built.filled_last and board.breaks:
         band = built.filled_last
         breaks = board.breaks_touching(band.select(board.puzzle))
-        lines.append(f"Filled last: {band}, with {breaks} of {plural(board.breaks, 'break')}.")
-    if built.proved:
-        lines.append("Proved optimal, each while the other cells stay as they are:")
-    largest = sorted(built.proved, key=lambda region: -len(region.cells))
-    lines += [f"  {r.name}: {plural(r.breaks, 'break')}" for r in largest[:_REGIONS_SHOWN]]
-    if len(largest) > _REGIONS_SHOWN:
-        lines.append(f"  and {len(largest) - _REGIONS_SHOWN} more, which --json lists")
-    elif board.breaks and not largest:
-        lines.append("No region was proved optimal.")
-    if built.failure:
-        lines.append(f"Building stopped because {built.failure.text}.")
+        lines.append(f"Filled last: {band}, with {breaks} of the {plural(board.breaks, 'break')}.")
+    lines += _proved_regions(built)
     if "kept" in built.statistics:
         lines.append(f"Kept {plural(built.statistics['kept'], 'new board')}.")
     lines += _histogram(built.statistics.get("scores", {}))
@@ -133,14 +181,46 @@ def about_built(built: Built) -> list[str]:
     return lines
 
 
+def _built_verdict(built: Built) -> str:
+    board = built.board
+    score = f"Score {built.score}/{board.max_score}"
+    if built.method == "improve" and built.score == built.score_before:
+        score += ", as at the start"
+    elif built.method == "improve":
+        score += f", from {built.score_before} at the start"
+    what = f"a board with {_breaks_explained(board.breaks)}" if board.breaks else "a perfect board"
+    verdict = f"{score}: {what}, after {duration(built.seconds)}, with {describe_clues(board)}."
+    return f"{verdict} Interrupted." if built.interrupted else verdict
+
+
+def _proved_regions(built: Built) -> list[str]:
+    if not built.proved:
+        return ["No region was proved optimal."] if built.board.breaks else []
+    largest_first = sorted(built.proved, key=lambda region: -len(region.cells))
+    lines = ["Proved optimal, each while the other cells stay as they are:"]
+    for region in largest_first[:_REGIONS_SHOWN]:
+        lines.append(f"  {region.name}: {plural(region.breaks, 'break')}")
+    if len(largest_first) > _REGIONS_SHOWN:
+        lines.append(f"  and {len(largest_first) - _REGIONS_SHOWN} more, which --json lists")
+    return lines
+
+
 def _histogram(scores: dict[str, int]) -> list[str]:
-    """`scores` has the best first."""
+    """Draw how many boards reached each score. `scores` has the best first."""
     if sum(scores.values()) < 2:
         return []
-    rows = list(scores.items())[:_SCORES_SHOWN]
-    most, lower = max(count for _, count in rows), sum(list(scores.values())[_SCORES_SHOWN:])
-    bars = [f"  {score:>5} {'#' * -(-_BAR * count // most)} {count}" for score, count in rows]
-    return ["Distinct boards by score:", *bars, *[f"  lower: {lower}"] * bool(lower)]
+    shown = list(scores.items())[:_SCORES_SHOWN]
+    most = max(count for _, count in shown)
+    lines = ["Distinct boards by score:"]
+    for score, count in shown:
+        bar = "#" * math.ceil(_LONGEST_BAR * count / most)
+        lines.append(f"  {score:>5} {bar} {count}")
+    if lower := sum(list(scores.values())[_SCORES_SHOWN:]):
+        lines.append(f"  lower: {lower}")
+    return lines
+
+
+# Estimates
 
 
 def about_rigidity_estimate(found: RigidityEstimate) -> list[str]:
@@ -148,7 +228,9 @@ def about_rigidity_estimate(found: RigidityEstimate) -> list[str]:
         return ["The board is perfect."]
     lines = [f"Estimate ({found.scope.describe(found.board)}):"]
     for (radius, component, problem), part in zip(found.halos, found.regions, strict=True):
-        name = f"radius {radius}" + ("" if component is None else f", component {component}")
+        name = f"radius {radius}"
+        if component is not None:
+            name += f", component {component}"
         lines.append(f"  {name}, {len(problem.cells)} cells: {about_estimate(part)}.")
     return lines
 
@@ -157,65 +239,114 @@ def about_estimate(estimate: Estimate) -> str:
     if not estimate.nodes:
         return "needs no search"
     low, high = estimate.nodes_range
-    times = " to ".join(map(duration, estimate.seconds_range))
     return (
-        f"refuting {plural(estimate.budget, 'break')} should take {low:.1e} to {high:.1e} nodes, "
-        f"or {times} on {plural(estimate.threads, 'thread')}"
+        f"ruling out {plural(estimate.budget, 'break')} should take "
+        f"{duration_range(*estimate.seconds_range)} on {plural(estimate.threads, 'thread')} "
+        f"({low:.1e} to {high:.1e} nodes)"
     )
 
 
 def about_steps(estimate: Estimate) -> list[str]:
-    """How far the lower bound should get, where the best board known may be a poor one."""
+    """Say how far the lower bound should get, since the best board known may be a poor one."""
     if not estimate.steps:
         return []
-    reach = [estimate.reach(seconds) for seconds in (60, 3600)]
-    minute, hour = (plural(0 if budget is None else budget + 1, "break") for budget in reach)
+
+    def bound_after(seconds: float) -> str:
+        ruled_out = estimate.reach(seconds)
+        return plural(0 if ruled_out is None else ruled_out + 1, "break")
+
     return [
         f"A better board would end the proof sooner. A minute should raise the lower bound to "
-        f"{minute}, and an hour to {hour}, unless a filling turns up on the way:",
+        f"{bound_after(60)}, and an hour to {bound_after(3600)}, unless a filling turns up on "
+        "the way:",
         *(f"  {about_estimate(step)}" for step in estimate.steps),
     ]
 
 
+# rigidity
+
+
 def about_rigidity(report: RigidityReport) -> list[str]:
-    """The verdict with its scope, after a table if there are several regions."""
+    """Give the verdict and its exact scope, and then a table if there are several regions."""
     if report.perfect:
         return [f"The board is perfect: it scores {report.board.score}, and has no break."]
-    scope, before = report.scope.describe(report.board_before), report.board_before.score
-    sentence = {
-        "rigid": f"Proved rigid ({scope}): no refill scores more than {before}.",
-        "no-perfect-refill": f"Proved: no perfect refill ({scope}); every refill leaves a break.",
-        "improvable": f"The board is improvable ({scope}): from {before} to {report.board.score}.",
-        "open": f"{_stopped(report.interrupted)}, so the question is open ({scope}).",
-    }[report.verdict]
+    lines = [_rigidity_verdict(report), f"Scope: {report.scope.describe(report.board_before)}."]
     if report.verdict == "rigid" and not report.scope.joint:
-        sentence += " Components that are each rigid need not be rigid together."
-    if len(report.regions) == 1 and report.verdict != "open":
-        (region,) = report.regions
-        cost = f"{plural(len(region.cells), 'cell')}, {region.method}, {duration(region.seconds)}"
-        return [f"{sentence.removesuffix('.')} ({cost})."]
-    return [*_table(report), sentence]
+        lines.append("Components that are each rigid need not be rigid together.")
+    if len(report.regions) > 1 or report.verdict == "open":
+        return [*lines, *_table_of_halos(report)]
+    (region,) = report.regions
+    cells = plural(len(region.cells), "free cell")
+    return [*lines, f"Method: {region.method}, {cells}, {duration(region.seconds)}."]
 
 
-def _table(report: RigidityReport) -> list[str]:
-    rows = [("radius", "component", "cells", "before", "bounds", "time", "verdict")]
+def _rigidity_verdict(report: RigidityReport) -> str:
+    before, best = report.board_before, report.board
+    cells = _halo_in_words(report.scope, partial=not before.filled.all())
+    if report.verdict == "rigid":
+        score = f"{before.score}/{before.max_score}"
+        verdict = f"Proved rigid: no refill of {cells} beats the score of {score}"
+    elif report.verdict == "no-perfect-refill":
+        verdict = f"Proved: no perfect refill of {cells} exists"
+    elif report.verdict == "improvable":
+        rise = f"from {before.score} to {best.score}/{best.max_score}"
+        verdict = f"The board is improvable: a refill of {cells} takes its score {rise}"
+    else:
+        kind = "perfect" if report.scope.perfect else "better"
+        verdict = (
+            f"{_stopped(report.interrupted)}, so the question is open: "
+            f"no {kind} refill of {cells} was found or ruled out"
+        )
+    frame = " and the frame kept" if report.scope.keep_frame else ""
+    return f"{verdict}, with {describe_clues(before)}{frame}."
+
+
+def _halo_in_words(scope: Scope, *, partial: bool) -> str:
+    """Name the cells of the scope's largest halo."""
+    defects = "breaks and empty cells" if partial else "breaks"
+    if scope.component is not None:
+        centre = f"component {scope.component} of the {defects}"
+    elif scope.per_component:
+        centre = f"any one component of the {defects}"
+    else:
+        centre = f"the {defects}"
+    radius = scope.radii[1]
+    if radius == 0:
+        return f"the cells at {centre}"
+    step = "king's move" if scope.metric == "chebyshev" else "step"
+    return f"the cells within {plural(radius, step)} of {centre}"
+
+
+def _table_of_halos(report: RigidityReport) -> list[str]:
+    rows = [("radius", "component", "cells", "breaks", "best possible", "time", "verdict")]
     for halo, region in zip(report.halos, report.regions, strict=True):
-        verdict = "no-perfect-refill" if region.status == "infeasible" else "rigid"
-        if improves(region):
-            verdict = f"improvable to {region.score}"
-        elif not region.decided:
-            verdict = "open"
-            if known := region.statistics.get("estimate"):
-                verdict += f"; estimate {' to '.join(map(duration, known['seconds_range']))}"
         rows.append(
             (
                 str(halo.radius),
                 "joint" if halo.component is None else str(halo.component),
                 str(len(region.cells)),
                 "-" if region.breaks_before is None else str(region.breaks_before),
-                f"{region.lower_bound} to {'?' if region.breaks is None else region.breaks}",
+                _fewest_breaks(region),
                 duration(region.seconds),
-                verdict,
+                _verdict_on_halo(region),
             )
         )
     return table(rows)
+
+
+def _fewest_breaks(region: Result) -> str:
+    if region.breaks is None:
+        return f"{region.lower_bound} or more"
+    if region.breaks == region.lower_bound:
+        return str(region.breaks)
+    return f"{region.lower_bound} to {region.breaks}"
+
+
+def _verdict_on_halo(region: Result) -> str:
+    if improves(region):
+        return f"improvable to {region.score}"
+    if region.decided:
+        return "no-perfect-refill" if region.status == "infeasible" else "rigid"
+    if estimate := region.statistics.get("estimate"):
+        return f"open; needs {duration_range(*estimate['seconds_range'])}"
+    return "open"

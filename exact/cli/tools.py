@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import e2exact
-from e2exact.cli.jobs import Answer, Job, exit_code
+from e2exact.cli.jobs import Answer, Invocation, exit_code
 from e2exact.cli.options import (
     BoardArgument,
     CluesOption,
@@ -24,14 +24,14 @@ def diff(
     out: OutputOptions,
 ) -> None:
     """Show what differs between two boards: the changed cells, and the cycles of pieces."""
-    job = Job(out, [first, second, *read.files], "picture")
+    invocation = Invocation(out, [first, second, *read.files], "picture")
 
     def work() -> Answer:
         found = e2exact.diff(read.load(first), read.load(second))
         lines = f"{found.picture}\n{found}".split("\n")
         return Answer(found.to_json(), lines, draw=found.picture.save)
 
-    job.run(work)
+    invocation.run(work)
 
 
 def moves(
@@ -43,7 +43,7 @@ def moves(
     clues: CluesOption = "keep",
 ) -> None:
     """Count the rotations, swaps and short cycles of a board by the score that they give."""
-    job = Job(out, [board, *read.files], watches_clock=True)
+    invocation = Invocation(out, [board, *read.files], watches_clock=True)
     loaded = read.load(board)
 
     def work() -> Answer:
@@ -52,7 +52,7 @@ def moves(
         lines, code = str(found).split("\n"), exit_code(decided=found.complete)
         return Answer(found.to_json(), lines, found.board, code, linked=found.board == found.before)
 
-    job.run(work, loaded.puzzle)
+    invocation.run(work, loaded.puzzle)
 
 
 def domains(
@@ -65,7 +65,7 @@ def domains(
     clues: CluesOption = "keep",
 ) -> None:
     """Show what a partial board still allows in each cell, for a perfect completion."""
-    job = Job(out, [board, *read.files], "picture", watches_clock=True)
+    invocation = Invocation(out, [board, *read.files], "picture", watches_clock=True)
     loaded = read.load(board)
 
     def work() -> Answer:
@@ -75,7 +75,7 @@ def domains(
         lines, code = f"{found.picture}\n{found}".split("\n"), exit_code(decided=found.complete)
         return Answer(found.to_json(), lines, code=code, draw=found.picture.save)
 
-    job.run(work)
+    invocation.run(work)
 
 
 COMMANDS = (diff, moves, domains)

@@ -121,9 +121,10 @@ def test_each_board_of_a_batch_has_its_own_checkpoint(cli, tmp_path):
 
 
 def test_rigidity_states_its_scope_and_links_the_better_board(cli):
-    *table, sentence, link = cli("rigidity", DAMAGED, "--radius", "0-2").out.splitlines()
+    verdict, scope, *table, link = cli("rigidity", DAMAGED, "--radius", "0-2").out.splitlines()
+    assert verdict.startswith("The board is improvable")
     assert [row.split()[0] for row in table] == ["radius", "0", "1", "2"]
-    assert all(w in sentence for w in ("improvable", "Manhattan", "joint", "frame free", "no clue"))
+    assert all(words in scope for words in ("Manhattan", "joint", "frame free", "no clue"))
     assert load_board(link).score > load_board(DAMAGED).score
 
 

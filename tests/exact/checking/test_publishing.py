@@ -280,4 +280,4 @@ def test_plain_band_uses_a_time_limit_to_go_deeper_and_names_the_board(cli):
     assert first.cells == choose_band(noisy).select(noisy.puzzle)
     deeper = cli("band", "mine.json", "--time-limit", 60, "--json").json
     assert (deeper["status"], len(deeper["cells"]) > len(first.cells)) == ("optimal", True)
-    assert cli("band", "mine.json", "--time-limit", 60).out.startswith("Proved for mine.json, ")
+    assert " of mine.json " in cli("band", "mine.json", "--time-limit", 60).out.splitlines()[0]

@@ -101,7 +101,7 @@ def test_the_witness_is_the_weakest_of_any_claim(cli, tmp_path):
 def test_the_same_method_never_reads_as_a_confirmation(method):
     found = verify(solve_problem(flawed_problem()), method=method)
     assert (found.valid, found.witness) == (True, "same-method")
-    assert str(found).startswith("not confirmed")
+    assert str(found).startswith("Not confirmed")
     assert not any("fewer" in claim for claim in found.checked)
 
 

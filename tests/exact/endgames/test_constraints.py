@@ -117,7 +117,7 @@ def test_the_command_names_saves_and_verifies_its_rules(cli, board, tmp_path):
     best = band(board, Region()).board
     ban, saved = rule(best, 5).partition("/")[0], tmp_path / "r.json"
     done = cli("band", board, "--top", 3, "--pin", rule(best, 0), "--forbid", ban, "-o", saved)
-    assert f"pin {rule(best, 0)}, ban {ban}:" in done.out
+    assert f"pin {rule(best, 0)}, ban {ban}." in done.out
     document = json.loads(saved.read_text())
     assert (document["format_version"], document["status"]) == (2, "optimal")
     assert document["breaks"] > FLAWED_OPTIMUM
