@@ -28,9 +28,10 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 def test_the_readme_example(cli):
     outcome = cli("band", "cas-437", "--rows", "7-8", "-o", "best.json")
-    sentence, link = outcome.out.splitlines()
+    verdict, breaks, _, link = outcome.out.splitlines()
     assert outcome.code == 0
-    assert all(words in sentence for words in ("Proved", "5 clues", "12 breaks", "437 to 439"))
+    assert all(words in verdict for words in ("Proved", "all five clues", "437 to 439"))
+    assert "12 breaks" in breaks
     assert load_board(link).score == load_board("best.json").score == 439
 
 

@@ -85,7 +85,7 @@ def test_false_side_statements_are_rejected():
     assert verify({**built, "proved": [{**one_cell, "name": "the 1 chosen cell"}]}).valid
     for change in changes:
         assert verify({**built, **change}).valid is False, change
-    assert "the fields record" in str(verify({**built, "record": True}))
+    assert any("record" in line for line in verify({**built, "record": True}).not_checked)
 
 
 def test_a_builders_score_before_is_not_vouched_for():
