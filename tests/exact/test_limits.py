@@ -34,7 +34,7 @@ COMMANDS = [
     "report hard.json",
     "verify claim.json",
     "recombine parents.txt",
-    "moves hard.json --length 5",
+    "moves hard.json --length 4",
     "domains official",
     "mosaic official",
     "chain official",
