@@ -115,7 +115,7 @@ def read_json(path: FilePath) -> Any:
     """
     data = read_small(path, MAX_DOCUMENT_MB << 20, "JSON file", "check its name")
     with located(os.fspath(path)):
-        return parse_json(_tidy(_decode(bytearray(data))))
+        return parse_json(_tidy(_decode(bytearray(data))), unique_fields=True)
 
 
 def read_file(path: Path) -> str:

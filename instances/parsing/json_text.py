@@ -20,18 +20,31 @@ _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _DATA_FIELDS = frozenset({"board", "board_edges", "url", "pieces", "placements_before", "error"})
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str, *, unique_fields: bool = False) -> Any:
     """Return the value in `text`. Damage raises an `InputError` that knows its line."""
+    hook = _with_unique_fields if unique_fields else None
     _check_nesting(text)
     try:
         try:
-            return json.loads(text)
+            return json.loads(text, object_pairs_hook=hook)
         except json.JSONDecodeError:
-            return json.loads(_plain(text))
+            return json.loads(_plain(text), object_pairs_hook=hook)
+    except InputError:
+        raise
     except ValueError as error:
         cause = getattr(error, "msg", "a number is too long").removesuffix(" at")
         line = getattr(error, "lineno", None)
         raise LineError(line, f"the JSON is damaged ({cause})", "use a whole copy") from error
+
+
+def _with_unique_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Refuse a field that is given twice, since JSON would silently keep only the last."""
+    fields: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in fields:
+            raise InputError(f"the field {name!r:.40} is given twice", "remove one")
+        fields[name] = value
+    return fields
 
 
 def is_header(first_line: str, second_line: str) -> bool:

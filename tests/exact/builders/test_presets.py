@@ -495,3 +495,9 @@ def test_a_malformed_preset_is_refused(cli, tmp_path, fields, words):
     path = tmp_path / "preset.json"
     path.write_text(json.dumps({"command": "backtrack", "schedule": {"breaks": []}, **fields}))
     assert cli("backtrack", "official", "--preset", path).refused(words)
+
+
+def test_a_field_that_an_edit_gives_twice_is_refused(cli, tmp_path):
+    path = tmp_path / "preset.json"
+    path.write_text('{"command": "improve", "temperature": 1, "temperature": 2}')
+    assert cli("improve", "cas-437", "--preset", path).refused("temperature", "twice")
