@@ -191,6 +191,8 @@ class Attempts(Workload[_Started, Attempt]):
         counters.run.nodes = self.clock.nodes
         counters.run.attempts += 1
         counters.next_number = max(counters.next_number, key.number + 1)
+        # An attempt may be so short that it is never seen running.
+        self._hooks.watch([attempt])
         if attempt.exhausted or attempt.solved:
             self.clock.stop()
 

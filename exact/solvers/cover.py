@@ -60,19 +60,19 @@ def _algorithm_c(clock: Clock) -> Any:
 
 def _first_cover(run: Relay) -> None:
     run.announce("covering")
-    if (filling := next(_fillings(run.problem, run.clock), None)) is None:
+    if (filling := next(perfect_fillings(run.problem, run.clock), None)) is None:
         run.prove(1)
     else:
         run.offer(filling)
 
 
 def _count(send: Send, problem: Problem, limits: Limits, found: Any) -> None:
-    for _ in _fillings(problem, Clock(limits)):
+    for _ in perfect_fillings(problem, Clock(limits)):
         found.value += 1
     send("finished")
 
 
-def _fillings(problem: Problem, clock: Clock) -> Iterator[list[int]]:
+def perfect_fillings(problem: Problem, clock: Clock) -> Iterator[list[int]]:
     primary, secondary, options = exact_cover(problem, clock.limits.memory_mb)
     # Given no option at all, xcover reports a cover.
     if not options:

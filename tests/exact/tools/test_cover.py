@@ -90,7 +90,7 @@ def test_xcover_counts_and_solves_like_brute_force():
     counts = []
     for seed, problem in enumerate(map(perfect_problem, range(200))):
         counts.append(brute_force.count_perfect(problem))
-        assert sum(1 for _ in cover._fillings(problem, Clock())) == counts[-1]
+        assert sum(1 for _ in cover.perfect_fillings(problem, Clock())) == counts[-1]
         if seed < 12:
             assert count_problem(problem, Method("cover"), Clock()).count == counts[-1]
             status = solve_problem(problem, method="cover").status
