@@ -60,9 +60,10 @@ def fresh_clone(scratch):
     clone = scratch / "clone"
     subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
     command, cache = ["uv", "run", "e2exact", *COMMAND], scratch / "cloned"
-    first, second = (timed(command, cache, clone)[0] for _ in range(2))
-    header("In a fresh clone", "First run, seconds", "Second run", f"Under {LATER_RUN_SECONDS} s")
-    row("uv run", first, second, met(second < LATER_RUN_SECONDS))
+    first, second = (timed(command, cache, clone) for _ in range(2))
+    header("In a fresh clone", "Seconds", "CPU seconds", f"Under {LATER_RUN_SECONDS} s")
+    row("The first uv run", *first, "")
+    row("The second", *second, met(second[0] < LATER_RUN_SECONDS))
 
 
 if __name__ == "__main__":
