@@ -4,7 +4,7 @@ import gc
 import logging
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import typer
 
@@ -12,20 +12,56 @@ from e2exact.board.runtime.errors import OUT_OF_MEMORY, InputError
 from e2exact.board.runtime.signals import SIGNALS, is_interrupt
 from e2exact.cli import building, inspecting, modelling, proving, publishing, ranking, tools
 from e2exact.cli.groups import with_option_groups
+from e2exact.cli.help_pages import CommandPage, ProgramPage
 from e2exact.cli.output import BAD_INPUT, BUG, INTERRUPTED, note, notes_for_warnings
 from e2exact.cli.streams import protect_standard_streams
 
+COMMAND_GROUPS: dict[str, Sequence[Callable[..., None]]] = {
+    "Prove something about a board": (
+        proving.band,
+        proving.rigidity,
+        proving.solve,
+        proving.count,
+        ranking.rank,
+        modelling.recombine,
+    ),
+    "Check and publish a result": (modelling.verify, publishing.certify, publishing.report),
+    "Build a good board": (building.mosaic, building.backtrack, building.chain, building.improve),
+    "Use your own solver": (modelling.encode, modelling.decode),
+    "Look at boards and puzzles": (
+        inspecting.score,
+        inspecting.show,
+        inspecting.info,
+        tools.diff,
+        tools.moves,
+        tools.domains,
+    ),
+    "Get and convert files": (inspecting.convert, inspecting.generate, inspecting.fetch),
+}
+
+_ABOUT = """Exact methods for Eternity II and other edge-matching puzzles.
+
+A board scores one point for each edge whose two colours match, and 480 is perfect for Eternity II.
+An edge that does not match is called a break.
+
+Examples:
+    e2exact band cas-437 --rows 7-8 -o best.json
+    e2exact verify best.json
+    e2exact mosaic official --time-limit 10
+"""
+
 app = typer.Typer(
-    help="Exact methods for Eternity II and other edge-matching puzzles.",
+    cls=ProgramPage,
+    name="e2exact",
+    help=_ABOUT,
     add_completion=False,
-    # Rich's help pages take longer to import than all the rest.
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _module in (proving, ranking, publishing, modelling, building, tools, inspecting):
-    for _command in _module.COMMANDS:
-        app.command()(with_option_groups(_command))
+for _title, _commands in COMMAND_GROUPS.items():
+    for _command in _commands:
+        app.command(cls=CommandPage, rich_help_panel=_title)(with_option_groups(_command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -42,7 +78,7 @@ def _options(
         False, "--version", callback=_print_version, is_eager=True, help="Print the version."
     ),
 ) -> None:
-    """Options that stand before a subcommand."""
+    """Declare the options that stand before a subcommand."""
 
 
 def run(arguments: Sequence[str]) -> int:

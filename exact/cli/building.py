@@ -26,40 +26,89 @@ from e2exact.cli.options import (
     parse_range,
 )
 from e2exact.cli.output import note
+from e2exact.cli.reference import LONG_RUNS, PRESETS
 
 if TYPE_CHECKING:
     from e2exact.builders.built import Built
 
-NoFinishOption = Annotated[bool, Option("--no-finish", help="Leave out the exact finish.")]
+NoFinishOption = Annotated[
+    bool,
+    Option(
+        "--no-finish",
+        help="Spend all the time on building, and none on refilling parts of the board "
+        "exactly at the end.",
+    ),
+]
 
 
 @dataclass
 class LongRunOptions:
     keep: Annotated[
         int | None,
-        Option(metavar="SCORE", help="Append each board that scores this to -o FILE.jsonl."),
+        Option(
+            metavar="SCORE",
+            help="Append each distinct board with at least this score to the .jsonl file that -o "
+            "names.",
+            rich_help_panel=LONG_RUNS,
+        ),
     ] = None
     checkpoint: Annotated[
-        Path | None, Option(metavar="FILE", help="Save progress there, and resume from it.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Save the progress in this file, and resume from it if it exists.",
+            rich_help_panel=LONG_RUNS,
+        ),
     ] = None
     scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Build on a Dask cluster; local starts one.")
+        str | None,
+        Option(
+            metavar="ADDRESS",
+            help="Build on the Dask cluster at this address. The word local starts a cluster on "
+            "this machine.",
+            rich_help_panel=LONG_RUNS,
+        ),
     ] = None
     seeds: Annotated[
-        str | None, Option(metavar="A-B", help="Run once for each seed; print median and range.")
+        str | None,
+        Option(
+            metavar="A-B",
+            help="Run once for each seed from A to B, each time with the whole of the limits. "
+            "Print the median and the range of the scores, and give the best board. This "
+            "excludes --seed and --checkpoint.",
+            rich_help_panel=LONG_RUNS,
+        ),
     ] = None
 
 
 @dataclass
 class PresetOptions:
     preset: Annotated[
-        str | None, Option(metavar="NAME", help="A published strategy, or a preset's file.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Follow a published strategy, or a preset's JSON file. For mosaic: prior, "
+            "keyring, lodestone, gauntlet or staged. For backtrack: blackwood, verhaard, "
+            "pejic, cloister, midden, ladder or replay. For improve: alns or palimpsest.",
+            rich_help_panel=PRESETS,
+        ),
     ] = None
     corpus: Annotated[
-        str | None, Option(metavar="FILE", help="Boards for the preset to learn from.")
+        str | None,
+        Option(
+            metavar="FILE",
+            help="A file of good boards, for the presets that learn from some. --keep makes one.",
+            rich_help_panel=PRESETS,
+        ),
     ] = None
     print_preset: Annotated[
-        bool, Option("--print-preset", help="Print the preset as JSON, and stop.")
+        bool,
+        Option(
+            "--print-preset",
+            help="Build nothing, and print the preset as JSON, which you can edit and pass to "
+            "--preset.",
+            rich_help_panel=PRESETS,
+        ),
     ] = False
 
     @property
@@ -81,22 +130,50 @@ def mosaic(
     strategy: PresetOptions,
     engine: Annotated[
         Literal["search", "rc2"],
-        Option(help="search is the beam; rc2 fills each block with a MaxSAT solver."),
+        Option(
+            metavar="NAME",
+            help="search is the beam search. rc2 fills each block with a MaxSAT solver. Default: "
+            "search.",
+        ),
     ] = "search",
     block: Annotated[
         str | None,
-        Option(metavar="HxW", help="Fill such a block in each step. Default: 1x1, or 4x4 for rc2."),
+        Option(
+            metavar="HxW",
+            help="Fill a block of this height and width exactly in each step, such as 2x2. "
+            "Default: 1x1, or 4x4 for rc2.",
+        ),
     ] = None,
     order: Annotated[
-        str, Option(metavar="NAME", help="The order of filling: corner, rows, spiral or rings.")
+        str,
+        Option(
+            metavar="NAME",
+            help="The order in which the board is filled: corner, rows, spiral or rings. "
+            "Default: corner.",
+        ),
     ] = "corner",
     reserve: Annotated[
-        str, Option(metavar="PERCENT", help="Hold back the scarcest inner pieces.")
+        str,
+        Option(
+            metavar="PERCENT",
+            help="Hold back this share of the inner pieces, the scarcest, until three quarters "
+            "of the others are placed. It is from 0 to 100. Default: 0.",
+        ),
     ] = "0",
     clues: CluesOption = "keep",
     no_finish: NoFinishOption = False,
 ) -> None:
-    """Build a board by a beam search that fills one cell at a time. Default time: 45 s."""
+    """Build a high-scoring board by beam search, cell by cell.
+
+    This starts from the pieces and the clues alone. It fills one cell at a time, and keeps as many
+    of the best partial boards as the time allows. At the end it refills parts of the best boards
+    exactly. It runs for 45 s unless you give a limit, and more time gives better boards. Start here
+    if you want a good board.
+
+    Examples:
+        e2exact mosaic official --time-limit 10 -o board.json
+        e2exact mosaic official --clues all --time-limit 600 --checkpoint run.ck
+    """
     from e2exact.builders.strategies import mosaic_strategy
 
     choices: dict[str, Any] = {
@@ -123,7 +200,14 @@ def chain(
     clues: CluesOption = "keep",
     no_finish: NoFinishOption = False,
 ) -> None:
-    """Build a board from overlapping two-row bands. Default time: 45 s."""
+    """Build a board from overlapping bands of two rows.
+
+    This starts from the pieces and the clues alone. At the end it refills parts of the best boards
+    exactly. It runs for 45 s unless you give a limit.
+
+    Examples:
+        e2exact chain official --time-limit 10
+    """
     builder = partial(e2exact.chain, clues=clues, finish=not no_finish)
     _build(builder, source, read, limits, out, long_run)
 
@@ -136,15 +220,35 @@ def backtrack(
     long_run: LongRunOptions,
     strategy: PresetOptions,
     schedule: Annotated[
-        Path | None, Option(metavar="FILE", help="Quotas and break depths, as JSON.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Follow the schedule in this JSON file. It says how early certain colours must "
+            "be used, and from which depths a break is allowed. Default: one that suits the "
+            "puzzle and its clues.",
+        ),
     ] = None,
     print_schedule: Annotated[
-        bool, Option("--print-schedule", help="Print the schedule as JSON, and stop.")
+        bool,
+        Option(
+            "--print-schedule",
+            help="Build nothing, and print the schedule that the run would use, as JSON that you "
+            "can edit.",
+        ),
     ] = False,
     clues: CluesOption = "keep",
     no_finish: NoFinishOption = False,
 ) -> None:
-    """Build a board with Blackwood's backtracker. Default time: 45 s."""
+    """Build a board with Blackwood's backtracker.
+
+    This starts from the pieces and the clues alone. It places pieces depth first with many
+    restarts, and allows breaks only late, as its schedule says. At the end it refills parts of the
+    best boards exactly. It runs for 45 s unless you give a limit.
+
+    Examples:
+        e2exact backtrack official --time-limit 10
+        e2exact backtrack official --clues all --preset pejic --time-limit 10
+    """
     from e2exact.builders.strategies import backtrack_strategy
 
     files = [schedule, *strategy.files]
@@ -179,7 +283,14 @@ def improve(
     strategy: PresetOptions,
     clues: CluesOption = "keep",
 ) -> None:
-    """Complete a board, and refill it exactly until no refill helps. Default time: 45 s."""
+    """Raise a board's score by refilling one region after another.
+
+    This first fills any empty cells. It then refills regions exactly until no refill helps, and
+    lists those that it proved optimal. It runs for at most 45 s unless you give a limit.
+
+    Examples:
+        e2exact improve cas-437 --time-limit 10 -o better.json
+    """
     from e2exact.builders.strategies import improve_strategy
 
     choices: dict[str, Any] = {"clues": clues, **strategy.arguments()}
@@ -265,6 +376,3 @@ def _build(
         invocation.run_each(source, read, work)
     board = read.load(source)
     invocation.run(partial(work, board), board.puzzle)
-
-
-COMMANDS = (mosaic, chain, backtrack, improve)

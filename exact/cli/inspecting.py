@@ -22,6 +22,7 @@ from e2exact.cli.options import (
     RegionOptions,
 )
 from e2exact.cli.output import BAD_INPUT, note
+from e2exact.cli.reference import OUTPUT
 
 if TYPE_CHECKING:
     from e2exact.board.board import Board
@@ -30,8 +31,10 @@ ToOption = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="The format to write: link, site-board, et2, placements, inf6102-solution, "
-        "e2pieces, owen, heule, inf6102, site-csv, site-json, pycsp3, svg or png.",
+        help="Write this format: link, site-board, et2, placements, inf6102-solution, "
+        "e2pieces, owen, heule, inf6102, site-csv, site-json, pycsp3, svg or png. "
+        "Default: the format of the file's extension.",
+        rich_help_panel=OUTPUT,
     ),
 ]
 
@@ -42,7 +45,14 @@ def score(
     clues: CluesOption = "keep",
     as_json: JsonOption = False,
 ) -> None:
-    """Check and score boards. Many boards give one line each."""
+    """Check that a board is legal, and score it.
+
+    The score is the number of edges whose two colours match. For Eternity II, 480 is perfect. Many
+    boards give one line each.
+
+    Examples:
+        e2exact score cas-437
+    """
     from e2exact.board.lifted import LiftedBoard
     from e2exact.instances.inspection import score_loaded
 
@@ -64,9 +74,17 @@ def show(
     region: RegionOptions,
     read: InspectOptions,
     out: OutputOptions,
-    numbers: Annotated[bool, Option("--numbers", help="Draw each piece's number.")] = False,
+    numbers: Annotated[bool, Option("--numbers", help="Draw each piece's number on it.")] = False,
 ) -> None:
-    """Draw a board, a puzzle or a saved result: as text, or with -o as SVG or PNG."""
+    """Draw a board, a puzzle or a saved result.
+
+    The picture is printed as text, or saved with -o as .svg or .png. A region that you name is
+    marked in it.
+
+    Examples:
+        e2exact show cas-437
+        e2exact show cas-437 --rows 7-8 -o board.png
+    """
 
     def work() -> Answer:
         picture = e2exact.show(board, region.build(), numbers=numbers, **read.arguments)
@@ -87,11 +105,22 @@ def info(
     read: InspectOptions,
     out: OutputOptions,
     expected: Annotated[
-        bool, Option("--expected", help="Add Owen's estimate of the solutions and the nodes.")
+        bool,
+        Option(
+            "--expected",
+            help="Add Brendan Owen's estimate of the number of solutions, and of the nodes that "
+            "a search needs. -o saves its plot as .svg or .png, or the answer as .json.",
+        ),
     ] = False,
     clues: CluesOption = "keep",
 ) -> None:
-    """Facts about a puzzle, and any simple reason why it has no perfect board."""
+    """List facts about a puzzle's pieces, colours and clues.
+
+    This also gives any simple reason why the puzzle can have no perfect board.
+
+    Examples:
+        e2exact info official --expected
+    """
     if out.output and not expected:
         raise InputError("-o saves the estimate or its plot", "add --expected")
 
@@ -107,10 +136,23 @@ def convert(
     source: BoardArgument,
     read: InspectOptions,
     out: OutputOptions,
-    target: Annotated[Path | None, Argument(metavar="[FILE]", help="The same as -o.")] = None,
+    target: Annotated[
+        Path | None,
+        Argument(
+            metavar="[FILE]",
+            help="The file to write, as with -o. Without one, or with -, the text is printed.",
+        ),
+    ] = None,
     to: ToOption = None,
 ) -> None:
-    """Write a board or puzzle in another format, and say what that cannot hold."""
+    """Write a board or a puzzle in another format.
+
+    A note says what the new format cannot hold, such as the clues.
+
+    Examples:
+        e2exact convert cas-437 board.et2
+        e2exact convert official --to owen
+    """
     if target and out.output:
         raise InputError("there are two targets", "give only one, with -o")
     target = target or out.output
@@ -127,25 +169,60 @@ def convert(
 
 
 def generate(
-    size: Annotated[str, Argument(metavar="SIZE", help="A side like 8, or HEIGHTxWIDTH like 6x8.")],
+    size: Annotated[
+        str,
+        Argument(
+            metavar="SIZE",
+            help="The side of a square board, such as 8, or its height and width, such as 6x8.",
+        ),
+    ],
     out: OutputOptions,
     colours: Annotated[
-        int | None, Option(metavar="N", help="Inner colours. Default: by size, as in the official.")
+        int | None,
+        Option(
+            metavar="N",
+            help="Use N inner colours. Default: the official puzzle's number, scaled to the size.",
+        ),
     ] = None,
     frame_colours: Annotated[
-        int | None, Option(metavar="N", help="Colours along the frame; 0 shares the inner ones.")
+        int | None,
+        Option(
+            metavar="N",
+            help="Use N colours between the pieces of the frame. With 0 the frame uses the inner "
+            "colours. Default: the official puzzle's number, scaled to the size.",
+        ),
     ] = None,
-    seed: Annotated[int, Option(metavar="S", help="The same seed gives the same puzzle.")] = 0,
-    clues: Annotated[int, Option(metavar="N", help="Give N cells of the solution as clues.")] = 0,
+    seed: Annotated[
+        int,
+        Option(
+            metavar="S",
+            help="Make the puzzle from this seed. The same seed gives the same puzzle. Default: 0.",
+        ),
+    ] = 0,
+    clues: Annotated[
+        int, Option(metavar="N", help="Give N cells of the solution as clues. Default: 0.")
+    ] = 0,
     damage: Annotated[
-        int, Option(metavar="N", help="Swap N pairs of pieces. Implies --board.")
+        int,
+        Option(
+            metavar="N",
+            help="Swap N pairs of pieces in the solution, and write that board. Default: 0.",
+        ),
     ] = 0,
     board: Annotated[
-        bool, Option("--board", help="Write the planted board, and not just its pieces.")
+        bool, Option("--board", help="Write the solved board, and not only its pieces.")
     ] = False,
     to: ToOption = None,
 ) -> None:
-    """Make a puzzle that has a perfect board, or that board, whole or damaged."""
+    """Make a puzzle that has a perfect solution.
+
+    This writes the puzzle's pieces, or its solved board, whole or damaged. Without -o the text is
+    printed.
+
+    Examples:
+        e2exact generate 6 --seed 1 -o puzzle.json
+        e2exact generate 6x8 --damage 3 -o damaged.url
+    """
     from e2exact.instances.saving import choose_format
 
     match = re.fullmatch(r"([0-9]{1,9})(?:[x×X]([0-9]{1,9}))?", size.strip())
@@ -176,11 +253,23 @@ def generate(
 
 def fetch(
     names: Annotated[
-        list[str] | None, Argument(metavar="[NAME...]", help="Default: list all names.")
+        list[str] | None,
+        Argument(
+            metavar="[NAME...]",
+            help="The boards and puzzles to download. Without a name, all known names are listed.",
+        ),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List or download the published boards and puzzles that are known by name."""
+    """List or download published boards and puzzles.
+
+    Every command accepts these names, and downloads the file when it first needs it. Use fetch to
+    see the names and their makers, or to download ahead of time.
+
+    Examples:
+        e2exact fetch
+        e2exact fetch mcgavin-469
+    """
     from e2exact.instances.downloads import cache_folder
 
     def work() -> Answer:
@@ -196,6 +285,3 @@ def _noted(done: "e2exact.Conversion") -> "e2exact.Conversion":
     for text in done.notes:
         note(f"note: {text}")
     return done
-
-
-COMMANDS = (score, show, info, convert, generate, fetch)

@@ -9,7 +9,6 @@ import e2exact
 from e2exact.cli.advice import after_encoding, go_on, more_time, next_steps
 from e2exact.cli.jobs import Answer, Invocation, exit_code
 from e2exact.cli.options import (
-    BoardsArgument,
     CluesOption,
     JsonOption,
     LimitOptions,
@@ -21,6 +20,7 @@ from e2exact.cli.options import (
     RuleOptions,
 )
 from e2exact.cli.output import REJECTED, note
+from e2exact.cli.reference import OUTPUT
 
 
 def encode(
@@ -34,41 +34,113 @@ def encode(
             "--output",
             "-o",
             metavar="FILE",
-            help="Write .cnf, .icnf, .wcnf, .lp, .mps or .dlx; add .gz, .bz2 or .xz to compress.",
+            help="Write this file. Its extension chooses the format: .cnf, .icnf, .wcnf, .lp, "
+            ".mps or .dlx. Add .gz, .bz2 or .xz to compress it. This is required, except "
+            "with --dry-run.",
+            rich_help_panel=OUTPUT,
         ),
     ] = None,
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="direct, seam (the default) or heule.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="How a CNF or WCNF states the puzzle: direct, seam or heule. Default: seam.",
+        ),
     ] = None,
     max_breaks: Annotated[
-        int | None, Option(metavar="K", help="Allow K breaks. Default: 0 in a CNF, else any.")
+        int | None,
+        Option(
+            metavar="K",
+            help="Allow at most K breaks. Default: 0 in a CNF, and any number in the formats "
+            "that minimise them. DLX allows none.",
+        ),
     ] = None,
     variables: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write the variables' meanings, as CSV.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Also write what each variable means to this file, as CSV.",
+            rich_help_panel=OUTPUT,
+        ),
     ] = None,
     cubes: Annotated[
-        int | None, Option(metavar="N", help="Write iCNF, with N cubes of about equal work.")
+        int | None,
+        Option(
+            metavar="N",
+            help="Split the formula into N cubes of about equal work, and write it as iCNF.",
+        ),
     ] = None,
     at_most_one: Annotated[
         str | None,
-        Option("--at-most-one", "--amo", metavar="NAME", help="pairwise, sequential or commander."),
+        Option(
+            "--at-most-one",
+            "--amo",
+            metavar="NAME",
+            help="How to state that at most one of several placements holds: pairwise, "
+            "sequential or commander. Default: pairwise for heule, and otherwise "
+            "sequential.",
+        ),
     ] = None,
     forbidden_colours: Annotated[
-        bool, Option(help="For heule: a piece rules out the colours that it lacks.")
+        bool,
+        Option(
+            help="For heule: whether to add the clauses by which a piece rules out the colours "
+            "that it lacks. Default: add them."
+        ),
     ] = True,
-    one_to_one: Annotated[bool, Option(help="For heule: a piece is in one cell at most.")] = True,
+    one_to_one: Annotated[
+        bool,
+        Option(
+            help="For heule: whether to add the clauses that put a piece in at most one cell. "
+            "They stay if there are more pieces than free cells. Default: add them."
+        ),
+    ] = True,
     break_symmetry: Annotated[
-        bool, Option("--break-symmetry", help="Keep one of each whole board's turns.")
+        bool,
+        Option(
+            "--break-symmetry",
+            help="Of the solutions that are turns of the whole board, keep only one, by fixing "
+            "the first corner piece.",
+        ),
     ] = False,
     legacy_wcnf: Annotated[
-        bool, Option("--legacy-wcnf", help="Write the dialect with a p wcnf line.")
+        bool,
+        Option(
+            "--legacy-wcnf",
+            help="Write the older dialect of WCNF, with a p wcnf line, which older solvers need.",
+            rich_help_panel=OUTPUT,
+        ),
     ] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Tell the size; write nothing.")] = False,
-    force: Annotated[bool, Option("--force", help="Write a file of over 1 GB.")] = False,
+    dry_run: Annotated[
+        bool,
+        Option(
+            "--dry-run",
+            help="Write nothing, and only tell how large the file would be.",
+            rich_help_panel=OUTPUT,
+        ),
+    ] = False,
+    force: Annotated[
+        bool,
+        Option(
+            "--force",
+            help="Write the file even if it has over 1 GB before compression.",
+            rich_help_panel=OUTPUT,
+        ),
+    ] = False,
     clues: CluesOption = "keep",
     as_json: JsonOption = False,
 ) -> None:
-    """Write a puzzle, or the refill of a region, for a SAT, MaxSAT, MIP or exact cover solver."""
+    """Write a puzzle or a region as a file for your own solver.
+
+    The file is for a SAT, MaxSAT, MIP or exact cover solver. It asks for a filling of the region
+    that you name, while the other pieces and the clues stay. Without a region it is about the whole
+    board, which for Eternity II no solver will finish. decode turns the solver's output into a
+    board.
+
+    Examples:
+        e2exact encode cas-437 --bottom 2 --max-breaks 3 -o band.cnf
+        e2exact encode official --encoding heule --dry-run
+    """
     chosen = None
     if encoding or at_most_one or not (forbidden_colours and one_to_one):
         chosen = e2exact.Encoding(encoding or "seam", at_most_one, forbidden_colours, one_to_one)
@@ -132,16 +204,36 @@ def _what_is_dropped(
 
 
 def decode(
-    model: Annotated[Path, Argument(metavar="FILE", help="The file that encode wrote.")],
+    model: Annotated[
+        Path,
+        Argument(metavar="FILE", help="The file that encode wrote, and that the solver was given."),
+    ],
     solver_output: Annotated[
-        Path, Argument(metavar="SOLVER_OUTPUT", help="What the solver printed; - reads it piped.")
+        Path,
+        Argument(
+            metavar="SOLVER_OUTPUT",
+            help="A file with what the solver printed, or - for standard input.",
+        ),
     ],
     out: OutputOptions,
     every: Annotated[
-        bool, Option("--all", help="Read every model; -o FILE.txt saves links.")
+        bool,
+        Option(
+            "--all",
+            help="Read every solution in the output, and not only the last. -o FILE.txt saves "
+            "them all as links.",
+        ),
     ] = False,
 ) -> None:
-    """Turn a solver's output into a checked board."""
+    """Turn a solver's output into a checked board.
+
+    This rebuilds the board from a solver's solution, checks it and scores it. If the solver says
+    that there is no solution, or that one is optimal, that is reported as its word and is not
+    checked. If the output holds no answer, the exit code is 3.
+
+    Examples:
+        e2exact decode band.cnf solver.out -o board.json
+    """
     from e2exact.cli.lists import BoardList
 
     def work() -> Answer:
@@ -165,23 +257,50 @@ def verify(
         str,
         Argument(
             metavar="RESULT",
-            help="A saved .json file, a folder of certify or report, or - for standard input.",
+            help="A .json or .jsonl file that a command saved with -o, a folder that certify or "
+            "report wrote, or - for standard input.",
         ),
     ],
     method: MethodOptions,
     limits: LimitOptions,
     proof: Annotated[
-        Path | None, Option(metavar="FILE", help="A DRAT proof. Default: the one the result names.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Check the bound by this DRAT proof. Default: the proof that the result names, "
+            "if there is one.",
+        ),
     ] = None,
     partial_pool: Annotated[
-        bool, Option("--partial-pool", help="Allow a pool that lacks available pieces.")
+        bool,
+        Option(
+            "--partial-pool",
+            help="Accept a result that was not allowed to use all the available pieces. Such a "
+            "result proves less than it seems to, so by default it is rejected.",
+        ),
     ] = False,
     formal: Annotated[
-        bool, Option("--formal", help="Check by e2verify, the checker that is proved correct.")
+        bool,
+        Option(
+            "--formal",
+            help="Check by e2verify, the checker that is proved correct in Lean. That program "
+            "must be on your PATH.",
+        ),
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Recheck a saved result: rescore its board, and check its bound by a second witness."""
+    """Check a saved result again, by independent means.
+
+    This rescores the board, and checks each bound by a second witness. By default that is the
+    result's DRAT proof, or else a stand-alone checker that shares no code with the search. With
+    --method, the problem is solved again by that method.
+
+    The exit code is 0 if the result holds, 1 if it is rejected, and 3 if a limit came first.
+
+    Examples:
+        e2exact verify best.json
+        e2exact verify best.json --method sat
+    """
 
     def work() -> Answer:
         with limits.live() as live:
@@ -212,15 +331,31 @@ def verify(
 
 
 def recombine(
-    boards: BoardsArgument,
+    boards: Annotated[
+        list[str],
+        Argument(
+            metavar="BOARD...",
+            help="The boards to mix: files of one board or many, viewer links in quotes, or "
+            "known names.",
+        ),
+    ],
     read: ReadOptions,
     limits: LimitOptions,
     out: OutputOptions,
     solver: Annotated[
-        str | None, Option(metavar="NAME", help="scip (the default), highs or cbc.")
+        str | None,
+        Option(metavar="NAME", help="The MIP solver to use: scip, highs or cbc. Default: scip."),
     ] = None,
 ) -> None:
-    """The best board that takes each cell's placement from one of these boards, with a proof."""
+    """Find the best mixture of several boards, with proof.
+
+    Each cell of a mixture holds what one of the given boards has there, and each piece is used
+    once. The boards must be of the same puzzle. If a limit comes before the proof, the exit code is
+    3.
+
+    Examples:
+        e2exact recombine first.json second.json -o mixture.json
+    """
     invocation = Invocation(out, [*boards, *read.files], watches_clock=True)
     parents = [b for source in boards for b in e2exact.load_boards(source, **read.arguments)]
 
@@ -234,6 +369,3 @@ def recombine(
         return answer
 
     invocation.run(work, parents[0].puzzle)
-
-
-COMMANDS = (encode, decode, verify, recombine)

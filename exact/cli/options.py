@@ -15,6 +15,7 @@ from typer import Argument, Option
 from e2exact.board.runtime.errors import Doubt, InputError
 from e2exact.board.runtime.limits import Limits
 from e2exact.cli.output import live_progress, note
+from e2exact.cli.reference import LIMITS, LONG_RUNS, METHOD, OUTPUT, READING, REGION, RULES
 
 if TYPE_CHECKING:
     from e2exact.board.board import Board
@@ -25,15 +26,39 @@ if TYPE_CHECKING:
     from e2exact.instances.loading import ReadArguments
 
 _LABEL_LENGTH = 200
-_SOURCES = "A bundled name, a file, a viewer link, or - for standard input."
-BoardArgument = Annotated[str, Argument(metavar="BOARD", help=_SOURCES)]
-BoardsArgument = Annotated[list[str], Argument(metavar="BOARD...", help=_SOURCES)]
-PuzzleArgument = Annotated[str, Argument(metavar="PUZZLE", help=_SOURCES)]
-PuzzlesArgument = Annotated[list[str], Argument(metavar="PUZZLE...", help=_SOURCES)]
-JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
+_BOARD = (
+    "A file, a viewer link in quotes, a known name such as cas-437 (fetch lists more), or - for "
+    "standard input. A saved result also serves as a board."
+)
+_BOARDS = f"{_BOARD} Give several, or a file of many boards, to work on each in turn."
+_PUZZLE = (
+    "official for Eternity II, or a file, a viewer link in quotes, a known name (fetch lists "
+    "them), or - for standard input. A board also serves as a puzzle."
+)
+_PUZZLES = f"{_PUZZLE} Give several to work on each in turn."
+BoardArgument = Annotated[str, Argument(metavar="BOARD", help=_BOARD)]
+BoardsArgument = Annotated[list[str], Argument(metavar="BOARD...", help=_BOARDS)]
+PuzzleArgument = Annotated[str, Argument(metavar="PUZZLE", help=_PUZZLE)]
+PuzzlesArgument = Annotated[list[str], Argument(metavar="PUZZLE...", help=_PUZZLES)]
+JsonOption = Annotated[
+    bool,
+    Option(
+        "--json",
+        help="Print the answer as one JSON object, or as one line for each board of a batch. "
+        "Notes and progress still go to standard error.",
+        rich_help_panel=OUTPUT,
+    ),
+]
 CluesOption = Annotated[
     Literal["keep", "none", "centre", "all"],
-    Option(help="Clues to pin. keep: the input's own, and official ones that the board obeys."),
+    Option(
+        metavar="WHICH",
+        help="Which clue pieces must stay in place. keep pins the input's own clues, and the "
+        "official ones that the board already obeys; for official that is the centre "
+        "clue. none pins no clue, centre the official centre clue, and all the five "
+        "official clues, or another set's own. Default: keep.",
+        rich_help_panel=RULES,
+    ),
 ]
 
 
@@ -68,24 +93,57 @@ def parse_cells(text: str) -> tuple[int, ...]:
 @dataclass
 class ReadOptions:
     puzzle: Annotated[
-        str | None, Option(metavar="PUZZLE", help="Check the board's pieces against this set.")
+        str | None,
+        Option(
+            metavar="PUZZLE",
+            help="Check the board's pieces against this set. A board that only numbers its "
+            "pieces takes their colours from it.",
+            rich_help_panel=READING,
+        ),
     ] = None
     format: Annotated[
-        str | None, Option(metavar="NAME", help="The input's format, if not recognised.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Read the input in this format: link, result, site-board, site-json, site-csv, "
+            "et2, placements, e2pieces, owen, heule, inf6102, inf6102-solution, pycsp3, "
+            "libblackwood, nested-json, tiles or short-list. Default: it is inferred.",
+            rich_help_panel=READING,
+        ),
     ] = None
     side_order: Annotated[
-        str | None, Option(metavar="ORDER", help="The order of a piece's sides, like NESW or NSWE.")
+        str | None,
+        Option(
+            metavar="ORDER",
+            help="The order in which the input lists a piece's sides, such as NESW or NSWE. "
+            "Default: it is inferred.",
+            rich_help_panel=READING,
+        ),
     ] = None
-    rim: Annotated[str | None, Option(metavar="COLOUR", help="The input's name for the rim.")] = (
-        None
-    )
+    rim: Annotated[
+        str | None,
+        Option(
+            metavar="COLOUR",
+            help="The input's name for the colour that faces outward. Default: it is inferred.",
+            rich_help_panel=READING,
+        ),
+    ] = None
     hints: Annotated[
-        str | None, Option(metavar="FILE", help="Clues from a file: piece, place and rotation.")
+        str | None,
+        Option(
+            metavar="FILE",
+            help="Read clues from this file, each as a piece, a place and a rotation.",
+            rich_help_panel=READING,
+        ),
     ] = None
     convention: Annotated[
         str | None,
         Option(
-            metavar="WORDS", help="How placements or hints are written: piece1,row0,column0,cw."
+            metavar="WORDS",
+            help="How the hints, or else the board's placements, are written. Name the columns "
+            "in order, each with the number that it counts from, as in "
+            "piece1,row0,column0,cw.",
+            rich_help_panel=READING,
         ),
     ] = None
     lifting: ClassVar[bool] = False
@@ -146,18 +204,49 @@ class InspectOptions(LiftingReadOptions):
 
 @dataclass
 class RegionOptions:
-    top: Annotated[int | None, Option(metavar="N", help="The top N rows.")] = None
-    bottom: Annotated[int | None, Option(metavar="N", help="The bottom N rows.")] = None
-    left: Annotated[int | None, Option(metavar="N", help="The left N columns.")] = None
-    right: Annotated[int | None, Option(metavar="N", help="The right N columns.")] = None
-    rows: Annotated[str | None, Option(metavar="A-B", help="Rows A to B, from 0.")] = None
-    cells: Annotated[
-        str | None, Option(metavar="I,J-K,...", help="Cells and ranges, as row × width + column.")
+    top: Annotated[
+        int | None, Option(metavar="N", help="Take the top N rows.", rich_help_panel=REGION)
     ] = None
-    block: Annotated[str | None, Option(metavar="ROW,COL,HEIGHT,WIDTH", help="A rectangle.")] = None
-    frame: Annotated[bool, Option("--frame", help="The outer ring.")] = False
+    bottom: Annotated[
+        int | None, Option(metavar="N", help="Take the bottom N rows.", rich_help_panel=REGION)
+    ] = None
+    left: Annotated[
+        int | None, Option(metavar="N", help="Take the N leftmost columns.", rich_help_panel=REGION)
+    ] = None
+    right: Annotated[
+        int | None,
+        Option(metavar="N", help="Take the N rightmost columns.", rich_help_panel=REGION),
+    ] = None
+    rows: Annotated[
+        str | None,
+        Option(metavar="A-B", help="Take rows A to B, both included.", rich_help_panel=REGION),
+    ] = None
+    cells: Annotated[
+        str | None,
+        Option(
+            metavar="I,J-K,...",
+            help="Take these cells and ranges of cells. A cell's number is row × width + column.",
+            rich_help_panel=REGION,
+        ),
+    ] = None
+    block: Annotated[
+        str | None,
+        Option(
+            metavar="ROW,COL,HEIGHT,WIDTH",
+            help="Take the rectangle of this size whose top left cell is at ROW,COL.",
+            rich_help_panel=REGION,
+        ),
+    ] = None
+    frame: Annotated[
+        bool, Option("--frame", help="Take the outer ring of cells.", rich_help_panel=REGION)
+    ] = False
     halo: Annotated[
-        int | None, Option(metavar="R", help="The cells within R of a break or an empty cell.")
+        int | None,
+        Option(
+            metavar="R",
+            help="Take the cells within R steps of a cell that has a break or is empty.",
+            rich_help_panel=REGION,
+        ),
     ] = None
 
     def build(self) -> "Region | None":
@@ -190,11 +279,21 @@ class Rules(TypedDict):
 class RuleOptions:
     pin: Annotated[
         list[str] | None,
-        Option(metavar="ROW,COL=PIECE/ROTATION", help="That piece, from 1, must lie there."),
+        Option(
+            metavar="ROW,COL=PIECE/ROTATION",
+            help="Require this piece in this cell, as in 1,2=139/0. Pieces count from 1, and a "
+            "rotation is 0 to 3 clockwise quarter turns. You can repeat this option.",
+            rich_help_panel=RULES,
+        ),
     ] = None
     forbid: Annotated[
         list[str] | None,
-        Option(metavar="ROW,COL=PIECE[/ROTATION]", help="That piece must not lie there."),
+        Option(
+            metavar="ROW,COL=PIECE[/ROTATION]",
+            help="Keep this piece out of this cell: in the given rotation, or else in all four. "
+            "You can repeat this option.",
+            rich_help_panel=RULES,
+        ),
     ] = None
 
     def __post_init__(self) -> None:
@@ -231,13 +330,50 @@ def _parse_rule(text: str, flag: str, optional: str) -> tuple[int, int, int, int
 
 @dataclass
 class LimitOptions:
-    time_limit: Annotated[float | None, Option(metavar="S", help="Stop after S seconds.")] = None
-    node_limit: Annotated[
-        int | None, Option(metavar="N", help="Stop searching after about N nodes; reproducible.")
+    time_limit: Annotated[
+        float | None,
+        Option(
+            metavar="S",
+            help="Stop after S seconds of work, and give the best that is known by then. "
+            "Start-up and compiling do not count. Default: no limit, but 45 for mosaic, "
+            "chain, backtrack and improve, 60 for rank, and 120 for report.",
+            rich_help_panel=LIMITS,
+        ),
     ] = None
-    threads: Annotated[int | None, Option(metavar="N", help="Default: all cores.")] = None
-    seed: Annotated[int, Option(metavar="S", help="Seed for every random choice.")] = 0
-    memory: Annotated[int, Option(metavar="MB", help="Cap on the tables' memory.")] = 2048
+    node_limit: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="Stop after about N nodes, which are steps of the search. Unlike a time limit, "
+            "this lets a run be repeated exactly. Default: no limit.",
+            rich_help_panel=LIMITS,
+        ),
+    ] = None
+    threads: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="Work on N threads, from 1 to 1024. Default: one for each core.",
+            rich_help_panel=LIMITS,
+        ),
+    ] = None
+    seed: Annotated[
+        int,
+        Option(
+            metavar="S",
+            help="Make every random choice from this seed, from 0 to 2147483647. Default: 0.",
+            rich_help_panel=LIMITS,
+        ),
+    ] = 0
+    memory: Annotated[
+        int,
+        Option(
+            metavar="MB",
+            help="Use at most this many megabytes for the search's tables. Default: 2048, or "
+            "half of a container's quota if that is less.",
+            rich_help_panel=LIMITS,
+        ),
+    ] = 2048
 
     @contextmanager
     def live(self) -> Iterator[Limits]:
@@ -256,19 +392,50 @@ class LimitOptions:
 @dataclass
 class MethodOptions:
     method: Annotated[
-        str, Option(metavar="NAME", help="auto, search, mitm, sat, maxsat, mip, cpsat or cover.")
+        str,
+        Option(
+            metavar="NAME",
+            help="How to solve. search is the package's own search, and mitm its "
+            "meet-in-the-middle method. sat, maxsat, mip and cpsat use general solvers, and "
+            "cover is exact cover, which allows no break. Default: auto, which takes "
+            "search, or sat if you give --encoding.",
+            rich_help_panel=METHOD,
+        ),
     ] = "auto"
     solver: Annotated[
-        str | None, Option(metavar="NAME", help="The back end of sat, maxsat or mip.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The solver behind the method. For sat: cadical195 (the default), kissat, "
+            "glucose, minisat and others; a wrong name lists them all. maxsat takes the "
+            "same, but not kissat or lingeling. For mip: scip (the default), highs or cbc.",
+            rich_help_panel=METHOD,
+        ),
     ] = None
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="For sat and maxsat: direct, seam or heule.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="How sat and maxsat state the puzzle: direct, seam or heule. Default: seam.",
+            rich_help_panel=METHOD,
+        ),
     ] = None
     checkpoint: Annotated[
-        Path | None, Option(metavar="FILE", help="Save progress there, and resume from it.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Save the search's progress in this file, and resume from it if it exists.",
+            rich_help_panel=LONG_RUNS,
+        ),
     ] = None
     scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Search on a Dask cluster; local starts one.")
+        str | None,
+        Option(
+            metavar="ADDRESS",
+            help="Search on the Dask cluster at this address. The word local starts a cluster on "
+            "this machine.",
+            rich_help_panel=LONG_RUNS,
+        ),
     ] = None
 
     def build(self) -> "Method":
@@ -281,6 +448,15 @@ class MethodOptions:
 class OutputOptions:
     output: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="FILE", help="Save, in the format of FILE's extension."),
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Save in this file, in the format of its extension. For a command that solves "
+            "or builds, .json and .jsonl hold the whole answer, which verify reads, and "
+            "other formats such as .url, .et2 or .svg hold the board alone. An input is "
+            "never overwritten.",
+            rich_help_panel=OUTPUT,
+        ),
     ] = None
     as_json: JsonOption = False

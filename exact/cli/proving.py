@@ -27,6 +27,7 @@ from e2exact.cli.options import (
     parse_range,
 )
 from e2exact.cli.output import INTERRUPTED, LIMIT_REACHED, note
+from e2exact.cli.reference import OUTPUT
 
 if TYPE_CHECKING:
     from e2exact.board.board import Board
@@ -34,19 +35,42 @@ if TYPE_CHECKING:
     from e2exact.board.run import Method
 
 ProofOption = Annotated[
-    Path | None, Option(metavar="FILE", help="Also save a DRAT proof of the lower bound.")
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="Also save a DRAT proof of the lower bound in this file, for verify or any DRAT "
+        "checker. A SAT solver makes it, which can take far longer than the search.",
+        rich_help_panel=OUTPUT,
+    ),
 ]
 EstimateOption = Annotated[
-    bool, Option("--estimate", help="Only estimate the search's nodes and time.")
+    bool,
+    Option(
+        "--estimate",
+        help="Solve nothing, and only estimate how many nodes and how much time the search needs.",
+    ),
 ]
 PerfectOption = Annotated[
-    bool, Option("--perfect", help="Ask only whether there is a refill without a break.")
+    bool,
+    Option(
+        "--perfect",
+        help="Ask only whether there is a refill without any break. That is much faster to decide.",
+    ),
 ]
 TargetOption = Annotated[
-    int | None, Option(metavar="SCORE", help="Only a whole board that scores this much counts.")
+    int | None,
+    Option(
+        metavar="SCORE",
+        help="Accept only fillings with which the whole board scores at least this much.",
+    ),
 ]
 MaxBreaksOption = Annotated[
-    int | None, Option(metavar="K", help="Accept only fillings with at most K breaks.")
+    int | None,
+    Option(
+        metavar="K",
+        help="Accept only fillings with at most K breaks. Default: any number for band, and "
+        "0 for solve and count.",
+    ),
 ]
 
 
@@ -63,13 +87,33 @@ def band(
     target: TargetOption = None,
     perfect: PerfectOption = False,
     every: Annotated[
-        bool, Option("--all", help="List every optimal filling, or every one within the budget.")
+        bool,
+        Option(
+            "--all",
+            help="List every optimal filling. With --max-breaks or --target, list every filling "
+            "that meets it. -o FILE.txt saves them all as links.",
+        ),
     ] = False,
-    best: Annotated[int | None, Option(metavar="N", help="List the N best fillings.")] = None,
+    best: Annotated[
+        int | None, Option(metavar="N", help="List the N best fillings, the best first.")
+    ] = None,
     estimate: EstimateOption = False,
     proof: ProofOption = None,
 ) -> None:
-    """Find the best refill of a band or any region, and prove it."""
+    """Find the best refill of some rows or any region, with proof.
+
+    This lifts the pieces out of a region, and finds the way to put them back that leaves the fewest
+    breaks. A break is an edge whose two colours differ. All other pieces stay, and so do the clues.
+
+    Without a region it takes the band of rows or columns where the breaks are, and with
+    --time-limit it goes on to deeper bands while time allows. If a limit comes before the proof, it
+    gives bounds and exits with 3.
+
+    Examples:
+        e2exact band cas-437 --rows 7-8 -o best.json
+        e2exact band cas-437 --bottom 3 --time-limit 60
+        e2exact band cas-437 --top 4 --estimate
+    """
     from e2exact.board.clues import pin_clues
     from e2exact.cli import answers
     from e2exact.cli.lists import BoardList
@@ -140,27 +184,51 @@ def rigidity(
     radius: Annotated[
         str | None,
         Option(
-            metavar="R", help="A radius, or a range like 0-4. Default: 1; 0 if cells are empty."
+            metavar="R",
+            help="Free the cells within R steps of a cell that has a break. A range such as 0-4 "
+            "decides each radius in turn. Default: 1, or 0 if the board has empty cells.",
         ),
     ] = None,
     metric: Annotated[
-        Literal["manhattan", "chebyshev"], Option(help="How distance is measured.")
+        Literal["manhattan", "chebyshev"],
+        Option(
+            metavar="NAME",
+            help="How steps are counted: manhattan steps go along rows and columns, and "
+            "chebyshev steps may also go diagonally. Default: manhattan.",
+        ),
     ] = "manhattan",
     per_component: Annotated[
-        bool, Option("--per-component", help="One halo for each component of defect cells.")
+        bool,
+        Option(
+            "--per-component",
+            help="Decide each component, which is a connected group of cells with breaks, by "
+            "itself. That is faster, and proves less. Default: all are refilled together.",
+        ),
     ] = False,
     component: Annotated[
-        int | None, Option(metavar="N", help="Only this component, from 0.")
+        int | None, Option(metavar="N", help="Decide only component N, counted from 0.")
     ] = None,
     keep_frame: Annotated[
-        bool, Option("--keep-frame", help="Leave the outer ring frozen.")
+        bool, Option("--keep-frame", help="Leave the outer ring of pieces where it is.")
     ] = False,
     perfect: PerfectOption = False,
     clues: CluesOption = "keep",
     estimate: EstimateOption = False,
     proof: ProofOption = None,
 ) -> None:
-    """Prove that no rearrangement near the breaks scores higher."""
+    """Decide whether moving pieces near the breaks can score higher.
+
+    This frees the cells near the board's breaks, which together are called a halo, and looks for a
+    better way to refill them. A break is an edge whose two colours differ. The verdict is rigid if
+    there is proved to be none, and improvable if one is found. If a limit comes first, the question
+    is open and the exit code is 3.
+
+    A board with empty cells needs --perfect.
+
+    Examples:
+        e2exact rigidity cas-437 --radius 0 --time-limit 60
+        e2exact rigidity cas-437 --radius 0 --per-component
+    """
     from e2exact.cli import answers, sentences
 
     scope: dict[str, Any] = {
@@ -206,7 +274,16 @@ def solve(
     max_breaks: MaxBreaksOption = None,
     proof: ProofOption = None,
 ) -> None:
-    """Find a perfect board or block, or prove that there is none."""
+    """Find a perfect board or block, or prove that there is none.
+
+    This starts from an empty board: only the pieces and the clues of the input are used. It fills
+    the whole board unless you name a region. The whole of Eternity II is far out of reach. If a
+    limit comes first, the exit code is 3.
+
+    Examples:
+        e2exact solve official --block 0,0,4,4
+        e2exact solve official --top 1 --method sat
+    """
     from e2exact.cli import answers
 
     chosen = region.build() or e2exact.Region()
@@ -248,10 +325,23 @@ def count(
     clues: CluesOption = "keep",
     max_breaks: MaxBreaksOption = None,
     listed: Annotated[
-        bool, Option("--list", help="Also list them; -o FILE.txt saves links.")
+        bool, Option("--list", help="Also list the fillings. -o FILE.txt saves them all as links.")
     ] = False,
 ) -> None:
-    """Count the perfect fillings of a puzzle or a block, or those within a budget."""
+    """Count the perfect fillings of a puzzle or a block.
+
+    This starts from an empty board: only the pieces and the clues of the input are used. It fills
+    the whole board unless you name a region. With --max-breaks it also counts fillings that have
+    breaks. Turns of the whole board, identical pieces and the rotations of a symmetric piece all
+    count as different.
+
+    Only the methods search and cover can count. If a limit comes first, it gives the number found
+    so far and exits with 3.
+
+    Examples:
+        e2exact count official --block 0,0,2,2
+        e2exact count official --block 0,0,1,2 --list
+    """
     from e2exact.cli import answers
     from e2exact.cli.lists import BoardList
     from e2exact.perfect import from_scratch
@@ -336,6 +426,3 @@ def _note_if_placed(board: "Board", region: "Region") -> None:
     whole = len(region.on(board)) == board.placed == board.puzzle.size
     if board.placed > len(board.puzzle.clues) and not whole:
         note("note: only the pieces and clues are used; to keep the board, use band --perfect")
-
-
-COMMANDS = (band, rigidity, solve, count)

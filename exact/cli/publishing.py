@@ -17,14 +17,33 @@ from e2exact.cli.options import (
     ReadOptions,
 )
 from e2exact.cli.output import BAD_INPUT, note
+from e2exact.cli.reference import OUTPUT
 
 
 def certify(
-    result: Annotated[str, Argument(metavar="RESULT", help="A saved .json file.")],
-    folder: Annotated[Path, Option("--output", "-o", metavar="FOLDER", help="Made if need be.")],
+    result: Annotated[
+        str, Argument(metavar="RESULT", help="A .json file that a command saved with -o.")
+    ],
+    folder: Annotated[
+        Path,
+        Option(
+            "--output",
+            "-o",
+            metavar="FOLDER",
+            help="Write into this folder, which is made if need be. This option is required.",
+            rich_help_panel=OUTPUT,
+        ),
+    ],
     as_json: JsonOption = False,
 ) -> None:
-    """Audit a result, and write a folder with which a stranger can check its claim."""
+    """Write a folder with which anyone can check a result.
+
+    This audits a saved result, and writes it into a folder together with a stand-alone checker and
+    a README that says how to run it. Whoever checks it need not install e2exact.
+
+    Examples:
+        e2exact certify best.json -o claim
+    """
 
     def work() -> Answer:
         names = [path.name for path in e2exact.certify_folder(result, folder)]
@@ -40,12 +59,27 @@ def report(
     limits: LimitOptions,
     folder: Annotated[
         Path | None,
-        Option("--output", "-o", metavar="FOLDER", help="For the pages, pictures and results."),
+        Option(
+            "--output",
+            "-o",
+            metavar="FOLDER",
+            help="Write the pages, the pictures and the results into this folder. Without it, "
+            "the report is printed as Markdown.",
+            rich_help_panel=OUTPUT,
+        ),
     ] = None,
     clues: CluesOption = "keep",
     as_json: JsonOption = False,
 ) -> None:
-    """Prove all that time allows about a board, on pages to post. Default time: 120 s."""
+    """Prove all that time allows about a board, on pages to post.
+
+    This tries the bands along each side and the cells near the breaks, and checks each result
+    again. It writes one HTML page, plain text for a mailing list, and Markdown. It runs for at most
+    120 s unless you give a limit.
+
+    Examples:
+        e2exact report cas-437 --time-limit 30 -o report
+    """
     from e2exact.board.clues import pin_clues
     from e2exact.checking.folders import HTML_PAGE, MARKDOWN_PAGE, TEXT_PAGE
     from e2exact.checking.report import report_on
@@ -76,6 +110,3 @@ def report(
         return Answer(found.to_json(), lines, better, code)
 
     Invocation(OutputOptions(as_json=as_json), watches_clock=True, saved_in=folder).run(work)
-
-
-COMMANDS = (certify, report)

@@ -42,12 +42,26 @@ def rank(
     keep: Annotated[
         int | None,
         Option(
-            metavar="N", help="Drop what cannot beat the N best. Default: 10, without a target."
+            metavar="N",
+            help="Drop a board once it is proved unable to beat the N best. Default: 10, or no "
+            "such limit with --target.",
         ),
     ] = None,
     clues: CluesOption = "keep",
 ) -> None:
-    """Find which of many boards, full or partial, end best. Default time: 60 s."""
+    """Find which of many boards can be finished best.
+
+    This refills a region of each board as band does, and spends its time on the boards that may
+    still come out on top. The boards may be full or partial. With --json or -o FILE.jsonl it gives
+    one result for each board, the best first.
+
+    The time limit is for all boards together: by default 60 s, or 50 ms for each board if that is
+    more. The only method is search.
+
+    Examples:
+        e2exact rank cas-437 beam-466 --bottom 2
+        e2exact rank boards.txt --top 3 --keep 5 -o ranked.jsonl
+    """
     from e2exact.ranking.command import rank_boards
     from e2exact.ranking.entering import Question
 
@@ -99,6 +113,3 @@ def rank(
 
 def _lines(ranking: "e2exact.Ranking") -> Iterator[bytes]:
     return (json.dumps(board.to_json()).encode() + b"\n" for board in ranking)
-
-
-COMMANDS = (rank,)

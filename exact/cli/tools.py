@@ -19,11 +19,21 @@ from e2exact.cli.options import (
 
 def diff(
     first: BoardArgument,
-    second: Annotated[str, Argument(metavar="OTHER", help="A board of the same puzzle.")],
+    second: Annotated[
+        str,
+        Argument(metavar="OTHER", help="Another board of the same puzzle, given in the same way."),
+    ],
     read: ReadOptions,
     out: OutputOptions,
 ) -> None:
-    """Show what differs between two boards: the changed cells, and the cycles of pieces."""
+    """Show what differs between two boards.
+
+    This draws the cells that changed, and lists the cycles in which the pieces moved. -o saves the
+    picture as .svg or .png, or the answer as .json.
+
+    Examples:
+        e2exact diff cas-437 best.json
+    """
     invocation = Invocation(out, [first, second, *read.files], "picture")
 
     def work() -> Answer:
@@ -39,10 +49,19 @@ def moves(
     limits: LimitOptions,
     read: ReadOptions,
     out: OutputOptions,
-    length: Annotated[int, Option(metavar="N", help="The longest cycle, from 2 to 5 cells.")] = 3,
+    length: Annotated[
+        int, Option(metavar="N", help="Try cycles of up to N cells, from 2 to 5. Default: 3.")
+    ] = 3,
     clues: CluesOption = "keep",
 ) -> None:
-    """Count the rotations, swaps and short cycles of a board by the score that they give."""
+    """Count a board's small moves by the score that they give.
+
+    A move turns one piece, swaps two, or passes the pieces of a few cells round in a cycle. If some
+    move raises the score, the board after the best one is given.
+
+    Examples:
+        e2exact moves cas-437
+    """
     invocation = Invocation(out, [board, *read.files], watches_clock=True)
     loaded = read.load(board)
 
@@ -64,7 +83,15 @@ def domains(
     out: OutputOptions,
     clues: CluesOption = "keep",
 ) -> None:
-    """Show what a partial board still allows in each cell, for a perfect completion."""
+    """Show which pieces each empty cell still allows.
+
+    This removes the placements that cannot be part of a perfect completion, and draws how many are
+    left in each cell. A region that you name is emptied first. -o saves the picture as .svg or
+    .png, or the answer as .json.
+
+    Examples:
+        e2exact domains cas-437 --bottom 1
+    """
     invocation = Invocation(out, [board, *read.files], "picture", watches_clock=True)
     loaded = read.load(board)
 
@@ -76,6 +103,3 @@ def domains(
         return Answer(found.to_json(), lines, code=code, draw=found.picture.save)
 
     invocation.run(work)
-
-
-COMMANDS = (diff, moves, domains)
