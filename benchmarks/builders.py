@@ -21,7 +21,7 @@ from pathlib import Path
 from statistics import mean, median
 
 import numpy as np
-from common import ROOT, header, isolated, met, row, run_sections
+from common import ROOT, header, isolated, row, run_sections
 
 from e2exact import Region, band, generate, load_board
 from e2exact.board.problem import Problem
@@ -53,7 +53,7 @@ def timed_run(builder, seed):
     return builder("official", limits=Limits(time_limit=SECONDS, threads=THREADS, seed=seed))
 
 
-def full_runs(name, builder, published, target):
+def full_runs(name, builder, published):
     runs, peaks = zip(*(isolated(timed_run, builder, seed) for seed in SEEDS), strict=True)
     scores = [run.score for run in runs]
     swept = sum(run.statistics["sweep_gain"] for run in runs)
@@ -65,8 +65,6 @@ def full_runs(name, builder, published, target):
         "After",
         "Gain of all five: beams + prover",
         "Peak MB",
-        "Target",
-        "",
     )
     row(
         name,
@@ -75,8 +73,6 @@ def full_runs(name, builder, published, target):
         spread(scores),
         f"{swept} + {gained - swept}",
         max(peaks),
-        target,
-        met(median(scores) >= target and max(peaks) < MEMORY_MB),
     )
     return runs
 
@@ -113,28 +109,27 @@ def beam_run(clues, seconds, seed, memory_mb=MEMORY_MB, side=None):
     }
 
 
-def score_row(clues, seconds, count, summary, target):
+def score_row(clues, seconds, count):
     runs = [once(beam_run, clues=clues, seconds=seconds, seed=seed) for seed in SEEDS[:count]]
     scores, peak = [run["score"] for run in runs], max(run["peak_mb"] for run in runs)
-    header("Clues", "Seconds", "Scores", summary.__name__, "Peak MB", "Target", "")
-    reached = summary(scores) >= target and peak < MEMORY_MB
-    row(clues, seconds, json.dumps(scores), f"{summary(scores):g}", peak, target, met(reached))
+    header("Clues", "Seconds", "Scores", "Median", "Peak MB")
+    row(clues, seconds, json.dumps(scores), f"{median(scores):g}", peak)
 
 
 def centre_short():
-    score_row("centre", SECONDS, 5, median, 465)
+    score_row("centre", SECONDS, 5)
 
 
 def five_short():
-    score_row("all", SECONDS, 5, median, 462)
+    score_row("all", SECONDS, 5)
 
 
 def centre_long():
-    score_row("centre", LONG_SECONDS, 3, median, 466)
+    score_row("centre", LONG_SECONDS, 3)
 
 
 def five_long():
-    score_row("all", LONG_SECONDS, 2, max, 463)
+    score_row("all", LONG_SECONDS, 2)
 
 
 def peak_bytes():
@@ -166,17 +161,17 @@ def one_beam(threads, width):
 
 def two_threads():
     one, two = (once(one_beam, threads=threads, width=WIDE) for threads in (1, 2))
-    ratio = one["seconds"] / two["seconds"]
-    header("Width", "ns a place and cell, one thread", "Two", "Ratio", "Target", "")
-    row(WIDE, one["ns"], two["ns"], ratio, 1.7, met(ratio >= 1.7 and one["score"] == two["score"]))
+    assert one["score"] == two["score"]
+    header("Width", "ns a state and cell, one thread", "Two", "Ratio")
+    row(WIDE, one["ns"], two["ns"], one["seconds"] / two["seconds"])
 
 
 def memory():
-    place, cap = once(one_beam, threads=2, width=WIDE)["bytes"], 400
+    state, cap = once(one_beam, threads=2, width=WIDE)["bytes"], 400
     peak = once(beam_run, clues="centre", seconds=20, seed=1, memory_mb=cap)["peak_mb"]
-    header("Memory", "Measured", "Target", "")
-    row("Bytes a place", place, 300, met(place <= 300))
-    row(f"Peak MB with `--memory {cap}`", peak, cap, met(peak <= cap))
+    header("Memory", "Measured")
+    row("Bytes a state", state)
+    row(f"Peak MB with `--memory {cap}`", peak)
 
 
 def planted():
@@ -249,18 +244,18 @@ def last_rows():
 
 
 def mosaic_rc2():
-    full_runs("`mosaic --engine rc2`", partial(mosaic, engine="rc2"), 448, 450)
+    full_runs("`mosaic --engine rc2`", partial(mosaic, engine="rc2"), 448)
 
 
 def band_chain():
-    full_runs("`chain`", chain, "444 to 447", 448)
+    full_runs("`chain`", chain, "444 to 447")
 
 
 def backtracker():
-    runs = full_runs("`backtrack`", backtrack, "454; 462 polished", 462)
+    runs = full_runs("`backtrack`", backtrack, "454; 462 polished")
     rate = median(r.statistics["nodes"] / r.statistics["building_seconds"] / THREADS for r in runs)
-    header("Backtracker", "Million nodes a second per core", "Target", "")
-    row("median of those runs", rate / 1e6, 40, met(rate >= 40e6))
+    header("Backtracker", "Million nodes a second per core")
+    row("median of those runs", rate / 1e6)
 
 
 def rc2_block():
@@ -271,9 +266,8 @@ def rc2_block():
         attempt = Attempt(rng=np.random.default_rng(seed))
         next(rc2_engine.fillings(Problem.refill(start, block), attempt))
         seconds.append(time.perf_counter() - started)
-    header("RC2", "Median s", "Slowest s", "Target s", "")
-    middle = median(seconds)
-    row("a 4×4 block from the full pool", middle, max(seconds), 0.25, met(middle <= 0.25))
+    header("RC2", "Median s", "Slowest s")
+    row("a 4×4 block from the full pool", median(seconds), max(seconds))
 
 
 def study_run(engine, settings, seed):

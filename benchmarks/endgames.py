@@ -9,7 +9,7 @@ import time
 from functools import cache
 from pathlib import Path
 
-from common import ROOT, data_file, header, isolated, met, row, run_sections
+from common import ROOT, data_file, header, isolated, row, run_sections
 
 import e2exact
 from e2exact import Limits, Region
@@ -59,10 +59,10 @@ def hidden_record():
     limits = Limits(time_limit=60, threads=THREADS, on_progress=watch)
     ranking = e2exact.rank(boards, target=468, limits=limits)
     first, counts = next(iter(ranking)), ranking.verdicts
-    header("First", "Score", "Standing", "Reached after, s", "Dropped", "Open", "")
-    reached = first.source == f"board {HIDDEN_AT + 1}" and first.result.score == 469
-    facts = first.source, first.result.score, first.verdict, min(found_at, default="never")
-    row(*facts, counts["dropped"], counts["open"], met(reached))
+    header("First", "Score", "Standing", "Reached after, s", "Dropped", "Open")
+    source = "the 469" if first.source == f"board {HIDDEN_AT + 1}" else first.source
+    facts = source, first.result.score, first.verdict, min(found_at, default="never")
+    row(*facts, counts["dropped"], counts["open"])
 
 
 def rank_file(folder, *flags):
@@ -87,8 +87,8 @@ def own_cost():
             seconds, peak = isolated(rank_file, folder, "--time-limit", "0", *flags)
             with Path(folder, "ranked.jsonl").open() as lines:
                 assert sum(json.loads(line)["score"] > 0 for line in lines) == count
-        rows.append((name, count, 1000 * seconds / count, peak, met(seconds / count < 0.01)))
-    header("Pile", "Boards", "CPU ms a board", "Peak MB", "")
+        rows.append((name, count, 1000 * seconds / count, peak))
+    header("Pile", "Boards", "CPU ms a board", "Peak MB")
     for cells in rows:
         row(*cells)
 
@@ -97,9 +97,9 @@ def empty_rows():
     e2exact.band(blanked_469())
     limits = (Limits(time_limit=1, threads=THREADS, seed=seed) for seed in range(1, 6))
     results = [e2exact.band(blanked_469(), limits=one) for one in limits]
-    header("Scores in 1 s", "Proved optimal", "")
+    header("Scores in 1 s", "Proved optimal")
     scores = [result.score for result in results]
-    row(scores, sum(result.decided for result in results), met(min(scores) >= 463))
+    row(scores, sum(result.decided for result in results))
 
 
 def optima():

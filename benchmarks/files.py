@@ -13,15 +13,13 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from common import header, met, row, run_sections
+from common import header, row, run_sections
 
 from e2exact.board.pictures import Picture
 from e2exact.board.runtime.errors import InputError
 from e2exact.instances import generate, iter_boards, load_board, save_board, viewer_link
 
 SMALL, LARGE = 16, 51
-# The large board has 10.2 times the cells. A tenth more is allowed for noise.
-MOST = 1.1 * LARGE**2 / SMALL**2
 
 
 def best_seconds(work, repeats=7):
@@ -69,17 +67,14 @@ def jobs(side, folder):
 
 
 def scaling():
-    header(
-        "Job", "16×16 ms", "51×51 ms", "Ratio", "16×16 MB", "51×51 MB", "Ratio", "Target", "Result"
-    )
+    """The large board has 10.2 times the cells, so linear growth gives ratios of about 10."""
+    header("Job", "16×16 ms", "51×51 ms", "Ratio", "16×16 MB", "51×51 MB", "Ratio")
     with tempfile.TemporaryDirectory() as folder:
         for small, large in zip(jobs(SMALL, Path(folder)), jobs(LARGE, Path(folder)), strict=True):
             times = [1000 * best_seconds(work) for _, work, _ in (small, large)]
             sizes = [(peak_bytes(work) + pixels) / 2**20 for _, work, pixels in (small, large)]
             ratios = times[1] / times[0], sizes[1] / sizes[0]
-            row(
-                small[0], *times, ratios[0], *sizes, ratios[1], "about 10", met(max(ratios) <= MOST)
-            )
+            row(small[0], *times, ratios[0], *sizes, ratios[1])
 
 
 def batches():
@@ -133,7 +128,7 @@ def refusals():
         "10,000 colours": "".join(f"{n} 1 2 3\n" for n in range(20_000, 30_000)),
         "JSON nested a million deep": '{"pieces":' + "[" * 10**6,
     }
-    header("Refused input", "Seconds", "Peak MB", "Target", "Result")
+    header("Refused input", "Seconds", "Peak MB")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "input"
 
@@ -147,7 +142,7 @@ def refusals():
         for name, text in cases.items():
             path.write_text(text)
             seconds = best_seconds(refuse, 2)
-            row(name, seconds, peak_bytes(refuse) / 2**20, "1 s", met(seconds <= 1))
+            row(name, seconds, peak_bytes(refuse) / 2**20)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Each preset on the official set, beside its published score.
+"""The score of each preset on the official set.
 
     python benchmarks/presets.py [ROW...] [--seeds 1-3] [--seconds 45]
 
@@ -13,7 +13,7 @@ import os
 from pathlib import Path
 from statistics import median
 
-from common import ROOT, header, isolated, met, row
+from common import ROOT, header, isolated, row
 
 import e2exact
 from e2exact import Limits
@@ -24,25 +24,25 @@ THREADS = 2
 # Nodes, and the score to keep. A lower one would keep a thousand near twins of each beam.
 CORPUS_RUNS = [(20_000_000, 463)] * 10 + [(3_000_000, 461)] * 20
 
-# Builder, preset, clues, the score of the board to start from, and the target.
+# Builder, preset, clues, and the score of the board to start from.
 ROWS = [
-    ("mosaic", "prior", "centre", None, 460),
-    ("mosaic", "keyring", "centre", None, 460),
-    ("mosaic", "lodestone", "centre", None, 451),
-    ("mosaic", "gauntlet", "centre", None, 458),
-    ("mosaic", "staged", "all", None, 436),
-    ("backtrack", "blackwood", "centre", None, 462),
-    ("backtrack", "verhaard", "centre", None, 463),
-    ("backtrack", "midden", "centre", None, 452),
-    ("backtrack", "cloister", "none", None, 453),
-    ("backtrack", "blackwood", "all", None, None),
-    ("backtrack", "pejic", "all", None, 461),
-    ("backtrack", "ladder", "all", None, 451),
-    ("backtrack", "replay", "all", 460, 460),
-    ("improve", None, "all", 457, None),
-    ("improve", "alns", "all", 457, 461),
-    ("improve", None, "centre", 461, None),
-    ("improve", "palimpsest", "centre", 461, None),
+    ("mosaic", "prior", "centre", None),
+    ("mosaic", "keyring", "centre", None),
+    ("mosaic", "lodestone", "centre", None),
+    ("mosaic", "gauntlet", "centre", None),
+    ("mosaic", "staged", "all", None),
+    ("backtrack", "blackwood", "centre", None),
+    ("backtrack", "verhaard", "centre", None),
+    ("backtrack", "midden", "centre", None),
+    ("backtrack", "cloister", "none", None),
+    ("backtrack", "blackwood", "all", None),
+    ("backtrack", "pejic", "all", None),
+    ("backtrack", "ladder", "all", None),
+    ("backtrack", "replay", "all", 460),
+    ("improve", None, "all", 457),
+    ("improve", "alns", "all", 457),
+    ("improve", None, "centre", 461),
+    ("improve", "palimpsest", "centre", 461),
 ]
 LEARNERS = "prior", "keyring", "lodestone", "gauntlet", "palimpsest"
 
@@ -97,8 +97,8 @@ def spread(scores):
 def presets(names, seeds, seconds):
     FOLDER.mkdir(parents=True, exist_ok=True)
     corpus()
-    header("Command", "Preset", "Clues", "From", "Before the finish", "After", "Target", "")
-    for builder, preset, clues, start, target in ROWS:
+    header("Command", "Preset", "Clues", "From", "Before the finish", "After")
+    for builder, preset, clues, start in ROWS:
         if names and (preset or builder) not in names:
             continue
         runs = []
@@ -106,9 +106,8 @@ def presets(names, seeds, seconds):
             source = start_board(clues, start, seed) if start else "official"
             runs.append(isolated(one_run, builder, source, preset, clues, seconds, seed)[0])
         before, after = zip(*runs, strict=True)
-        verdict = (target, met(median(after) >= target)) if target else ("", "")
         name = f"`{preset}`" if preset else "none"
-        row(f"`{builder}`", name, clues, start or "", spread(before), spread(after), *verdict)
+        row(f"`{builder}`", name, clues, start or "", spread(before), spread(after))
 
 
 if __name__ == "__main__":

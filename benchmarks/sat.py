@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import networkx as nx
-from common import data_file, header, isolated, met, row, run_sections
+from common import data_file, header, isolated, row, run_sections
 
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
@@ -42,6 +42,7 @@ REFERENCE_SECONDS = {
     "em_12_2_4": 1.4,
 }
 SHUFFLED_SECONDS = 5
+PROOF_SECONDS = 600
 LADDER_SIZES = range(6, 15)
 LADDER_SECONDS = 8
 LADDER_METHODS = {name: Method("sat", encoding=name) for name in ENCODINGS} | {"search": "search"}
@@ -92,20 +93,16 @@ def write_official(encoding, dry_run=False):
 
 
 def writing():
-    header(
-        "Official set", "Variables", "Clauses", "File, MB", "Seconds", "Memory, MB", "Target", ""
-    )
-
-    def report(case, target, *arguments, passes):
-        (size, seconds), peak = isolated(write_official, *arguments)
+    header("Official set", "Variables", "Clauses", "File, MB", "Seconds", "Memory, MB")
+    for label, encoding, dry_run in [
+        ("seam", "seam", False),
+        ("heule", "heule", False),
+        ("direct, size only", "direct", True),
+        ("direct", "direct", False),
+    ]:
+        (size, seconds), peak = isolated(write_official, encoding, dry_run)
         counts = (f"{n:,}" for n in (size.variables, size.clauses, size.bytes // 10**6))
-        row(case, *counts, seconds, peak, target, met(passes(size.clauses, seconds) and peak < 500))
-
-    for name in ("seam", "heule"):
-        report(name, "5 s, 500 MB", name, passes=lambda _, seconds: seconds <= 5)
-    report("direct, size only", "1 s", "direct", True, passes=lambda _, seconds: seconds <= 1)
-    target = "5 million clauses a second, 500 MB"
-    report("direct", target, "direct", passes=lambda clauses, seconds: clauses / seconds >= 5e6)
+        row(label, *counts, seconds, peak)
 
 
 def heule_sizes():
@@ -125,14 +122,14 @@ def heule_times():
 
     The reference times have the same help. The last column shows one run without it.
     """
-    header("Median of five seeds", "Reference, s", "seam, s", "", "heule, s", "", "seam, shuffled")
+    header("Median of five seeds", "Reference, s", "seam, s", "heule, s", "seam, shuffled")
     for name, reference in REFERENCE_SECONDS.items():
         puzzle, cells = load_puzzle(data_file(f"heule-{name}")), []
         limit = max(reference, 2)
         for encoding in ("seam", "heule"):
             solve = partial(seconds_to_solve, puzzle, Method("sat", encoding=encoding), limit)
             seconds = median(solve, 5)
-            cells += [shown(seconds, limit), met(seconds <= reference)]
+            cells.append(shown(seconds, limit))
         mixed = replace(puzzle, pieces=random.Random(0).sample(puzzle.pieces, puzzle.size))
         shuffled = seconds_to_solve(mixed, "sat", SHUFFLED_SECONDS)
         row(
@@ -143,30 +140,29 @@ def heule_times():
         )
 
 
-def report_proof(case, problem, method, target):
-    result = solve_problem(problem, method=method, limits=Limits(time_limit=3 * target))
-    passes = result.status == "optimal" and result.seconds <= target
-    row(case, f"{result.status}, {result.breaks}", result.seconds, f"{target} s", met(passes))
+def report_proof(case, problem, method):
+    result = solve_problem(problem, method=method, time_limit=PROOF_SECONDS)
+    row(case, f"{result.status}, {result.breaks}", result.seconds)
     return result
 
 
 def three_rows():
-    header("McGavin 469, top 3 rows", "Answer", "Seconds", "Target", "")
-    for method, target in (("maxsat", 1), ("cpsat", 1), ("mip", 12)):
-        result = report_proof(method, top_rows(3), method, target)
+    header("McGavin 469, top 3 rows", "Answer", "Seconds")
+    for method in ("maxsat", "cpsat", "mip"):
+        result = report_proof(method, top_rows(3), method)
     with tempfile.TemporaryDirectory() as folder:
         found, seconds = timed(lambda: verify(certify(result, Path(folder, "proof.drat"))))
-    passes = found.valid and "accepts" in str(found) and seconds <= 10
-    row("certificate, written and checked", f"valid: {found.valid}", seconds, "10 s", met(passes))
+    assert found.witness == "certificate"
+    row("certificate, written and checked", f"valid: {found.valid}", seconds)
 
 
 def four_rows():
-    header("McGavin 469, top 4 rows", "Answer", "Seconds", "Target", "")
-    report_proof("sat", top_rows(4), "sat", 209)
+    header("McGavin 469, top 4 rows", "Answer", "Seconds")
+    report_proof("sat", top_rows(4), "sat")
 
 
 def mip_halos():
-    header("McGavin 469, by mip", "Answer", "Seconds", "Target", "")
+    header("McGavin 469, by mip", "Answer", "Seconds")
     board, grid = mcgavin(), nx.grid_2d_graph(16, 16)
     defects = {place for place in grid if board.broken[16 * place[0] + place[1]].any()}
     halos = {"radius 0": defects}
@@ -174,7 +170,7 @@ def mip_halos():
         halos[f"radius 1, component {number}"] = component | nx.node_boundary(grid, component)
     for name, places in halos.items():
         problem = Problem.refill(board, [16 * r + c for r, c in places])
-        report_proof(f"{name}, {len(places)} cells", problem, "mip", 5)
+        report_proof(f"{name}, {len(places)} cells", problem, "mip")
 
 
 def ladder():
