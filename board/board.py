@@ -68,7 +68,26 @@ class Scored:
 
 @dataclass(frozen=True, repr=False)
 class Board(Scored):
-    """`placements[cell]` is piece × 4 + rotation, or EMPTY. An illegal board cannot be made."""
+    """A full or partial board. An illegal board cannot be made. It displays itself in Jupyter.
+
+    Attributes:
+        puzzle: The `Puzzle` whose pieces these are.
+        placements: For each cell, piece × 4 + rotation, or −1 if the cell is empty.
+        score: The number of seams that match.
+        max_score: The number of seams.
+        breaks: The number of seams whose two colours differ.
+        placed: The number of cells that hold a piece.
+        unplaced_pieces: The pieces that are not on the board.
+        edges: An array with the four colours of each cell. An empty cell is all rim.
+        board_edges: The viewer's four letters for each cell, or None past 25 colours.
+        url: A link that shows the board in the viewer, or None past 25 colours.
+
+    Methods:
+        empty: Make the board of a puzzle with no piece on it.
+        breaks_touching: Count the breaks on seams that touch at least one of the cells.
+        with_placements: Return a copy in which these cells have these placements.
+        save: Write the board in the format of the extension, and return notes on what that lost.
+    """
 
     puzzle: Puzzle
     placements: tuple[int, ...]

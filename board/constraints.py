@@ -20,7 +20,13 @@ _NAMED = 6
 
 
 class Ban(NamedTuple):
-    """A piece (from 0) that must not lie in a cell: with this rotation, or with any."""
+    """A piece that must not lie in a cell.
+
+    Attributes:
+        cell: The cell, as row × width + column.
+        piece: The piece, counted from 0.
+        rotation: The one rotation that is banned, or None to ban all four.
+    """
 
     cell: int
     piece: int

@@ -30,13 +30,29 @@ _BYTES_AN_OPTION = 500  # in an exact cover, or in a graph of networkx
 class Problem:
     """Fill the free `cells` from the `pool`, with the fewest breaks on seams that touch them.
 
-    `board` is the board as it stands. Its other cells are frozen, and a side that faces a frozen
-    empty cell is open: it costs nothing. The puzzle's clues are pinned, so they are on the board
-    and not free. With `max_breaks`, only fillings with at most that many breaks count.
+    The other cells are frozen. A side that faces a frozen empty cell is open: it costs nothing. The
+    puzzle's clues are pinned, so they are on the board and not free. A *filling* is a placement for
+    each free cell, in the order of `cells`.
 
-    A filling must keep the `pins` and the `bans`. `target` is for `aiming_at` to set.
+    Attributes:
+        board: The board as it stands.
+        cells: The free cells.
+        pool: The pieces that may be used.
+        max_breaks: If it is set, only fillings with at most this many breaks count.
+        pins: The `Clue`s that a filling must keep.
+        bans: The `Ban`s that a filling must keep.
+        target: Leave this for `aiming_at` to set.
+        puzzle: The board's `Puzzle`.
+        pinned: The cells of the clues.
+        breaks_before: The board's breaks at the free cells, or None if one of those is empty.
 
-    A *filling* is a placement for each free cell, in the order of `cells`.
+    Methods:
+        refill: Make the problem that frees these cells, except for clues. The pool is their pieces
+            and all that are not on the board.
+        constrained: Return the problem with these pins and bans too, except those that a frozen
+            piece already keeps.
+        aiming_at: Return the problem in which the whole board must also score at least this much.
+        to_json: Return the fields that describe the problem in a saved result.
     """
 
     board: Board

@@ -50,7 +50,14 @@ def check_size(width: int, height: int) -> None:
 
 
 class Clue(NamedTuple):
-    """A piece (from 0) that must lie in a cell with a given rotation."""
+    """A piece that must lie in a cell with a given rotation. A pin is a `Clue` too.
+
+    Attributes:
+        cell: The cell, as row × width + column.
+        piece: The piece, counted from 0.
+        rotation: The number of clockwise quarter turns.
+        placement: The piece and its rotation as one number, piece × 4 + rotation.
+    """
 
     cell: int
     piece: int
@@ -76,10 +83,23 @@ class Provenance(NamedTuple):
 
 @dataclass(frozen=True)
 class Puzzle:
-    """Pieces keep the input's own colour numbers, except that the rim is always 0.
+    """A set of pieces, the size of their board, and any clues.
 
-    `official` says that the pieces are Eternity II's, in its numbering and rotations, whatever
-    their colours are called. `motifs_order` is the viewer's name for that colouring, if it has one.
+    Pieces keep the input's own colour numbers, except that the rim is always 0.
+
+    Attributes:
+        width: The number of columns.
+        height: The number of rows.
+        pieces: Each piece is a tuple of its north, east, south and west colours.
+        clues: A `Clue` for each piece whose place is given.
+        name: The puzzle's name, which may be empty.
+        official: Whether the pieces are Eternity II's, in its numbering and rotations, whatever
+            their colours are called.
+        motifs_order: The viewer's name for that colouring, if it has one.
+        provenance: This is for the readers to set. It carries any doubt about how the input was
+            read; see docs/formats.md#what-is-inferred.
+        size: The number of cells.
+        max_score: The number of seams, which is the score of a perfect board.
     """
 
     width: int

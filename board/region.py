@@ -13,12 +13,22 @@ from e2exact.board.runtime.wording import plural
 
 @dataclass(frozen=True, kw_only=True)
 class Region:
-    """Give one field, or none for the whole board.
+    """The cells to work on. Give one field, or none for the whole board.
 
-    `top`, `bottom`, `left` and `right` are a band's depth. `rows` is (first, last), inclusive,
-    or a `range`. `block` is (row, column, height, width). `cells` lists row × width + column.
-    `frame` is the outer ring. `halo` is a radius round a board's defects, so its cells depend on
-    the board.
+    Attributes:
+        top: A band of this many rows at the top.
+        bottom: A band of this many rows at the bottom.
+        left: A band of this many columns at the left.
+        right: A band of this many columns at the right.
+        rows: The rows `(first, last)`, inclusive. You may also give a `range`.
+        block: The rectangle `(row, column, height, width)`.
+        cells: Any cells, each as row × width + column.
+        frame: If true, the outer ring.
+        halo: The cells within this many steps of a break or an empty cell.
+
+    Methods:
+        on: List the region's cells on this board, in ascending order.
+        select: List them from the puzzle alone. That works for any region but a halo.
     """
 
     top: int | None = None

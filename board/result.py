@@ -28,9 +28,41 @@ Status = Literal["optimal", "infeasible", "bounded", "unknown"]
 class Result:
     """The best board found, and a proven lower bound on the breaks that touch the free cells.
 
-    Status, breaks and score are derived from these two, so they cannot disagree with them.
-    `plan` is the search's order and weights, and `proof` describes a saved certificate.
-    `failure` is the side failure that ended the run, if there was one.
+    The status, the breaks and the score are derived from these two, so they cannot disagree with
+    them. A result displays itself in Jupyter.
+
+    Attributes:
+        status: One of `"optimal"`, `"infeasible"`, `"bounded"` and `"unknown"`; see
+            docs/answers.md#results.
+        decided: Whether the status is optimal or infeasible.
+        board: The best `Board`, or None if none was found.
+        score: That board's score, or None.
+        board_edges: Its letters for the viewer, or None.
+        url: A link that shows it, or None.
+        breaks_before: The input's breaks at the free cells, or None if the region was not full.
+        breaks: The best board's breaks at the free cells, or None.
+        lower_bound: It is proved that no filling has fewer breaks than this.
+        score_bound: No refill scores more. It is None while other cells are empty, or if there is
+            no filling.
+        improved: Whether the region was full, and now has fewer breaks.
+        cells: The free cells.
+        pinned: The cells of the clues that stayed in place.
+        problem: The `Problem` that was solved.
+        method: The name of the method that ran.
+        seconds: The time of solving, without start-up and compilation.
+        interrupted: Whether a signal stopped the run.
+        statistics: The method's own counters. Its contents are not promised.
+        plan: The order and the weights with which the search proved the bound.
+        proof: A description of the saved DRAT certificate, or None.
+
+    Methods:
+        save: Write the result as JSON, which `verify` reads.
+        to_json: Return what `save` writes, as a dictionary.
+        from_json: Read such a dictionary. The board is checked and rescored, but the bound is taken
+            as stated; `verify` checks it.
+
+    Internal:
+        `failure` is the side failure that ended the run, if there was one.
     """
 
     problem: Problem

@@ -19,10 +19,15 @@ from e2exact.board.runtime.stops import with_failure
 
 @dataclass(frozen=True)
 class Method:
-    """A method by name, with the settings that only some methods take.
+    """A method of solving, with the settings that only some methods take.
 
-    `solver` is the back end and `encoding` the CNF encoding of a solver-based method. The search
-    takes a `checkpoint` file, and the address of a Dask `scheduler` (or "local").
+    Attributes:
+        name: One of the names in docs/proofs.md#methods.
+        solver: The back end of `sat`, `maxsat` or `mip`.
+        encoding: The CNF encoding of `sat` or `maxsat`.
+        checkpoint: A file in which the search saves its progress, and from which it resumes; see
+            docs/long-runs.md.
+        scheduler: The address of a Dask cluster to search on, or `"local"` to start one.
     """
 
     name: str = "auto"

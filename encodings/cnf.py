@@ -28,10 +28,15 @@ ENCODINGS = ("direct", "seam", "heule")
 
 @dataclass(frozen=True)
 class Encoding:
-    """A CNF encoding by name, with its options.
+    """A CNF encoding with its options, for `encode`. See docs/sat.md#the-encodings.
 
-    `at_most_one` is pairwise, sequential or commander; the default is pairwise for heule, and
-    otherwise sequential. `forbidden_colours` and `one_to_one` are heule's redundant families.
+    Attributes:
+        name: One of `"direct"`, `"seam"` and `"heule"`.
+        at_most_one: One of `"pairwise"`, `"sequential"` and `"commander"`. The default is pairwise
+            for heule, and otherwise sequential.
+        forbidden_colours: Whether heule has its redundant clauses on the colours that a piece
+            lacks.
+        one_to_one: Whether heule has its redundant clauses that keep a piece in one cell.
     """
 
     name: str = "seam"

@@ -33,11 +33,14 @@ def band(
     limits: Limits | None = None,
     **fields: Unpack[RegionAndLimitFields],
 ) -> Result:
-    """Refill the region with the fewest breaks, and prove that no refill has fewer.
+    """Refill a region with the fewest breaks, and prove that no refill has fewer.
 
-    Without a region, take the band where the breaks are, and use a time limit to go deeper. With
-    `max_breaks`, the result is `infeasible` if every refill has more; with `target`, if none brings
-    the whole board to that score. Only refills that keep the `pins` and `bans` count.
+    Without a region, it takes the band where the breaks are, and uses a time limit to go deeper.
+
+    Args:
+        max_breaks: Accept only refills with at most this many breaks. The result is `infeasible` if
+            there is none. A value of 0 is the command's `--perfect`.
+        target: Accept only refills with which the whole board scores at least this much.
     """
     pinned, chosen, clock = (
         pin_clues(load_board(board), clues),
@@ -90,7 +93,11 @@ def band_problem(
     bans: Iterable[Ban] = (),
     **fields: Unpack[RegionFields],
 ) -> Problem:
-    """The problem that `band` solves, for `solve_problem`, `fillings`, `encode` or `estimate`."""
+    """Return the problem that `band` solves with the same arguments, without solving it.
+
+    You can give it to `solve_problem`, `fillings`, `encode` or `estimate`. As in `band`,
+    `max_breaks` and `target` limit which refills count.
+    """
     pinned = pin_clues(load_board(board), clues)
     problem = Problem.refill(pinned, (region or choose_band(pinned)).on(pinned), max_breaks)
     return problem.constrained(pins, bans).aiming_at(target)

@@ -37,12 +37,27 @@ _TOLERANCE = 1e-4
 
 @dataclass(frozen=True)
 class Decoded:
-    """A checked `board`, which there is exactly when the status is satisfiable.
+    """The answer of `decode`.
 
-    `claim` is the solver's own word. That a formula is unsatisfiable, or a board optimal, is not
-    checked here. With such a claim, `edited` says whether the file differs from what `encode`
-    wrote, so that the claim is not about the puzzle's own problem. In a file that is `cubed`, it
-    may be about some cubes alone. With `all`, `boards` has each distinct filling, the best first.
+    That a formula is unsatisfiable, or a board optimal, is the solver's word and is not checked.
+
+    Attributes:
+        status: One of `"satisfiable"`, `"unsatisfiable"`, `"unknown"` and `"cut-off"`.
+        claim: The solver's own word, or None.
+        edited: With an unchecked claim, whether the file differs from what `encode` wrote. The
+            claim is then not about the puzzle's own problem.
+        board: The checked `Board` if the status is satisfiable, and otherwise None.
+        score: That board's score, or None.
+        breaks: Its breaks on seams that touch a free cell, or None.
+        board_edges: Its letters for the viewer, or None.
+        boards: With `all=True`, each distinct filling, the best first.
+        problem: The `Problem` that the file describes.
+
+    Methods:
+        to_json: Return the answer as a dictionary.
+
+    Internal:
+        In a file that is `cubed`, the claim may be about some cubes alone.
     """
 
     problem: Problem
@@ -125,9 +140,12 @@ class _Foreign(Exception):
 
 @public
 def decode(model: FilePath, output: FilePath, *, all: bool = False) -> Decoded:
-    """Read a solver's `output` (`-` is standard input) for the file `model` that encode wrote.
+    """Turn a solver's answer into a checked board.
 
-    Of several models this takes the last, or with `all` every one.
+    Args:
+        model: The path of the file that `encode` wrote.
+        output: The path of the solver's output, or `"-"` for standard input.
+        all: Take every model in the output, and not just the last.
     """
     source, counts = read_map(model)
     try:

@@ -37,10 +37,24 @@ _TRIAL_SHARE = 0.25  # of an estimate's time, for a real search where the board 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The cost of refuting `budget` breaks: one fewer than the best board known, or the demand.
+    """What it should cost the search to prove that no filling is within a budget.
 
-    If a better board exists, the proof ends sooner. Where the best board known may be far from
-    the optimum, `steps` has the cost of refuting each budget on the way, up to a day's.
+    If a better board exists, the proof ends sooner.
+
+    Attributes:
+        budget: The number of breaks to refute. It is one fewer than the best known board has, or
+            the problem's `max_breaks`.
+        nodes: The likeliest number of nodes.
+        nodes_range: A low and a high figure for the nodes.
+        seconds: The likeliest time.
+        seconds_range: A low and a high figure for the time.
+        threads: The number of threads that the time is for.
+        steps: Where the best known board may be far from the optimum, an `Estimate` for each budget
+            on the way, up to a day's work.
+
+    Methods:
+        reach: Return the highest budget of the `steps` that this time should refute, or None.
+        to_json: Return the estimate as a dictionary.
     """
 
     budget: int
@@ -74,7 +88,15 @@ class Estimate:
 
 @dataclass(frozen=True)
 class RigidityEstimate:
-    """An `Estimate` for each halo of a scope, in `regions`, and their `total`."""
+    """The answer of `estimate_rigidity`.
+
+    Attributes:
+        regions: An `Estimate` for each halo.
+        total: An `Estimate` for all of them together.
+
+    Methods:
+        to_json: Return the estimates as a dictionary.
+    """
 
     board: Board
     scope: Scope
@@ -105,7 +127,10 @@ class RigidityEstimate:
 def estimate(
     problem: Problem, *, limits: Limits | None = None, **fields: Unpack[LimitFields]
 ) -> Estimate:
-    """Plan briefly, sample the plan's tree, and time a little of it. Takes some seconds at most."""
+    """Estimate what the search needs to solve a problem. This takes a few seconds at most.
+
+    It plans briefly, samples the tree of that plan, and times a little of it.
+    """
     clock = Clock(limits)
     clock = clock.part(MAX_SECONDS).unmetered()
     run = Run(problem, Method("search"), clock)

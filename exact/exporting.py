@@ -32,9 +32,27 @@ LARGEST_UNFORCED = 10**9
 
 @dataclass(frozen=True)
 class Encoded:
-    """The size of a model. `bytes` is before compression, and `file` is None after a dry run.
+    """The answer of `encode`: the size of a model, and the meaning of its variables.
 
-    For LP and MPS, `clauses` counts rows. For DLX it counts items, and `variables` options.
+    Attributes:
+        variables: The number of variables. For DLX, it counts options.
+        clauses: The number of clauses. For LP and MPS it counts rows, and for DLX items.
+        bytes: The size of the file before compression.
+        kind: The format, such as `"cnf"`.
+        encoding: The name of the CNF encoding, or None if there is none.
+        max_breaks: The most breaks that the model allows, or None.
+        cells: The free cells.
+        pinned: The cells of the clues that stay in place.
+        file: The file that was written, or None after a dry run.
+        cubes: The number of cubes, or None.
+
+    Methods:
+        variable: Return the variable that puts this piece there: a number, or a name in LP and MPS.
+            Pieces count from 1 here, as in the CSV file. In heule a variable has no rotation, so
+            leave that out, or use `literals`.
+        literals: Return the variables that are all true exactly if the piece lies like this. It
+            works for any encoding, and pieces count from 1.
+        to_json: Return the sizes as a dictionary.
     """
 
     variables: int
@@ -140,13 +158,21 @@ def encode(
     force: bool = False,
     **fields: Unpack[RegionFields],
 ) -> Encoded:
-    """Write the refill of a region, or the whole puzzle, in the format of the path's extension.
+    """Write the refill of a region, or the whole puzzle, as a model for another solver.
 
-    That is .cnf, .wcnf, .lp, .mps or .dlx, and then perhaps .gz, .bz2 or .xz. A CNF allows
-    `max_breaks` breaks, by default none; DLX allows none; the others minimise them. The default
-    encoding is seam.
-    A `Problem` brings its own region, clues and budget. `variables` names a CSV file for the
-    numbering. With `cubes`, the file is iCNF, with that many cubes that part the models.
+    Args:
+        puzzle: A source, or a `Problem`, which brings its own region, clues and budget.
+        path: The file to write. Its extension is `.cnf`, `.icnf`, `.wcnf`, `.lp`, `.mps` or `.dlx`,
+            and then perhaps `.gz`, `.bz2` or `.xz`. Only a dry run needs no path.
+        encoding: A name or an `Encoding`. The default is `"seam"`.
+        max_breaks: The most breaks that a filling may have. A CNF allows none by default, and DLX
+            never allows any. The other formats minimise the breaks.
+        variables: A CSV file to write, which says what each variable means.
+        cubes: Write iCNF with this many cubes. Each model lies in exactly one of them.
+        break_symmetry: Keep only one of the turns of a whole board without clues.
+        legacy_wcnf: Write the older dialect of WCNF, which has a `p wcnf` line.
+        dry_run: Only work out the size, and write nothing.
+        force: Allow a file of more than 1 GB.
     """
     if path is None and not dry_run:
         raise InputError(

@@ -31,7 +31,24 @@ Verdict = Literal["rigid", "no-perfect-refill", "improvable", "open"]
 
 @dataclass(frozen=True)
 class RigidityReport:
-    """One result for each halo of the scope. The verdict is derived from them."""
+    """The answer of `rigidity`: one result for each halo, and the verdict that follows from them.
+
+    Attributes:
+        verdict: One of `"rigid"`, `"no-perfect-refill"`, `"improvable"` and `"open"`; see
+            docs/answers.md#rigidity-reports.
+        regions: A `Result` for each halo.
+        board: The best board found. That is the given one, unless it is improvable.
+        board_before: The given board.
+        perfect: Whether the given board is full and has no break, so there was nothing to prove.
+        seconds: The time of solving, for all halos together.
+        interrupted: Whether a signal stopped the run.
+
+    Methods:
+        verdict_at: Return the verdict on the halos of one radius.
+        save: Write the report as JSON, which `verify` reads.
+        to_json: Return what `save` writes, as a dictionary. Its `scope` says what was asked.
+        from_json: Read such a dictionary. Boards are rescored, but bounds are taken as stated.
+    """
 
     board_before: Board
     scope: Scope
@@ -153,11 +170,17 @@ def rigidity(
     limits: Limits | None = None,
     **fields: Unpack[LimitFields],
 ) -> RigidityReport:
-    """Decide the halos of one radius, or of each in (first, last); by default 1, or 0 if cells
-    are empty.
+    """Decide whether a refill of the cells near the breaks scores higher.
 
-    With `perfect`, ask only whether a halo has a refill without a break. The empty cells of a
-    partial board then count as defect cells. Components are numbered from 0, in reading order.
+    Args:
+        radius: How far the halo reaches from the defect cells, as a number or as `(first, last)`.
+            The default is 1, or 0 if cells are empty.
+        metric: With `"manhattan"` a step goes to a side, and with `"chebyshev"` also to a corner.
+        per_component: Take one halo for each component, in place of one joint halo.
+        component: Take only the halo of this component. They count from 0, in reading order.
+        keep_frame: Leave the outer ring of the board as it is.
+        perfect: Ask only whether a halo has a refill without a break. The empty cells of a partial
+            board then count as defect cells.
     """
     pinned = pin_clues(load_board(board), clues)
     scope = Scope(_radii(pinned, radius), metric, per_component, component, keep_frame, perfect)
@@ -178,7 +201,11 @@ def estimate_rigidity(
     limits: Limits | None = None,
     **fields: Unpack[LimitFields],
 ) -> RigidityEstimate:
-    """What `rigidity` would cost with the search. The halos share a few seconds."""
+    """Estimate what `rigidity` would cost with the search. The halos share a few seconds.
+
+    It takes `radius`, `metric`, `per_component`, `component`, `keep_frame` and `perfect` as
+    `rigidity` does.
+    """
     pinned = pin_clues(load_board(board), clues)
     scope = Scope(_radii(pinned, radius), metric, per_component, component, keep_frame, perfect)
     halos, clock = scope.halos(pinned), Clock(limits).part(MAX_SECONDS)

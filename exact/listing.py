@@ -36,19 +36,33 @@ def fillings(
     limits: Limits | None = None,
     **fields: Unpack[LimitFields],
 ) -> "Listing":
-    """An iterator of boards: every optimal filling, or with the problem's `max_breaks` every one
-    within that, in no order. With `best`, that many of the best, the best first.
+    """List the fillings of a problem as boards, searching only as far as you read.
 
-    Exchanging identical pieces makes no new filling. `method` proves the optimum, where that is
-    needed first; the search lists.
+    It gives every optimal filling. If the problem has `max_breaks`, it gives every filling within
+    that, in no order. With `best`, it gives that many of the best, the best first.
+
+    Exchanging identical pieces makes no new filling. The search makes the list; `method` only
+    proves the optimum, where that is needed first. See docs/endgames.md#listing-fillings.
     """
     return Listing(problem, best, resolve_method(method), Clock(limits))
 
 
 class Listing(Iterator[Board]):
-    """What it says of itself holds at any moment. `by_breaks` counts the boards given so far.
+    """The answer of `fillings`: an iterator of `Board`.
 
-    When it ends, `complete` says whether they are all that were asked for, or a limit came first.
+    Its attributes change as you read it, and what they say holds at any moment.
+
+    Attributes:
+        listed: The number of boards that it has given so far.
+        by_breaks: How many of them have each number of breaks.
+        complete: Whether it has ended with all that were asked for, and not at a limit.
+        unique: Whether just one filling is optimal, or None while that is not known.
+        result: A `Result` with the best board, and the bound that has been proved.
+        problem: The `Problem` whose fillings these are.
+
+    Methods:
+        close: End the listing early, and give its threads back.
+        to_json: Return the result and these figures, as a dictionary.
     """
 
     problem: Problem

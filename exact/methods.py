@@ -43,7 +43,10 @@ def solve_problem(
     limits: Limits | None = None,
     **fields: Unpack[LimitFields],
 ) -> Result:
-    """Minimise the problem's breaks. A limit or Ctrl-C gives the bounds reached so far."""
+    """Find the filling of a problem that has the fewest breaks, and prove it optimal.
+
+    At a limit or Ctrl-C, the result has the bounds that were reached.
+    """
     return run_method(problem, method, Clock(limits))
 
 

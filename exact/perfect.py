@@ -33,9 +33,10 @@ def solve(
     limits: Limits | None = None,
     **fields: Unpack[RegionAndLimitFields],
 ) -> Result:
-    """A perfect board (`optimal`), or a proof that there is none (`infeasible`).
+    """Find a perfect filling of a whole puzzle or of a region, from the pieces and clues alone.
 
-    With `max_breaks`, the best board that has at most that many.
+    The result is `optimal` with such a board, or `infeasible` if it is proved that there is none.
+    With a `max_breaks` above 0, it finds the best board that has at most that many breaks.
     """
     problem = from_scratch(puzzle, region, clues, max_breaks).constrained(pins, bans)
     return solve_problem(problem, method=method, limits=limits)
@@ -54,7 +55,10 @@ def count(
     limits: Limits | None = None,
     **fields: Unpack[RegionAndLimitFields],
 ) -> Count:
-    """Count the fillings with at most `max_breaks`. Turns of the whole board count as different."""
+    """Count the fillings of a whole puzzle or of a region that have at most `max_breaks` breaks.
+
+    Turns of the whole board count as different fillings.
+    """
     chosen = Method(method) if isinstance(method, str) else method
     if chosen.name not in ("auto", "search", "cover") or chosen.solver or chosen.encoding:
         raise InputError(

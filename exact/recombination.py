@@ -21,7 +21,24 @@ from e2exact.solvers.child import ChildLostError, Send, listen
 
 @dataclass(frozen=True)
 class Recombination:
-    """The best mixture found of the `parents`, and a proven bound on any mixture's score."""
+    """The answer of `recombine`: the best mixture found, and a proven bound on any mixture.
+
+    Attributes:
+        status: It is `"optimal"` if the score meets the bound, and otherwise `"bounded"`.
+        board: The best mixture found.
+        score: That board's score.
+        board_edges: Its letters for the viewer, or None past 25 colours.
+        score_before: The score of the best parent.
+        upper_bound: No mixture scores more.
+        parents: The boards that were mixed.
+        solver: The name of the MIP solver.
+        seconds: The time of solving.
+        interrupted: Whether a signal stopped the run.
+
+    Methods:
+        save: Write the answer as JSON, which also serves as a board.
+        to_json: Return what `save` writes, as a dictionary.
+    """
 
     board: Board
     parents: tuple[Board, ...]
@@ -84,10 +101,10 @@ def recombine(
     limits: Limits | None = None,
     **fields: Unpack[LimitFields],
 ) -> Recombination:
-    """Mix boards of one puzzle, using each piece once. A source may hold many boards.
+    """Find the best mixture of several boards of one puzzle, using each piece once.
 
     The answer is in the first board's colours, and pins the clues that all the boards share.
-    `solver` is scip (the default), highs or cbc.
+    `solver` is `"scip"` (the default), `"highs"` or `"cbc"`. See docs/recombine.md.
     """
     loaded = [board for source in each_source(boards) for board in load_boards(source)]
     if not loaded:

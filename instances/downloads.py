@@ -30,7 +30,21 @@ _OTHER_CACHE = "set E2EXACT_DATA to a folder that you can write"
 
 @dataclass(frozen=True)
 class NamedData:
-    """A file at a fixed commit. With `letters_sha256` it has many boards, and this names one."""
+    """A published board or puzzle that is known by name. Its file is taken from a fixed commit.
+
+    Attributes:
+        name: The name that every command accepts.
+        maker: Who made it.
+        url: The address that it is downloaded from.
+        file: Its path in the cache.
+        cached: Whether that file is there, and is whole.
+
+    Methods:
+        to_json: Return these facts as a dictionary.
+
+    Internal:
+        With `letters_sha256` the file has many boards, and that digest names one of them.
+    """
 
     name: str
     maker: str
@@ -168,7 +182,10 @@ def named_data() -> dict[str, NamedData]:
 
 @public
 def fetch(*names: str) -> list[NamedData]:
-    """Download these, unless they are cached. With no name, only list all that there are."""
+    """Download the published boards and puzzles with these `names`, unless they are cached.
+
+    With no name, it downloads nothing, and lists all that there are.
+    """
     known = named_data()
     if unknown := [name for name in names if name not in known]:
         raise InputError(

@@ -31,7 +31,16 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Expectation:
-    """`by_depth` has the partial boards after each cell, which may be too many for a float."""
+    """Owen's estimate of a search. See docs/tools.md#owens-estimate.
+
+    Attributes:
+        by_depth: The expected number of partial boards after each cell. Each is a `Decimal`, since
+            it may be too large for a float. The last is the solutions, and their sum is the nodes.
+
+    Methods:
+        save: Plot `by_depth`, as SVG or PNG.
+        to_json: Return the estimate as a dictionary.
+    """
 
     by_depth: tuple[Decimal, ...]
 

@@ -28,9 +28,21 @@ _CLASSES = ("inner", "side", "corner", "end", "all-rim")
 
 @dataclass(frozen=True, repr=False)
 class Info:
-    """`colour_counts` counts sides, without the rim. Pieces are numbered from 0, as in `Puzzle`.
+    """The answer of `info`. Pieces count from 0, as in `Puzzle`.
 
-    Each of the `obstacles` proves that no perfect board exists. Their absence proves nothing.
+    Attributes:
+        puzzle: The `Puzzle` that is described.
+        piece_classes: The number of pieces in each class, such as corner, side and inner.
+        colour_counts: The number of sides that have each colour, without the rim.
+        frame_colours: The colours of the seams along the frame.
+        inner_colours: The colours of the other seams.
+        identical_pieces: The groups of pieces that look alike.
+        symmetric_pieces: The pieces that look the same in more than one rotation.
+        obstacles: Each of these proves that no perfect board exists. Their absence proves nothing.
+        expected: An `Expectation` if you asked for one, and otherwise None.
+
+    Methods:
+        to_json: Return the facts as a dictionary. Pieces count from 1 there, as people number them.
     """
 
     puzzle: Puzzle
@@ -111,9 +123,9 @@ class Info:
 def info(
     source: Source, *, expected: bool = False, clues: str = "keep", **how: Unpack[ReadArguments]
 ) -> Info:
-    """Facts about the puzzle in `source`, or about that of its first board.
+    """Describe the puzzle in `source`, or that of its first board.
 
-    With `expected`, also Owen's estimate of a search from the clues alone.
+    With `expected`, it adds Owen's estimate of a search from the clues alone.
     """
     puzzle = with_known_clues(load_first(source, **how).board).puzzle
     if clues != "keep":

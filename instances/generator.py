@@ -33,12 +33,19 @@ def generate(
     damage: int = 0,
     clues: int = 0,
 ) -> Board:
-    """A planted board, whose pieces are shuffled and turned. `board.puzzle` gives nothing away.
+    """Make a puzzle of this `width` and `height` that has a perfect board, and return that board.
 
-    Seams along the frame have `frame_colours` colours of their own (with 0, they share the
-    others), and the rest have `colours`; each colour is used about equally often. The defaults
-    scale the official 17 and 5 to the board. `clues` cells become clues. Then, `damage` times, two
-    pieces that are no clues change places and are turned at random, with the rim kept outward.
+    The pieces are shuffled and turned, so the board's `puzzle` gives nothing away. Each colour is
+    used about equally often. By default, the official 17 and 5 colours are scaled to the board.
+
+    Args:
+        colours: The number of colours on the seams that are not along the frame.
+        frame_colours: The number of colours that only the seams along the frame have. With 0, those
+            seams share the other colours.
+        seed: The seed of every random choice.
+        damage: So many times, two pieces that are no clues change places and are turned at random,
+            with the rim kept outward.
+        clues: The number of cells that become clues.
     """
     check_size(width, height)
     scale = sqrt(width * height) / 16

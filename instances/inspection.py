@@ -33,7 +33,20 @@ _CHECKS = {
 
 @dataclass(frozen=True)
 class Score:
-    """`piece_set` says what the pieces were checked against; `own` means nothing but themselves."""
+    """The answer of `score`.
+
+    Attributes:
+        score: The number of seams that match.
+        max_score: The number of seams.
+        placed: The number of cells that hold a piece.
+        piece_set: What the pieces were checked against: `"official"`, `"puzzle"`, or `"own"`, which
+            means nothing but themselves.
+        clues_obeyed: The cells where the board obeys a clue of its own or of the official set.
+        board: The `Board` that was scored.
+
+    Methods:
+        to_json: Return the answer as a dictionary.
+    """
 
     board: Board
     piece_set: Literal["official", "puzzle", "own"]
@@ -89,7 +102,17 @@ class Score:
 
 @dataclass(frozen=True)
 class Conversion:
-    """`notes` say what the format could not hold."""
+    """The answer of `convert`.
+
+    Attributes:
+        format: The name of the format that was written.
+        boards: The number of boards.
+        notes: What the format could not hold.
+        data: The bytes of the file.
+
+    Methods:
+        to_json: Return all but the data, as a dictionary.
+    """
 
     format: str
     boards: int
@@ -128,7 +151,7 @@ def show(
     numbers: bool = False,
     **how: Unpack[ShowArguments],
 ) -> Picture:
-    """A picture of a board, a puzzle, or a saved result or report, with `region` marked as free.
+    """Draw a board, a puzzle, or a saved result or report, with `region` marked as free.
 
     Of many boards, it shows the first. With `numbers`, each piece carries its number.
     """
@@ -159,9 +182,9 @@ def convert(
     to: str | None = None,
     **how: Unpack[ReadArguments],
 ) -> Conversion:
-    """Write `source` in the format `to`, or that of the target's extension.
+    """Write `source` to the file `target`, in the format `to` or in that of the extension.
 
-    Without a target, the bytes are only returned.
+    Without a target, nothing is written, and the bytes are only returned.
     """
     if target is not None:
         check_target(target, to)

@@ -76,9 +76,9 @@ class _Lazy(Sequence[_Item]):
 
 @public
 def load_board(source: Source, **how: Unpack[ReadArguments]) -> Board:
-    """The one board in `source`: a bundled name, a file, FILE#N, a link, or - for standard input.
+    """Read the one board in `source`. `FILE#N` names one board of a file that has many.
 
-    A puzzle gives its empty board, and a saved result its best board.
+    A puzzle gives its empty board, and a saved result gives its best board.
     """
     return load_one(source, **how).board
 
@@ -114,13 +114,13 @@ def _only(source: Source, items: Sequence[_Item]) -> Loaded:
 
 @public
 def load_puzzle(source: Source, **how: Unpack[ReadArguments]) -> Puzzle:
-    """The pieces and clues of `source`."""
+    """Read the pieces and the clues of `source`."""
     return load_board(source, **how).puzzle
 
 
 @public
 def load_boards(source: Source, **how: Unpack[ReadArguments]) -> list[Board]:
-    """Every board in `source`. The first bad one raises."""
+    """Read every board in `source`. The first bad one raises `InputError`."""
     return [item.load().board for item in _items(source, how)]
 
 
@@ -128,9 +128,9 @@ def load_boards(source: Source, **how: Unpack[ReadArguments]) -> list[Board]:
 def iter_boards(
     source: Source, **how: Unpack[ReadArguments]
 ) -> Iterator[tuple[str, Board | InputError]]:
-    """A label and the board, or its error, for each board in `source`.
+    """Yield a label and a board for each board in `source`. A bad board gives its error instead.
 
-    A source that cannot be opened at all raises.
+    Only a source that cannot be opened at all raises.
     """
     return each_board(source, how)
 

@@ -52,7 +52,11 @@ def check_not_input(target: FilePath, *sources: object) -> None:
 
 @public
 def save_board(board: Board, path: FilePath, format: str | None = None) -> list[str]:
-    """Write atomically, in the named format or that of the extension. Returns what was lost."""
+    """Write a board to `path` atomically, and return notes on what the format could not hold.
+
+    The `format` is by default that of the extension. `board` must be a `Board`, and no other
+    source.
+    """
     check_target(path, format)
     _, data, notes = render([board], path, format)
     with atomic_writer(path) as stream:

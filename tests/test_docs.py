@@ -3,14 +3,19 @@ import re
 
 import pytest
 import typer
+import write_reference
 
 import e2exact
 from e2exact.cli.app import app
 from support.shared import ROOT
+from support.surface import documented, has_member
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md")), *sorted(ROOT.glob("notebooks/*.ipynb"))]
 COMMANDS = typer.main.get_command(app).commands
+CLASSES = [name for name in e2exact.__all__ if name[0].isupper()]
+FUNCTIONS = [name for name in e2exact.__all__ if name not in CLASSES]
+PROMISES = documented()
 
 
 def read(path):
@@ -41,20 +46,22 @@ def flags_of(command):
     return {name for name in names if name.startswith("-")}
 
 
+@pytest.mark.parametrize("page", write_reference.PAGES, ids=lambda page: page.name)
+def test_the_generated_reference_is_current(page):
+    is_current = read(page) == write_reference.current_text(page)
+    assert is_current, "run: python scripts/write_reference.py"
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_and_its_flags_are_documented(name):
-    reference = read(DOCS / "commands.md")
-    (row,) = re.findall(rf"^\| `{name} \[?[A-Z].*", reference, flags=re.M)
-    missing = flags_of(COMMANDS[name]) - flags_in(reference)
-    for guide, _ in links(row):
-        if missing:
-            missing -= flags_in(read(DOCS / guide))
-    assert not missing
+    assert name in anchors(DOCS / "commands.md")
+    assert flags_of(COMMANDS[name]) <= flags_in(read(DOCS / "commands.md"))
 
 
-def test_the_reference_names_no_flag_that_does_not_exist():
+@pytest.mark.parametrize("page", ["commands", "answers", "proofs", "endgames", "soundness"])
+def test_the_manual_names_no_flag_that_does_not_exist(page):
     real = {"--help", "--version"}.union(*map(flags_of, COMMANDS.values()))
-    assert flags_in(read(DOCS / "commands.md")) <= real
+    assert flags_in(read(DOCS / f"{page}.md")) <= real
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -65,19 +72,22 @@ def test_relative_links_resolve(page):
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
-def bare_signature(function):
+@pytest.mark.parametrize("name", CLASSES)
+def test_the_members_that_the_api_page_promises_exist(name):
+    public, promised = getattr(e2exact, name), PROMISES[name]
+    assert [member for member in promised.members if not has_member(public, member)] == []
+    if promised.called:
+        assert set(inspect.signature(public).parameters) <= set(promised.members)
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_every_parameter_is_explained(name):
+    """It is explained in the function's docstring, or among those that all functions share."""
+    function = getattr(e2exact, name)
+    assert PROMISES[name].called
+    introduction = read(DOCS / "api.md").partition(write_reference.MARK)[0]
+    shared = re.findall(r"^\| (`.*?`) \|", introduction, flags=re.M)
+    explained = set(re.findall(r"`(\w+)[`(]", " ".join([*shared, function.__doc__])))
+    explained |= set(re.findall(r"^ +(\w+): ", function.__doc__, flags=re.M))
     parameters = inspect.signature(function).parameters.values()
-    bare = inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
-    return str(bare).replace("'", '"')
-
-
-@pytest.mark.parametrize("name", e2exact.__all__)
-def test_the_api_page_has_the_real_signature_or_attributes(name):
-    public = getattr(e2exact, name)
-    pattern = rf"^\| `{name}(\(.*?\))?` \|(.*)"
-    ((signature, description),) = re.findall(pattern, read(DOCS / "api.md"), flags=re.M)
-    if signature or inspect.isfunction(public):
-        assert signature == bare_signature(public)
-    else:
-        promised = set(re.findall(r"`([a-z_]+)[`(]", description))
-        assert promised <= {*dir(public), *getattr(public, "__annotations__", ())}
+    assert {one.name for one in parameters if one.kind != one.VAR_KEYWORD} <= explained

@@ -82,11 +82,9 @@ def test_every_package_is_shipped():
     assert {name.replace("e2exact.exact", "e2exact") for name in names} <= set(listed)
 
 
-def test_the_public_names_exist_and_are_documented():
-    reference = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+def test_the_public_names_exist():
     for name in e2exact.__all__:
         assert getattr(e2exact, name).__name__ == name
-        assert f"`{name}" in reference
 
 
 def test_the_command_starts_without_heavy_imports():

@@ -25,9 +25,22 @@ KINDS = ("svg", "png")
 
 @dataclass(frozen=True, repr=False)
 class Picture:
-    """Displays itself in Jupyter, and prints as text. `free` and `changed` are cells.
+    """A drawing of a board. It displays itself in Jupyter, and prints as text.
 
-    `labels` has (cell, number to write there). A free, empty cell is shaded by its number.
+    Attributes:
+        board: The board that is drawn.
+        free: The cells that are marked as free.
+        changed: The cells that are marked as changed.
+
+    Methods:
+        svg: Return the picture as SVG text.
+        png: Return it as the bytes of a PNG file.
+        text: Return it as text. With `ansi`, it has colours for a terminal.
+        save: Write SVG or PNG, by the extension.
+        to_json: Return what the picture shows, as a dictionary.
+
+    Internal:
+        `labels` has (cell, number to write there). A free, empty cell is shaded by its number.
     """
 
     board: Board

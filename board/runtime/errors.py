@@ -6,7 +6,12 @@ OUT_OF_MEMORY = "this machine's memory ran out; lower --memory"
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line: the `cause`, and then the `cure` if there is one."""
+    """Bad input. This is a `ValueError`, whose message is one line: the cause, and then the cure.
+
+    Attributes:
+        cause: What is wrong.
+        cure: What to do about it. This may be empty.
+    """
 
     def __init__(self, cause: str = "", cure: str = "") -> None:
         super().__init__(f"{cause}; {cure}" if cure else cause)
@@ -19,7 +24,10 @@ class InputError(ValueError):
 
 
 class SoundnessError(RuntimeError):
-    """A method's answer failed the independent check. This is a bug, never the user's fault."""
+    """A method's answer failed the independent check that docs/soundness.md describes.
+
+    This is a `RuntimeError`. It is always a bug in e2exact, and never the user's fault.
+    """
 
 
 class Doubt(str):

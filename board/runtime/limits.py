@@ -25,9 +25,21 @@ _SPENDING = threading.Lock()
 
 @dataclass(frozen=True, kw_only=True)
 class Progress:
-    """A snapshot of a running job. A field is None where the job has nothing to say.
+    """A snapshot of a running job, for `on_progress`.
 
-    A builder gives the `seconds` so far, its beam's `width`, and the `boards` with that `score`.
+    Every attribute but `stage` is None where the job has nothing to say.
+
+    Attributes:
+        stage: What the job is doing, in words.
+        lower_bound: The fewest breaks that are still possible.
+        breaks: The breaks of the best filling so far.
+        score: The best score so far.
+        nodes_per_second: The speed of the search.
+        fraction: The share of this stage that is done, from 0 to 1.
+        seconds_left: A low and a high estimate of the time that is left.
+        seconds: The time so far.
+        width: For a builder, the width of its beam.
+        boards: For a builder, the number of boards that have the best score.
     """
 
     stage: str
@@ -44,9 +56,16 @@ class Progress:
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """`time_limit` is in seconds of solving, and `threads` defaults to all usable cores.
+    """When to stop, and what the work may use.
 
-    `node_limit` caps a search's work instead of its time, so that a run can be repeated exactly.
+    Attributes:
+        time_limit: The most seconds of solving. Start-up and compilation do not count.
+        node_limit: This caps a search's work in place of its time, so that a run can be repeated
+            exactly.
+        threads: The default is every core that the process may use, within a container's quota.
+        seed: The seed of every random choice.
+        memory_mb: This caps the tables. The default is lowered to fit a container's quota.
+        on_progress: A function that is called with a `Progress` from time to time.
     """
 
     time_limit: float | None = None

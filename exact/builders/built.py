@@ -23,7 +23,13 @@ def _version() -> str:
 
 
 class ProvedRegion(NamedTuple):
-    """While the other cells stay as they are, no refill of `cells` has fewer than `breaks`."""
+    """A region of a built board that is proved optimal.
+
+    Attributes:
+        name: The region in words.
+        cells: Its cells.
+        breaks: While the other cells stay as they are, no refill has fewer breaks than this.
+    """
 
     name: str
     cells: tuple[int, ...]
@@ -32,11 +38,30 @@ class ProvedRegion(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Built:
-    """A full board, and the largest regions of it that were proved optimal.
+    """The answer of a builder: a full board, and its largest regions that are proved optimal.
 
-    `score_before` is the score before the exact finish; for `improve`, that of the `start`. With
-    the `seed`, the `settings` are what it takes to run it again. `filled_last` is the band in which
-    the builder's scan ended, where most breaks are. It is None if there is no such band.
+    It displays itself in Jupyter.
+
+    Attributes:
+        board: The best `Board`.
+        score: That board's score.
+        board_edges: Its letters for the viewer, or None past 25 colours.
+        url: A link that shows it, or None past 25 colours.
+        score_before: The score before the exact finish. For `improve`, it is that of the input.
+        filled_last: The `Region` in which the builder's scan ended, where most breaks are. It is
+            None if the scan ended in no band.
+        proved: A `ProvedRegion` for each region that is proved optimal.
+        result: The same as a `Result` for the whole board. Its bound is 0 unless all was proved.
+        method: The builder that ran.
+        seed: The seed of the run.
+        settings: With the seed, these are what it takes to run it again.
+        seconds: The time of building and finishing.
+        interrupted: Whether a signal stopped the run.
+        statistics: The builder's own counters. Its contents are not promised.
+
+    Methods:
+        save: Write the answer as JSON, which `verify` reads.
+        to_json: Return what `save` writes, as a dictionary.
     """
 
     start: Board

@@ -57,10 +57,14 @@ def mosaic(
 ) -> Built:
     """Build a board by a beam search that fills one cell at a time.
 
-    The beam keeps as many of the most promising partial boards as the limits allow. With a larger
-    `block`, given as (height, width), each step fills a whole block exactly. The `engine` rc2 does
-    that with MaxSAT, and its default block is 4×4. `order` is corner, rows, spiral or rings.
-    `reserve` is the per cent of the inner pieces that early cells may not use.
+    The beam keeps as many of the most promising partial boards as the limits allow.
+
+    Args:
+        engine: What fills a block: `"search"`, or `"rc2"`, which is MaxSAT.
+        block: The `(height, width)` of the block that each step fills exactly. The default is one
+            cell, or 4×4 for rc2.
+        order: The order of the cells: `"corner"`, `"rows"`, `"spiral"` or `"rings"`.
+        reserve: The per cent of the inner pieces that early cells may not use.
     """
     long_run = LongRun(keep, keep_in, checkpoint, scheduler)
     strategy = mosaic_strategy(

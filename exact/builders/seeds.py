@@ -24,7 +24,7 @@ def over_seeds(
     limits: Limits | None = None,
     **fields: Unpack[LimitFields],
 ) -> Built:
-    """Call `builder(limits=...)` once for each seed, and return the best run.
+    """Call `builder(limits=...)` once for each of the `seeds`, and return the best run.
 
     Each run has the whole of the limits, with its seed in place of theirs. The answer's
     `statistics["seeds"]` has the `runs`, and the `median`, `min` and `max` of their scores. A

@@ -160,7 +160,10 @@ def improve_strategy(
 def load_preset(
     preset: FilePath | Preset, puzzle: Source, *, corpus: Corpus | None = None, clues: str = "keep"
 ) -> Preset:
-    """Return the preset of this name or file, as a builder would follow it on this puzzle."""
+    """Return the preset of this name or file, as a builder would follow it on this puzzle.
+
+    See docs/presets.md.
+    """
     given = load_as_puzzle(puzzle)
     start = starting_board(given, clues)
     stand_in = given if isinstance(preset, str) and preset == "replay" else None

@@ -37,10 +37,20 @@ def strength(witness: str) -> int:
 
 @dataclass(frozen=True)
 class Verification:
-    """The answer of `verify`.
+    """The answer of `verify`. In a condition, it counts as true only if it is valid.
 
-    `valid` is False if there is a `fault`, and None if the check was stopped before its end.
-    `witness` is the weakest support of any claim.
+    Attributes:
+        valid: True if everything holds, False if there is a fault, and None if the check was
+            stopped before its end.
+        witness: The weakest support of any claim; see docs/checking.md#what-is-still-trusted.
+        fault: What is false, or None.
+        checked: A line for each thing that was checked.
+        not_checked: A line for each thing that was not.
+        seconds: The time of checking.
+        interrupted: Whether a signal stopped the check.
+
+    Methods:
+        to_json: Return the answer as a dictionary.
     """
 
     valid: bool | None

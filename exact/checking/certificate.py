@@ -78,11 +78,15 @@ def check_proof_budget(result: Result) -> None:
 def certify(
     result: Proved, path: FilePath, *, limits: Limits | None = None, **fields: Unpack[LimitFields]
 ) -> Proved:
-    """Write a proof of the result's lower bound, and return the result with its `proof` filled in.
+    """Write a DRAT proof of a result's lower bound, and return the result with its `proof` set.
 
-    A name that ends in .gz, .bz2 or .xz is compressed. A bound of 0 needs no proof. Then, and at a
-    limit or Ctrl-C, no file is written and `proof` stays as it was. The regions of a rigidity
-    report each get a file, numbered from 1 if there are several; one that fails is a warning.
+    A bound of 0 needs no proof. Then, and at a limit or Ctrl-C, no file is written and `proof`
+    stays as it was. The command `certify` is `certify_folder`, and not this function.
+
+    Args:
+        result: A `Result` or a `RigidityReport`. Each region of a report gets its own file,
+            numbered from 1 if there are several. If one of those fails, that is only a warning.
+        path: The file to write. A name that ends in `.gz`, `.bz2` or `.xz` is compressed.
     """
     check_writable(path)
     check_proof_name(path)

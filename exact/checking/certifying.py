@@ -39,10 +39,11 @@ class _DratProof(NamedTuple):
 
 @public
 def certify_folder(result: FilePath | Saveable | Document, folder: FilePath) -> list[Path]:
-    """Write the result, the checker and a README, and any DRAT proof with its CNF.
+    """Write a `folder` with which a stranger can check a `result`, and return the files in it.
 
-    The result is audited first, as by `verify`, and is refused if it states something false. Its
-    bounds and counts are not searched again: that is what the folder is for. Returns the files.
+    It holds the result, the checker and a README, and any DRAT proof with its CNF. The result is
+    audited first, as by `verify`, and is refused if it states something false. Its bounds and
+    counts are not searched again: that is what the folder is for. See docs/checking.md#certify.
     """
     saved = read_saved(result)
     document = next(saved.answers).document

@@ -49,7 +49,18 @@ def capitalised(text: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """A result about one region. `witness` is what `verify` gave it, if there was time."""
+    """What a `Report` says about one region.
+
+    Attributes:
+        text: The claim as a sentence.
+        status: The status of its result.
+        witness: What `verify` confirmed it with, or `"none"` if it was not checked.
+        file: Where its result is saved in the report's folder.
+        result: Its `Result`.
+
+    Methods:
+        to_json: Return the claim as a dictionary.
+    """
 
     region: str
     result: Result

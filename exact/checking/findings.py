@@ -18,7 +18,21 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The `claims` about a `board`, the most important first, and the regions that stay `open`."""
+    """The answer of `report`: what was proved about a board.
+
+    Attributes:
+        name: The board's name.
+        board: The given board, which all claims are about.
+        best: The board with the highest score. That is the given one, unless a refill is better.
+        claims: Each `Claim`, the most important first.
+        seconds: The time that the report took.
+        interrupted: Whether a signal stopped the run.
+
+    Methods:
+        page: Return the page in Markdown. With `files`, it refers to the files that `save` writes.
+        save: Write the pages, with their pictures, the results and the checker.
+        to_json: Return the claims, and the regions that stay open, as a dictionary.
+    """
 
     name: str
     board: Board

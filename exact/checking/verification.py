@@ -34,14 +34,18 @@ def verify(
     limits: Limits | None = None,
     **fields: Unpack[LimitFields],
 ) -> Verification:
-    """Recheck a saved file, a folder of `certify` or `report`, an answer, or its `to_json()`.
+    """Check a result again, by a second witness.
 
-    A lower bound is checked by the witness that you name: the DRAT file `proof`, a `method` that
-    solves the problem again, or with `formal` the verified checker e2verify. If you name none, it
-    is the DRAT proof that the result names, or else the stand-alone checker.
+    If you name no witness, it is the DRAT proof that the result names, or else the stand-alone
+    checker.
 
-    A pool that lacks available pieces proves less than it seems to, so it is rejected unless
-    `partial_pool` allows it.
+    Args:
+        result: A saved file, a folder of `certify` or `report`, an answer, or its `to_json()`.
+        proof: A DRAT file to use as the witness.
+        method: A method that solves the problem again, as the witness.
+        formal: Use the formally verified checker `e2verify` as the witness.
+        partial_pool: Accept a result whose pool lacks available pieces. Such a result proves less
+            than it seems to, so it is rejected by default.
     """
     chosen = _read_method(method)
     proof_path = _read_proof_path(proof)

@@ -44,10 +44,15 @@ def rank(
     limits: Limits | None = None,
     **fields: Unpack[RegionAndLimitFields],
 ) -> Ranking:
-    """Refill the region of each board, full or partial, and order them by their scores.
+    """Refill the region of each board, full or partial, and order the boards by their scores.
 
-    A board is dropped once it is proved unable to reach the `target`, or to beat the `keep` best
-    (10, if there is no target). Without a limit, this takes a minute, or 50 ms a board if more.
+    Without a limit, this takes a minute, or 50 ms a board if that is more. See
+    docs/endgames.md#rank.
+
+    Args:
+        target: Drop a board once it is proved unable to reach this score.
+        keep: Drop a board once it is proved unable to beat this many others. The default is 10 if
+            there is no target.
     """
     rules = in_order(pins, bans)
 

@@ -70,7 +70,19 @@ def _alternatives(texts: list[str]) -> str:
 
 @dataclass(frozen=True)
 class Ranked:
-    """One board. It is `dropped` if its result proves that it cannot reach the ranking's bar."""
+    """One board of a `Ranking`.
+
+    Attributes:
+        source: A label that says where the board came from.
+        verdict: One of `"optimal"`, `"dropped"`, `"open"` and `"error"`. A board is dropped if its
+            result proves that it cannot reach the target, or beat those that are kept. In JSON this
+            is its `standing`.
+        result: The board's `Result`, or None if the board was bad.
+        error: What was wrong with a bad board, or None.
+
+    Methods:
+        to_json: Return the board's line of `rank --json`, as a dictionary.
+    """
 
     source: str
     verdict: Verdict
@@ -91,7 +103,16 @@ class Ranked:
 
 @dataclass(frozen=True, repr=False)
 class Ranking:
-    """Iterate over it for each board as a `Ranked`, the best first."""
+    """The answer of `rank`.
+
+    Iterate over it to get a `Ranked` for each board, the best first. Print it to get the table.
+
+    Attributes:
+        verdicts: How many boards have each verdict.
+        decided: Whether no board is left open.
+        seconds: The time of ranking.
+        interrupted: Whether a signal stopped the run.
+    """
 
     _field: Field
     _bar: Bar

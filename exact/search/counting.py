@@ -26,9 +26,22 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True, repr=False)
 class Count:
-    """Fillings by numbered pieces, with every rotation of a symmetric piece counted.
+    """The answer of `count`.
 
-    `at_least` is how many were found. If a limit came first, `count` is None.
+    Fillings are counted by numbered pieces, and every rotation of a symmetric piece counts.
+
+    Attributes:
+        count: The number of fillings, or None if a limit came first.
+        at_least: The number that were found.
+        decided: Whether the count was finished.
+        problem: The `Problem` whose fillings were counted.
+        seconds: The time of counting.
+        interrupted: Whether a signal stopped the run.
+        statistics: The method's own counters. Its contents are not promised.
+
+    Methods:
+        save: Write the count as JSON, which `verify` reads.
+        to_json: Return what `save` writes, as a dictionary.
     """
 
     problem: Problem

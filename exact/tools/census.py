@@ -32,7 +32,17 @@ _ILLEGAL = -(10**6)
 
 @dataclass(frozen=True)
 class Census:
-    """`counts[kind][score]` moves lead there. `board` is the best of them and of `before`."""
+    """The answer of `moves`.
+
+    Attributes:
+        counts: `counts[kind][score]` is the number of moves of that kind that lead to that score.
+        before: The given board.
+        board: The best board after one move, or the given one if no move gains.
+        complete: Whether every move was tried before a limit came.
+
+    Methods:
+        to_json: Return the answer as a dictionary, which also serves as a board.
+    """
 
     before: Board
     board: Board
@@ -66,9 +76,10 @@ def moves(
     limits: Limits | None = None,
     **fields: Unpack[LimitFields],
 ) -> Census:
-    """Try each rotation, each swap, and each cycle of 3 to `length` cells that have a break.
+    """Try every small change to a board, and count how many lead to each score.
 
-    A swap or a cycle turns its pieces at best. The rim stays outward, and clues stay.
+    It tries each rotation, each swap, and each cycle of 3 to `length` cells that have a break. The
+    pieces of a swap or a cycle take their best rotations. The rim stays outward, and clues stay.
     """
     if not 2 <= length <= max(_KINDS):
         raise InputError(f"cannot count cycles of {length} cells", f"use 2 to {max(_KINDS)}")

@@ -17,9 +17,18 @@ from e2exact.instances.several import on_one_puzzle
 
 @dataclass(frozen=True)
 class Difference:
-    """In a cycle, the first board's piece moves from each cell to the next. The longest is first.
+    """The answer of `diff`.
 
-    `cycle_scores` has the first board's score after each cycle alone.
+    Attributes:
+        scores: The scores of the two boards.
+        changed: The cells that look different.
+        cycles: Lists of cells, the longest first. In each, the first board's piece moves from one
+            cell to the next.
+        cycle_scores: The first board's score after each cycle alone.
+        picture: A `Picture` of the second board, with the cycles marked.
+
+    Methods:
+        to_json: Return the answer as a dictionary.
     """
 
     scores: list[int]
@@ -43,7 +52,11 @@ class Difference:
 
 @public
 def diff(first: Source, second: Source) -> Difference:
-    """Compare two boards of one puzzle by their looks, so identical pieces are interchangeable."""
+    """Say how the pieces must move to turn the source `first` into the source `second`.
+
+    Both must be boards of one puzzle. They are compared by their looks, so identical pieces are
+    interchangeable.
+    """
     before, after = on_one_puzzle([load_board(first), load_board(second)])
     changed = np.flatnonzero((before.edges != after.edges).any(axis=1)).tolist()
     cycles = sorted(_cycles(before, after, changed), key=len, reverse=True)

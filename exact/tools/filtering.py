@@ -23,9 +23,19 @@ from e2exact.instances import Source, load_as_puzzle
 
 @dataclass(frozen=True)
 class Domains:
-    """`placements` has what is left for each cell, with every rotation of a symmetric piece.
+    """The answer of `domains`.
 
-    A `reason` proves that there is no perfect completion. Its absence proves nothing.
+    Attributes:
+        placements: The placements that are left for each cell. Every rotation of a symmetric piece
+            is among them.
+        forced: A `Clue` for each cell that has only one choice left.
+        reason: Why there is no perfect completion, which is then proved. None proves nothing.
+        picture: A `Picture` with the number of candidates in each free cell.
+        problem: The `Problem` that was filtered.
+        complete: Whether the rules ran to their end before a limit came.
+
+    Methods:
+        to_json: Return the answer as a dictionary.
     """
 
     problem: Problem
@@ -78,9 +88,10 @@ def domains(
     limits: Limits | None = None,
     **fields: Unpack[RegionAndLimitFields],
 ) -> Domains:
-    """Filter the empty cells' candidates by arc consistency and Régin's rule, to a fixed point.
+    """Find what a perfect completion may still put in each empty cell.
 
-    The pieces in `region` are lifted first. A board that keeps a break is dead, but its candidates
+    The pieces in `region` are lifted first. The candidates are then filtered by arc consistency and
+    Régin's rule, until neither removes any. A board that keeps a break is dead, but its candidates
     are still those for filling it without another.
     """
     given, clock, reason = pin_clues(load_as_puzzle(board), clues), Clock(limits), None

@@ -85,7 +85,10 @@ def read(content: Content) -> Iterator[FileEntry]:
 
 @public
 def viewer_link(board: Board) -> str | None:
-    """A link that shows `board` in its own letters, or None where the letters run out."""
+    """Return a link that shows the board in its own letters, or None past 25 colours.
+
+    `board` must be a `Board`, and no other source.
+    """
     puzzle = board.puzzle
     if board.board_edges is None:
         return None

@@ -10,6 +10,7 @@ import json
 import re
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import typer
 
@@ -61,26 +62,48 @@ _RUNS = {
 }
 
 
+class Documented(NamedTuple):
+    """What the API's page promises of a name: whether it may be called, and a class's members."""
+
+    called: bool
+    members: list[str]
+
+
+def documented():
+    """Read each public name's section of docs/api.md, since that is what users rely on."""
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    found = {}
+    for section in re.split(r"^#+ ", page, flags=re.M):
+        if heading := re.match(r"(class )?(\w+)\n", section):
+            is_class, name = heading.groups()
+            rows = re.findall(r"^\| `(?:\w+\.)?(\w+)[`(]", section, flags=re.M)
+            found[name] = Documented(f"```text\n{name}(" in section, rows if is_class else [])
+    return found
+
+
 def signatures():
     """Each parameter with its position, if it has one, and its default."""
-    manual = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    promises = documented()
     for name in e2exact.__all__:
         public = getattr(e2exact, name)
         yield f"name {name}"
-        ((called, description),) = re.findall(rf"^\| `{name}(\(.*?\))?` \|(.*)", manual, flags=re.M)
-        if called:
+        if promises[name].called:
             yield from _parameters(name, public)
         if inspect.isclass(public):
             # Our own base classes are not public, but what they derive from is.
             bases = [base for base in public.__mro__ if not base.__module__.startswith("e2exact")]
             yield f"base {name} {bases[0].__name__}"
-            words = re.findall(r"`(?:\w+\.)?([a-z_]+)[`(]", description)
-            given = inspect.signature(public).parameters if called else ()
-            for word in {*words, *given, "to_json"}:
-                if hasattr(public, word) or word in getattr(public, "__dataclass_fields__", ()):
-                    yield f"attribute {name}.{word}"
-                if callable(getattr(public, word, None)):
-                    yield from _parameters(f"{name}.{word}", getattr(public, word))
+            for member in promises[name].members:
+                if has_member(public, member):
+                    yield f"attribute {name}.{member}"
+                if callable(getattr(public, member, None)):
+                    yield from _parameters(f"{name}.{member}", getattr(public, member))
+
+
+def has_member(cls, name):
+    """A field without a default is only annotated, and an error's are set when it is made."""
+    owner = cls() if issubclass(cls, Exception) else cls
+    return hasattr(owner, name) or name in inspect.get_annotations(cls)
 
 
 def _parameters(name, function):

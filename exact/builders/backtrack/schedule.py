@@ -24,11 +24,19 @@ class Schedule:
     """When the backtracker must have used up some colours, and when it may break a seam.
 
     A *depth* counts cells from 0, clues included, in the order of the scan. A *half-edge* is one
-    side of one piece.
+    side of one piece. See docs/builders.md#backtrack.
 
-    `quotas` are points (depth, half-edges): by then, that many half-edges of the `favoured` colours
-    must be placed. Between points the quota runs straight, rounded down. One more break is allowed
-    from each depth in `breaks`. The last `tail_rows` rows are scanned column by column.
+    Attributes:
+        favoured: The colours to use up early.
+        quotas: Points `(depth, half-edges)`: by then, that many half-edges of the favoured colours
+            must be placed. Between points the quota runs straight, rounded down.
+        breaks: One more break is allowed from each of these depths.
+        tail_rows: So many last rows are scanned column by column.
+
+    Methods:
+        load: Read a schedule from a JSON file.
+        save: Write it as JSON.
+        to_json: Return what `save` writes, as a dictionary.
     """
 
     favoured: tuple[int, ...] = ()

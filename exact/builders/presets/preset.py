@@ -20,9 +20,18 @@ _SEE_EXAMPLE = "--preset NAME --print-preset shows a valid one"
 
 @dataclass(frozen=True, kw_only=True)
 class Preset:
-    """A strategy for one `command`: mosaic, backtrack or improve.
+    """A strategy for one builder.
 
-    Each part is off unless it is given. For `backtrack`, give at least a `schedule`.
+    Make one from keywords: its `command`, and the parts that are listed in
+    docs/presets.md#the-parts. The parts are attributes too. Each is off unless it is given. For
+    `backtrack`, give at least a `schedule`.
+
+    Attributes:
+        command: The builder that it is for: `"mosaic"`, `"backtrack"` or `"improve"`.
+
+    Methods:
+        save: Write it as JSON.
+        to_json: Return what `save` writes, as a dictionary.
     """
 
     command: str

@@ -5,7 +5,7 @@ import E2Verify.Program.Fields
 # From a saved file to claims
 
 The theorem speaks of the `Claim` that this file makes, and not of the JSON. So the program prints
-that value, and lists each field that did not go into it. `docs/commands.md` describes the formats.
+that value, and lists each field that did not go into it. `docs/answers.md` describes the formats.
 -/
 
 open Lean (Json)
