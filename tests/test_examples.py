@@ -28,7 +28,7 @@ PAGES = ["README.md", "docs/tutorial.md", "docs/why-fast.md"]
 TOY_SEARCH = ROOT / "docs/pictures/toy_search.py"
 FENCE = re.compile(r"^```(?P<language>\w*)\n(?P<body>.*?)^```$", re.S | re.M)
 TIME = re.compile(r"\b\d[\d.e+-]* (ms|s|seconds?|min|minutes?|h|hours?|days?|years?)\b")
-COLUMNS = 96
+COLUMNS = 88
 SATISFIABLE = 10
 
 
@@ -61,14 +61,17 @@ def run_example(block):
             run_command(line)
 
 
+def wrapped(line):
+    indent = " " * (len(line) - len(line.lstrip()) + 2)
+    return textwrap.fill(
+        line, COLUMNS, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
 def as_shown(output):
     """With links shortened, and long lines wrapped so that a page needs no scrolling."""
     shortened = re.sub(r"(https://\S+?board_edges=)\S+", r"\1…", output)
-    lines = (
-        textwrap.fill(line, COLUMNS, subsequent_indent="  ", break_on_hyphens=False)
-        for line in shortened.splitlines()
-    )
-    return "".join(f"{line}\n" for line in lines)
+    return "".join(f"{wrapped(line)}\n" for line in shortened.splitlines())
 
 
 def without_times(shown):
@@ -80,7 +83,7 @@ def without_times(shown):
 def test_the_examples_run_and_print_what_the_page_shows(name, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     page = (ROOT / name).read_text(encoding="utf-8")
-    stale, compared, lacks_solver = [], 0, False
+    outputs, lacks_solver = [], False
     for block, following in pairwise([*FENCE.finditer(page), None]):
         shows_output = following is not None and following["language"] == "text"
         if block["language"] == "text":
@@ -92,18 +95,17 @@ def test_the_examples_run_and_print_what_the_page_shows(name, tmp_path, monkeypa
         run_example(block)
         output = as_shown(capsys.readouterr().out)
         if shows_output:
-            compared += 1
-            if without_times(output) != without_times(following["body"]):
-                stale.append((following, output))
+            outputs.append((following, output))
 
-    assert compared
+    assert outputs
     if os.environ.get("E2EXACT_REWRITE"):
-        for block, output in reversed(stale):
-            page = page[: block.start("body")] + output + page[block.end("body") :]
+        for shown, output in reversed(outputs):
+            page = page[: shown.start("body")] + output + page[shown.end("body") :]
         (ROOT / name).write_text(page, encoding="utf-8")
     else:
-        shown, printed = [block["body"] for block, _ in stale], [output for _, output in stale]
-        assert "".join(shown) == "".join(printed), "set E2EXACT_REWRITE=1, and reread the prose"
+        for shown, output in outputs:
+            cure = "run this test with E2EXACT_REWRITE=1, and reread the prose"
+            assert without_times(output) == without_times(shown["body"]), cure
     if lacks_solver:
         pytest.skip("the other examples passed, but one needs cadical")
 
