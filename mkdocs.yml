@@ -40,6 +40,7 @@ nav:
   - Start here:
       - Home: index.md
       - Overview and installing: overview.md
+      - Tutorial: tutorial.md
       - Glossary: glossary.md
   - Guides:
       - Prove things about a board: proofs.md
@@ -64,6 +65,7 @@ nav:
       - Python API: api.md
       - Benchmarks: benchmarks.md
   - How it works:
+      - Why the proofs are fast: why-fast.md
       - Why the proofs are sound: soundness.md
       - The stand-alone checker: checker.md
       - The verified checker: formal.md

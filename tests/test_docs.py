@@ -32,9 +32,12 @@ def links(text):
     return [target.partition("#")[::2] for target in targets if ":" not in target]
 
 
+def anchor_of(heading):
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
 def anchors(path):
-    headings = re.findall(r"^#+ (.*)", prose(path), flags=re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    return set(map(anchor_of, re.findall(r"^#+ (.*)", prose(path), flags=re.M)))
 
 
 def flags_in(text):
@@ -54,8 +57,11 @@ def test_the_generated_reference_is_current(page):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_and_its_flags_are_documented(name):
-    assert name in anchors(DOCS / "commands.md")
-    assert flags_of(COMMANDS[name]) <= flags_in(read(DOCS / "commands.md"))
+    """A flag stands in the command's own section, or in a shared group to which that links."""
+    _, *sections = re.split(r"^#+ ", read(DOCS / "commands.md"), flags=re.M)
+    by_anchor = {anchor_of(section.partition("\n")[0]): section for section in sections}
+    linked = [by_anchor[anchor] for _, anchor in links(by_anchor[name])]
+    assert flags_of(COMMANDS[name]) <= flags_in(" ".join([by_anchor[name], *linked]))
 
 
 @pytest.mark.parametrize("page", ["commands", "answers", "proofs", "endgames", "soundness"])
