@@ -17,6 +17,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
+import toy_search as toy
 
 import e2exact
 from e2exact.checking import e2check
@@ -25,7 +26,6 @@ from e2exact.cli.output import LIMIT_REACHED
 from support.shared import ROOT
 
 PAGES = ["README.md", "docs/tutorial.md", "docs/why-fast.md"]
-TOY_SEARCH = ROOT / "docs/pictures/toy_search.py"
 FENCE = re.compile(r"^```(?P<language>\w*)\n(?P<body>.*?)^```$", re.S | re.M)
 TIME = re.compile(r"\b\d[\d.e+-]* (ms|s|seconds?|min|minutes?|h|hours?|days?|years?)\b")
 COLUMNS = 88
@@ -111,9 +111,8 @@ def test_the_examples_run_and_print_what_the_page_shows(name, tmp_path, monkeypa
 
 
 def test_the_prose_on_speed_gives_the_nodes_that_the_toy_searches_count():
-    toy = runpy.run_path(str(TOY_SEARCH))
     prose = FENCE.sub("", (ROOT / "docs/why-fast.md").read_text(encoding="utf-8"))
-    versions = toy["searches"](toy["example"](), toy["BUDGET"]).values()
+    versions = toy.searches(toy.example(), toy.BUDGET).values()
     *stated, last = (f"{sum(search.nodes for search in runs):,}" for runs in versions)
     assert re.findall(r"([\d,]+)\snodes", prose) == stated
     assert last == "0"
@@ -122,11 +121,10 @@ def test_the_prose_on_speed_gives_the_nodes_that_the_toy_searches_count():
 
 def test_the_toy_searches_find_every_filling_that_the_real_search_lists():
     """Their finding nothing within the page's budget would otherwise show nothing."""
-    toy = runpy.run_path(str(TOY_SEARCH))
-    problem, budget = toy["example"](), toy["BUDGET"] + 2
+    problem, budget = toy.example(), toy.BUDGET + 2
     within_budget = e2exact.Problem.refill(problem.board, problem.cells, budget)
     expected = {board.placements for board in e2exact.fillings(within_budget)}
     assert len(expected) > 1
-    for runs in toy["searches"](problem, budget).values():
+    for runs in toy.searches(problem, budget).values():
         found = {filling for search in runs for filling in search.fillings}
         assert {problem.apply(filling).placements for filling in found} == expected

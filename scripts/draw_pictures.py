@@ -1,6 +1,6 @@
-"""Draws the pictures of the README, tutorial.md and why-fast.md into this folder.
+"""Draws the pictures of the README, tutorial.md and why-fast.md into docs/pictures/.
 
-Run it as `uv run python docs/pictures/draw.py`.
+Run it as `uv run python scripts/draw_pictures.py`.
 """
 
 import re
@@ -14,7 +14,7 @@ import e2exact
 from e2exact.board.pictures.drawing import CELL, INK, PAPER, draw
 from e2exact.board.pictures.svg import to_svg
 
-FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).resolve().parents[1] / "docs" / "pictures"
 GAP = 24
 RED, GREEN = "#c00000", "#087830"
 # One shade for each limit, from the strictest to the loosest.

@@ -1,4 +1,4 @@
-"""The small search of why-fast.md, in plain Python. Running it prints that page's table.
+"""The small search of docs/why-fast.md, in plain Python. Running it prints that page's table.
 
 It shows the ideas of the real search one at a time, and shares none of its kernels.
 """
