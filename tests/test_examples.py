@@ -28,12 +28,12 @@ from support.shared import ROOT
 PAGES = ["README.md", "docs/tutorial.md", "docs/why-fast.md"]
 FENCE = re.compile(r"^```(?P<language>\w*)\n(?P<body>.*?)^```$", re.S | re.M)
 TIME = re.compile(r"\b\d[\d.e+-]* (ms|s|seconds?|min|minutes?|h|hours?|days?|years?)\b")
-COLUMNS = 88
+COLUMNS = 76
 SATISFIABLE = 10
 
 
 def run_command(line):
-    match shlex.split(line, comments=True):
+    match shlex.split(line):
         case ["uv", "run", "e2exact", *arguments]:
             allowed = (0, LIMIT_REACHED) if "--node-limit" in arguments else (0,)
             assert run(arguments) in allowed, line
@@ -70,7 +70,7 @@ def wrapped(line):
 
 def as_shown(output):
     """With links shortened, and long lines wrapped so that a page needs no scrolling."""
-    shortened = re.sub(r"(https://\S+?board_edges=)\S+", r"\1…", output)
+    shortened = re.sub(r"(https://\S+?&)\S+", r"\1…", output)
     return "".join(f"{wrapped(line)}\n" for line in shortened.splitlines())
 
 
