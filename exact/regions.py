@@ -19,7 +19,9 @@ SMALL_BOARD_CELLS = 64
 _BAND_DEPTHS = (2, 3, 4, 5)
 _WINDOW_SIDES = (4, 5, 6)
 _MOST_DEFECT_CELLS = 100
-_AFFORDABLE_NODES = 1e9
+_AFFORDABLE_SECONDS = 5.0
+# The formula for a tree's size knows nothing of the search's tables, so its nodes are cheap.
+_FORMULA_NODES_A_SECOND = 2e8
 
 
 def choose_band(board: Board, *, quickly: bool = False) -> Region:
@@ -79,7 +81,18 @@ def _affordable_by_rule_of_thumb(board: Board, cells: list[int]) -> bool:
     return len(cells) + 2 * board.breaks_touching(cells) <= 84
 
 
-def _affordable(board: Board, cells: list[int]) -> bool:
+def thinner_provable_band(board: Board, fewer_cells_than: int, seconds: float) -> Region | None:
+    """Return the deepest band around a full board's breaks that looks provable in this time."""
+    clues = {clue.cell for clue in board.puzzle.clues}
+    for depth in range(max(_BAND_DEPTHS), 0, -1):
+        band = heaviest_band(board, depth)
+        cells = [cell for cell in band.select(board.puzzle) if cell not in clues]
+        if len(cells) < fewer_cells_than and _affordable(board, cells, seconds):
+            return band
+    return None
+
+
+def _affordable(board: Board, cells: list[int], seconds: float = _AFFORDABLE_SECONDS) -> bool:
     if len(cells) > 256:
         return False
     problem = Problem.refill(board, cells)
@@ -88,7 +101,7 @@ def _affordable(board: Board, cells: list[int]) -> bool:
     candidates, budget = Candidates(problem), problem.breaks_before - 1
     model = tree_size_model(candidates)
     order = ranked_orders(candidates, model, budget)[0]
-    return log_tree_size(model, order, budget) < math.log(_AFFORDABLE_NODES)
+    return log_tree_size(model, order, budget) < math.log(_FORMULA_NODES_A_SECOND * seconds)
 
 
 def regions_to_prove(board: Board) -> Iterator[Region]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal, Unpack, cast
 
-from e2exact.board.board import Board
+from e2exact.board.board import EMPTY, Board
 from e2exact.board.clues import OFFICIAL_CLUES, pin_clues, with_known_clues
 from e2exact.board.lifted import LiftedBoard, as_it_lies, faults_of
 from e2exact.board.pictures import Picture
@@ -139,8 +139,8 @@ def score_loaded(board: Board, clues: str, *, given: bool) -> Score:
     return Score(board, "official" if board.puzzle.official else "puzzle" if given else "own")
 
 
-class ShowArguments(ReadArguments, RegionFields, total=False):
-    """The keywords of `show`. Its body sees only those for reading."""
+class RegionAndReadArguments(ReadArguments, RegionFields, total=False):
+    """The keywords of `show` and `convert`. Their bodies see only those for reading."""
 
 
 @public
@@ -149,7 +149,7 @@ def show(
     region: Region | None = None,
     *,
     numbers: bool = False,
-    **how: Unpack[ShowArguments],
+    **how: Unpack[RegionAndReadArguments],
 ) -> Picture:
     """Draw a board, a puzzle, or a saved result or report, with `region` marked as free.
 
@@ -178,22 +178,32 @@ def show(
 def convert(
     source: Source,
     target: FilePath | None = None,
+    region: Region | None = None,
     *,
     to: str | None = None,
-    **how: Unpack[ReadArguments],
+    **how: Unpack[RegionAndReadArguments],
 ) -> Conversion:
     """Write `source` to the file `target`, in the format `to` or in that of the extension.
 
-    Without a target, nothing is written, and the bytes are only returned.
+    Without a target, the bytes are only returned. A `region` is emptied on every board, apart from
+    its clues. That makes a *prefix*: a partial board whose endgame `band` or `rank` can find.
     """
     if target is not None:
         check_target(target, to)
         check_not_input(target, source, how.get("puzzle"), how.get("hints"))
     elif to is None:
         raise InputError("there is no target", "name a file with -o, or a format with --to")
-    boards = load_boards(source, **how)
+    boards = load_boards(source, **cast(ReadArguments, how))
+    if region is not None:
+        boards = [_emptied(board, region) for board in boards]
     name, data, notes = render(boards, target or "", to)
     if target is not None:
         with atomic_writer(target) as stream:
             stream.write(data)
     return Conversion(name, len(boards), tuple(notes), data)
+
+
+def _emptied(board: Board, region: Region) -> Board:
+    clues = {clue.cell for clue in with_known_clues(board).puzzle.clues}
+    cells = [cell for cell in region.on(board) if cell not in clues]
+    return board.with_placements(cells, [EMPTY] * len(cells))

@@ -134,6 +134,7 @@ def info(
 
 def convert(
     source: BoardArgument,
+    region: RegionOptions,
     read: InspectOptions,
     out: OutputOptions,
     target: Annotated[
@@ -147,10 +148,12 @@ def convert(
 ) -> None:
     """Write a board or a puzzle in another format.
 
-    A note says what the new format cannot hold, such as the clues.
+    A note says what the new format cannot hold, such as the clues. A region is emptied, apart from
+    its clues. That makes a prefix: a partial board whose best endgame band or rank can find.
 
     Examples:
         e2exact convert cas-437 board.et2
+        e2exact convert cas-437 prefix.url --bottom 3
         e2exact convert official --to owen
     """
     if target and out.output:
@@ -159,7 +162,7 @@ def convert(
     target = None if target == Path("-") else target
 
     def work() -> Answer:
-        done = _noted(e2exact.convert(source, target, to=to, **read.arguments))
+        done = _noted(e2exact.convert(source, target, region.build(), to=to, **read.arguments))
         if target:
             return Answer(done.to_json(), [f"Wrote {target} as {done.format}."])
         document = {**done.to_json(), "text": done.data.decode(errors="replace")}

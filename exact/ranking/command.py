@@ -22,6 +22,8 @@ from e2exact.ranking.field import Field
 from e2exact.ranking.journal import open_journal
 from e2exact.ranking.race import Race
 from e2exact.ranking.standings import Ranking, Scopes
+from e2exact.regions import thinner_provable_band
+from e2exact.search.tuning import TUNING
 
 DEFAULT_KEEP = 10
 DEFAULT_SECONDS = 60.0
@@ -90,7 +92,23 @@ def rank_boards(
         scopes = _admit(boards, maker, race, reading)
         clock = Clock(_with_a_limit(limits, field.size).less(maker.seconds))
         seconds = maker.seconds + race.run(clock, chosen.scheduler)
-    return Ranking(field, race.bar, scopes, keep, seconds, clock.interrupted, clock.failure)
+    ranking = Ranking(field, race.bar, scopes, keep, seconds, clock.interrupted, clock.failure)
+    with clock.interruptible():
+        return replace(ranking, suggestion=_suggestion(ranking, field, clock))
+    return ranking  # Ctrl-C came while the suggestion was being worked out.
+
+
+def _suggestion(ranking: Ranking, field: Field, clock: Clock) -> Region | None:
+    """If nothing was decided, find a thinner band that the same limits could decide."""
+    if clock.stopped_by or ranking.verdicts["optimal"] or ranking.verdicts["dropped"]:
+        return None
+    best = next(iter(ranking)).result
+    seconds = clock.nodes / TUNING.typical_rate
+    if not clock.repeatable:
+        seconds = ranking.seconds * clock.threads
+    if best is None or best.board is None or not seconds:
+        return None
+    return thinner_provable_band(best.board, len(best.cells), seconds / field.count_groups())
 
 
 def _with_a_limit(limits: Limits, boards: int) -> Limits:

@@ -1,4 +1,8 @@
-"""The boards of a ranking, kept in a temporary database so that memory does not grow with them."""
+"""The boards of a ranking, kept in a temporary database so that memory does not grow with them.
+
+Boards that pose equal problems form a *group*, which is searched only once. A group takes its turns
+as one, and what a turn finds holds for all its boards.
+"""
 
 import json
 import sqlite3
@@ -8,16 +12,17 @@ from typing import Any, NamedTuple
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
-from e2exact.ranking.turns import TurnResult, key_of, packed
+from e2exact.ranking.turns import TurnResult, group_of, key_of, packed
 
 # A board waits for a turn while its `priority` is not null, and the lowest goes first. The small
 # columns are apart from the large ones, since every turn changes them. `saved` is the journal's.
 _TABLES = """
-create table boards (id integer primary key, top, score, bound, spent, priority);
+create table boards (id integer primary key, top, score, bound, spent, priority, group_key);
 create table details (id integer primary key, source, key, problem, state, error);
 create table saved (key primary key, line, at);
 create index by_priority on boards (priority) where priority is not null;
 create index by_score on boards (score);
+create index by_group on boards (group_key);
 """
 # New boards start from this priority, so that each has a turn before any has a second.
 _FIRST_TURN = -(2**40)
@@ -31,11 +36,19 @@ class Entrant(NamedTuple):
     score: int | None  # The score with the best refill so far.
     bound: int | None  # No refill scores more than this.
     spent: float  # The seconds of its turns, times their threads.
+    group_key: str
     source: str
     key: str
     problem: bytes
     state: Document | None
     error: str | None
+
+
+class Group(NamedTuple):
+    """A group whose turn it is."""
+
+    player: Entrant  # The turn starts from this board, which has the best refill.
+    top: int  # This is the highest of the boards' top scores, so it is the last to be dropped.
 
 
 class Field:
@@ -74,7 +87,8 @@ class Field:
         score = None if problem.standing is None else problem.board.score
         priority = None if top is None else _FIRST_TURN + self.size
         self.execute(
-            "insert into boards values (?, ?, ?, ?, 0, ?)", self.size, top, score, top, priority
+            "insert into boards values (?, ?, ?, ?, 0, ?, ?)",
+            *(self.size, top, score, top, priority, group_of(problem)),
         )
         self.execute(
             "insert into details (id, source, key, problem) values (?, ?, ?, ?)",
@@ -90,45 +104,84 @@ class Field:
             *(self.size, _storable(source), _storable(str(error))),
         )
 
-    def requeue(self, entrant: Entrant, result: TurnResult, spent: float, priority: float) -> None:
-        """Record what a turn found, and put the board back in the queue."""
-        assert entrant.top is not None
-        score = None if result.breaks is None else entrant.top - result.breaks
-        bound = entrant.top - result.lower_bound
-        # The state goes first, since a board's final result is made from it alone.
-        state = json.dumps(result.state)
-        self.execute("update details set state = ? where id = ?", state, entrant.id)
-        self.execute(
-            "update boards set score = ?, bound = ?, spent = ?, priority = ? where id = ?",
-            *(score, bound, spent, priority, entrant.id),
+    def restore(self, entrant: Entrant, result: TurnResult, spent: float) -> None:
+        """Give one board what an earlier run found for it."""
+        self._record("id = ?", (entrant.id,), result, spent)
+
+    def share(self, entrant: Entrant, result: TurnResult, spent: float) -> None:
+        """Give a turn's result to each board of the group that knows nothing better."""
+        no_better_refill = "(score is null or top - score >= ?)"
+        no_higher_bound = "top - bound <= ?"
+        self._record(
+            f"group_key = ? and {no_better_refill} and {no_higher_bound}",
+            (entrant.group_key, result.breaks, result.lower_bound),
+            result,
+            spent,
         )
 
-    def take_next(self) -> Entrant | None:
-        """Take the first board out of the queue."""
-        number = self.first_value(
-            "select id from boards where priority is not null order by priority limit 1"
+    def _record(
+        self, condition: str, values: tuple[object, ...], result: TurnResult, spent: float
+    ) -> None:
+        # The state goes first, since a board's final result is made from it alone.
+        self.execute(
+            f"update details set state = ? where id in (select id from boards where {condition})",
+            *(json.dumps(result.state), *values),
         )
-        if number is None:
+        self.execute(
+            f"update boards set score = top - ?, bound = top - ?, spent = ? where {condition}",
+            *(result.breaks, result.lower_bound, spent, *values),
+        )
+
+    def enqueue(self, entrant: Entrant, priority: float) -> None:
+        self.execute("update boards set priority = ? where id = ?", priority, entrant.id)
+
+    def take_next(self) -> Group | None:
+        """Take the first board out of the queue, with the rest of its group."""
+        key = self.first_value(
+            "select group_key from boards where priority is not null order by priority limit 1"
+        )
+        if key is None:
             return None
-        self.execute("update boards set priority = null where id = ?", number)
-        return self.entrant(number)
+        self.execute("update boards set priority = null where group_key = ?", key)
+        player = self.first_value(
+            "select id from boards where group_key = ? "
+            "order by score is null, top - score, spent desc, id limit 1",
+            key,
+        )
+        top = self.first_value("select max(top) from boards where group_key = ?", key)
+        return Group(self.entrant(player), top)
 
     # Reading
 
     def entrant(self, number: int) -> Entrant:
         *facts, state, error = self.execute(
-            "select id, top, score, bound, spent, source, key, problem, state, error "
+            "select id, top, score, bound, spent, group_key, source, key, problem, state, error "
             "from boards join details using (id) where id = ?",
             number,
         ).fetchone()
         return Entrant._make([*facts, json.loads(state) if state else None, error])
+
+    def standings_in(self, group: Group) -> list[tuple[int | None, int]]:
+        """List the distinct scores and bounds of a group's boards."""
+        query = "select distinct score, bound from boards where group_key = ?"
+        return list(self.execute(query, group.player.group_key))
+
+    def furthest_of_each_group(self) -> Iterator[Entrant]:
+        """Yield, for each group of several boards, the one that has had most time, if any has."""
+        query = "select id, max(spent) from boards group by group_key having count(*) > 1"
+        for number, spent in self.execute(query).fetchall():
+            if spent:
+                yield self.entrant(number)
+
+    def count_groups(self) -> int:
+        return int(self.first_value("select count(distinct group_key) from boards"))
 
     def best_first(self) -> Iterator[Entrant]:
         for (number,) in self.execute("select id from boards order by score desc, bound desc, id"):
             yield self.entrant(number)
 
     def unfilled(self) -> Iterator[Entrant]:
-        """Yield the boards that have no refill yet, though there is one. They may be requeued."""
+        """Yield the boards that have no refill yet, though there is one."""
         # The plus sign keeps SQLite off the index of scores, which would need a sort each time.
         query = "select id from boards where id > ? and +score is null and top >= 0 order by id"
         number = 0

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from e2exact.board.greedy import greedy_filling
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.limits import Clock, Progress
-from e2exact.ranking.field import Entrant, Field
+from e2exact.ranking.field import Entrant, Field, Group
 from e2exact.ranking.journal import Journal
 from e2exact.ranking.standings import Bar
 from e2exact.ranking.turns import Turn, TurnResult, take_turn, unpacked, warm_up
@@ -40,10 +40,20 @@ class Race:
     def admit(self, source: str, problem: Problem) -> None:
         key = self.field.add(source, problem)
         if self.journal and (known := self.journal.recall(key)):
-            self.requeue(self.field.entrant(self.field.size), *known)
+            entrant = self.field.entrant(self.field.size)
+            assert entrant.top is not None
+            self.field.enqueue(entrant, self._priority(entrant.top, *known))
+            self.field.restore(entrant, *known)
+
+    def _share_what_was_recalled(self) -> None:
+        """The journal has a group's turns under the key of one of its boards only."""
+        for entrant in self.field.furthest_of_each_group():
+            if self.journal and (known := self.journal.recall(entrant.key)):
+                self.field.share(entrant, *known)
 
     def run(self, clock: Clock, scheduler: str | None) -> float:
         """Give turns until all boards are decided or the clock runs out, and return the seconds."""
+        self._share_what_was_recalled()
         with (
             until_stopped(clock),
             open_workers(clock, clock.racing_threads, scheduler, warm_up) as workers,
@@ -54,32 +64,38 @@ class Race:
             self._fill_the_rest(clock)
         return seconds
 
-    def requeue(self, entrant: Entrant, result: TurnResult, spent: float) -> None:
-        self.field.requeue(entrant, result, spent, self._priority(entrant, result, spent))
+    def is_open(self, group: Group) -> bool:
+        """Whether some board of the group has no refill yet, or is neither proved nor dropped."""
+        bar = self.bar
+        return any(
+            score is None or bar.verdict(score, bound) == "open"
+            for score, bound in self.field.standings_in(group)
+        )
 
-    def _priority(self, entrant: Entrant, result: TurnResult, spent: float) -> float:
+    def requeue(self, group: Group, result: TurnResult, spent: float) -> None:
+        self.field.enqueue(group.player, self._priority(group.top, result, spent))
+        self.field.share(group.player, result, spent)
+
+    def _priority(self, top: int, result: TurnResult, spent: float) -> float:
         """Return the logarithm of a time in seconds. The board with the shortest goes first.
 
         That is the time which the board has had, made longer for each point that it is behind the
         leader. But a board that could be decided sooner than that does not wait any longer.
         """
-        top = entrant.top
-        assert top is not None
         breaks = top if result.breaks is None else result.breaks
         time_had = math.log2(max(spent, 1e-3))
         points_behind = max(0, (self.field.nth_score(1) or 0) - (top - breaks))
         with_handicap = time_had + points_behind / TUNING.points_a_doubling
 
-        budgets_left = min(breaks, self.breaks_that_drop(entrant)) - result.lower_bound
+        budgets_left = min(breaks, self.breaks_that_drop(top)) - result.lower_bound
         next_nodes = max(result.state.get("guess", 0), TUNING.worth_threads)
         next_sweep = math.log2(next_nodes / TUNING.typical_rate)
         time_to_decide = next_sweep + (budgets_left - 1) * math.log2(TUNING.growth)
         return max(time_had, min(with_handicap, time_to_decide))
 
-    def breaks_that_drop(self, entrant: Entrant) -> int:
-        """Return the lower bound that would prove this board unable to reach the bar."""
-        assert entrant.top is not None
-        return entrant.top - self.bar.score + 1
+    def breaks_that_drop(self, top: int) -> int:
+        """Return the lower bound that puts a board with this top score below the bar."""
+        return top - self.bar.score + 1
 
     def _fill_the_rest(self, clock: Clock) -> None:
         """Give the boards that the time did not reach the quickest filling of all."""
@@ -90,14 +106,15 @@ class Race:
             filling = greedy_filling(problem)
             breaks = problem.apply(filling).breaks_touching(problem.cells)
             state = {"lower_bound": 0, **(entrant.state or {}), "filling": filling}
-            self.requeue(entrant, TurnResult(state, breaks, state["lower_bound"]), entrant.spent)
+            result = TurnResult(state, breaks, state["lower_bound"])
+            self.field.share(entrant, result, entrant.spent)
             clock.tick()
 
 
 class _OpenTurn(NamedTuple):
     """A turn that has begun. Its `cost` is its seconds times its threads."""
 
-    entrant: Entrant
+    group: Group
     cost: float
 
 
@@ -120,18 +137,17 @@ class _Turns(Workload[_OpenTurn, TurnResult]):
 
     def next_jobs(self, open_jobs: Collection[_OpenTurn]) -> Iterator[Job[_OpenTurn, TurnResult]]:
         clock = self._clock
-        while not clock.expired and (entrant := self._field.take_next()):
-            verdict = self._race.bar.verdict(entrant.score, entrant.bound)
-            if entrant.score is not None and verdict != "open":
+        while not clock.expired and (group := self._field.take_next()):
+            if not self._race.is_open(group):
                 continue
-            turn = self._turn_for(entrant, len(open_jobs))
+            turn = self._turn_for(group, len(open_jobs))
             self._begun += 1
             # A turn is charged in advance and at a fixed rate, so that a node limit repeats.
             clock.spend(int(turn.seconds * TUNING.typical_rate))
             job = partial(take_turn, turn, None if self._workers.cluster else clock)
-            yield Job(_OpenTurn(entrant, turn.seconds * (turn.limits.threads or 1)), job)
+            yield Job(_OpenTurn(group, turn.seconds * (turn.limits.threads or 1)), job)
 
-    def _turn_for(self, entrant: Entrant, running: int) -> Turn:
+    def _turn_for(self, group: Group, running: int) -> Turn:
         clock, slots = self._clock, self.slots(self._workers)
         if self._workers.cluster:
             threads, memory_mb = 1, clock.limits.memory_mb
@@ -141,10 +157,10 @@ class _Turns(Workload[_OpenTurn, TurnResult]):
             threads = max(1, slots // (1 + rivals))
             memory_mb = max(1, clock.limits.memory_mb * threads // slots)
         return Turn(
-            problem=entrant.problem,
-            state=entrant.state,
-            enough=self._race.breaks_that_drop(entrant),
-            seconds=self._seconds_for(entrant, slots),
+            problem=group.player.problem,
+            state=group.player.state,
+            enough=self._race.breaks_that_drop(group.top),
+            seconds=self._seconds_for(group.player, slots),
             limits=replace(clock.what_is_left(), threads=threads, memory_mb=memory_mb),
         )
 
@@ -157,11 +173,11 @@ class _Turns(Workload[_OpenTurn, TurnResult]):
         return min(grown, TUNING.longest_turn)
 
     def enter(self, key: _OpenTurn, value: TurnResult) -> None:
-        spent = key.entrant.spent + key.cost
-        self._race.requeue(key.entrant, value, spent)
+        spent = key.group.player.spent + key.cost
+        self._race.requeue(key.group, value, spent)
         self._ended += 1
         if self._race.journal:
-            self._race.journal.record(key.entrant.key, value, spent)
+            self._race.journal.record(key.group.player.key, value, spent)
 
     def wind_down(self, open_jobs: Collection[_OpenTurn]) -> float | None:
         # A turn on a thread sees the same clock, and soon hands in what it has.

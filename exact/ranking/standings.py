@@ -121,6 +121,7 @@ class Ranking:
     seconds: float
     interrupted: bool
     failure: Stop | None = None
+    suggestion: Region | None = None  # If nothing was decided, this band probably could be.
 
     def __len__(self) -> int:
         return self._field.size
@@ -175,12 +176,20 @@ class Ranking:
         sentences = [
             f"Ranked {boards} in {duration(self.seconds)}, {self._scopes}: {self._verdicts_text()}."
         ]
+        groups = self._field.count_groups()
+        if groups < len(self) - self.verdicts["error"]:
+            sentences.append(f"They pose {plural(groups, 'distinct problem')}.")
         if target is not None:
             sentences.append(f"Boards that reach {target}: {self._field.count_reaching(target)}.")
         if self.interrupted:
             sentences.append("Interrupted.")
         if self.failure:
             sentences.append(f"It stopped because {self.failure.text}.")
+        if self.suggestion:
+            sentences.append(
+                f"The same limit could probably decide {self.suggestion}: save these boards with "
+                f"-o, and rank them with {self.suggestion.flags}."
+            )
         return " ".join(sentences)
 
     def _verdicts_text(self) -> str:

@@ -64,6 +64,17 @@ def key_of(problem: Problem) -> str:
     return hashlib.sha256(_essence(problem.puzzle) + own).hexdigest()
 
 
+def group_of(problem: Problem) -> str:
+    """Return a digest that is the same for problems with the same fillings at the same breaks.
+
+    Those depend only on the pieces, the free cells, the pool, the rules, and the colours that the
+    frozen pieces show to the free cells. They do not depend on what lies in the free cells now, nor
+    on how the frozen pieces lie otherwise.
+    """
+    own = json.dumps(problem.own_fields()).encode()
+    return hashlib.sha256(_essence(problem.puzzle) + own + problem.fixed.tobytes()).hexdigest()
+
+
 @lru_cache(_PUZZLES_CACHED)
 def _essence(puzzle: Puzzle) -> bytes:
     return json.dumps([puzzle.width, puzzle.pieces, puzzle.clues]).encode()

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import shutil
 
 import pytest
@@ -163,3 +164,56 @@ def test_an_empty_region_is_estimated_budget_by_budget():
     budgets = [step.budget for step in found.steps]
     assert budgets == list(range(budgets[0], budgets[-1] + 1))
     assert found.reach(60) <= found.reach(3600) < found.budget
+
+
+def relatives(seed):
+    """Boards that differ inside the band, far from it, or along its edge, where it matters."""
+    rng = random.Random(seed)
+    board = random_board(rng, 4, 5, 4, noise=0.3)
+    refill = e2exact.band(board, BAND).board
+    boards = [board, refill, board.with_placements(range(8), [EMPTY] * 8)]
+    for cell in (13, 14, 9, 10, 5):
+        source = rng.choice(boards[:2])
+        boards.append(source.with_placements([cell], [source.placements[cell] ^ 1]))
+    rng.shuffle(boards)
+    return boards
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 2**32), st.sampled_from([1, 3, 8]))
+def test_boards_that_share_a_search_each_get_their_own_true_answer(seed, keep):
+    boards = relatives(seed)
+    true = {f"board {number}": best_score(board) for number, board in enumerate(boards, 1)}
+    ranking = rank(boards, BAND, keep=keep)
+    found = list(ranking)
+    assert ranking.decided
+    assert all(one.result.score <= true[one.source] <= one.result.score_bound for one in found)
+    assert [one.result.score for one in found[:keep]] == sorted(true.values(), reverse=True)[:keep]
+    for one in found:
+        given_board = boards[int(one.source.split()[1]) - 1]
+        assert one.result.board.placements[8:] == given_board.placements[8:]
+        assert one.result.score >= given_board.score
+
+
+def test_equal_problems_are_solved_once_and_resume_together(tmp_path):
+    board = e2exact.load_board("cas-437")
+    boards = [board.with_placements([c], [board.placements[c] ^ 1]) for c in range(49, 59)]
+    alone, together = tmp_path / "alone.ck", tmp_path / "together.ck"
+    options = {"bottom": 2, "node_limit": 10**9}
+    rank(boards[:1], method=Method(checkpoint=alone), **options)
+    ranking = rank(boards, method=Method(checkpoint=together), **options)
+    assert together.read_text().count("\n") == alone.read_text().count("\n")
+    assert "They pose 1 distinct problem." in ranking.summary
+    assert all(verify(one).valid for one in ranking)
+    resumed = rank(boards, bottom=2, method=Method(checkpoint=together), time_limit=0)
+    assert resumed.verdicts["optimal"] == 10
+
+
+def test_prefixes_that_are_too_deep_get_a_depth_that_can_be_decided(cli, tmp_path):
+    prefix, ranked, limit = tmp_path / "prefix.url", tmp_path / "ranked.jsonl", 2 * 10**7
+    assert cli("convert", "cas-437", prefix, "--bottom", 6).code == 0
+    emptied = e2exact.load_board(prefix)
+    assert (emptied.placed, len(emptied.puzzle.clues)) == (160 + 2, 5)
+    done = cli("rank", prefix, "--node-limit", limit, "-o", ranked)
+    flag, depth = re.search(r"rank them with (--\w+) (\d)", done.out).groups()
+    assert (done.code, cli("rank", ranked, flag, depth, "--node-limit", limit).code) == (3, 0)
