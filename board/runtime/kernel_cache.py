@@ -49,6 +49,11 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("e2exact") / "kernels"
 
 
+def has_kernels_of(module: str) -> bool:
+    """Whether any kernel has been compiled and kept from this module's present source."""
+    return any(cache_folder().glob(f"{_prefix(module)}*.kernel"))
+
+
 class _KernelCache(NullCache):
     """Loads and saves one kernel, which has a compiled form for each signature."""
 
@@ -90,7 +95,15 @@ class _KernelCache(NullCache):
             _compiler(),
         )
         digest = hashlib.sha256(repr(key).encode()).hexdigest()
-        return cache_folder() / f"{function.__name__}-{digest[:32]}.kernel"
+        return (
+            cache_folder()
+            / f"{_prefix(function.__module__)}{function.__name__}-{digest[:32]}.kernel"
+        )
+
+
+def _prefix(module: str) -> str:
+    """The names of a module's files begin alike, so that `has_kernels_of` can find them."""
+    return f"{module_digest(module)[:12]}-"
 
 
 @functools.cache

@@ -16,6 +16,7 @@ from e2exact.mitm.spread import Plan
 from e2exact.running.cluster import worker_threads
 from e2exact.running.dispatch import Job, Workload, dispatch
 from e2exact.running.workers import Workers, open_workers
+from e2exact.search.first_run import compile_tables_aside
 from e2exact.search.runner import UnitRunner
 from e2exact.search.tuning import SearchTuning
 from e2exact.search.units import Sweep, Task, Unit, UnitReport
@@ -132,6 +133,8 @@ def compile_kernels() -> None:
 def open_executor(
     candidates: Candidates, clock: Clock, tuning: SearchTuning, scheduler: str | None = None
 ) -> Iterator[Executor]:
+    if clock.threads > 1:
+        compile_tables_aside()
     with open_workers(
         clock, clock.racing_threads, scheduler, compile_kernels, tuning.connect_seconds
     ) as workers:
