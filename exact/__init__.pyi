@@ -70,5 +70,6 @@ from .search.counting import Count as Count
 from .tools.census import Census as Census, moves as moves
 from .tools.difference import Difference as Difference, diff as diff
 from .tools.filtering import Domains as Domains, domains as domains
+from .watching import Status as Status, status as status
 
 __version__: str

@@ -31,6 +31,7 @@ FUNCTIONS = [
         "builders.md",
         "mosaic chain backtrack improve recombine load_preset over_seeds",
     ),
+    ("Long runs", "long-runs.md", "status"),
     ("Exact tools", "tools.md", "diff moves domains"),
     (
         "Files and pictures",
@@ -44,7 +45,7 @@ PASSED_IN = "Puzzle Clue Ban Board Region Problem Limits Method Encoding Schedul
 RETURNED = (
     "Result RigidityReport Count Listing Ranking Ranked Estimate RigidityEstimate Encoded Decoded"
     " Verification Report Claim Built ProvedRegion Recombination Difference Census Domains Score"
-    " Info Expectation Picture NamedData Conversion Progress"
+    " Info Expectation Picture NamedData Conversion Progress Status"
 )
 ERRORS = "InputError SoundnessError"
 

@@ -93,6 +93,11 @@ class Ledger:
     def has_a_perfect_board(self) -> bool:
         return bool(self.finalists) and self.finalists[0].breaks == 0
 
+    @property
+    def saved_seconds(self) -> float:
+        """The seconds of all runs together, as of the last save."""
+        return self._seconds_of_earlier_runs + self.counters.run.seconds
+
     def begin(self, limits: Limits) -> BuilderRun:
         """Go on with the last run if that was cut short and had these limits, or else start one."""
         run = self.counters.run

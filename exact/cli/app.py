@@ -10,7 +10,16 @@ import typer
 
 from e2exact.board.runtime.errors import OUT_OF_MEMORY, InputError
 from e2exact.board.runtime.signals import SIGNALS, is_interrupt
-from e2exact.cli import building, inspecting, modelling, proving, publishing, ranking, tools
+from e2exact.cli import (
+    building,
+    inspecting,
+    modelling,
+    proving,
+    publishing,
+    ranking,
+    tools,
+    watching,
+)
 from e2exact.cli.groups import with_option_groups
 from e2exact.cli.help_pages import CommandPage, ProgramPage
 from e2exact.cli.output import BAD_INPUT, BUG, INTERRUPTED, note, notes_for_warnings
@@ -28,10 +37,11 @@ COMMAND_GROUPS: dict[str, Sequence[Callable[..., None]]] = {
     "Check and publish a result": (modelling.verify, publishing.certify, publishing.report),
     "Build a good board": (building.mosaic, building.backtrack, building.chain, building.improve),
     "Use your own solver": (modelling.encode, modelling.decode),
-    "Look at boards and puzzles": (
+    "Look at boards, puzzles and running jobs": (
         inspecting.score,
         inspecting.show,
         inspecting.info,
+        watching.status,
         tools.diff,
         tools.moves,
         tools.domains,

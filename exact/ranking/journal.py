@@ -18,7 +18,6 @@ from e2exact.running.json_lines import JsonLines
 from e2exact.running.store import (
     CHECKPOINT_CURE,
     check_is_a_file,
-    damaged,
     locked,
     sealed,
     unsealed,
@@ -43,16 +42,9 @@ class Journal:
             self._lines.append(_HEADER)
 
     def _read(self) -> None:
-        path, entries = self._lines.path, self._lines.entries()
-        _, header = next(entries, (0, None))
-        if header is None or header.get("checkpoint") != "rank":
-            raise InputError(f"{path} is not a checkpoint of rank", CHECKPOINT_CURE)
-        check_version(header, FORMAT_VERSION, "checkpoint")
         turns = 0
-        for offset, document in entries:
-            if document is None:
-                raise damaged(path)
-            self._remember(unsealed(document, path), offset)
+        for offset, line in checked_turns(self._lines):
+            self._remember(line, offset)
             turns += 1
         if turns > 2 * self._field.first_value("select count(*) from saved"):
             self._drop_outdated_lines()
@@ -88,6 +80,22 @@ class Journal:
             self._lines.finish()
         except InputError as error:
             warn(str(error))
+
+
+def is_a_journal(lines: JsonLines) -> bool:
+    _, header = next(lines.entries(), (0, None))
+    return header is not None and header.get("checkpoint") == "rank"
+
+
+def checked_turns(lines: JsonLines) -> Iterator[tuple[int, Document]]:
+    """Yield each turn's offset and line. Damage anywhere in the file raises an InputError."""
+    if not is_a_journal(lines):
+        raise InputError(f"{lines.path} is not a checkpoint of rank", CHECKPOINT_CURE)
+    for offset, document in lines.entries():
+        if offset == 0:
+            check_version(document or {}, FORMAT_VERSION, "checkpoint")
+        else:
+            yield offset, unsealed(document, lines.path)
 
 
 @contextmanager

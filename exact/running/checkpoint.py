@@ -10,6 +10,7 @@ from e2exact.board.problem import Problem, too_many_copies
 from e2exact.board.runtime.documents import Document, check_version, reading_fields
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
+from e2exact.board.runtime.stopwatch import STOPWATCH
 from e2exact.running.store import (
     CHECKPOINT_CURE,
     SavedFile,
@@ -40,6 +41,9 @@ class Checkpoint(os.PathLike[str]):
         self._states: list[Document | None] = [None] * len(problems)
         self._layout = _layout_for(problems)
         self._subject = self._subject_in(self._layout)
+        # For `status`, the file also says how long all runs have worked, and when they last gained.
+        self._started = STOPWATCH.now()
+        self._last_gain: float | None = None
         self._unsaved = not self.file.path.exists()
         if self._unsaved:
             self.flush()
@@ -53,6 +57,8 @@ class Checkpoint(os.PathLike[str]):
         return self._states[self._numbers[problem]]
 
     def save(self, problem: Problem, state: Document) -> None:
+        if _bounds(state) != _bounds(self.state(problem) or {}):
+            self._last_gain = STOPWATCH.now() - self._started
         self._states[self._numbers[problem]] = state
         self._unsaved = True
         # Many small problems must not each write all the others.
@@ -67,6 +73,8 @@ class Checkpoint(os.PathLike[str]):
             "checkpoint": self._question,
             **self._subject,
             "states": self._states,
+            "seconds": STOPWATCH.now() - self._started,
+            "last_gain": self._last_gain,
         }
         saved = self.file.save(
             lambda stream: stream.write(json.dumps(sealed(content)).encode() + b"\n")
@@ -98,6 +106,8 @@ class Checkpoint(os.PathLike[str]):
                     f"repeat the command that made it, or {CHECKPOINT_CURE}",
                 )
             self._states = content["states"]
+            self._started -= content.get("seconds", 0)
+            self._last_gain = content.get("last_gain")
 
 
 @contextmanager
@@ -117,25 +127,38 @@ def open_checkpoint(
 
 
 class Contents(NamedTuple):
-    """The question that a checkpoint is about, and the state of each of its problems."""
+    """What a checkpoint holds. A file of an earlier release does not have the two times."""
 
     question: str
+    problems: list[Problem]
     states: list[Document | None]
+    seconds: float | None
+    last_gain: float | None  # After so many of the seconds, a bound or a best board last changed.
+
+
+def read_contents(path: FilePath) -> Contents:
+    """Read a checkpoint without its lock, and so also while its job runs."""
+    content = _checked_content(path)
+    with reading_fields("checkpoint"):
+        if "board" in content:
+            board = Problem.from_json(content["board"]).board
+            problems = [Problem.from_own_fields(own, board) for own in content["problems"]]
+        else:
+            problems = [Problem.from_json(document) for document in content["problems"]]
+        times = content.get("seconds"), content.get("last_gain")
+        return Contents(content["checkpoint"], problems, content["states"], *times)
 
 
 def contents_of(path: FilePath | None) -> Contents | None:
-    """Say what a checkpoint holds, without its lock, and so also while its job runs.
-
-    The answer is None if there is no sound checkpoint. `open_checkpoint` says what is wrong then.
-    """
-    if path is None:
-        return None
+    """Do the same, but return None for a bad file. `open_checkpoint` says what is wrong with it."""
     try:
-        content = _checked_content(path)
-        with reading_fields("checkpoint"):
-            return Contents(content["checkpoint"], content["states"])
+        return None if path is None else read_contents(path)
     except InputError:
         return None
+
+
+def _bounds(state: Document) -> tuple[int, list[int]]:
+    return state.get("lower_bound", 0), list(state.get("filling") or ())
 
 
 def _checked_content(path: FilePath) -> Document:

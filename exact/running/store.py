@@ -29,6 +29,7 @@ SAVE_SECONDS = 3.0  # Checkpoints then cost about a five-hundredth of the time.
 MAX_DOCUMENT_BYTES = 256 * 2**20  # This limits a checkpoint, and one line of a file of lines.
 
 _APPENDING = "appending-"
+_LOCK_PATIENCE = 0.1  # A run waits so many seconds for a lock, which `is_locked` may be trying.
 
 
 # Locks
@@ -42,9 +43,9 @@ def locked(path: FilePath) -> Iterator[None]:
     check_writable(path)
     # The lock is a file of its own, since each save replaces the checkpoint. The system
     # releases it when the process dies.
-    lock = FileLock(os.path.realpath(path) + ".lock")
+    lock = FileLock(_lock_file(path))
     try:
-        lock.acquire(blocking=False)
+        lock.acquire(timeout=_LOCK_PATIENCE)
     except Timeout as error:
         raise _in_use(path, CHECKPOINT_CURE) from error
     except OSError as error:
@@ -54,6 +55,25 @@ def locked(path: FilePath) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def is_locked(path: FilePath) -> bool | None:
+    """Whether a run is using this checkpoint. The answer is None if the lock cannot be tried."""
+    from filelock import FileLock, Timeout
+
+    if not _lock_file(path).exists():
+        return False
+    try:
+        with FileLock(_lock_file(path), timeout=0):
+            return False
+    except Timeout:
+        return True
+    except OSError:
+        return None
+
+
+def _lock_file(path: FilePath) -> Path:
+    return Path(os.path.realpath(path) + ".lock")
 
 
 @contextmanager

@@ -1,0 +1,32 @@
+"""The command `status`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+import e2exact
+from e2exact.cli.jobs import Answer, Invocation
+from e2exact.cli.options import OutputOptions
+
+
+def status(
+    path: Annotated[
+        Path, Argument(metavar="PATH", help="The file that a command was given as --checkpoint.")
+    ],
+    out: OutputOptions,
+) -> None:
+    """Show where a long job stands, also while it runs.
+
+    This reads the job's checkpoint, and gives the best board, the bounds or the scores so far, the
+    speed, and the time since the last gain. -o saves the best board, or the answer as .json.
+
+    Examples:
+        e2exact status rows.ck
+    """
+
+    def work() -> Answer:
+        found = e2exact.status(path)
+        return Answer(found.to_json(), str(found).split("\n"), found.board)
+
+    Invocation(out, [path]).run(work)
