@@ -47,21 +47,33 @@ def band(
         resolve_method(method),
         Clock(limits),
     )
-    # A checkpoint belongs to one problem, and the estimate is the search's.
-    may_deepen = chosen.name == "search" and not chosen.checkpoint
-    deepen = region is None and may_deepen and clock.limits.time_limit is not None
+    region_was_named = region is not None
     with clock.paused():
         region = region or choose_band(pinned)
         problem = Problem.refill(pinned, region.on(pinned), max_breaks)
         problem = problem.constrained(pins, bans).aiming_at(target)
     result = run_method(problem, chosen, clock)
-    plain = problem.max_breaks is None and not (pins or bans)
-    if not (deepen and plain and pinned.filled.all()):
+    if region_was_named or not may_deepen(problem, chosen, clock.limits, pins, bans):
         return result
     results = [result]
     with clock.interruptible():
         results.extend(_deeper_results(result, region, chosen, clock))
     return replace(results[-1], seconds=clock.elapsed, interrupted=clock.interrupted)
+
+
+def may_deepen(
+    problem: Problem, method: Method, limits: Limits, pins: Iterable[Clue], bans: Iterable[Ban]
+) -> bool:
+    """Return whether `band`, having chosen this problem itself, goes on to deeper bands.
+
+    `pins` and `bans` are all that were given. The problem lacks those outside its own cells, which
+    a deeper band would have to keep.
+    """
+    # A checkpoint belongs to one problem, and the estimate is the search's.
+    method_allows = resolve_method(method).name == "search" and not method.checkpoint
+    plain = problem.max_breaks is None and not (pins or bans)
+    full = bool(problem.board.filled.all())
+    return limits.time_limit is not None and method_allows and plain and full
 
 
 def _deeper_results(result: Result, band: Region, method: Method, clock: Clock) -> Iterator[Result]:

@@ -12,6 +12,7 @@ from e2exact.board.problem import Problem
 from e2exact.board.public import RegionFields, public
 from e2exact.board.puzzle import Clue
 from e2exact.board.region import Region
+from e2exact.board.runtime.activity import activity
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, atomic_writer, check_writable
@@ -192,14 +193,16 @@ def encode(
         raise InputError("DLX has no breaks or variables", "drop --max-breaks and --variables")
     problem = replace(problem, max_breaks=budget)
     source = Map(problem, kind, chosen if clausal else None, break_symmetry)
-    text, numbering, lines = model_text(source), None if kind == "dlx" else Numbering(source), []
+    with activity("building the model"):
+        text = model_text(source)
+    numbering = None if kind == "dlx" else Numbering(source)
+    lines = []
     if cubes is not None:
         from e2exact.cubes import make_cubes
 
-        lines = [
-            " ".join(map(str, ["a", *cube, "0\n"])).encode()
-            for cube in make_cubes(source.cnf(), cubes)
-        ]
+        with activity("splitting the formula into cubes"):
+            made = make_cubes(source.cnf(), cubes)
+        lines = [" ".join(map(str, ["a", *cube, "0\n"])).encode() for cube in made]
         text = text._replace(
             size=text.size + sum(map(len, lines)), chunks=chain(text.chunks, lines)
         )
@@ -213,14 +216,26 @@ def encode(
                 f"this model would take {text.size / 1e9:.1f} GB as plain text",
                 "add --force, or choose a smaller encoding or region",
             )
-        with packing_writer(file) as stream:
-            for chunk in text.chunks:
-                stream.write(chunk)
+        _write_model(text, file)
         if variables is not None and numbering:
             with atomic_writer(variables) as table:
                 table.writelines(line.encode() for line in numbering.lines())
     name, scope = chosen.name if clausal else None, (budget, problem.cells, problem.pinned)
     return Encoded(*text[:3], kind, name, *scope, file, len(lines) or None, numbering, problem)
+
+
+def _write_model(text: ModelText, file: str) -> None:
+    written = 0
+    with packing_writer(file) as stream:
+        chunks = iter(text.chunks)
+        while True:
+            # Making the next chunk is most of the work, so that is part of the activity.
+            with activity(f"writing {file}, {written / text.size:.0%} done"):
+                chunk = next(chunks, None)
+                if chunk is None:
+                    return
+                stream.write(chunk)
+            written += len(chunk)
 
 
 def _problem(puzzle: Source | Problem, region: Region | None, clues: str) -> Problem:

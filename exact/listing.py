@@ -188,7 +188,9 @@ class Listing(Iterator[Board]):
             return
         with open_executor(candidates, clock, self._tuning, run.method.scheduler) as executor:
             sweeper = Sweeper(executor, clock, budgets[0])
-            clock.watch(lambda stage: sweeper.with_pace(Progress(stage=f"{self.listed} listed")))
+            clock.watch(
+                lambda _: sweeper.with_pace(Progress(stage=f"listing, {self.listed:,} found"))
+            )
             for budget in budgets:
                 for filling in self._sweep(sweeper, budget):
                     board, breaks = run.take(filling)

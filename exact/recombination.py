@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Unpack
 
 from e2exact.board.board import Board
+from e2exact.board.clues import describe_clues
 from e2exact.board.public import LimitFields, public
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, SoundnessError, warn
@@ -84,13 +85,17 @@ class Recombination:
 
     def __str__(self) -> str:
         boards = plural(len(self.parents), "board")
-        found = f"{self.score}/{self.board.max_score}; the best board given has {self.score_before}"
+        score = f"{self.score}/{self.board.max_score}"
+        conditions = f"with {describe_clues(self.board)}"
+        given = f"The best board given scores {self.score_before}."
         if self.status == "optimal":
-            return f"optimal: the best mixture of {boards} scores {found}."
-        return (
-            f"bounded: the best mixture of {boards} so far scores {found}. "
-            f"No mixture scores over {self.upper_bound}."
-        )
+            verdict = f"Proved optimal: the best mixture of {boards} scores {score}"
+        else:
+            verdict = (
+                f"Not proved: the best mixture of {boards} found so far scores {score}, "
+                f"and none scores over {self.upper_bound}"
+            )
+        return f"{verdict}, {conditions}. {given}"
 
 
 @public
@@ -128,7 +133,7 @@ def best_mixture(parents: Sequence[Board], solver: str | None, clock: Clock) -> 
                 raise SoundnessError(f"{name} gave a board that is no mixture")
             best = max(best, board, key=lambda board: board.score)
             upper_bound = puzzle.max_score - unmatched
-        clock.report(Progress(stage="mixing", score=best.score))
+        clock.report(Progress(stage="looking for the best mixture", score=best.score))
 
     if best.score < upper_bound and not clock.expired:
         try:

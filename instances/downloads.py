@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from e2exact.board.public import public
+from e2exact.board.runtime.activity import activity
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import atomic_writer
@@ -89,7 +90,8 @@ class NamedData:
                 f"cannot make the cache folder {self.file.parent}: {error.strerror}", _OTHER_CACHE
             ) from error
         try:
-            data = _get_patiently(self.url)
+            with activity(f"downloading {self.name}"):
+                data = _get_patiently(self.url)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"cannot download {self.name} from {self.url} ({_cause_of(error)})",

@@ -14,6 +14,7 @@ from e2exact.board.pictures.view import title_of
 from e2exact.board.public import public
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.result import Result
+from e2exact.board.runtime.activity import activity
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import Doubt, InputError, warn
 from e2exact.board.runtime.files import FilePath
@@ -121,7 +122,11 @@ def load_puzzle(source: Source, **how: Unpack[ReadArguments]) -> Puzzle:
 @public
 def load_boards(source: Source, **how: Unpack[ReadArguments]) -> list[Board]:
     """Read every board in `source`. The first bad one raises `InputError`."""
-    return [item.load().board for item in _items(source, how)]
+    boards: list[Board] = []
+    for item in _items(source, how):
+        with activity(f"reading boards, {len(boards):,} so far"):
+            boards.append(item.load().board)
+    return boards
 
 
 @public
@@ -294,6 +299,7 @@ class _Loader:
             self.on_note(f"{label}: {'; '.join(fresh)}")
 
 
+@activity("reading the input")
 def _items(source: Source, how: ReadArguments, *, lifting: bool = False) -> Sequence[_Item]:
     if unknown := how.keys() - ReadArguments.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")

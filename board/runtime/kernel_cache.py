@@ -22,10 +22,11 @@ import llvmlite
 import numba
 import numpy as np
 import platformdirs
-from numba.core import serialize
+from numba.core import event, serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 
+from e2exact.board.runtime.activity import begin_activity, end_activity
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import atomic_writer
 from e2exact.board.runtime.kernel_sources import module_digest
@@ -164,3 +165,18 @@ def _make_room(folder: Path) -> None:
 @functools.cache
 def _warn_once() -> None:
     warn("compiled kernels cannot be kept; set NUMBA_CACHE_DIR to a writable folder with room")
+
+
+class _NameTheWait(event.Listener):
+    """A kernel that is missing from the cache takes seconds to compile, and a user may ask why."""
+
+    _TEXT = "compiling kernels, which later runs reuse"
+
+    def on_start(self, event: event.Event) -> None:
+        begin_activity(self._TEXT)
+
+    def on_end(self, event: event.Event) -> None:
+        end_activity(self._TEXT)
+
+
+event.register("numba:compile", _NameTheWait())

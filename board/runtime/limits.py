@@ -122,7 +122,7 @@ class Clock:
 
     def __init__(self, limits: Limits | None = None) -> None:
         self._limits = _on_this_machine(limits or Limits())
-        self.stage = "starting"
+        self.stage = "getting ready"
         self.flag = bytearray(1)
         self._parent: Clock | None = None
         self._root = self  # A signal is noted here, for all the parts.

@@ -3,14 +3,21 @@
 import re
 from collections.abc import Sequence
 
-_YEAR = 31_557_600
-_UNITS = (("years", _YEAR), ("days", 86_400), ("h", 3600), ("min", 60), ("s", 1))
+YEAR = 31_557_600
+_UNITS = (("years", YEAR), ("days", 86_400), ("h", 3600), ("min", 60), ("s", 1))
 # Beyond this many seconds, the digits of a forecast tell a reader nothing more.
-_AGES = 1_000_000 * _YEAR
+_AGES = 1_000_000 * YEAR
 
 
 def plural(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def aim_of_budget(budget: int) -> str:
+    """Say what a search with this budget of breaks is doing, as a stage of progress."""
+    if budget == 0:
+        return "looking for a perfect filling"
+    return f"trying to rule out {plural(budget, 'break')}"
 
 
 def duration(seconds: float) -> str:

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from e2exact.board.runtime.activity import WAITING_FOR_INPUT, activity
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, atomic_writer
 from e2exact.instances.parsing.unpacking import DAMAGE, unpacked
@@ -44,7 +45,8 @@ def unpacking_reader(path: FilePath) -> Iterator[io.BufferedReader]:
         with ExitStack() as stack:
             stream: Any
             if str(path) == "-":
-                stream = io.BufferedReader(io.BytesIO(sys.stdin.buffer.read()))
+                with activity(WAITING_FOR_INPUT):
+                    stream = io.BufferedReader(io.BytesIO(sys.stdin.buffer.read()))
             else:
                 stream = stack.enter_context(Path(path).open("rb"))
             yield stack.enter_context(unpacked(stream))

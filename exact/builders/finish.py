@@ -152,7 +152,10 @@ class Finish:
             bytes_per_size=tuning.bytes_per_width,
             most_attempts=tuning.most_beams,
         )
-        counters, hooks = Counters(), Hooks(enter, lambda _: self._watch("refilling by beams"))
+        counters, hooks = (
+            Counters(),
+            Hooks(enter, lambda _: self._watch("refilling parts of the best boards")),
+        )
         with self._clock.paused():
             beams.prepare()
         Attempts(beams, self._clock, tuning, hooks, counters).run(workers)

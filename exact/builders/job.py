@@ -180,7 +180,7 @@ class _Job:
 
     def _build(self, workers: Workers) -> None:
         builder, clock, ledger = self._builder, self._clock, self._ledger
-        hooks = self._hooks(builder.name)
+        hooks = self._hooks("building a board")
         attempts = Attempts(builder, clock, self._tuning, hooks, ledger.counters)
         # The workers of a local cluster share this machine's memory.
         sharers = clock.threads if self._long_run.scheduler == "local" else 1
@@ -202,7 +202,7 @@ class _Job:
         if builder.variants == 1 or counters.variant is not None:
             return
         nodes_before = clock.nodes
-        cells, hooks = len(self._problem.cells), self._hooks("trying scans")
+        cells, hooks = len(self._problem.cells), self._hooks("choosing the order in which to fill")
         variant = choose_variant(builder, cells, clock, self._tuning, workers, hooks)
         if not clock.interrupted:
             counters.variant = variant
@@ -220,7 +220,9 @@ class _Job:
         part = clock.counting_apart(nodes, seconds, quiet=True)
         # The part itself is quiet, but each of its ticks makes the job report and save. That
         # reaches even into the middle of a long beam.
-        part.watch(lambda stage: Progress(stage=stage), partial(self._watch, "repairing"))
+        part.watch(
+            lambda stage: Progress(stage=stage), partial(self._watch, "repairing the best board")
+        )
         counters: Counter[str] = Counter()
         with until_stopped(clock):
             self._builder.repair(self._ledger.finalists[0], part, self._enter_board, counters)

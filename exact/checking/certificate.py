@@ -140,7 +140,7 @@ def _write_refutation(problem: Problem, stream: BinaryIO, clock: Clock) -> str:
     def hear(message: bool | None) -> bool:
         nonlocal refuted
         refuted = message is True
-        clock.report(Progress(stage="writing the proof"))
+        clock.report(Progress(stage="waiting for a SAT solver to write the proof"))
         copying_failed = copy.done() and copy.exception() is not None
         return refuted or copying_failed
 

@@ -265,7 +265,7 @@ class Survey:
 
     def _search(self, question: _Question, clock: Clock) -> None:
         region = question.region
-        self._clock.report(Progress(stage=region.name, score=self._best_score))
+        self._clock.report(Progress(stage=f"searching {region.name}", score=self._best_score))
         result = run_method(self._from_the_best_filling(region), "search", clock)
         question.record(replace(result, problem=Problem.refill(self._board, region.cells)))
         if result.score is not None and result.score > self._best_score:

@@ -119,7 +119,9 @@ def _check_all(saved: SavedAnswers, recheck: Recheck, partial_pool: bool) -> Non
                     with_claims += 1
             done += 1
             if saved.count > 1:
-                clock.report(Progress(stage="entries", fraction=done / saved.count))
+                clock.report(
+                    Progress(stage="checking the saved answers", fraction=done / saved.count)
+                )
 
     audit.lists_checked, audit.part = True, ""
     if done < saved.count:

@@ -112,7 +112,7 @@ class Checker:
         if saved:
             finding.resume(saved)
         text = json.dumps(claim) if self.method.scheduler else ""
-        clock, before = clock.part(stage="checking"), len(finding.pending)
+        clock, before = clock.part(stage="checking by a second search"), len(finding.pending)
 
         def describe(stage: str) -> Progress:
             left, done = len(finding.pending), before - len(finding.pending)

@@ -26,7 +26,7 @@ def more_time(limits: LimitOptions) -> str:
         return "raise --node-limit"
     if limits.time_limit is not None:
         return "raise --time-limit"
-    return "let it run for longer"
+    return "give it more time"
 
 
 def go_on(limits: LimitOptions, method: MethodOptions) -> str:

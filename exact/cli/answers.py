@@ -13,12 +13,12 @@ from e2exact.board.runtime.limits import Limits
 from e2exact.board.runtime.stops import Stop
 from e2exact.builders.built import Built
 from e2exact.cli import sentences
-from e2exact.cli.jobs import Answer, exit_code
+from e2exact.cli.jobs import exit_code
 from e2exact.cli.lists import BoardList
 from e2exact.cli.output import BAD_INPUT, note
+from e2exact.cli.printing import Answer
 from e2exact.estimates import FORMAT_VERSION, Estimate
 from e2exact.halos import RigidityReport
-from e2exact.instances import viewer_link
 from e2exact.instances.loading import name_of
 from e2exact.listing import Listing
 from e2exact.search.counting import Count
@@ -34,7 +34,7 @@ def of_result(
             result = e2exact.certify(result, proof, limits=limits.less(result.seconds))
         except InputError as error:
             warn(str(error))
-    document = {**result.to_json(), "url": result.board and viewer_link(result.board)}
+    document = {**result.to_json(), "url": result.url}
     decided = _has_its_proofs([result], proof) and result.decided
     code = exit_code(decided=decided, interrupted=result.interrupted)
     return Answer(document, lines, result.board, code)
@@ -42,7 +42,8 @@ def of_result(
 
 def of_report(report: RigidityReport, proof: Path | None, limits: Limits) -> Answer:
     lines = sentences.about_rigidity(report)
-    lines += dict.fromkeys(line for r in report.regions for line in _trouble(r.failure))
+    for failure in dict.fromkeys(region.failure for region in report.regions):
+        lines += _trouble(failure)
     if proof and not report.interrupted:
         report = e2exact.certify(report, proof, limits=limits.less(report.seconds))
     decided = _has_its_proofs(report.regions, proof) and report.verdict != "open"
@@ -57,7 +58,7 @@ def of_count(count: Count, region: Region) -> Answer:
 
 
 def of_listing(listing: Listing, boards: BoardList, answer: Answer) -> Answer:
-    """`answer` is that of the listing's result, or of its count."""
+    """Add the listed boards to `answer`, which is that of the listing's result or count."""
     code = exit_code(decided=listing.complete, interrupted=listing.result.interrupted)
     lines = [*answer.lines, sentences.about_listing(listing)]
     document = {**answer.document, **listing.own_fields()}
@@ -68,7 +69,7 @@ def of_listing(listing: Listing, boards: BoardList, answer: Answer) -> Answer:
 
 def of_estimate(found: Estimate, problem: Problem, region: Region) -> Answer:
     document = {"format_version": FORMAT_VERSION, "estimate": found.to_json()}
-    line = f"Estimate for {region}: {sentences.about_estimate(found)}."
+    line = f"Estimate for {region}, {problem.conditions}: {sentences.about_estimate(found)}."
     return Answer({**document, "cells": problem.cells}, [line, *sentences.about_steps(found)])
 
 
@@ -84,7 +85,7 @@ def _trouble(failure: Stop | None) -> list[str]:
 
 
 def _has_its_proofs(results: Sequence[Result], path: Path | None) -> bool:
-    """Also tells why a proof that was asked for is not there."""
+    """Return whether every proof that is needed was written, and tell the user of any other."""
     lacking = [result for result in results if path and result.proof is None]
     if any(result.lower_bound for result in lacking):
         note(f"note: {path} was not written, since the proof was not finished")

@@ -21,6 +21,7 @@ from e2exact.cli import (
     watching,
 )
 from e2exact.cli.groups import with_option_groups
+from e2exact.cli.heartbeat import HEARTBEAT
 from e2exact.cli.help_pages import CommandPage, ProgramPage
 from e2exact.cli.output import BAD_INPUT, BUG, INTERRUPTED, note, notes_for_warnings
 from e2exact.cli.streams import protect_standard_streams
@@ -133,7 +134,8 @@ def main() -> None:
     # Collecting numba's many objects, during import and at exit, would cost a fifth of a short run.
     gc.set_threshold(100_000)
     try:
-        code = run(sys.argv[1:])
+        with HEARTBEAT.beating():
+            code = run(sys.argv[1:])
     except Exception:
         # Python's own code for this, 1, would say that `verify` rejects.
         traceback.print_exc()

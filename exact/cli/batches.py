@@ -11,21 +11,23 @@ from e2exact.running.json_lines import JsonLines
 
 
 class Batch:
-    """With a `question`, the line of a board that is finished says so in its field `done`.
+    """The saved answers of a batch, one on each line.
 
+    With a `question`, the line of a board that is finished says so in its field `done`.
     That is a digest of the question and the board, so no line can answer for another.
     """
 
     def __init__(self, path: Path, question: str | None) -> None:
-        self._lines, self._question = JsonLines(path, resume=question is not None), question
+        self._lines = JsonLines(path, resume=question is not None)
+        self._question = question
         earlier = [(offset, line.get("done")) for offset, line in self._lines.documents()]
         self._done = {key: offset for offset, key in earlier if isinstance(key, str)}
         self._has_earlier_lines = bool(earlier)
-        self._offsets = array("q")  # of each board's line
+        self._offsets = array("q")  # These say where each board's line begins.
         self._key: str | None = None
 
     def begin(self, label: str, board: Board | None) -> Document | None:
-        """Turn to the next board. Returns its answer, if an earlier run finished it."""
+        """Turn to the next board, and return its answer, if an earlier run finished it."""
         self._key = None
         if self._question is None or board is None:
             return None
@@ -44,7 +46,7 @@ class Batch:
         self._offsets.append(self._lines.append(document))
 
     def close(self, *, complete: bool) -> None:
-        """Drop the lines that newer ones replace; after all boards, any that are not theirs."""
+        """Drop the lines that newer ones replace. A `complete` batch keeps only its own lines."""
         self._lines.finish(rescue=True)
         if self._has_earlier_lines and self._offsets:
             ahead = () if complete else sorted(set(self._done.values()) - set(self._offsets))

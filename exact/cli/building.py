@@ -12,9 +12,8 @@ from typer import Option
 
 import e2exact
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.files import numbered
 from e2exact.cli.advice import after_building
-from e2exact.cli.jobs import Answer, Invocation
+from e2exact.cli.jobs import Invocation, file_of_board
 from e2exact.cli.options import (
     BoardsArgument,
     CluesOption,
@@ -26,6 +25,7 @@ from e2exact.cli.options import (
     parse_range,
 )
 from e2exact.cli.output import note
+from e2exact.cli.printing import Answer
 from e2exact.cli.reference import LONG_RUNS, PRESETS
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ class PresetOptions:
         return [self.preset, self.corpus]
 
     def arguments(self) -> dict[str, Any]:
-        """The corpus is read here, once for all seeds and boards."""
+        """Return a builder's keywords. The corpus is read here, once for all seeds and boards."""
         corpus = None if self.corpus is None else e2exact.load_boards(self.corpus)
         return {"preset": self.preset, "corpus": corpus}
 
@@ -311,7 +311,7 @@ def improve(
 
 
 def _printed(settings: "e2exact.Preset | e2exact.Schedule | None", out: OutputOptions) -> Answer:
-    """Each field gets a line of its own, for people to edit."""
+    """Print settings as JSON with each field on a line of its own, for people to edit."""
     if settings is None:
         raise InputError("there is no preset to print", "name one with --preset")
     if out.output:
@@ -344,13 +344,15 @@ def _build(
     long_run: LongRunOptions,
     *also_reads: str | Path | None,
 ) -> None:
-    """A list of sources may be a batch, in which each board has the whole of the limits."""
+    """Run a builder. A list of sources may be a batch, where each board has the whole limits."""
     from e2exact.cli import answers
 
-    keeping, checkpoint = long_run.keep is not None, long_run.checkpoint
+    sources = [source] if isinstance(source, str) else source
+    keeping = long_run.keep is not None
+    checkpoint = long_run.checkpoint
     invocation = Invocation(
         out,
-        [*([source] if isinstance(source, str) else source), *read.files, *also_reads],
+        [*sources, *read.files, *also_reads],
         "itself" if keeping else "answer",
         also_writes=[checkpoint, checkpoint and Path(f"{checkpoint}.beam")],
         watches_clock=True,
@@ -363,7 +365,7 @@ def _build(
         raise InputError(f"{other} is for one run, and --seeds makes several", "drop one of them")
 
     def work(board: "e2exact.Board", number: int | None = None) -> Answer:
-        own = numbered(checkpoint, number) if checkpoint and number else checkpoint
+        own = file_of_board(checkpoint, number)
         invocation.check(own)
         run = partial(builder, board, checkpoint=own)
         if seeds:

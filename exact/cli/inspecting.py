@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import e2exact
 from e2exact.board.runtime.errors import InputError
-from e2exact.cli.jobs import Answer, Invocation
+from e2exact.cli.jobs import Invocation
 from e2exact.cli.options import (
     BoardArgument,
     BoardsArgument,
@@ -22,7 +22,9 @@ from e2exact.cli.options import (
     RegionOptions,
 )
 from e2exact.cli.output import BAD_INPUT, note
+from e2exact.cli.printing import Answer
 from e2exact.cli.reference import OUTPUT
+from e2exact.cli.terminal import shown_link
 
 if TYPE_CHECKING:
     from e2exact.board.board import Board
@@ -57,10 +59,11 @@ def score(
     from e2exact.instances.inspection import score_loaded
 
     def work(board: "Board", number: int | None) -> Answer:
-        lifted = isinstance(board, LiftedBoard)
-        found = score_loaded(board, "none" if lifted else clues, given=read.puzzle is not None)
+        given = read.puzzle is not None
         if not isinstance(board, LiftedBoard):
+            found = score_loaded(board, clues, given=given)
             return Answer(found.to_json(), [str(found)])
+        found = score_loaded(board, "none", given=given)
         if number is None:
             note(f"error: {board.refusal}")
         line = f"Not a legal board: {board.lying}."
@@ -95,7 +98,9 @@ def show(
         if out.output or out.as_json:
             return Answer({**picture.to_json(), "url": link}, [f"Wrote {out.output}."])
         text = picture.text(ansi=sys.stdout.isatty() and not os.environ.get("NO_COLOR"))
-        return Answer({}, raw="".join(f"{part}\n" for part in (text, link) if part).encode())
+        if link:
+            text += f"\n{shown_link(link)}"
+        return Answer({}, raw=f"{text}\n".encode())
 
     Invocation(out, [board, *read.files], "itself").run(work)
 
@@ -231,9 +236,11 @@ def generate(
     match = re.fullmatch(r"([0-9]{1,9})(?:[x×X]([0-9]{1,9}))?", size.strip())
     if not match:
         raise InputError(f"cannot read the size {size!r}", "write it like 8 or 6x8")
+    height = int(match[1])
+    width = int(match[2]) if match[2] else height
     planted = e2exact.generate(
-        int(match[2] or match[1]),
-        int(match[1]),
+        width,
+        height,
         colours=colours,
         frame_colours=frame_colours,
         seed=seed,
@@ -243,13 +250,13 @@ def generate(
     made = planted if board or damage else e2exact.Board.empty(planted.puzzle)
 
     def work() -> Answer:
-        if out.output or not out.as_json:
-            name = to or (None if out.output else choose_format(made))
-            done = _noted(e2exact.convert(made, out.output, to=name))
+        if out.output:
+            done = _noted(e2exact.convert(made, out.output, to=to))
+            if not out.as_json:
+                return Answer({}, [f"Wrote {out.output} as {done.format}."])
         if out.as_json:
             return Answer({}, raw=e2exact.convert(made, to=choose_format(made, ".json")).data)
-        lines = [f"Wrote {out.output} as {done.format}."]
-        return Answer({}, lines, raw=None if out.output else done.data)
+        return Answer({}, raw=_noted(e2exact.convert(made, to=to or choose_format(made))).data)
 
     Invocation(out, saves="itself").run(work)
 

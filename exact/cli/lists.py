@@ -1,64 +1,81 @@
 """Answers that hold many boards: a file of links gets them all, and the screen a few."""
 
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from e2exact.board.board import Board
+from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import atomic_writer
 from e2exact.board.runtime.wording import plural
-from e2exact.cli.jobs import Answer
 from e2exact.cli.output import BAD_INPUT, note
+from e2exact.cli.printing import Answer
 from e2exact.instances import viewer_link
 
-_PRINTED, _IN_JSON = 20, 10_000
+_MOST_PRINTED = 20
+# An answer that is saved as JSON has no such limit.
+_MOST_IN_PRINTED_JSON = 10_000
 
 
 class BoardList:
-    """Runs through `boards` once, and holds those for the answer: all, if that is saved as JSON."""
+    """Runs through `boards` once, and holds as many of them as the answer needs."""
 
     def __init__(self, boards: Iterable[Board], output: Path | None) -> None:
-        self._path = output if output and output.suffix.lower() == ".txt" else None
-        self._entries: list[dict[str, object]] = []
+        suffix = output.suffix.lower() if output else ""
+        self._file_of_links = output if suffix == ".txt" else None
+        self._holds_all = suffix in (".json", ".jsonl")
+        self._entries: list[Document] = []
         self._count = 0
-        in_json = output is not None and output.suffix.lower() in (".json", ".jsonl")
         self._failed = False
         try:
-            self._take(boards, in_json)
+            self._take(boards)
         except InputError as error:
             if not self._count:
                 raise
             # What was found is then printed instead.
             note(f"error: {error}")
-            self._path, self._failed = None, True
+            self._failed = True
 
-    def _take(self, boards: Iterable[Board], in_json: bool) -> None:
-        with ExitStack() as stack:
-            stream = self._path and stack.enter_context(atomic_writer(self._path))
+    def _take(self, boards: Iterable[Board]) -> None:
+        path = self._file_of_links
+        with atomic_writer(path) if path else nullcontext() as stream:
             for board in boards:
                 self._count += 1
-                if in_json or self._count <= _IN_JSON:
-                    entry = {"score": board.score, "board_edges": board.board_edges}
-                    own = {"placements": board.placements} if board.board_edges is None else {}
-                    self._entries.append({**entry, "url": viewer_link(board), **own})
+                if self._holds_all or self._count <= _MOST_IN_PRINTED_JSON:
+                    self._entries.append(_entry(board))
                 if stream:
                     stream.write(f"{_link(board)}\n".encode())
 
     def added_to(self, answer: Answer) -> Answer:
         omitted = self._count - len(self._entries)
         document = {**answer.document, "boards": self._entries, "boards_omitted": omitted}
-        if self._path:
-            lines = [*answer.lines, f"Wrote {plural(self._count, 'link')} to {self._path}."]
-            return replace(answer, document=document, lines=lines, saved=True)
-        most = len(self._entries) if self._failed else _PRINTED
+        answer = replace(answer, document=document)
         if self._failed:
-            answer = replace(answer, code=BAD_INPUT, saved=True)
-        shown = [f"{e['score']} {e['url'] or ''}".strip() for e in self._entries[:most]]
-        if self._count > most:
-            shown.append(f"and {self._count - most} more; -o FILE.txt saves them all")
-        return replace(answer, document=document, lines=[*answer.lines, *shown], linked=bool(shown))
+            return self._printing(self._entries, replace(answer, code=BAD_INPUT, saved=True))
+        if self._file_of_links:
+            wrote = f"Wrote {plural(self._count, 'link')} to {self._file_of_links}."
+            return replace(answer, lines=[*answer.lines, wrote], saved=True)
+        return self._printing(self._entries[:_MOST_PRINTED], answer)
+
+    def _printing(self, entries: list[Document], answer: Answer) -> Answer:
+        lines = list(answer.lines)
+        if self._count > len(entries):
+            lines.append(f"The first {len(entries)} follow; -o FILE.txt saves them all.")
+        listed = [(entry["score"], entry["url"]) for entry in entries]
+        return replace(answer, lines=lines, listed=listed, linked=bool(listed))
+
+
+def _entry(board: Board) -> Document:
+    entry: Document = {
+        "score": board.score,
+        "board_edges": board.board_edges,
+        "url": viewer_link(board),
+    }
+    if board.board_edges is None:
+        entry["placements"] = board.placements
+    return entry
 
 
 def _link(board: Board) -> str:

@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 import e2exact
+from e2exact.board.runtime.activity import activity
 from e2exact.cli.advice import after_encoding, go_on, more_time, next_steps
-from e2exact.cli.jobs import Answer, Invocation, exit_code
+from e2exact.cli.jobs import Invocation, exit_code
 from e2exact.cli.options import (
     CluesOption,
     JsonOption,
@@ -20,6 +21,7 @@ from e2exact.cli.options import (
     RuleOptions,
 )
 from e2exact.cli.output import REJECTED, note
+from e2exact.cli.printing import Answer
 from e2exact.cli.reference import OUTPUT
 
 
@@ -143,7 +145,8 @@ def encode(
     """
     chosen = None
     if encoding or at_most_one or not (forbidden_colours and one_to_one):
-        chosen = e2exact.Encoding(encoding or "seam", at_most_one, forbidden_colours, one_to_one)
+        name = encoding or e2exact.Encoding().name
+        chosen = e2exact.Encoding(name, at_most_one, forbidden_colours, one_to_one)
 
     def work() -> Answer:
         from e2exact.instances.loading import load_one
@@ -164,43 +167,42 @@ def encode(
             dry_run=dry_run,
             force=force,
         )
-        if loaded.result and (
-            text := _what_is_dropped(loaded.result, encoded, region, rules, clues)
-        ):
-            note(f"note: {text}")
+        if loaded.result:
+            _note_what_is_dropped(loaded.result, encoded, region, rules, clues)
         return Answer(encoded.to_json(), str(encoded).splitlines(), advice=after_encoding(encoded))
 
     out = OutputOptions(None if dry_run else output, as_json)
     Invocation(out, [source, *read.files], "itself", also_writes=[variables]).run(work)
 
 
-def _what_is_dropped(
+def _note_what_is_dropped(
     result: "e2exact.Result",
     encoded: "e2exact.Encoded",
     region: RegionOptions,
     rules: RuleOptions,
     clues: str,
-) -> str | None:
-    """A saved result serves as its board, which is not what its user may expect."""
+) -> None:
+    """Say that a saved result serves only as its board, since its user may expect more."""
     from e2exact.board.clues import choice_of_clues, describe_clues
     from e2exact.board.constraints import describe_rule
 
-    board, dropped, flags = result.problem.board, [], []
+    board = result.problem.board
+    dropped, flags = [], []
     own = e2exact.Region.of(board.puzzle, result.cells)
     if region.build() is None and own != e2exact.Region():
         dropped.append(f"region ({own})")
         flags.append(own.flags)
     if clues == "keep" and encoded.pinned != result.pinned:
         dropped.append(f"clues ({describe_clues(board)})")
-        flags += [
-            f"--clues {choice}" for choice in [choice_of_clues(result.board or board)] if choice
-        ]
+        if choice := choice_of_clues(result.board or board):
+            flags.append(f"--clues {choice}")
     if result.problem.constraints and not (rules.pin or rules.forbid):
         dropped.append("pins and bans")
         for rule in result.problem.constraints.rules:
             flags.append("--" + describe_rule(board.puzzle, rule).replace("ban", "forbid"))
-    cure = f"; to keep that, add {' '.join(flags)}" if flags else ""
-    return f"this does not use the result's {' or its '.join(dropped)}{cure}" if dropped else None
+    if dropped:
+        cure = f"; to keep that, add {' '.join(flags)}" if flags else ""
+        note(f"note: this does not use the result's {' or its '.join(dropped)}{cure}")
 
 
 def decode(
@@ -237,7 +239,8 @@ def decode(
     from e2exact.cli.lists import BoardList
 
     def work() -> Answer:
-        decoded = e2exact.decode(model, solver_output, all=every)
+        with activity("checking the solver's output"):
+            decoded = e2exact.decode(model, solver_output, all=every)
         code = exit_code(decided=decoded.status in ("satisfiable", "unsatisfiable"))
         answer = Answer(decoded.to_json(), str(decoded).splitlines(), decoded.board, code)
         if decoded.status == "unknown":

@@ -8,13 +8,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, TypedDict
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple, TypedDict
 
 from typer import Argument, Option
 
 from e2exact.board.runtime.errors import Doubt, InputError
 from e2exact.board.runtime.limits import Limits
-from e2exact.cli.output import live_progress, note
+from e2exact.cli.heartbeat import HEARTBEAT
+from e2exact.cli.output import note
 from e2exact.cli.reference import LIMITS, LONG_RUNS, METHOD, OUTPUT, READING, REGION, RULES
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ CluesOption = Annotated[
 
 
 def parse_numbers(text: str, flag: str, example: str, count: int | None = None) -> tuple[int, ...]:
-    """The comma-separated whole numbers of an option's value."""
+    """Read the comma-separated whole numbers of an option's value."""
     parts = re.split(r"[,\s]+", text.strip(", "))
     if not all(re.fullmatch(r"-?[0-9]{1,9}", p) for p in parts) or count not in (None, len(parts)):
         raise InputError(f"cannot read {flag} {text!r}", f"write it like {flag} {example}")
@@ -71,7 +72,7 @@ def parse_numbers(text: str, flag: str, example: str, count: int | None = None) 
 
 
 def parse_range(text: str, flag: str) -> tuple[int, int]:
-    """`A-B`, or a single number, as (first, last)."""
+    """Read `A-B`, or a single number, and return the first and the last number."""
     match = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", text.strip())
     if not match or int(match[1]) > int(match[2] or match[1]):
         raise InputError(
@@ -150,7 +151,7 @@ class ReadOptions:
 
     @property
     def files(self) -> list[str | None]:
-        """What is read beside the source, and so must not be written."""
+        """These files are read beside the source, and so must not be written."""
         return [self.puzzle, self.hints]
 
     @property
@@ -171,13 +172,14 @@ class ReadOptions:
             note(text)
 
     def load(self, source: str) -> "Board":
-        """The board in `source`; for a puzzle, its empty board."""
+        """Read the board in `source`. A puzzle gives its empty board."""
         from e2exact.instances import load_board, load_lifted
 
-        return (load_lifted if self.lifting else load_board)(source, **self.arguments)
+        load = load_lifted if self.lifting else load_board
+        return load(source, **self.arguments)
 
     def each(self, sources: Iterable[str]) -> "Iterator[tuple[str, Board | InputError]]":
-        """Every board of every source, or its error, with a label that says where it was."""
+        """Give every board of every source, or its error, with a label that says where it was."""
         from e2exact.instances.loading import each_board
 
         for source in sources:
@@ -189,14 +191,14 @@ class ReadOptions:
 
 @dataclass
 class LiftingReadOptions(ReadOptions):
-    """For the commands that take a board whose rim faces inward."""
+    """These are for the commands that accept a board whose rim faces inward."""
 
     lifting: ClassVar[bool] = True
 
 
 @dataclass
 class InspectOptions(LiftingReadOptions):
-    """For the commands that solve nothing, and so only tell of a doubt."""
+    """These are for the commands that solve nothing, and so only tell of a doubt."""
 
     def _tell(self, text: str) -> None:
         note(text)
@@ -297,35 +299,45 @@ class RuleOptions:
     ] = None
 
     def __post_init__(self) -> None:
-        self._pins = [_parse_rule(text, "--pin", "") for text in self.pin or ()]
-        self._bans = [_parse_rule(text, "--forbid", "?") for text in self.forbid or ()]
+        self._pins = [_parse_rule(text, "--pin", needs_rotation=True) for text in self.pin or ()]
+        self._bans = [
+            _parse_rule(text, "--forbid", needs_rotation=False) for text in self.forbid or ()
+        ]
 
     def build(self, puzzle: "Puzzle") -> Rules:
         from e2exact.board.constraints import Ban
         from e2exact.board.puzzle import Clue
 
-        def cell(row: int, column: int) -> int:
-            if row >= puzzle.height or column >= puzzle.width:
+        def cell(rule: _Rule) -> int:
+            if rule.row >= puzzle.height or rule.column >= puzzle.width:
                 raise InputError(
-                    f"the pin or ban at {row},{column} is off the board",
+                    f"the pin or ban at {rule.row},{rule.column} is off the board",
                     f"stay within rows 0-{puzzle.height - 1} and columns 0-{puzzle.width - 1}",
                 )
-            return row * puzzle.width + column
+            return rule.row * puzzle.width + rule.column
 
         return {
-            "pins": [Clue(cell(r, c), piece - 1, turn or 0) for r, c, piece, turn in self._pins],
-            "bans": [Ban(cell(r, c), piece - 1, turn) for r, c, piece, turn in self._bans],
+            "pins": [Clue(cell(pin), pin.piece - 1, pin.rotation or 0) for pin in self._pins],
+            "bans": [Ban(cell(ban), ban.piece - 1, ban.rotation) for ban in self._bans],
         }
 
 
-def _parse_rule(text: str, flag: str, optional: str) -> tuple[int, int, int, int | None]:
+class _Rule(NamedTuple):
+    """A pin or a ban as the user wrote it, with the piece counted from 1."""
+
+    row: int
+    column: int
+    piece: int
+    rotation: int | None
+
+
+def _parse_rule(text: str, flag: str, *, needs_rotation: bool) -> _Rule:
     number = "([0-9]{1,9})"
-    match = re.fullmatch(
-        f"{number},{number}={number}(?:/{number}){optional}", text.replace(" ", "")
-    )
-    if not match:
+    match = re.fullmatch(f"{number},{number}={number}(?:/{number})?", text.replace(" ", ""))
+    if not match or (needs_rotation and match[4] is None):
         raise InputError(f"cannot read {flag} {text!r}", f"write it like {flag} 1,2=139/0")
-    return int(match[1]), int(match[2]), int(match[3]), None if match[4] is None else int(match[4])
+    rotation = None if match[4] is None else int(match[4])
+    return _Rule(int(match[1]), int(match[2]), int(match[3]), rotation)
 
 
 @dataclass
@@ -377,8 +389,8 @@ class LimitOptions:
 
     @contextmanager
     def live(self) -> Iterator[Limits]:
-        """The limits, with progress shown on standard error while the block runs."""
-        with live_progress() as show:
+        """Give the limits, and show the progress on standard error while the block runs."""
+        with HEARTBEAT.following() as show:
             yield Limits(
                 time_limit=self.time_limit,
                 node_limit=self.node_limit,

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Option
 
 import e2exact
+from e2exact.board.runtime.activity import activity
 from e2exact.board.runtime.drafts import remove_drafts
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.files import numbered
 from e2exact.board.runtime.limits import Limits
 from e2exact.cli import advice
-from e2exact.cli.jobs import Answer, Invocation
+from e2exact.cli.jobs import Invocation, file_of_board
 from e2exact.cli.options import (
     BoardsArgument,
     CluesOption,
@@ -27,6 +27,7 @@ from e2exact.cli.options import (
     parse_range,
 )
 from e2exact.cli.output import INTERRUPTED, LIMIT_REACHED, note
+from e2exact.cli.printing import Answer
 from e2exact.cli.reference import OUTPUT
 
 if TYPE_CHECKING:
@@ -114,64 +115,51 @@ def band(
         e2exact band cas-437 --bottom 3 --time-limit 60
         e2exact band cas-437 --top 4 --estimate
     """
-    from e2exact.board.clues import pin_clues
+    from e2exact.bands import may_deepen
     from e2exact.cli import answers
     from e2exact.cli.lists import BoardList
-    from e2exact.regions import choose_band
 
-    named, budget = region.build(), 0 if perfect else max_breaks
+    named = region.build()
+    budget = 0 if perfect else max_breaks
     if perfect and max_breaks:
         raise InputError("--perfect means --max-breaks 0", "give only one of them")
-    if every + (best is not None) + estimate > 1:
+    if [every, best is not None, estimate].count(True) > 1:
         raise InputError("--all, --best and --estimate ask different things", "give only one")
+    listed = every or best is not None
 
     def work(board: "Board", method: "Method", proof: Path | None, live: Limits) -> Answer:
-        chosen = named or choose_band(pin_clues(board, clues))
         own = rules.build(board.puzzle)
-        problem = e2exact.band_problem(
-            board, chosen, clues=clues, max_breaks=budget, target=target, **own
-        )
-        listed = every or best is not None
-        # A certificate needs the time that a deeper band would take.
-        may_deepen = not (named or proof or listed or estimate or live.time_limit is None)
-        if named is None:
-            deeper = ", or a deeper band if time allows" * may_deepen
-            note(f"No region was named, so this takes {chosen}{deeper}.")
+        demand: dict[str, Any] = {"clues": clues, "max_breaks": budget, "target": target, **own}
+        problem = e2exact.band_problem(board, named, **demand)
+        chosen = named or e2exact.Region.of(problem.puzzle, problem.cells)
+        # A list and an estimate are of one band, and a certificate needs the time that is left.
+        one_band = named or listed or estimate or proof
+        deepens = not one_band and may_deepen(problem, method, live, **own)
+        if deepens:
+            note(f"No region was named, so this takes {chosen}, or a deeper band if time allows.")
+        elif named is None:
+            note(f"No region was named, so this takes {chosen}.")
+
         if estimate:
-            return answers.of_estimate(e2exact.estimate(problem, limits=live), problem, chosen)
+            with activity("estimating the size of the search"):
+                cost = e2exact.estimate(problem, limits=live)
+            return answers.of_estimate(cost, problem, chosen)
         if listed:
             listing = e2exact.fillings(problem, best=best, method=method, limits=live)
             found = BoardList(listing, out.output)
             answer = answers.of_result(listing.result, chosen, proof, live, boards)
             return answers.of_listing(listing, found, answer)
-        if may_deepen:
-            result = e2exact.band(
-                board,
-                clues=clues,
-                max_breaks=budget,
-                target=target,
-                **own,
-                method=method,
-                limits=live,
-            )
+        if deepens:
+            result = e2exact.band(board, **demand, method=method, limits=live)
+            chosen = e2exact.Region.of(problem.puzzle, result.cells)
         else:
             result = e2exact.solve_problem(problem, method=method, limits=live)
-        if result.cells != problem.cells:
-            chosen = e2exact.Region.of(result.problem.puzzle, result.cells)
         return answers.of_result(result, chosen, proof, live, boards)
 
     question = "band", region, clues, budget, target, rules, every, best
+    if_open = [advice.ESTIMATE, advice.SMALLER_REGION]
     _prove(
-        work,
-        question,
-        boards,
-        read,
-        method,
-        limits,
-        out,
-        proof,
-        if_open=[advice.ESTIMATE, advice.SMALLER_REGION],
-        estimate=estimate,
+        work, question, boards, read, method, limits, out, proof, if_open=if_open, estimate=estimate
     )
 
 
@@ -243,7 +231,8 @@ def rigidity(
 
     def work(board: "Board", method: "Method", proof: Path | None, live: Limits) -> Answer:
         if estimate:
-            found = e2exact.estimate_rigidity(board, **scope, limits=live)
+            with activity("estimating the size of the search"):
+                found = e2exact.estimate_rigidity(board, **scope, limits=live)
             return Answer(found.to_json(), sentences.about_rigidity_estimate(found))
         report = e2exact.rigidity(board, **scope, method=method, limits=live)
         return answers.of_report(report, proof, live)
@@ -390,6 +379,11 @@ def _prove(
     estimate: bool = False,
     saves: Literal["answer", "document"] = "answer",
 ) -> None:
+    """Do the work on each board of the sources.
+
+    `question` is all that an answer depends on besides its board, and `if_open` has the advice
+    that suits this command when a limit comes first.
+    """
     if estimate and method.method not in ("auto", "search"):
         raise InputError("--estimate is for the search", "leave out --method")
     if proof:
@@ -407,9 +401,9 @@ def _prove(
     )
 
     def on_board(board: "Board", number: int | None) -> Answer:
-        # In a batch, each board has files of its own.
         checkpoint, own_proof = (
-            numbered(path, number) if path and number else path for path in invocation.also_writes
+            file_of_board(method.checkpoint, number),
+            file_of_board(proof, number),
         )
         invocation.check(checkpoint, own_proof)
         with limits.live() as live:

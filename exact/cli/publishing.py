@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 import e2exact
 from e2exact.board.runtime.wording import plural
-from e2exact.cli.jobs import Answer, Invocation, exit_code
+from e2exact.cli.advice import more_time, next_steps
+from e2exact.cli.jobs import Invocation, exit_code
 from e2exact.cli.options import (
     BoardArgument,
     CluesOption,
@@ -17,6 +18,7 @@ from e2exact.cli.options import (
     ReadOptions,
 )
 from e2exact.cli.output import BAD_INPUT, note
+from e2exact.cli.printing import Answer
 from e2exact.cli.reference import OUTPUT
 
 
@@ -107,6 +109,7 @@ def report(
             )
         lines.append(f"Wrote {HTML_PAGE}, {TEXT_PAGE} and {MARKDOWN_PAGE} in {folder}.")
         better = found.best if found.best is not board else None
-        return Answer(found.to_json(), lines, better, code)
+        advice = next_steps(f"{more_time(limits)} to prove more") if found.open else []
+        return Answer(found.to_json(), lines, better, code, advice=advice)
 
     Invocation(OutputOptions(as_json=as_json), watches_clock=True, saved_in=folder).run(work)

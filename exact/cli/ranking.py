@@ -11,8 +11,9 @@ import e2exact
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import atomic_writer
 from e2exact.board.runtime.signals import SIGNALS
-from e2exact.board.runtime.wording import printable
-from e2exact.cli.jobs import Answer, Invocation, exit_code
+from e2exact.cli.advice import SMALLER_REGION, go_on, next_steps
+from e2exact.cli.heartbeat import HEARTBEAT
+from e2exact.cli.jobs import Invocation, error_line, exit_code
 from e2exact.cli.options import (
     BoardsArgument,
     CluesOption,
@@ -24,6 +25,7 @@ from e2exact.cli.options import (
     RuleOptions,
 )
 from e2exact.cli.output import BAD_INPUT, note
+from e2exact.cli.printing import Answer
 from e2exact.cli.proving import TargetOption
 from e2exact.cli.streams import output_failure
 
@@ -88,27 +90,34 @@ def rank(
         with limits.live() as live:
             ranking = rank_boards(labelled(), question, target, keep, method.build(), live)
         for source, error in ranking.errors(_ERRORS_TOLD):
-            note(f"error: {error}" if source in error else f"error: {source}: {error}")
+            note(error_line(source, error))
         code = exit_code(decided=ranking.decided, interrupted=ranking.interrupted)
-        code = BAD_INPUT if ranking.verdicts["error"] and not ranking.interrupted else code
+        if ranking.verdicts["error"] and not ranking.interrupted:
+            code = BAD_INPUT
         try:
             if out.output:
                 with atomic_writer(out.output) as stream:
                     stream.writelines(_lines(ranking))
         except InputError:
-            note(printable(ranking.summary))
-            sys.stdout.buffer.writelines(_lines(ranking))
+            note(ranking.summary)
+            _print_json_lines(ranking)
             raise
         if not out.as_json:
-            return Answer({}, str(ranking).split("\n"), code=code)
-        for line in _lines(ranking):
-            sys.stdout.buffer.write(line)
-            if output_failure():
-                break
+            advice = [] if ranking.decided else next_steps(go_on(limits, method), SMALLER_REGION)
+            return Answer({}, str(ranking).split("\n"), code=code, advice=advice)
+        _print_json_lines(ranking)
         note(ranking.summary)
         return Answer({}, raw=b"", code=code)
 
     invocation.run(work)
+
+
+def _print_json_lines(ranking: "e2exact.Ranking") -> None:
+    with HEARTBEAT.out_of_the_way():
+        for line in _lines(ranking):
+            sys.stdout.buffer.write(line)
+            if output_failure():
+                break
 
 
 def _lines(ranking: "e2exact.Ranking") -> Iterator[bytes]:

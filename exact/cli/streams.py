@@ -8,7 +8,7 @@ from typing import Any
 
 
 class _Tolerant(io.FileIO):
-    """Drops all that it is given after a `failure`."""
+    """This file drops all that it is given after a `failure`."""
 
     failure: OSError | None = None
 
@@ -38,7 +38,7 @@ def protect_standard_streams() -> None:
 
 
 def output_failure() -> OSError | None:
-    """Why what is printed does not arrive, if it does not."""
+    """Return the error that keeps standard output from arriving, if there is one."""
     sys.stdout.flush()
     raw = getattr(getattr(sys.stdout, "buffer", None), "raw", None)
     return raw.failure if isinstance(raw, _Tolerant) else None

@@ -5,7 +5,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 import e2exact
-from e2exact.cli.jobs import Answer, Invocation, exit_code
+from e2exact.board.runtime.activity import activity
+from e2exact.cli.advice import more_time, next_steps
+from e2exact.cli.jobs import Invocation, exit_code
 from e2exact.cli.options import (
     BoardArgument,
     CluesOption,
@@ -15,6 +17,7 @@ from e2exact.cli.options import (
     RegionOptions,
     RuleOptions,
 )
+from e2exact.cli.printing import Answer
 
 
 def diff(
@@ -38,7 +41,7 @@ def diff(
 
     def work() -> Answer:
         found = e2exact.diff(read.load(first), read.load(second))
-        lines = f"{found.picture}\n{found}".split("\n")
+        lines = f"{found}\n{found.picture}".split("\n")
         return Answer(found.to_json(), lines, draw=found.picture.save)
 
     invocation.run(work)
@@ -66,10 +69,16 @@ def moves(
     loaded = read.load(board)
 
     def work() -> Answer:
-        with limits.live() as live:
+        with limits.live() as live, activity("trying the moves"):
             found = e2exact.moves(loaded, length=length, clues=clues, limits=live)
-        lines, code = str(found).split("\n"), exit_code(decided=found.complete)
-        return Answer(found.to_json(), lines, found.board, code, linked=found.board == found.before)
+        return Answer(
+            found.to_json(),
+            str(found).split("\n"),
+            found.board,
+            exit_code(decided=found.complete),
+            linked=found.board == found.before,
+            advice=[] if found.complete else next_steps(more_time(limits), "lower --length"),
+        )
 
     invocation.run(work, loaded.puzzle)
 
@@ -97,9 +106,14 @@ def domains(
 
     def work() -> Answer:
         own = rules.build(loaded.puzzle)
-        with limits.live() as live:
+        with limits.live() as live, activity("narrowing down the pieces of each cell"):
             found = e2exact.domains(loaded, region.build(), clues=clues, **own, limits=live)
-        lines, code = f"{found.picture}\n{found}".split("\n"), exit_code(decided=found.complete)
-        return Answer(found.to_json(), lines, code=code, draw=found.picture.save)
+        return Answer(
+            found.to_json(),
+            f"{found}\n{found.picture}".split("\n"),
+            code=exit_code(decided=found.complete),
+            draw=found.picture.save,
+            advice=[] if found.complete else next_steps(more_time(limits)),
+        )
 
     invocation.run(work)

@@ -120,7 +120,7 @@ def _with_a_limit(limits: Limits, boards: int) -> Limits:
 def _admit(boards: LabelledBoards, maker: ProblemMaker, race: Race, clock: Clock) -> Scopes:
     """Enter every board. A bad one is listed with its error, unless all of them are bad."""
     field, scopes = race.field, Scopes()
-    clock.watch(lambda _: Progress(stage=f"reading boards, {field.size} so far"))
+    clock.watch(lambda _: Progress(stage=f"reading boards, {field.size:,} so far"))
     for source, board in boards:
         clock.tick()
         if isinstance(board, InputError):

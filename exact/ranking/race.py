@@ -186,5 +186,5 @@ class _Turns(Workload[_OpenTurn, TurnResult]):
     def _progress(self, _stage: str) -> Progress:
         field = self._field
         left = field.waiting(field.size) + self._begun - self._ended
-        stage = f"{self._ended} turns, {left} of {field.size} boards left"
+        stage = f"ranking, {left:,} of {field.size:,} boards still open"
         return Progress(stage=stage, score=field.nth_score(1))

@@ -168,7 +168,7 @@ class Ranking:
         rows: list[tuple[str, ...]] = [("", "source", "score", "bound", "status")]
         shown = islice(self, max(_LEAST_ROWS, self.keep or 0))
         rows += [(str(number), *_columns(ranked)) for number, ranked in enumerate(shown, 1)]
-        return "\n".join([*table(rows), self.summary])
+        return "\n".join([self.summary, *table(rows)])
 
     @property
     def summary(self) -> str:

@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
+from e2exact.board.runtime.activity import activity
 from e2exact.board.runtime.errors import InputError, SoundnessError
 from e2exact.board.runtime.kernel_sources import kernel_digest
 from e2exact.board.runtime.stops import Reason, SideFailureError
@@ -111,7 +112,7 @@ class Cluster:
         jobs = [self._client.submit(work, workers=[w], **options) for w in self._client.nthreads()]
         for submitted in jobs:
             # What fails here fails again in the real jobs, which report it.
-            with suppress(Exception):
+            with suppress(Exception), activity("waiting for the cluster's workers to get ready"):
                 submitted.result()
 
     def _relay(self, local: Future[Value], remote: Any) -> None:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from e2exact.board.runtime.activity import activity
 from e2exact.board.runtime.limits import Clock
 from e2exact.running.cluster import Cluster, open_cluster
 
@@ -55,7 +56,8 @@ def open_workers(
     with ExitStack() as stack:
         cluster = None
         if scheduler:
-            with clock.paused():
+            doing = "starting a cluster" if scheduler == "local" else "connecting to the cluster"
+            with clock.paused(), activity(doing):
                 cluster = stack.enter_context(
                     open_cluster(scheduler, clock.threads, connect_seconds, warm_up)
                 )

@@ -17,6 +17,7 @@ from e2exact.board.run import Run
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Progress
 from e2exact.board.runtime.stops import Reason, Stop
+from e2exact.board.runtime.wording import aim_of_budget
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
 from e2exact.mitm.depth_first import DepthFirstSearch
@@ -79,7 +80,7 @@ class _Bandsaw:
     def _progress(self, _stage: str) -> Progress:
         run = self._run
         rate = run.statistics["nodes"] / max(run.clock.elapsed, 1e-3)
-        return replace(run.progress(f"budget {run.lower_bound}"), nodes_per_second=rate)
+        return replace(run.progress(aim_of_budget(run.lower_bound)), nodes_per_second=rate)
 
     def _advance(self, dfs: DepthFirstSearch) -> int:
         arrivals = dfs.advance(self._slice)

@@ -141,7 +141,7 @@ class _Counting:
             sweeper = self._sweeper = Sweeper(executor, clock, self._budget, saved)
 
             def describe(stage: str) -> Progress:
-                return sweeper.with_pace(Progress(stage=f"{self._found} found, {stage}"))
+                return sweeper.with_pace(Progress(stage=f"{stage}, {self._found:,} found"))
 
             def save(after_seconds: float = self._tuning.save_seconds) -> None:
                 if checkpoint and sweeper.sweep and checkpoint.file.age >= after_seconds:

@@ -136,7 +136,7 @@ class _Deepening:
         if guess > tuning.hopeless * within_reach and not self._resumable:
             nodes, seconds = within_reach, 0.9 * clock.remaining
         breaks_before = run.upper_bound
-        self._improver.improve(nodes, clock.part(seconds, stage="improving"))
+        self._improver.improve(nodes, clock.part(seconds, stage="looking for a better board"))
         if run.upper_bound == breaks_before:
             self._improving_share = max(self._improving_share / 3, tuning.improving_share / 20)
 

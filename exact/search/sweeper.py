@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from e2exact.board.runtime.documents import Document, reading_fields
 from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.board.runtime.wording import aim_of_budget
 from e2exact.search.executor import Executor
 from e2exact.search.forecasts import forecast
 from e2exact.search.planner import Planner
@@ -83,7 +84,7 @@ class Sweeper:
         # A count's node limit is on the nodes that it reports, which are its sweep's.
         clock = self._clock.unmetered() if counting else self._clock
         seconds = self._tuning.planning_time_share * clock.remaining
-        planning = clock.part(seconds, stage=f"planning budget {budget}")
+        planning = clock.part(seconds, stage="planning the search")
         worth_planning = guess >= self._tuning.worth_planning
 
         task, better_guess = self._planner.plan(budget, guess, planning)
@@ -113,7 +114,7 @@ class Sweeper:
         sweep = self._sweep
         assert sweep is not None
         task = sweep.task
-        clock = self._clock.part(stage="counting" if task.counting else f"budget {task.budget}")
+        clock = self._clock.part(stage="counting" if task.counting else aim_of_budget(task.budget))
         if self._state is _State.PLANNED:
             self._forecast_for_progress(sweep, clock)
             until = sweep.nodes + nodes

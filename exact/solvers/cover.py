@@ -33,7 +33,7 @@ def count_covers(problem: Problem, clock: Clock) -> tuple[int, bool]:
 
     def hear(message: str | None) -> None:
         heard.add(message)
-        clock.report(Progress(stage="covering"))
+        clock.report(Progress(stage="counting by exact cover"))
 
     with until_stopped(clock):
         _algorithm_c(clock)
@@ -59,7 +59,7 @@ def _algorithm_c(clock: Clock) -> Any:
 
 
 def _first_cover(run: Relay) -> None:
-    run.announce("covering")
+    run.announce("waiting for the exact cover solver")
     if (filling := next(perfect_fillings(run.problem, run.clock), None)) is None:
         run.prove(1)
     else:

@@ -28,7 +28,7 @@ def _minimise(run: Relay, seconds_alone: float) -> None:
             true = np.flatnonzero(list(self.response_proto.solution)).tolist()
             run.offer(cnf.filling(cnf.formula.truth(true)))
 
-    run.announce("finding cores")
+    run.announce("waiting for the CP-SAT solver")
     # One worker is the fastest at short proofs, and repeats exactly. Many find better boards.
     threads = run.clock.threads
     turns = [(1, math.inf)] if threads == 1 else [(1, seconds_alone), (threads, math.inf)]

@@ -37,7 +37,7 @@ def _minimise(run: Relay) -> None:
 
     with Reporting(weighted, solver=name) as rc2:
         rc2.oracle.append_formula(seeded_clauses(formula, run.clock.limits.seed))
-        run.announce("finding cores")
+        run.announce("waiting for the MaxSAT solver")
         assignment = rc2.compute()
         if assignment is not None:
             run.offer(model.filling(assignment))

@@ -23,7 +23,7 @@ def solve(run: Run) -> None:
 def _minimise(run: Relay) -> None:
     name, model = mip_solver(run.method.solver), linear_model(run.problem)
     run.record(solver=name, variables=len(model.program.names), rows=len(model.program.rows))
-    run.announce("branching")
+    run.announce("waiting for the MIP solver")
     before = run.upper_bound
     if run.board and name == "scip":
         # The solver tells nothing until it stops, and a better board may be all that is wanted.

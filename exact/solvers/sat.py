@@ -9,6 +9,7 @@ from dataclasses import replace
 from pysat.card import ITotalizer
 
 from e2exact.board.run import Method, Run
+from e2exact.board.runtime.wording import aim_of_budget
 from e2exact.encodings.cnf import Encoding, build_cnf
 from e2exact.solvers.backends import INCREMENTAL, loaded_solver, solver_name
 from e2exact.solvers.relay import Relay, solve_in_child
@@ -34,7 +35,7 @@ def _climb(run: Relay) -> None:
         _descend(run, name, encoding)
     while not run.settled:
         budget = run.lower_bound
-        run.announce(f"trying a budget of {budget}")
+        run.announce(f"SAT solver {aim_of_budget(budget)}")
         cnf = build_cnf(replace(run.problem, max_breaks=budget), encoding)
         run.record(variables=cnf.formula.variables, clauses=cnf.formula.count())
         with loaded_solver(name, cnf, run.clock.limits.seed) as solver:
@@ -49,7 +50,7 @@ def _descend(run: Relay, name: str, encoding: str) -> None:
     """Offer better and better fillings, for as long as they come cheaply. Proves nothing."""
     cnf = build_cnf(replace(run.problem, max_breaks=None), encoding)
     breaks = cnf.breaks.tolist()
-    run.announce("looking for a better board")
+    run.announce("SAT solver looking for a better board")
     with loaded_solver(name, cnf, run.clock.limits.seed) as solver:
         solver.set_phases([-variable for variable in breaks])
         with ITotalizer(breaks, ubound=run.upper_bound, top_id=cnf.formula.variables) as counter:

@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 
 from e2exact.board.board import EMPTY
-from e2exact.board.clues import describe_clues, pin_clues
+from e2exact.board.clues import pin_clues
 from e2exact.board.constraints import Ban, match, named_placements
 from e2exact.board.pictures import Picture
 from e2exact.board.problem import NONE, Problem
@@ -62,15 +62,13 @@ class Domains:
 
     def __str__(self) -> str:
         problem, where = self.problem, self.problem.puzzle.where
-        verdict = (
-            f"Dead: {self.reason}"
-            if self.reason
-            else "Not refuted" + " so far" * (not self.complete)
-        )
-        lines = [f"Forced at {where(c)}: piece {p + 1}, rotation {r}." for c, p, r in self.forced]
-        return "\n".join(
-            [*lines, f"{verdict}, with {describe_clues(problem.board)}{problem.constraints}."]
-        )
+        verdict = "Not refuted" if self.complete else "Not refuted so far"
+        if self.reason:
+            verdict = f"Dead: {self.reason}"
+        lines = [f"{verdict}, {problem.conditions}."]
+        for cell, piece, rotation in self.forced:
+            lines.append(f"Forced at {where(cell)}: piece {piece + 1}, rotation {rotation}.")
+        return "\n".join(lines)
 
 
 class _Dead(Exception):

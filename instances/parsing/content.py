@@ -12,6 +12,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
+from e2exact.board.runtime.activity import WAITING_FOR_INPUT, activity
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, read_small
 from e2exact.instances.parsing.json_text import is_header, parse_json
@@ -138,6 +139,7 @@ def _without_pick(name: str) -> tuple[str, int | None]:
     return name, None
 
 
+@activity(WAITING_FOR_INPUT)
 def _read_standard_input(pick: int | None) -> Content | LongFile:
     if sys.stdin is None:
         raise InputError("standard input is closed", "name a file")

@@ -85,7 +85,7 @@ def test_ctrl_c_prints_and_saves_the_result_so_far(tmp_path):
         # A job that a shell started in the background would ignore the signal.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
-        assert "breaks" in run.stderr.readline()
+        assert any("breaks" in line for line in run.stderr)
         run.send_signal(signal.SIGINT)
         out, err = run.communicate()
     assert (run.returncode, "Traceback" in err) == (130, False)

@@ -18,6 +18,7 @@ from e2exact.board.runtime.limits import Limits
 from e2exact.builders.commands import backtrack, chain, improve, mosaic
 from e2exact.builders.orders import ORDERS
 from e2exact.builders.presets.preset import Preset
+from e2exact.cli.heartbeat import HEARTBEAT
 from e2exact.instances import generate, load_board, save_board
 from e2exact.methods import solve_problem
 from support import brute_force
@@ -184,7 +185,7 @@ def test_ctrl_c_saves_the_best_board(cli, tmp_path, monkeypatch, command):
             scores.append(progress.score)
             os.kill(os.getpid(), signal.SIGINT)
 
-    monkeypatch.setattr("e2exact.cli.options.live_progress", lambda: nullcontext(show))
+    monkeypatch.setattr(HEARTBEAT, "following", lambda: nullcontext(show))
     path = tmp_path / "best.url"
     outcome = cli(*command.split(), "official", "--json", "-o", path)
     assert (outcome.code, outcome.json["interrupted"]) == (130, True)

@@ -18,7 +18,7 @@ from e2exact.builders.job import LongRun, build, starting_board
 from e2exact.builders.mosaic import search_engine
 from e2exact.builders.mosaic.chain import chain_bands
 from e2exact.builders.tuning import TUNING
-from e2exact.cli.output import _describe
+from e2exact.cli.progress import describe_progress
 from e2exact.mitm.beam.search import Beam
 from e2exact.running.json_lines import JsonLines
 from support.clusters import start_cluster
@@ -208,8 +208,8 @@ def test_memory_caps_the_width():
 def test_progress_and_the_histogram(cli):
     seen = []
     mosaic(BOARD, finish=False, limits=replace(LIMITS, on_progress=seen.append))
-    text = _describe(seen[-1])
-    assert all(words in text for words in (" s, mosaic ", "%, width ", "best score ", " board"))
+    text = "; ".join(describe_progress(seen[-1], 1))
+    assert all(words in text for words in ("building a board", "% done", "best score ", "keeping "))
     out = cli("mosaic", "official", "--node-limit", 300_000, "--no-finish").out
     assert "Distinct boards by score:" in out
 

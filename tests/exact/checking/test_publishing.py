@@ -186,7 +186,7 @@ def test_the_better_board_of_the_mirrored_463_is_found_or_its_rows_are_left_open
     link = f"https://e2.bucas.name/#board_w=16&board_h=16&board_edges={letters}"
 
     def stop_at_469(progress):
-        if progress.score == 469 and progress.stage.startswith("the "):
+        if progress.score == 469 and progress.stage.startswith("searching the "):
             raise KeyboardInterrupt
 
     limits = Limits(node_limit=10**7, time_limit=600, on_progress=stop_at_469)
