@@ -6,8 +6,9 @@ from typing import Annotated
 from typer import Argument
 
 import e2exact
-from e2exact.cli.jobs import Answer, Invocation
+from e2exact.cli.jobs import Invocation
 from e2exact.cli.options import OutputOptions
+from e2exact.cli.printing import Answer
 
 
 def status(

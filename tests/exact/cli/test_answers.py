@@ -44,9 +44,9 @@ def terminal(monkeypatch):
             "with all five clues pinned.",
         ),
         (
-            "band cas-437 --bottom 2 --perfect --clues centre --forbid 15,0=1",
+            "band cas-437 --bottom 2 --perfect --clues centre --forbid 15,0=4",
             "Proved impossible: no filling of the bottom 2 rows of cas-437 is perfect, "
-            "with the centre clue pinned, ban 15,0=1.",
+            "with the centre clue pinned, ban 15,0=4.",
         ),
         (
             "rigidity cas-437 --radius 1 --component 0 --keep-frame --metric chebyshev",

@@ -83,13 +83,13 @@ def links(tmp_path):
 def test_the_command_prints_a_short_table_and_saves_what_verify_accepts(cli, links, tmp_path):
     done = cli("rank", links, "--top", 2, "--target", 20, "-o", tmp_path / "r.jsonl")
     lines = done.out.splitlines()
-    assert (done.code, len(lines), lines[0].split()) == (
+    assert (done.code, len(lines), lines[1].split()) == (
         0,
         12,
         ["source", "score", "bound", "status"],
     )
-    assert lines[-1].startswith("Ranked 14 boards")
-    assert "by refilling the top 2 rows, with no clue pinned" in lines[-1]
+    assert lines[0].startswith("Ranked 14 boards")
+    assert "by refilling the top 2 rows, with no clue pinned" in lines[0]
     assert verify(tmp_path / "r.jsonl").valid
     printed = list(map(json.loads, cli("rank", links, "--top", 2, "--json").out.splitlines()))
     assert len(printed) == 14
