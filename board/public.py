@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -12,6 +13,9 @@ from e2exact.board.region import Region
 from e2exact.board.runtime.arguments import read_argument, refusal
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Limits, Progress
+
+_MAY_BE_INFINITE = ("max_breaks", "best")
+_MORE_THAN_ANY = 2**31 - 1
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
@@ -78,6 +82,8 @@ def public(function: Callable[Parameters, Returned]) -> Callable[Parameters, Ret
 def _read(name: str, value: Any, annotation: Any) -> Any:
     if annotation is inspect.Parameter.empty:
         return value  # This is `self` or `cls`.
+    if name in _MAY_BE_INFINITE and isinstance(value, float) and value == math.inf:
+        return _MORE_THAN_ANY
     if name == "region" and not isinstance(value, Region | None):
         raise refusal(name, value, "give a Region, or one of its fields, as in rows=(7, 8)")
     if name == "limits" and not isinstance(value, Limits | None):

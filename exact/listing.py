@@ -10,8 +10,9 @@ from typing import Unpack
 import numpy as np
 
 from e2exact.board.board import Board
-from e2exact.board.problem import Problem
+from e2exact.board.problem import NONE, Problem
 from e2exact.board.public import LimitFields, public
+from e2exact.board.puzzle import Ints, opposite
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
 from e2exact.board.runtime.documents import Document
@@ -221,10 +222,33 @@ class Listing(Iterator[Board]):
                 return
             run.statistics["nodes"] = nodes_before + sweep.nodes
             self._numbered = sweep.count
-            sweep.listed.reverse()
-            # Checking a filling takes far longer than finding it, so the time is watched here too.
-            while sweep.listed and clock.remaining > 0:
-                yield sweep.listed.pop().tolist()
-                clock.tick()
+            yield from self._hand_over(sweep.listed)
             if sweep.finished:
                 return
+
+    def _hand_over(self, found: list[Ints]) -> Iterator[list[int]]:
+        """Take fillings out of the list, in the order in which they were found.
+
+        Checking a filling takes far longer than finding it, so the time is watched here too. Once
+        it has run out, only the best of the rest are still taken.
+        """
+        found.reverse()
+        while found and self._clock.remaining > 0:
+            yield found.pop().tolist()
+            self._clock.tick()
+        if found:
+            best_last = np.argsort(-_breaks_of(self.problem, np.array(found)), kind="stable")
+            found[:] = [found[index] for index in best_last]
+        for _ in range(min(len(found), self._tuning.listed_after_a_stop)):
+            yield found.pop().tolist()
+
+
+def _breaks_of(problem: Problem, fillings: Ints) -> Ints:
+    """Count the breaks of many fillings at once. This only sorts them; each is rescored later."""
+    shown = problem.puzzle.sides[fillings]  # The axes are the filling, the cell and the side.
+    facing = shown[:, problem.links, [opposite(side) for side in range(4)]]
+    against_free = ((shown != facing) & (problem.links != NONE)).sum(axis=(1, 2))
+    against_frozen = ((shown != problem.fixed) & (problem.fixed != NONE)).sum(axis=(1, 2))
+    # A break between two free cells shows in both.
+    breaks: Ints = against_free // 2 + against_frozen
+    return breaks

@@ -29,7 +29,7 @@ def generate(
     *,
     colours: int | None = None,
     frame_colours: int | None = None,
-    seed: int = 0,
+    seed: int | None = 0,
     damage: int = 0,
     clues: int = 0,
 ) -> Board:
@@ -42,7 +42,7 @@ def generate(
         colours: The number of colours on the seams that are not along the frame.
         frame_colours: The number of colours that only the seams along the frame have. With 0, those
             seams share the other colours.
-        seed: The seed of every random choice.
+        seed: The seed of every random choice, or None for a new puzzle each time.
         damage: So many times, two pieces that are no clues change places and are turned at random,
             with the rim kept outward.
         clues: The number of cells that become clues.

@@ -80,6 +80,8 @@ class Limits:
             # These two are rough, so a fraction or infinity has a plain meaning.
             if isinstance(value := getattr(self, name), float) and value >= 0:
                 object.__setattr__(self, name, int(min(value, UNLIMITED)))
+        if self.on_progress is False:  # type: ignore[comparison-overlap]
+            object.__setattr__(self, "on_progress", None)  # This allows `verbose and show`.
         read_fields(self)
         if self.time_limit is not None and not self.time_limit >= 0:
             raise InputError(f"a time limit of {self.time_limit} is impossible", "use 0 or more")
@@ -113,7 +115,14 @@ class Clock:
     That is so at the time limit, at the node limit, after a signal and after `stop`. A kernel,
     which cannot ask, polls `flag[0]`, and only `stop` sets that.
 
-    A clock's limits never change. A step of a job that needs other limits takes a `part`.
+    A clock's limits never change. A step of a job that needs other limits takes a part, which
+    runs out of time no later than its parent. The kinds of part differ in their nodes:
+
+        part()              spends its parent's nodes, under the same limit.
+        part(nodes=n)       has n nodes of its own, and so makes the step repeatable.
+        afresh()            has the whole node limit again, if there is one.
+        unmetered()         has no end of nodes.
+        counting_apart(n)   counts from zero, and has the limit n only in a repeatable run.
 
     The clock also decides what work is measured in. Under a node limit a run must repeat exactly,
     so work is measured in nodes. Otherwise it is measured in seconds. Code that uses `work_done`,
@@ -331,11 +340,13 @@ class Clock:
             if ours:
                 signal.signal(signal.SIGINT, on_sigint)
             with SIGNALS.raising(True):
-                yield
-        except (KeyboardInterrupt, SystemError) as error:
-            if not is_interrupt(error):
-                raise
-            self.interrupt()
+                # A signal that comes before the block has begun is left to the caller.
+                try:
+                    yield
+                except (KeyboardInterrupt, SystemError) as error:
+                    if not is_interrupt(error):
+                        raise
+                    self.interrupt()
         finally:
             if ours:
                 signal.signal(signal.SIGINT, signal.default_int_handler)

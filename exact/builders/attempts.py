@@ -46,6 +46,11 @@ class _Started(NamedTuple):
 class Attempts(Workload[_Started, Attempt]):
     """Under a node limit, attempts count in the order of their start, so threads change nothing."""
 
+    # These are known once `run` has been given the workers.
+    _workers: Workers
+    _remote_memory_mb: int
+    _on_all_threads: bool
+
     def __init__(
         self,
         builder: Builder,

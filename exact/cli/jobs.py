@@ -197,6 +197,8 @@ class Invocation:
     def _save(self, found: Answer, path: Path) -> None:
         from e2exact.instances import save_board
 
+        # A run that appends to this file may have begun since the check at the start.
+        check_nobody_appends(path)
         if self._saves_document:
             write_json(path, found.document)
         elif found.draw:

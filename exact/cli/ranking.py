@@ -28,6 +28,7 @@ from e2exact.cli.output import BAD_INPUT, note
 from e2exact.cli.printing import Answer
 from e2exact.cli.proving import TargetOption
 from e2exact.cli.streams import output_failure
+from e2exact.running.store import check_nobody_appends
 
 _ERRORS_TOLD = 10
 
@@ -96,6 +97,7 @@ def rank(
             code = BAD_INPUT
         try:
             if out.output:
+                check_nobody_appends(out.output)
                 with atomic_writer(out.output) as stream:
                     stream.writelines(_lines(ranking))
         except InputError:

@@ -52,14 +52,16 @@ class ProblemMaker:
             self.seconds += self._careful.elapsed - started
 
     def _band_of_a_full_board(self, board: Board) -> Problem:
-        if not self._careful.expired:
-            self._careful.spend(_NODES_A_CHOICE)
-            return self._refill(board, choose_band(board))
         quick = choose_band(board, quickly=True)
-        return self._begun_earlier(board, quick) or self._refill(board, quick)
+        if begun := self._begun_earlier(board, quick):
+            return begun
+        if self._careful.expired:
+            return self._refill(board, quick)
+        self._careful.spend(_NODES_A_CHOICE)
+        return self._refill(board, choose_band(board))
 
     def _begun_earlier(self, board: Board, likeliest: Region) -> Problem | None:
-        """Find the band on which the checkpoint has work. It may have been chosen with care."""
+        """Find the band on which the checkpoint has work, however that run chose it."""
         journal = self._journal
         if journal is None or not journal.region_sizes:
             return None

@@ -123,6 +123,11 @@ class Ranking:
     failure: Stop | None = None
     suggestion: Region | None = None  # If nothing was decided, this band probably could be.
 
+    @property
+    def error(self) -> str | None:
+        """The words for the side failure that ended the ranking, if there was one."""
+        return self.failure.text if self.failure else None
+
     def __len__(self) -> int:
         return self._field.size
 

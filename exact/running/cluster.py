@@ -147,9 +147,9 @@ def open_cluster(
 
     with ExitStack() as stack:
         # Dask logs a traceback for each closed connection; failures are reported here instead.
-        logger = logging.getLogger("distributed")
-        stack.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.CRITICAL + 1)
+        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL + 1)
         target: Any = address
         if address == "local":
             # Long sweeps hold large tables on purpose, and a unit survives any lost worker.

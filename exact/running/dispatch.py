@@ -12,10 +12,12 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from typing import Generic, NamedTuple, TypeVar
 
 from e2exact.board.runtime.limits import Clock
 from e2exact.board.runtime.signals import SIGNALS
+from e2exact.board.runtime.stops import SideFailureError
 from e2exact.running.workers import Workers
 
 _POLL_SECONDS = 0.05
@@ -67,12 +69,13 @@ class Workload(ABC, Generic[Key, Value]):
 def dispatch(workload: Workload[Key, Value], workers: Workers, clock: Clock) -> None:
     """Run the workload until it wants no more, has no more, or a signal comes.
 
-    The exception of a job, such as ClusterLostError, is raised here.
+    The exception of a job, such as ClusterLostError, is raised here. After a side failure, the
+    other jobs may first hand in what they have.
     """
     jobs = _OpenJobs(workload, workers)
     try:
         try:
-            with clock.interruptible():
+            with clock.interruptible(), jobs.noting_a_side_failure():
                 while workload.goes_on(jobs.keys):
                     jobs.start_more()
                     if not jobs.keys:
@@ -81,10 +84,11 @@ def dispatch(workload: Workload[Key, Value], workers: Workers, clock: Clock) -> 
                     jobs.enter_finished()
         finally:
             patience = workload.wind_down(jobs.keys)
-        jobs.wait_for_all(patience)
-        jobs.enter_finished()
+        jobs.enter_the_rest(patience)
     finally:
         jobs.cancel()
+    if jobs.side_failure:
+        raise jobs.side_failure
 
 
 class _OpenJobs(Generic[Key, Value]):
@@ -96,6 +100,7 @@ class _OpenJobs(Generic[Key, Value]):
         self._futures: dict[Future[Value], Key] = {}
         self._one_has_ended = threading.Event()
         self.keys = self._futures.values()  # This view follows the dictionary.
+        self.side_failure: Exception | None = None
 
     def start_more(self) -> None:
         ended = sum(future.done() for future in self._futures) if self._workload.in_order else 0
@@ -111,17 +116,35 @@ class _OpenJobs(Generic[Key, Value]):
         self._one_has_ended.wait(_POLL_SECONDS)
         self._one_has_ended.clear()
 
-    def wait_for_all(self, seconds: float | None) -> None:
-        wait(self._futures, seconds)
-
     def enter_finished(self) -> None:
         for future in list(self._futures):
             if future.done():
-                # A signal must not part a job from its value.
-                with SIGNALS.raising(False):
-                    self._workload.enter(self._futures.pop(future), future.result())
+                self._enter(future)
             elif self._workload.in_order:
                 return
+
+    def enter_the_rest(self, patience: float | None) -> None:
+        with SIGNALS.raising(False):
+            wait(self._futures, patience)
+            for future in list(self._futures):
+                if future.done():
+                    with self.noting_a_side_failure():
+                        self._enter(future)
+                elif self._workload.in_order:
+                    return
+
+    def _enter(self, future: Future[Value]) -> None:
+        # The command puts off a signal until the value is entered. In a user's own program,
+        # Ctrl-C may still strike here, and then the job counts as lost.
+        with SIGNALS.raising(False):
+            self._workload.enter(self._futures.pop(future), future.result())
+
+    @contextmanager
+    def noting_a_side_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except (SideFailureError, MemoryError) as error:
+            self.side_failure = self.side_failure or error
 
     def cancel(self) -> None:
         for future in self._futures:

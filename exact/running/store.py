@@ -95,8 +95,9 @@ def appending_to(path: FilePath) -> Iterator[None]:
 def check_nobody_appends(path: FilePath, ours: Path | None = None) -> None:
     """Clear away what killed runs left of an output, and refuse it if a live run appends to it."""
     remove_drafts(path)
-    if any(draft != ours for draft in drafts_of(path, _APPENDING)):
-        raise _in_use(path, "name another file for -o")
+    if others := [draft for draft in drafts_of(path, _APPENDING) if draft != ours]:
+        # On a file system without locks, the sign of a killed run cannot be told from a live one.
+        raise _in_use(path, f"name another file for -o (if no run is left, delete {others[0]})")
 
 
 def _in_use(path: FilePath, cure: str) -> InputError:

@@ -130,6 +130,8 @@ class SearchTuning:
     remote_unit_scale: int = 8
     # A listing pauses after this effort. Each pause wastes one unit on each thread.
     listing_nodes: float = 5e7
+    # After its time has run out, a listing still checks so many fillings, in about half a second.
+    listed_after_a_stop: int = 2000
     connect_seconds: float = CONNECT_SECONDS
     save_seconds: float = SAVE_SECONDS
 

@@ -131,3 +131,12 @@ def test_boards_and_results_have_links_and_boards_save_themselves(tmp_path):
     BOARD.save(tmp_path / "board.json")
     assert e2exact.load_board(tmp_path / "board.json").placements == BOARD.placements
     assert e2exact.__version__ == version("e2exact")
+
+
+def test_values_with_one_plain_meaning_are_taken():
+    assert Limits(on_progress=False, node_limit=10**7 / 3) == Limits(node_limit=3_333_333)
+    assert e2exact.generate(3, 3, seed=None).score == 12
+    block = {"block": (0, 0, 1, 2)}
+    unbounded = e2exact.count(BOARD, **block, max_breaks=float("inf"))
+    assert unbounded.count == e2exact.count(BOARD, **block, max_breaks=9).count
+    assert e2exact.rank(BOARD, top=1).error is None

@@ -9,13 +9,28 @@ import itertools
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 import typer
 
-from e2exact import Board, Method, Problem, Result, generate, rank, regions, save_board
+from e2exact import (
+    Board,
+    Listing,
+    Method,
+    Problem,
+    Result,
+    band_problem,
+    fillings,
+    generate,
+    rank,
+    regions,
+    save_board,
+)
+from e2exact.board.runtime.limits import Clock
 from e2exact.board.runtime.stopwatch import STOPWATCH
 from e2exact.cli.app import app
+from e2exact.search.tuning import SearchTuning
 from support.problems import random_board
 
 HARD = random_board(random.Random(0), 10, 10, 8, noise=0.3)
@@ -94,7 +109,7 @@ def test_a_time_limit_is_kept(cli, folder, monkeypatch, steps, command):
     monkeypatch.setattr(STOPWATCH, "now", lambda: next(looks) / 200)
     done = cli(*command.split(), "--time-limit", 1, "--threads", 1, "--json")
     assert done.code in (0, 3), done.err
-    assert steps["boards"] < 500
+    assert steps["boards"] < 500 + SearchTuning().listed_after_a_stop
     assert steps["estimates"] < 200
 
 
@@ -112,15 +127,21 @@ def test_a_node_limit_is_kept(cli, folder, monkeypatch, steps, command):
     assert steps["estimates"] < 50
 
 
-def test_a_listing_that_time_cuts_short_is_not_complete(cli, monkeypatch):
-    looks = itertools.count()
-    monkeypatch.setattr(STOPWATCH, "now", lambda: next(looks) / 200)
-    found = cli("count", "official", "--block", "0,0,2,2", "--list", "--time-limit", 1, "--json")
-    assert 0 < found.json["fillings"] < 1307
-    assert (found.code, found.json["complete"], found.json["count"]) == (3, False, None)
+def test_a_stopped_listing_still_gives_the_best_that_it_found_and_is_not_complete():
+    problem = band_problem(HARD, block=(3, 3, 2, 3))
+    wide = replace(problem, max_breaks=problem.breaks_before + 3)
+    everything = list(fillings(wide))
+    clock, tuning = Clock(), SearchTuning(listed_after_a_stop=5)
+    listing = Listing(wide, None, Method("search"), clock, tuning)
+    first = next(listing)
+    clock.interrupt()
+    everything.remove(first)
+    best_scores = sorted((board.score for board in everything), reverse=True)
+    assert [board.score for board in listing] == best_scores[:5]
+    assert (len(best_scores) > 5, listing.complete) == (True, False)
 
 
-def test_a_short_ranking_resumes_on_the_bands_that_a_long_one_chose(tmp_path, monkeypatch):
+def test_a_ranking_resumes_on_the_bands_that_it_began_with(tmp_path, monkeypatch):
     monkeypatch.setattr(regions, "log_tree_size", lambda *_: 99)  # Only the thinnest bands pass.
     boards = [generate(6, 6, seed=seed, damage=4) for seed in range(3)]
     method = Method(checkpoint=tmp_path / "rank.ck")
@@ -129,3 +150,7 @@ def test_a_short_ranking_resumes_on_the_bands_that_a_long_one_chose(tmp_path, mo
     afresh = [one.result for one in rank(boards, time_limit=0)]
     assert [(r.cells, r.status) for r in resumed] == [(r.cells, "optimal") for r in long]
     assert {r.cells for r in afresh} != {r.cells for r in long}
+
+    method = Method(checkpoint=tmp_path / "short.ck")
+    short = {one.source: one.result.cells for one in rank(boards, method=method, node_limit=10**8)}
+    assert {one.source: one.result.cells for one in rank(boards, method=method)} == short

@@ -137,3 +137,16 @@ def test_the_defaults_honour_the_quotas_and_a_users_own_choice_stands(monkeypatc
     default, chosen = Clock().part(), Clock(Limits(threads=3, memory_mb=400)).part()
     assert (default.threads, default.limits.memory_mb) == (1, 256)
     assert (chosen.threads, chosen.limits.memory_mb) == (3, 400)
+
+
+def test_one_failed_job_does_not_lose_the_values_of_the_others():
+    told_to_stop = threading.Event()
+
+    class Patient(Functions):
+        def wind_down(self, open_jobs):
+            told_to_stop.set()
+
+    clock, workload = Clock(), Patient(told_to_stop.wait, partial(fail, MemoryError))
+    with until_stopped(clock):
+        run(workload, clock)
+    assert (workload.entered, clock.failure.reason) == ([0], Reason.OUT_OF_MEMORY)

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -132,3 +133,17 @@ def test_a_resumed_builder_counts_no_board_twice(monkeypatch):
     for _ in range(2):
         histogram = mosaic(BOARD, **options).statistics["scores"]
         assert sum(histogram.values()) == len(Path("kept.jsonl").read_text().splitlines())
+
+
+def test_an_answer_does_not_replace_a_file_that_a_later_run_appends_to(cli, monkeypatch):
+    with ExitStack() as later_run:
+
+        def begin_to_append(*_):
+            later_run.close()
+            later_run.enter_context(appending_to("kept.jsonl"))
+            Path("kept.jsonl").write_text("{}\n")
+
+        monkeypatch.setattr(Clock, "report", begin_to_append)
+        done = cli("band", "board.json", "--top", 2, "-o", "kept.jsonl")
+    assert (done.code, Path("kept.jsonl").read_text()) == (2, "{}\n")
+    Path(re.search(r"another run.* is in (.*)\)", done.err)[1]).unlink()
