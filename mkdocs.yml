@@ -6,6 +6,7 @@ strict: true
 use_directory_urls: false
 hooks: [scripts/site_hooks.py]
 watch: [README.md, notebooks]
+exclude_docs: "*.py"
 extra_css: [site.css]
 
 # The site loads nothing from outside. So it has no web fonts, and no `repo_url`, for which the
@@ -16,11 +17,6 @@ theme:
   icon:
     logo: material/puzzle
   features: [content.code.copy, navigation.footer, navigation.sections]
-  palette:
-    - media: "(prefers-color-scheme: light)"
-      scheme: default
-    - media: "(prefers-color-scheme: dark)"
-      scheme: slate
 
 markdown_extensions:
   - pymdownx.highlight

@@ -12,6 +12,18 @@ from tables import table
 from e2exact.cli.app import app
 from e2exact.cli.reference import OPTION_GROUPS, OWN, CommandHelp, Parameter, command_groups
 
+# Each guide, with the commands that it covers.
+GUIDES = {
+    "proofs.md": "band rigidity solve count",
+    "endgames.md": "band count rank",
+    "checking.md": "verify certify report",
+    "builders.md": "mosaic backtrack chain improve",
+    "presets.md": "mosaic backtrack improve",
+    "recombine.md": "recombine",
+    "sat.md": "encode decode",
+    "tools.md": "diff moves domains",
+    "formats.md": "score show info convert generate fetch",
+}
 FEWEST_TO_SHARE = 5
 FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]*|-o\b)")
 
@@ -57,6 +69,8 @@ def _command(command: CommandHelp, shared: dict[str, list[Parameter]]) -> Iterat
     yield f"### {command.name}"
     yield f"`{command.usage}`"
     yield from map(_with_flags_as_code, [command.summary, *command.paragraphs])
+    if guides := [page for page, names in GUIDES.items() if command.name in names.split()]:
+        yield f"For a guide, see {' and '.join(f'[{page}]({page})' for page in guides)}."
     if command.examples:
         yield "\n".join(["```sh", *command.examples, "```"])
 

@@ -60,7 +60,7 @@ def test_a_command_and_its_flags_are_documented(name):
     """A flag stands in the command's own section, or in a shared group to which that links."""
     _, *sections = re.split(r"^#+ ", read(DOCS / "commands.md"), flags=re.M)
     by_anchor = {anchor_of(section.partition("\n")[0]): section for section in sections}
-    linked = [by_anchor[anchor] for _, anchor in links(by_anchor[name])]
+    linked = [by_anchor[anchor] for file, anchor in links(by_anchor[name]) if not file]
     assert flags_of(COMMANDS[name]) <= flags_in(" ".join([by_anchor[name], *linked]))
 
 
