@@ -6,7 +6,6 @@ strict: true
 use_directory_urls: false
 hooks: [scripts/site_hooks.py]
 watch: [README.md, notebooks]
-exclude_docs: "*.py"
 extra_css: [site.css]
 
 # The site loads nothing from outside. So it has no web fonts, and no `repo_url`, for which the

@@ -21,6 +21,7 @@ GUIDES = {
     "presets.md": "mosaic backtrack improve",
     "recombine.md": "recombine",
     "sat.md": "encode decode",
+    "long-runs.md": "status",
     "tools.md": "diff moves domains",
     "formats.md": "score show info convert generate fetch",
 }
