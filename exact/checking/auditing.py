@@ -18,7 +18,6 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.wording import plural
 from e2exact.checking import schema, statements
 from e2exact.checking.audit import Audit, Rejected, compare, compare_if_stated, rejecting
-from e2exact.checking.witness import check_plan
 from e2exact.encodings.mixture import is_mixture
 from e2exact.halos import RigidityReport
 from e2exact.instances import load_board
@@ -144,7 +143,7 @@ def _audit_proved_region(region: Document, whole: Result) -> StatedBound:
     problem = Problem.refill(board, cells)
     compare(region, {"breaks": problem.breaks_before}, ["breaks"])
     plan = region.get("plan")
-    check_plan(problem, plan)
+    statements.check_plan(problem, plan)
     result = Result(problem, board, region["breaks"], "search", whole.seconds)
     if plan:
         # No search has followed this plan, since `certify` chose it afterwards.
@@ -205,7 +204,7 @@ def _audit_count(document: Document, audit: Audit, partial_pool: bool) -> Audite
     if problem.target is not None:
         raise Rejected("a count has no target")
     exactly, at_least, plan = document["count"], document["at_least"], document.get("plan")
-    check_plan(problem, plan)
+    statements.check_plan(problem, plan)
     if exactly is not None and exactly != at_least:
         raise Rejected(f"its count is {exactly}, but its at_least is {at_least}")
     statistics = document.get("statistics") or {}

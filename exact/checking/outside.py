@@ -1,21 +1,18 @@
 """Runs a checker that is a program of its own, such that it never outlives the run."""
 
-import ctypes
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.solvers.child import parent_death_call
 
 _POLL_SECONDS = 0.05
-_PR_SET_PDEATHSIG = 1
 
 
 class Ended(NamedTuple):
@@ -44,7 +41,7 @@ def run_outside(
                 stdout=out,
                 stderr=err,
                 process_group=0 if os.name == "posix" else None,
-                preexec_fn=_dying_with_us(),
+                preexec_fn=parent_death_call(),
             )
             try:
                 last_line = ""
@@ -77,10 +74,3 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
             os.killpg(process.pid, signal.SIGKILL)
     process.kill()
     process.wait()
-
-
-def _dying_with_us() -> Callable[[], object] | None:
-    """Return what a child must call to die when we are killed outright. Only Linux has that."""
-    if sys.platform != "linux":
-        return None
-    return partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(signal.SIGKILL))

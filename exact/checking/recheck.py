@@ -15,6 +15,7 @@ from e2exact.checking.auditing import Audited, StatedCount
 from e2exact.checking.certificate import check_proof_budget, proof_encoding, refuted_budget
 from e2exact.checking.drat import check_proof
 from e2exact.checking.formal import FormalChecker, takes_result
+from e2exact.checking.ledgers import Question
 from e2exact.checking.proof_files import locate_proof
 from e2exact.checking.statements import check_score_bound
 from e2exact.checking.witness import Checker, holds_a_search
@@ -171,20 +172,19 @@ class Recheck:
         budget = refuted_budget(result)
         problem = replace(result.problem, max_breaks=budget)
         plan = result.plan or plan_by_formula(problem, budget)
-        finding = self.checker.check(
-            problem, budget, plan, self.clock.part(seconds), counting=False
-        )
-        if finding is None:
+        question = Question(problem, budget, plan, counting=False)
+        ledger = self.checker.ask(question, self.clock.part(seconds))
+        if ledger is None:
             return False
-        if finding.filling is not None:
+        if ledger.filling is not None:
             try:
-                board = problem.apply(finding.filling)
+                board = problem.apply(ledger.filling)
             except InputError as error:
                 raise SoundnessError(f"the checker gave an illegal board: {error}") from error
             _reject_for(board, result, "the checker")
-        if finding.finished:
-            self.audit.confirm(f"{_claim(result)}: confirmed by {finding.support}", "checker")
-        return finding.finished
+        if ledger.finished:
+            self.audit.confirm(f"{_claim(result)}: confirmed by {ledger.support}", "checker")
+        return ledger.finished
 
     def _solve_again(self, result: Result, method: Method, seconds: float | None = None) -> bool:
         """Return whether the method proved the bound in this time."""
@@ -239,11 +239,12 @@ class Recheck:
     def _count_by_checker(self, stated: StatedCount) -> int | None:
         problem = stated.problem
         plan = stated.plan or plan_by_formula(problem, problem.ceiling)
-        finding = self.checker.check(problem, problem.ceiling, plan, self.clock, counting=True)
-        if finding is None or not finding.finished:
+        question = Question(problem, problem.ceiling, plan, counting=True)
+        ledger = self.checker.ask(question, self.clock)
+        if ledger is None or not ledger.finished:
             return None
-        self.audit.confirm(f"the count: {finding.count} by {finding.support}", "checker")
-        return finding.count
+        self.audit.confirm(f"the count: {ledger.count} by {ledger.support}", "checker")
+        return ledger.count
 
     def _check_mixture(self, stated: Recombination) -> None:
         self._refuse_formal("recombination")

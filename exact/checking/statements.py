@@ -12,11 +12,10 @@ from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.region import Region
 from e2exact.board.result import Result
-from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.documents import Document, reading_fields
 from e2exact.board.runtime.wording import plural, printable
 from e2exact.checking.audit import Audit, Rejected, compare, compare_if_stated
 from e2exact.checking.claims import describe_problem
-from e2exact.checking.witness import check_plan
 from e2exact.instances import viewer_link
 from e2exact.instances.official import in_official_order
 
@@ -70,6 +69,18 @@ def check_problem(
     if withheld:
         description += f", {plural(withheld, 'piece')} withheld from the pool"
     audit.confirm(f"the problem: {description}")
+
+
+def check_plan(problem: Problem, plan: Document | None) -> None:
+    """Refuse a plan that the checker would refuse. The schema has seen to the types in it."""
+    if plan is None:
+        return
+    order, weights = plan["order"], plan["weights"]
+    with reading_fields("result's plan"):
+        if sorted(order) != list(problem.cells) or len(weights) != len(order):
+            raise ValueError("it must list each free cell once, with a weight")
+        if order and (min(weights) < 0 or not any(weights)):
+            raise ValueError("its weights must not be negative, nor all zero")
 
 
 def check_official(document: Document, puzzle: Puzzle) -> None:

@@ -1,190 +1,97 @@
-"""Runs the stand-alone checker for `verify`: on threads or a cluster, and with a checkpoint."""
+"""Runs the stand-alone checker for `verify`: on threads or a cluster, and with a checkpoint.
 
-import hashlib
+`e2check.py` can run its own units, but it must stand alone, so it knows nothing of this package's
+clocks, workers and checkpoints. Here the same units go through `dispatch` instead.
+"""
+
 import json
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from importlib.resources import files
+from typing import NamedTuple
 
-from e2exact.board.problem import Problem, warm_up_problem
+from e2exact.board.problem import warm_up_problem
 from e2exact.board.run import Method
-from e2exact.board.runtime.documents import Document, integer, integers, reading_fields
+from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.kernel_cache import cached
 from e2exact.board.runtime.limits import Clock, Progress
 from e2exact.checking import e2check
-from e2exact.running.checkpoint import Checkpoint, contents_of, open_checkpoint
+from e2exact.checking.ledgers import Ledger, Question, StoredLedgers, tree_of
+from e2exact.running.checkpoint import contents_of
 from e2exact.running.dispatch import Job, Workload, dispatch
 from e2exact.running.stopping import until_stopped
 from e2exact.running.store import SAVE_SECONDS
 from e2exact.running.workers import Workers, open_workers
 
+# By itself the checker writes no file, and compiles at each run. Here it may use our cache.
 for _kernel in vars(e2check).values():
     if hasattr(_kernel, "enable_caching"):
         cached(_kernel)
 
-# A unit's count and filling, or None if it was stopped.
-Outcome = e2check.Findings | None
+# Units differ so much in size that fewer than these say nothing about the time that is left.
+_UNITS_FOR_A_FORECAST = 20
+
+# This searches the unit of a given number, and returns None if it was stopped.
+_UnitRunner = Callable[[int], e2check.Findings | None]
 
 
-@dataclass
-class Finding:
-    """The ledger of one claim. A unit leaves `pending` only together with its outcome."""
-
-    tree: int  # The version of the checker's search, which says what each unit covers.
-    units: int
-    pending: dict[int, None]
-    count: int = 0
-    filling: list[int] | None = None
-    resumed: int = 0  # the units that a checkpoint vouches for
-
-    @property
-    def support(self) -> str:
-        trusted = f"; {self.resumed} of its {self.units} units are the checkpoint's word"
-        return "the checker, which shares no code" + trusted * bool(self.resumed)
-
-    @property
-    def finished(self) -> bool:
-        return not self.pending and self.filling is None
-
-    def resume(self, saved: Document) -> None:
-        with reading_fields("checkpoint"):
-            if saved["units"] == self.units:
-                self.pending = dict.fromkeys(integers(saved["pending"]))
-                self.count = integer(saved["count"])
-                self.resumed = self.units - len(self.pending)
-
-    def enter(self, unit: int, outcome: Outcome) -> None:
-        if outcome is not None:
-            pending = {other: None for other in self.pending if other != unit}
-            # One step, so that a signal cannot part a unit from its count.
-            vars(self).update(
-                pending=pending if outcome[1] is None else self.pending,
-                count=self.count + outcome[0],
-                filling=outcome[1] if self.filling is None else self.filling,
-            )
-
-
-@dataclass
-class _Units(Workload[int, Outcome]):
-    """The units of one claim, until all have reported or one has found a filling."""
-
-    finding: Finding
-    job: Callable[[int], Callable[[], Outcome]]
-    clock: Clock
-
-    def goes_on(self, open_jobs: Collection[int]) -> bool:
-        self.clock.tick()
-        undecided = bool(self.finding.pending) and self.finding.filling is None
-        return undecided and not self.clock.expired
-
-    def next_jobs(self, open_jobs: Collection[int]) -> Iterator[Job[int, Outcome]]:
-        running = set(open_jobs)
-        return (Job(unit, self.job(unit)) for unit in self.finding.pending if unit not in running)
-
-    def enter(self, key: int, value: Outcome) -> None:
-        self.finding.enter(key, value)
-
-
-@dataclass
 class Checker:
-    """Checks the claims of one file, which share its workers and its checkpoint."""
+    """Answers the questions of one file, which share its workers and its checkpoint.
 
-    method: Method
-    stack: ExitStack
-    _workers: Workers | None = None
-    _checkpoint: tuple[Checkpoint, Problem] | None = None
-    _states: Document = field(default_factory=dict)
+    Both are opened when they are first needed, and are closed with the `stack`.
+    """
 
-    def check(
-        self, problem: Problem, budget: int, plan: Document | None, clock: Clock, *, counting: bool
-    ) -> Finding | None:
-        """Look for a filling within the budget, or count them. None if it could not begin."""
+    def __init__(self, method: Method, stack: ExitStack) -> None:
+        self._method, self._stack = method, stack
+        self._workers: Workers | None = None
+        self._stored: StoredLedgers | None = None
+
+    def ask(self, question: Question, clock: Clock) -> Ledger | None:
+        """Search until the answer is known or the clock runs out. Return None if it already has."""
         if clock.expired:
             return None
-        key, saved = self._saved_state(problem, budget, plan, counting)
-        tree = _tree_of(saved)
-        claim = problem.to_json(), budget, plan, counting, tree
-        search = _search(*claim)
-        finding = Finding(tree, search.units, dict.fromkeys(range(search.units)))
-        if saved:
-            finding.resume(saved)
-        text = json.dumps(claim) if self.method.scheduler else ""
-        clock, before = clock.part(stage="checking by a second search"), len(finding.pending)
+        state = self._stored_state(question)
+        tree = tree_of(state)
+        recipe = _Recipe.of(question, tree)
+        search = recipe.build()
+        ledger = Ledger.resumed_from(state, tree, search.units)
+        if ledger.finished:
+            return ledger
 
-        def describe(stage: str) -> Progress:
-            left, done = len(finding.pending), before - len(finding.pending)
-            # Units differ a lot, so this is a wide range.
-            seconds = clock.elapsed * left / done if done > 20 else None
-            spread = None if seconds is None else (seconds / 2, 2 * seconds)
-            return Progress(stage=stage, fraction=1 - left / finding.units, seconds_left=spread)
-
-        def job(unit: int) -> partial[Outcome]:
-            if text:
-                return partial(_run_remotely, text, unit)
-            return partial(search.run, unit, clock.flag)
-
-        if finding.pending:
-            clock.watch(describe, partial(self._save, key, finding, SAVE_SECONDS))
-            try:
-                with until_stopped(clock):
-                    dispatch(_Units(finding, job, clock), self._open_workers(clock), clock)
-            finally:
-                clock.stop()
-                self._save(key, finding, 0)
-            if clock.failure:
-                warn(clock.failure.text)
-        return finding
+        clock = clock.part(stage="checking by a second search")
+        run_unit: _UnitRunner = partial(search.run, stop=clock.flag)
+        if self._method.scheduler:
+            run_unit = partial(_run_remotely, json.dumps(recipe))
+        clock.watch(partial(_progress, ledger, clock), partial(self._save_if_due, question, ledger))
+        try:
+            with until_stopped(clock):
+                dispatch(_Units(ledger, run_unit, clock), self._open_workers(clock), clock)
+        finally:
+            # This sets the flag that ends the units which are still running.
+            clock.stop()
+            if self._stored:
+                self._stored.save(question, ledger)
+        if clock.failure:
+            warn(clock.failure.text)
+        return ledger
 
     def _open_workers(self, clock: Clock) -> Workers:
         if self._workers is None:
-            opening = open_workers(clock, clock.threads, self.method.scheduler, _compile)
-            self._workers = self.stack.enter_context(opening)
+            opening = open_workers(clock, clock.threads, self._method.scheduler, _compile)
+            self._workers = self._stack.enter_context(opening)
         return self._workers
 
-    def _saved_state(
-        self, problem: Problem, budget: int, plan: Document | None, counting: bool
-    ) -> tuple[str, Document | None]:
-        """Return the claim's key in the checkpoint, and what is stored under it."""
-        if not self.method.checkpoint:
-            return "", None
-        if self._checkpoint is None:
-            # The file's first problem stands for all of it.
-            opening = open_checkpoint(self.method.checkpoint, "check", [problem])
-            checkpoint = self.stack.enter_context(opening)
-            assert checkpoint is not None
-            self._checkpoint, self._states = (checkpoint, problem), checkpoint.state(problem) or {}
-        facts = _facts(problem, budget, plan, counting)
-        key = _digest(facts)
-        if (earlier := self._states.pop(_key_before_version_4(facts), None)) is not None:
-            self._states[key] = {**earlier, "tree": 1}
-        return key, self._states.get(key)
+    def _stored_state(self, question: Question) -> Document | None:
+        if not self._method.checkpoint:
+            return None
+        if self._stored is None:
+            self._stored = StoredLedgers(self._method.checkpoint, question.problem, self._stack)
+        return self._stored.state_of(question)
 
-    def _save(self, key: str, finding: Finding, after_seconds: float) -> None:
-        if self._checkpoint and self._checkpoint[0].file.age >= after_seconds:
-            state = {
-                "tree": finding.tree,
-                "units": finding.units,
-                "pending": list(finding.pending),
-                "count": finding.count,
-            }
-            self._states[key] = state
-            self._checkpoint[0].save(self._checkpoint[1], self._states)
-
-
-def check_plan(problem: Problem, plan: object) -> None:
-    """Refuse a plan that the checker would refuse."""
-    if plan is not None:
-        with reading_fields("result's plan"):
-            given = dict(plan) if isinstance(plan, dict) else {}
-            order, weights = integers(given["order"]), integers(given["weights"])
-            integer(given["budget"])
-            if sorted(order) != list(problem.cells) or len(weights) != len(order):
-                raise ValueError("it must list each free cell once, with a weight")
-            if order and (min(weights) < 0 or not any(weights)):
-                raise ValueError("its weights must not be negative, nor all zero")
+    def _save_if_due(self, question: Question, ledger: Ledger) -> None:
+        if self._stored and self._stored.seconds_since_saving >= SAVE_SECONDS:
+            self._stored.save(question, ledger)
 
 
 def holds_a_search(method: Method) -> bool:
@@ -193,55 +100,71 @@ def holds_a_search(method: Method) -> bool:
     return contents is not None and contents.question == "optimum"
 
 
-def _search(
-    problem: Document, budget: int, plan: Document | None, counting: bool, tree: int
-) -> e2check.Search:
-    try:
-        return e2check.Search(e2check.Problem(problem), budget, plan, counting, tree=tree)
-    except e2check.BadFile as error:
-        raise InputError(
-            f"the checker cannot read this ({error})", "use an undamaged copy"
-        ) from error
+class _Units(Workload[int, e2check.Findings | None]):
+    """The units of one question, until all have ended or one has found a filling."""
+
+    def __init__(self, ledger: Ledger, run_unit: _UnitRunner, clock: Clock) -> None:
+        self._ledger, self._clock = ledger, clock
+        self._not_started = (Job(unit, partial(run_unit, unit)) for unit in ledger.assigned)
+
+    def goes_on(self, open_jobs: Collection[int]) -> bool:
+        self._clock.tick()
+        answered = self._ledger.finished or self._ledger.filling is not None
+        return not answered and not self._clock.expired
+
+    def next_jobs(self, open_jobs: Collection[int]) -> Iterator[Job[int, e2check.Findings | None]]:
+        return self._not_started
+
+    def enter(self, key: int, value: e2check.Findings | None) -> None:
+        # A unit that was stopped proves nothing, and stays pending.
+        if value is not None:
+            self._ledger.enter(key, value)
 
 
-def _tree_of(saved: Document | None) -> int:
-    """A check ends on the tree on which it began, since its stored units are that tree's."""
-    if saved is None:
-        return e2check.NEWEST_TREE
-    with reading_fields("checkpoint"):
-        tree = integer(saved["tree"])
-    if tree not in e2check.TREES:
-        raise InputError(f"the checkpoint names tree {tree}, which is too new", "upgrade e2exact")
-    return tree
+def _progress(ledger: Ledger, clock: Clock, stage: str) -> Progress:
+    done_in_this_run = len(ledger.counts)
+    seconds_left = None
+    if done_in_this_run > _UNITS_FOR_A_FORECAST:
+        at_this_pace = clock.elapsed * ledger.units_left / done_in_this_run
+        seconds_left = (at_this_pace / 2, 2 * at_this_pace)
+    fraction = 1 - ledger.units_left / ledger.units
+    return Progress(stage=stage, fraction=fraction, seconds_left=seconds_left)
 
 
-def _facts(problem: Problem, budget: int, plan: Document | None, counting: bool) -> list[object]:
-    """All that a claim's units depend on, apart from the tree."""
-    puzzle = problem.puzzle
-    region = puzzle.width, puzzle.pieces, problem.board.placements, problem.cells, problem.pool
-    rules = [problem.pins, problem.bans] if problem.constraints else []
-    return [region, *rules, budget, plan and (plan["order"], plan["weights"]), counting]
+class _Recipe(NamedTuple):
+    """All that the checker is told. It is plain JSON, so a worker can build the same search."""
+
+    problem: Document
+    budget: int
+    plan: Document | None
+    counting: bool
+    tree: int
+
+    @classmethod
+    def of(cls, question: Question, tree: int) -> "_Recipe":
+        problem, budget, plan, counting = question
+        return cls(problem.to_json(), budget, plan, counting, tree)
+
+    def build(self) -> e2check.Search:
+        try:
+            problem = e2check.Problem(self.problem)
+            return e2check.Search(problem, self.budget, self.plan, self.counting, tree=self.tree)
+        except e2check.BadFile as error:
+            raise InputError(f"the checker cannot read this ({error})", error.cure) from error
 
 
-def _digest(facts: list[object]) -> str:
-    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
-
-
-def _key_before_version_4(facts: list[object]) -> str:
-    """Those checkpoints are all of tree 1, and name it by hashing its source with the claim."""
-    name = json.loads(files(__package__).joinpath("tree_1.json").read_bytes())["name"]
-    return _digest([name, *facts])
+def _run_remotely(recipe: str, unit: int) -> e2check.Findings | None:
+    never_stop = bytearray(1)
+    return _remote_search(recipe).run(unit, never_stop)
 
 
 @lru_cache(1)
-def _remote_search(claim: str) -> e2check.Search:
-    return _search(*json.loads(claim))
-
-
-def _run_remotely(claim: str, unit: int) -> Outcome:
-    return _remote_search(claim).run(unit, bytearray(1))
+def _remote_search(recipe: str) -> e2check.Search:
+    """A worker keeps its last search, since that holds the tables which the next unit needs."""
+    return _Recipe(*json.loads(recipe)).build()
 
 
 def _compile() -> None:
-    problem = warm_up_problem()
-    _search(problem.to_json(), 0, None, False, e2check.NEWEST_TREE)
+    """Have a worker compile the kernels. Building a search settles so small a problem at once."""
+    question = Question(warm_up_problem(), budget=0, plan=None, counting=False)
+    _Recipe.of(question, e2check.NEWEST_TREE).build()

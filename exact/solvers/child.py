@@ -16,6 +16,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
@@ -107,6 +108,17 @@ def hearing_sigint() -> Iterator[None]:
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
+def parent_death_call() -> Callable[[], object] | None:
+    """Return what a child must call to die with its parent, even if that is killed outright.
+
+    Only Linux has such a call. It is looked up here, so that a child that has just been forked from
+    a program with threads need not load a library.
+    """
+    if not HAS_PARENT_DEATH_SIGNAL:
+        return None
+    return partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, int(signal.SIGKILL))
+
+
 def _receive(receiver: Connection) -> Iterator[Any]:
     while True:
         try:
@@ -144,9 +156,8 @@ def _child(
     sender: Connection, parent: int, work: Callable[..., None], arguments: Sequence[Any]
 ) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if HAS_PARENT_DEATH_SIGNAL:
-        # Die with the parent, even if it is killed outright.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if die_with_the_parent := parent_death_call():
+        die_with_the_parent()
         if os.getppid() != parent:
             return
     else:

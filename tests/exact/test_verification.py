@@ -309,7 +309,7 @@ def test_a_proof_from_an_outside_solver(optimal, form):
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
 @pytest.mark.parametrize(
     ("printed", "words"),
-    [(r"\rs VERIFIED", "drat-trim accepts"), ("s NOT VERIFIED", "rejected"), ("?", "dratify")],
+    [(r"\rs VERIFIED", "drat-trim accepts"), ("s NOT VERIFIED", "Rejected"), ("?", "dratify")],
 )
 def test_drat_trim_is_used_if_installed(tmp_path, monkeypatch, certified, printed, words):
     program = tmp_path / "drat-trim"

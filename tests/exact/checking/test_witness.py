@@ -162,7 +162,7 @@ def test_a_stored_check_of_a_bound_ends_on_its_own_tree(tmp_path, version, tree,
     assert pending(path) == (left, units)
     found = verify(SAMPLES / "band-with-plan-v1.json", method=Method(checkpoint=path))
     assert found.valid
-    assert f"{units - left} of its {units} units are the checkpoint's word" in str(found)
+    assert f"for {units - left} of its {units} units it trusts the checkpoint" in str(found)
     saved = json.loads(path.read_text())
     (state,) = saved["states"][0].values()
     assert (saved["format_version"], state["tree"], state["pending"]) == (4, tree, [])
