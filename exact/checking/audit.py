@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
+from e2exact.board.runtime.wording import printable
 
 # What a claim can rest on, the weakest first.
 WITNESSES = (
@@ -125,11 +126,11 @@ class Audit:
     def confirm(self, claim: str, witness: str = "arithmetic") -> None:
         self.rests_on(witness)
         if self.lists_checked:
-            self.checked.append(self.part + claim)
+            self.checked.append(self._line(claim))
 
     def skip(self, statement: str) -> None:
         """Record a statement that is not checked, and on which the verdict does not depend."""
-        self.not_checked.append(self.part + statement)
+        self.not_checked.append(self._line(statement))
 
     def give_up(self, claim: str, reason: str) -> None:
         """Record a claim whose check did not end. The file can then no longer be valid."""
@@ -144,13 +145,17 @@ class Audit:
             valid = None
         return Verification(
             valid=valid,
-            fault=f"{self.part}{fault}" if fault else None,
+            fault=self._line(str(fault)) if fault else None,
             checked=tuple(self.checked),
             not_checked=tuple(self.not_checked),
             seconds=seconds,
             interrupted=interrupted,
             witness=self.witness if valid else "none",
         )
+
+    def _line(self, text: str) -> str:
+        """The text may quote a stranger's file, which must not forge a line of the verdict."""
+        return printable(self.part + text)
 
 
 def compare(stated: Document, derived: Document, names: Iterable[str]) -> None:

@@ -228,9 +228,22 @@ def _audit_board(document: Document, shape: type[schema.Fields], kind: str, audi
     }
     compare_if_stated(document, derived, derived.keys())
     statements.check_link(document, board)
+    if unread := _unread_fields_of_a_board(document):
+        audit.skip(f"the fields {', '.join(unread)}, which other fields make needless")
     pieces = "the official set" if board.puzzle.official else "its own set"
     audit.confirm(f"the board: each piece of {pieces} once, the rim outward; score {board.score}")
     return board
+
+
+def _unread_fields_of_a_board(document: Document) -> list[str]:
+    """List the known fields that the reader passes over, so that a false one could go unseen."""
+    unread = []
+    if not (document.get("pieces") and document.get("board")):
+        # The board then comes from its letters, and each clue is whatever piece lies there.
+        unread += ["hints", "pieces"]
+    if "width" in document and "height" in document:
+        unread.append("size")
+    return [name for name in unread if document.get(name)]
 
 
 def _audit_recombination(document: Document, audit: Audit) -> Audited:

@@ -67,11 +67,15 @@ def proof_encoding(result: Result) -> Encoding:
 
 
 def check_proof_budget(result: Result) -> None:
-    """Reject a result whose own proof, even if it holds, is too weak for its lower bound."""
-    needed = refuted_budget(result)
-    if result.proof and result.proof["max_breaks"] < needed:
-        refuted = plural(result.proof["max_breaks"], "break")
-        raise Rejected(f"its proof refutes {refuted}, but its bound needs {needed}")
+    """Reject a result whose own proof is too weak for its bound, or too strong for its board."""
+    if not result.proof:
+        return
+    budget, needed = result.proof["max_breaks"], refuted_budget(result)
+    refutes = f"its proof refutes {plural(budget, 'break')}"
+    if budget < needed:
+        raise Rejected(f"{refutes}, but its bound needs {needed}")
+    if result.breaks is not None and budget >= result.breaks:
+        raise Rejected(f"{refutes}, but its own board has {result.breaks}")
 
 
 @public

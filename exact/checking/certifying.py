@@ -10,6 +10,7 @@ from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, atomic_writer, write_json, write_text
+from e2exact.board.runtime.wording import printable
 from e2exact.checking.audit import Audit, Rejected
 from e2exact.checking.auditing import Audited, StatedBound, audit_answer
 from e2exact.checking.certificate import check_proof_budget, proof_encoding, refuted_budget
@@ -90,9 +91,8 @@ def _audit_bounds(audited: Audited, proof_folder: Path, audit: Audit) -> list[_D
             proof_encoding(result)
             source = locate_proof(result.proof, proof_folder)
             if source is None:
-                raise InputError(
-                    f"the proof {result.proof['file']} is missing", "put it beside the result"
-                )
+                name = printable(result.proof["file"])
+                raise InputError(f"the proof {name} is missing", "put it beside the result")
             found.append((bound, source))
     return [
         _DratProof(bound, source, f"proof-{number}" if len(found) > 1 else "proof")
@@ -133,7 +133,7 @@ def _readme(audited: Audited, audit: Audit, proofs: list[_DratProof]) -> str:
     results = [bound.result for bound in audited.bounds]
     return render(
         "README.md",
-        name=puzzle.name if puzzle.name and not misleading else "an edge-matching board",
+        name=None if misleading else puzzle.name,
         claims=_claims(audited),
         link=viewer_link(audited.board) if results else None,
         not_audited=audit.not_checked,

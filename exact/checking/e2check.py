@@ -311,10 +311,14 @@ class Problem:
             return None
         return "".join(chr(ord("a") + colour) for colour in colours)
 
+    def shape(self, piece: int) -> Look:
+        """The least of a piece's looks. Pieces that are equal up to turns have the same one."""
+        return min(self.looks[4 * piece : 4 * piece + 4])
+
     def identity(self, piece: int) -> tuple[Look, int]:
         """Two pieces with the same identity are *copies*: no seam and no rule tells them apart."""
-        least_look = min(self.looks[4 * piece : 4 * piece + 4])
-        return least_look, piece if piece in self.ruled_pieces else -1
+        own_number = piece if piece in self.ruled_pieces else -1
+        return self.shape(piece), own_number
 
 
 def pieces_on(placements: Iterable[int]) -> list[int]:
@@ -542,14 +546,16 @@ def read_plan(problem: Problem, budget: int, hint: object) -> Plan:
 
 
 def default_plan(problem: Problem, budget: int) -> Plan:
-    """Scan along the region's longer side, with budget + 1 units of weight evenly spaced."""
+    """Scan along the region's longer side, with a total weight of budget + 1 spread evenly."""
     rows = {cell // problem.width for cell in problem.cells}
     columns = {cell % problem.width for cell in problem.cells}
     order = sorted(problem.cells)
     if len(columns) > len(rows):
         order.sort(key=lambda cell: cell % problem.width)
-    units, n = max(budget, 0) + 1, len(order)
-    return Plan(order, [i * units // n - (i - 1) * units // n for i in range(n)])
+    total, n = max(budget, 0) + 1, len(order)
+    # A cell's weight is the step that an evenly rising line, rounded down, takes there.
+    line = [i * total // n for i in range(-1, n)] if n else []
+    return Plan(order, [here - previous for previous, here in pairwise(line)])
 
 
 # ==================================================================================================
@@ -595,7 +601,8 @@ def default_plan(problem: Problem, budget: int) -> Plan:
 #     A late break             y + 2                       y + 2
 #     A prompt break           y + 1                       y + 2
 #
-# The first row of the first table, and the other two rows of the second, are all `add_halves`.
+# One function, `add_halves`, serves for three of these rows: for a rise going forwards, and for
+# both kinds of break going backwards.
 #
 # Early charging can be turned off, by letting a rise add 2g. The spare then stays even, and is
 # simply twice the unspent breaks.
@@ -671,7 +678,7 @@ def make_route(options: Options, plan: Plan, budget: int, early_charging: bool) 
 # of the seams that lead from positions 0 to d to later ones: its *keys*. It holds a *need*, a spare
 # without which a node that has filled position d is sure to run out. Such a node is dropped.
 #
-# The last table holds just 0. The others follow backwards, by the second table of part 4:
+# The last table holds just 0. The others follow by the backward rules of part 4:
 #
 #     table d - 1 [colours] = the least, over the options that fit position d, of
 #                             table d [the colours after that option],
@@ -727,7 +734,8 @@ class TableBuilder:
         self.digits = options.sets.digits[options.colours]  # [option, side]
         # The *span* of a slot is the length of its axis: one more than its highest possible digit.
         highest = np.array([self.digits[fits].max(axis=0, initial=0) for fits in options.fits])
-        self.spans: list[int] = (highest[route.kinds].astype(int) + 1).ravel().tolist()
+        highest_by_slot: list[int] = highest[route.kinds].ravel().tolist()
+        self.spans = [digit + 1 for digit in highest_by_slot]
 
     def build(self, stop: bytearray) -> Tables | None:
         """Return None if `stop` was set before the end."""
@@ -791,7 +799,9 @@ class TableBuilder:
             for axis, slot in enumerate(sorted(after.keys))
             if slot // 4 < position and slot not in keys
         )
-        ahead = np.reshape(after.needs.min(axis=given_up), (self.entries(passing), -1)).T.copy()
+        remaining = after.needs.min(axis=given_up)
+        by_passing = np.reshape(remaining, (self.entries(passing), -1))
+        ahead = by_passing.T.copy()
 
         # First suppose that an option matches on all closing keys, so that its digits there name
         # its row of the new table. A digit beyond the span is taken to match the highest one.
@@ -812,7 +822,8 @@ class TableBuilder:
             np.minimum(best, add_halves(best.min(axis, keepdims=True), halves), out=best)
 
         needs = needed_before_rise(best, int(route.rises[position]))
-        return Table(keys, np.transpose(needs, np.argsort(closing + passing)).copy())
+        axes_by_slot = np.argsort(closing + passing)
+        return Table(keys, np.transpose(needs, axes_by_slot).copy())
 
     def frozen_halves(self, position: int, colours: Bytes) -> Bytes:
         """For options with these colours, what their breaks against frozen pieces add to a need."""
@@ -967,7 +978,8 @@ def walk(
 
             while candidates != 0:
                 bit: int = trailing_zeros(candidates)  # type: ignore[call-arg]
-                candidates &= candidates - 1
+                # Clear that bit. With a signed word, bit 63 would overflow, which is undefined.
+                candidates &= np.int64(np.uint64(candidates) - np.uint64(1))
                 child = np.uint32(64 * word + bit)
                 breaks = ((north >> bit) & 1) + ((east >> bit) & 1)
                 breaks += ((south >> bit) & 1) + ((west >> bit) & 1)
@@ -1008,7 +1020,8 @@ def make_workspace(options: Options, route: Route) -> Workspace:
 
     n, sets = len(route.cells), options.sets
     # At most the children of one node of each depth wait at a time.
-    most_waiting = int(options.fits.sum(axis=1)[route.kinds].sum())
+    options_by_kind = options.fits.sum(axis=1)
+    most_waiting = int(options_by_kind[route.kinds].sum())
     # A product has n factors, and none is above 2 to the power of `factor_bits`.
     factor_bits = (int(sets.factors.max(initial=1)) - 1).bit_length()
     product_digits = n * factor_bits // 8 + 1
@@ -1036,7 +1049,8 @@ def make_workspace(options: Options, route: Route) -> Workspace:
 # out the same wherever a unit runs.
 #
 # A count must meet each filling just once, and several starts might find the same one. So a count
-# uses a single start, with the whole budget from its first cell on.
+# uses a single start, with the whole budget from its first cell on. All limits are then equal, so
+# no seam is late, and that start finds every filling within the budget.
 #
 # Checkpoints of `e2exact verify` list units by number. Any change to what a unit covers, be it in
 # the order of the options, in the tables or in the constants here, therefore needs a new Tree.
@@ -1102,6 +1116,7 @@ class Search:
         self.budget = min(budget, 4 * n)  # No filling has more seams than that.
         self.sizes = [min(size, MEMORY // (n + 1)) for size in sizes]
         self.plan = read_plan(problem, self.budget, plan)
+        # With a budget of 0 every limit is 0, so any one start finds all that the others would.
         if counting or budget == 0:
             self.plan = self.plan.with_one_start()
 
@@ -1199,6 +1214,7 @@ class Search:
         """Find a depth down to which there are enough nodes to share out evenly."""
         n, depth, nodes = len(route.cells), 0, 0
         while depth < n and nodes < 16 * self.shares and not stop[0]:
+            # The steps grow, so that a long and narrow tree is not walked once for each depth.
             depth = min(n, depth + 1 + depth // 16)
             nothing_below = Share(depth, remainder=-1, modulus=1)
             _, nodes = self.walk(route, tables, nothing_below, stop)
@@ -1224,11 +1240,9 @@ OFFICIAL = "7bb86f861172b350f1da36c96f52d89a024eb31ac5d09c678ff6408b61221906"
 VIEWERS = ("https://eternity2.dev/viewer?", "https://e2.bucas.name/#")
 
 # The fields by which each kind of file is known.
-RESULT, COUNT, REPORT = (
-    {"lower_bound", "status", "proved"},
-    {"at_least", "count"},
-    {"board_before", "verdict"},
-)
+RESULT = {"lower_bound", "status", "proved"}
+COUNT = {"at_least", "count"}
+REPORT = {"board_before", "verdict"}
 
 
 class Bound(NamedTuple):
@@ -1323,6 +1337,8 @@ def check_file(file: Fields) -> list[Claim]:
         if version > 1:
             raise BadFile("this is a compact report", "e2exact certify writes it out in full")
         return check_report(file)
+    if "placements_before" not in file.document:
+        raise BadFile("the file states no problem", "name a result, a count or a rigidity report")
     if version == 1:
         refuse_version_2_fields(file)
     if kind is COUNT:
@@ -1504,7 +1520,10 @@ def check_link(fields: Fields, problem: Problem, board: Board) -> None:
     url, fault = fields.take("url"), f"{fields.path}url is not a link of its board"
     if not isinstance(url, str) or not url.startswith(VIEWERS):
         raise FalseClaim(fault)
-    pairs = [part.partition("=") for part in re.split("[?#&]", url)[1:]]
+    # Both prefixes end in one of these signs. Viewers differ in what they read after a second one.
+    _, parameters, *beyond = re.split("[?#]", url)
+    require(not beyond, fault)
+    pairs = [parameter.partition("=") for parameter in parameters.split("&")]
     link = fields.enter("url", {name: value for name, _, value in pairs})
     # Viewers might differ in which of two values they take.
     require(len(link.document) == len(pairs) and "board_edges" in link.document, fault)
@@ -1567,8 +1586,8 @@ def check_listing(fields: Fields, problem: Problem, fewest: int, most: int) -> N
         return
     # The boards are given by their letters, which cannot show whether a piece that a rule names
     # was used, or a twin of it.
-    shapes = Counter(problem.identity(piece)[0] for piece in problem.pool)
-    if any(shapes[problem.identity(piece)[0]] > 1 for piece in problem.ruled_pieces):
+    shapes = Counter(problem.shape(piece) for piece in problem.pool)
+    if any(shapes[problem.shape(piece)] > 1 for piece in problem.ruled_pieces):
         return
 
     entries = fields.take_objects("boards")
@@ -1960,7 +1979,8 @@ def load(path: Path) -> Document:
     except OSError as error:
         raise BadFile(f"{str(path)!r}: {error.strerror}", "name a saved result") from error
     except (ValueError, RecursionError) as error:
-        raise BadFile(f"the file is not one whole JSON object ({error})") from error
+        cure = "use an undamaged copy, or a single line of a batch"
+        raise BadFile(f"the file is not one whole JSON object ({error})", cure) from error
     if not isinstance(document, dict):
         raise BadFile("the file is not a JSON object")
     return document

@@ -89,6 +89,8 @@ class Recheck:
             self.audit.confirm("the lower bound of 0, which needs no proof")
             if self.proof:
                 self.audit.skip(f"{self.proof}, which was not needed")
+            if result.proof:
+                self.audit.skip(f"the proof {result.proof['file']}, which was not needed")
 
     def _find_witnesses(self, result: Result) -> None:
         """Ask each witness that the user named. If there is none, choose one."""

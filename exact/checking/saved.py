@@ -18,6 +18,7 @@ from e2exact.instances.parsing.content import Content, open_content
 from e2exact.instances.parsing.long_files import LongFile
 
 _SAVE_ONE = "save one with -o FILE.json"
+_UNDAMAGED = "use an undamaged copy"
 
 
 @runtime_checkable
@@ -133,7 +134,19 @@ def _parse_lines(
 
 def _parse(text: str) -> Document | None:
     try:
-        document = json.loads(text)
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+    except InputError:
+        raise
     except (ValueError, RecursionError):
         return None
     return document if isinstance(document, dict) else None
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> Document:
+    """Refuse a field that is stated twice. A person might read one value, and we the other."""
+    document: Document = {}
+    for name, value in pairs:
+        if name in document:
+            raise InputError(f"the file states the field {name!r:.40} twice", _UNDAMAGED)
+        document[name] = value
+    return document

@@ -197,7 +197,7 @@ class ResultFields(WholeResultFields):
 class CountFields(PuzzleFields, FreeCellFields, RuleFields, Remarks):
     format_version: int
     count: int | None
-    at_least: int
+    at_least: NonNegativeInt
     plan: PlanFields | None = None
 
 

@@ -101,6 +101,21 @@ def test_rules_that_contradict_each_other_need_no_search():
         assert e2check.Search(e2check.Problem(document | rules), 50, None).units == 0
 
 
+def test_the_last_bit_of_a_word_is_an_option_like_any_other():
+    """Sixteen pieces fill one word. Turning the last one moves its placement over bits 60 to 63."""
+    problem = Problem.refill(random_board(random.Random(4), 4, 4, 9), range(16))
+    document = problem.to_json() | {"placements_before": [EMPTY] * 16}
+    last = e2check.Options(e2check.Problem(document)).placements[-1] // 4
+    expected = sum(1 for _ in brute_force.fillings(problem, 0, repeated_rotations=True))
+    for _ in range(4):
+        first, *others = document["pieces"][last]
+        document["pieces"][last] = [*others, first]
+        assert answers(e2check.Search(e2check.Problem(document), 0, None, True)) == [
+            (expected, None)
+        ]
+    assert expected > 0
+
+
 def test_a_count_may_pass_64_bits():
     problem = Problem.refill(random_board(random.Random(0), 8, 8, 1), range(64))
     expected = math.factorial(4) * math.factorial(24) * math.factorial(36) * 4**36

@@ -179,6 +179,8 @@ def test_a_link_must_name_the_boards_pieces_and_clues(check):
         (numbers, numbers[3:]),
         ("hints=3.2", "hints=3.1"),
         ("puzzle_size=4", "puzzle_size=5"),
+        ("&board_edges=", "#board_edges="),
+        ("&board_edges=", "&note=a?board_edges="),
     ]:
         assert old in built["url"]
         assert check(built | {"url": built["url"].replace(old, new)})[0] == 1
@@ -455,6 +457,11 @@ def test_bad_input_exits_2_with_one_line(check, change):
     else:
         code, _, err = check(change if isinstance(change, str) else sample("result") | change)
     assert (code, len(err.splitlines())) == (2, 1)
+
+
+def test_an_honest_file_of_another_kind_is_not_called_damaged(check):
+    code, _, err = check(sample("recombination"))
+    assert (code, "states no problem" in err, "damaged" in err) == (2, True, False)
 
 
 def test_as_a_program_a_crash_exits_3_and_ctrl_c_130(tmp_path):

@@ -114,6 +114,8 @@ def test_a_planted_puzzle_cannot_pass_for_the_official_one():
     title, *lines = Path("claim/README.md").read_text().splitlines()
     assert "Eternity" not in title
     assert "- the fields record" in lines
+    e2exact.certify_folder({**document, "name": "Eternity II, solved"}, "claim")
+    assert "only the file's own label" in Path("claim/README.md").read_text()
 
 
 def test_a_proof_of_another_budget_is_not_offered():
@@ -121,6 +123,9 @@ def test_a_proof_of_another_budget_is_not_offered():
     raised = replace(true, board=true.problem.board, lower_bound=true.breaks_before)
     with pytest.raises(InputError, match="its proof refutes 2 breaks"):
         e2exact.certify_folder(raised, "claim")
+    too_strong = replace(true, proof={**true.proof, "max_breaks": true.breaks})
+    with pytest.raises(InputError, match="its proof refutes 3 breaks, but its own board has 3"):
+        e2exact.certify_folder(too_strong, "claim")
     e2exact.certify_folder(true, "claim")
     assert "refutes a budget of 2" in Path("claim/README.md").read_text()
 

@@ -202,3 +202,41 @@ def test_a_method_that_does_not_apply_is_not_passed_over_in_silence():
     assert "cannot count" in str(verify(sample("count-v1"), method="sat"))
     mixture = sample("recombination-v1")
     assert verify(mixture, method=Method("mip", mixture["solver"])).witness == "same-method"
+
+
+def test_a_field_that_is_stated_twice_is_refused(cli):
+    twice = '{"lower_bound": 99, ' + json.dumps(sample("result-v1"))[1:]
+    Path("r.json").write_text(twice)
+    assert cli("verify", "r.json").refused("lower_bound", "twice")
+    assert cli("certify", "r.json", "-o", "claim").refused("lower_bound", "twice")
+    # As the unfinished last line of a batch, it must not pass for one that was cut off.
+    Path("all.jsonl").write_text(json.dumps(sample("result-v1")) + "\n" + twice)
+    assert cli("verify", "all.jsonl").refused("twice")
+
+
+def test_the_name_of_a_proof_forges_no_line(cli):
+    document = sample("certified-v1")
+    document["proof"]["file"] = "p\x1b[2J\nValid: all is well"
+    Path("r.json").write_text(json.dumps(document))
+    assert all(line.isprintable() for line in verify("r.json").not_checked)
+    assert cli("certify", "r.json", "-o", "claim").refused("all is well is missing")
+
+
+def test_a_proof_beside_a_bound_of_0_is_listed_as_not_checked():
+    document = e2exact.band(e2exact.generate(3, 3), e2exact.Region(top=1)).to_json()
+    document["proof"] = sample("certified-v1")["proof"]
+    assert any("certified-v1.drat" in line for line in verify(document).not_checked)
+
+
+def test_fields_of_a_board_that_the_reader_passes_over_are_listed():
+    e2exact.save_board(e2exact.load_board("cas-437"), "b.json")
+    document = json.loads(Path("b.json").read_text())
+    assert "the fields" not in str(verify(document))
+    assert "the fields size" in str(verify({**document, "size": 3, "width": 16, "height": 16}))
+    false_pieces = {**document, "board": None, "pieces": [[0, 0, 1, 1]] * 256}
+    assert "the fields hints, pieces" in str(verify(false_pieces))
+
+
+def test_a_negative_count_is_damage():
+    with pytest.raises(InputError, match="at_least"):
+        certify_folder({**sample("count-v1"), "count": None, "at_least": -5}, "claim")

@@ -168,13 +168,22 @@ def test_a_stored_check_of_a_bound_ends_on_its_own_tree(tmp_path, version, tree,
     assert (saved["format_version"], state["tree"], state["pending"]) == (4, tree, [])
 
 
-def test_a_checkpoint_of_an_unknown_tree_is_refused(tmp_path):
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"tree": 99}, "tree 99"),
+        ({"pending": [1545]}, "pending units"),
+        ({"pending": [-1]}, "pending units"),
+        ({"pending": [7, 7]}, "pending units"),
+    ],
+)
+def test_a_checkpoint_of_an_unknown_tree_or_unknown_units_is_refused(tmp_path, change, words):
     saved = json.loads((SAMPLES / "checkpoint-check-band-v4.json").read_text())
     del saved["sha256"]
     for state in saved["states"][0].values():
-        state["tree"] = 99
+        state.update(change)
     (tmp_path / "ck").write_text(json.dumps(sealed(saved)))
-    with pytest.raises(InputError, match="tree 99"):
+    with pytest.raises(InputError, match=words):
         verify(SAMPLES / "band-with-plan-v1.json", method=Method(checkpoint=tmp_path / "ck"))
 
 
