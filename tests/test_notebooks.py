@@ -17,14 +17,14 @@ from support.shared import ROOT
 
 # What each notebook must print, for its prose to be true.
 EXPECTED = {
-    "1-prove-a-band": ["optimal: score 437 to 439", "valid", "bounded: "],
+    "1-prove-a-band": ["optimal: score 437 to 439", "Valid", "bounded: "],
     "2-cnf": ["satisfiable: score 40 of 40"],
     "3-rigidity": [
         "rigid: radius 1, Manhattan, per component",
         "improvable: radius 1, Manhattan, joint",
     ],
     "4-mosaic": [" of 480", "board_edges="],
-    "5-endgames": ["Ranked 8 boards", " 0 open", "valid", "no refill scores more"],
+    "5-endgames": ["Ranked 8 boards", " 0 open", "Valid", "no refill scores more"],
 }
 MOST_BYTES = 300_000
 
