@@ -56,22 +56,28 @@ def startProgress : IO Progress := do
     repeat
       IO.sleep 2000
       let tenths := (1000 * (← fraction.get)).toUInt32
-      IO.eprintln s!"progress: {tenths / 10}.{tenths % 10}% after {((← IO.monoMsNow) - began) / 1000} s"
+      let seconds := ((← IO.monoMsNow) - began) / 1000
+      IO.eprintln s!"progress: {tenths / 10}.{tenths % 10}% after {seconds} s"
   return fun done => fraction.set done
 
 /-- The verdict `confirmed` has no other source, and so cannot be given without this proof. -/
 def confirmed (document : Document) (_ : ∀ entry ∈ document.entries, entry.claim.Holds) : String :=
   "confirmed"
 
+/-- All parts get the same hints, as `parts_sound` demands. -/
+def Entry.hints (entry : Entry) (part : Part) : Hints :=
+  chooseHints entry.claim entry.plan part.count
+
 /-- Returns the verdict, or throws the reason to reject the document. -/
 def verify (document : Document) (threads : Nat) (part : Part) : Checking String := do
   if let some fault := document.faults.head? then throw fault
   let ⟨passed⟩ ← runEach (items := document.entries) (progress := ← startProgress)
     fun index progress (entry : Entry) =>
-      (runPart threads progress entry.claim (chooseHints entry.claim entry.plan part.count) part).adapt
+      (runPart threads progress entry.claim (entry.hints part) part).adapt
         (document.regionLabel index ++ ·)
   match part, passed with
-  | ⟨0, 1⟩, passed => return confirmed document fun entry member => check_sound (passed entry member)
+  | ⟨0, 1⟩, passed =>
+    return confirmed document fun entry member => check_sound (passed entry member)
   | ⟨index, count⟩, _ => return s!"part {index + 1}/{count} confirmed"
 
 def load (arguments : List String) : ExceptT String IO (Options × Document) := do
@@ -83,7 +89,8 @@ def load (arguments : List String) : ExceptT String IO (Options × Document) := 
 
 def run (arguments : List String) : IO UInt8 := do
   if arguments.contains "--help" || arguments.contains "-h" then
-    IO.println s!"{usage}\nExit code 0: the result is confirmed; 1: it is not; 2: it cannot be checked."
+    IO.println usage
+    IO.println "Exit code 0: the result is confirmed; 1: it is not; 2: it cannot be checked."
     return 0
   match ← (load arguments).run with
   | .error reason =>

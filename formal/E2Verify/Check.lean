@@ -4,8 +4,8 @@ import E2Verify.Validation
 /-!
 # The check, and the theorem
 
-`checkPart` is the whole checker, as a pure function. `parts_sound` says that if all parts of a claim
-pass, with any hints at all, then the claim holds.
+`checkPart` is the whole checker, as a pure function. `parts_sound` says that if all parts of a
+claim pass, with any hints at all, then the claim holds.
 -/
 
 /-- Everything that the checker is told and does not trust. -/
@@ -20,8 +20,8 @@ structure Hints where
   lastSize : Nat
   /-- Whether tables of this size are enough, given the units that they lead to. -/
   enough : (size : Nat) → List Node → Bool
-  /-- Into about how many units each start is cut. -/
-  units : Nat
+  /-- Into about how many units a start is cut. -/
+  units : (size : Nat) → Nat
 
 /-- Part `index` of `count`, counted from 0. -/
 structure Part where
@@ -37,7 +37,7 @@ def Hints.level (hints : Hints) (budget start : Nat) (seam : Seam) : Nat :=
 /-- The units of a start with tables of one size, unless the route fails its checks. -/
 def unitsWith (claim : Claim) (hints : Hints) (start size : Nat) : Option (List Node) :=
   ((hints.route start size).root claim.problem (hints.level claim.budget start)).map fun root =>
-    splitNodes hints.units (4 * hints.units) 1 [root] []
+    splitNodes (hints.units size) (4 * hints.units size) 1 [root] []
 
 /-- The units of a start with the first of these sizes that is enough. -/
 def unitsOf (claim : Claim) (hints : Hints) (start : Nat) : List Nat → Option (List Node)
@@ -65,7 +65,8 @@ def checkPart (claim : Claim) (hints : Hints) (part : Part) : Bool :=
   claim.witnessOk
     && (startsOf claim hints).all fun start => shareRuledOut (shareOf claim hints part start)
 
-theorem unitsOf_eq {claim hints start sizes units} (built : unitsOf claim hints start sizes = some units) :
+theorem unitsOf_eq {claim hints start sizes units}
+    (built : unitsOf claim hints start sizes = some units) :
     ∃ size, unitsWith claim hints start size = some units := by
   induction sizes with
   | nil => exact ⟨_, built⟩
@@ -92,7 +93,8 @@ theorem start_sound {claim : Claim} {hints start count f} (positive : 0 < count)
     rw [← List.zipIdx_map_fst start units] at listed
     obtain ⟨⟨unit, number⟩, member, rfl⟩ := List.mem_map.1 listed
     have part := passed (number % count) (Nat.mod_lt _ positive)
-    simp only [shareOf, built, shareRuledOut, Option.map_some, Option.any_some, List.all_eq_true] at part
+    simp only [shareOf, built, shareRuledOut, Option.map_some, Option.any_some,
+      List.all_eq_true] at part
     exact leads.not_ruledOut (part unit (List.mem_filterMap.2 ⟨_, member, if_pos rfl⟩))
 
 /-- **The parts together suffice.** -/

@@ -52,7 +52,8 @@ theorem mem_pool {piece} : piece ∈ P.pool ↔
     obtain ⟨d, frozen⟩ := (onBoard p).1 member
     exact absent d p frozen rfl
 
-theorem IsFilling.inPool (filling : P.IsFilling f) (free : P.cell c = .free) : (f c).piece ∈ P.pool :=
+theorem IsFilling.inPool (filling : P.IsFilling f) (free : P.cell c = .free) :
+    (f c).piece ∈ P.pool :=
   mem_pool.2 ⟨filling.inSet c free, fun d p => filling.notFrozen c d p free⟩
 
 theorem IsFilling.fits (filling : P.IsFilling f) (free : P.cell c = .free) : P.Fits c (f c) := by
@@ -68,8 +69,7 @@ end Problem
 /-! ## The result's own board -/
 
 def Witness.filling (witness : Witness) : Filling :=
-  let board := witness.board.toArray
-  fun c => (board.getD c none).getD ⟨0, 0⟩
+  fun c => (witness.board.getD c none).getD ⟨0, 0⟩
 
 /-- The witness is the board of some filling. -/
 def Witness.isFilling (witness : Witness) (P : Problem) : Bool :=
@@ -108,8 +108,8 @@ def Shortage.ok (shortage : Shortage) (P : Problem) : Bool :=
   shortage.pieces.length < shortage.cells.length ∧ shortage.cells.Nodup ∧ ∀ c ∈ shortage.cells,
     P.cell c = .free ∧ ∀ piece ∈ pool, ∀ turns, P.Fits c ⟨piece, turns⟩ → piece ∈ shortage.pieces
 
-theorem pigeonhole {pigeons holes : List Nat} (distinct : pigeons.Nodup) (housed : pigeons ⊆ holes) :
-    pigeons.length ≤ holes.length := by
+theorem pigeonhole {pigeons holes : List Nat} (distinct : pigeons.Nodup)
+    (housed : pigeons ⊆ holes) : pigeons.length ≤ holes.length := by
   induction pigeons generalizing holes with
   | nil => simp
   | cons pigeon pigeons rest =>

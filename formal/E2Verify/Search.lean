@@ -58,6 +58,8 @@ structure Lookup where
     (spare : UInt64) (memory : Words) (block : Block) : Words :=
   let unused := memory.get block.group
   let options := stage.allowed lookup block &&& block.firstCopies unused
+  -- Most blocks have no option, and this saves them a call.
+  if options = 0 then memory else
   foldBits (state := memory) (mask := options) fun memory i =>
     let left := stage.step.afterTests memory.get (block.look i) spare
     if left = 0 then memory
@@ -99,7 +101,8 @@ def Node.children (node : Node) : List Node :=
     let spare := rise stage.step.gain node.spare
     stage.step.blocks.flatMap fun block =>
       let unused := memory.get block.group
-      let options := stage.allowed (stage.lookup memory.get spare) block &&& block.firstCopies unused
+      let options :=
+        stage.allowed (stage.lookup memory.get spare) block &&& block.firstCopies unused
       (bitsOf options).filterMap fun i =>
         let left := stage.step.afterTests memory.get (block.look i) spare
         if left = 0 then none else some ⟨rest, left, stage.step.place block i unused memory⟩
@@ -146,7 +149,8 @@ theorem wellFormed_cons {copies step rest} : wellFormed copies (step :: rest) �
     ∧ (∀ block ∈ step.blocks, block.Ok step copies) ∧ wellFormed copies rest := by
   simp only [wellFormed, Bool.and_eq_true, decide_eq_true_eq, and_assoc]
 
-theorem wellFormed_mem {copies steps step} (formed : wellFormed copies steps) (member : step ∈ steps) :
+theorem wellFormed_mem {copies steps step} (formed : wellFormed copies steps)
+    (member : step ∈ steps) :
     step.address % 2 = 1 ∧ ∀ block ∈ step.blocks, block.Ok step copies := by
   induction steps <;> grind [wellFormed_cons]
 
@@ -210,12 +214,16 @@ structure Node.Leads (node : Node) (looks : Looks) (copies : UInt32 → UInt64) 
   guides : Guides looks node.stages
   agrees : ∀ address, address % 2 = 1 → address ∉ addressesOf (stepsOf node.stages) →
     node.memory.get address = looks address
-  completes : Completes looks (fun slot => bit (node.memory.get slot.1) slot.2) (stepsOf node.stages)
+  completes :
+    Completes looks (fun slot => bit (node.memory.get slot.1) slot.2) (stepsOf node.stages)
   survives : Survives looks (stepsOf node.stages) node.spare
 
 /-- Two memories differ at most in their fuel, and in cells that are not filled yet. -/
 def SameNode (stages : List Stage) (before after : Words) : Prop :=
   ∀ address ≠ 0, address ∉ addressesOf (stepsOf stages) → after.get address = before.get address
+
+theorem SameNode.ofFuel (stages memory fuel) : SameNode stages memory (memory.set 0 fuel) := by
+  simp +contextual [SameNode, Words.get_set]
 
 theorem group_not_cell {copies steps} {group : UInt32} (formed : wellFormed copies steps)
     (even : group % 2 = 0) : group ∉ addressesOf steps := fun taken => by
@@ -223,11 +231,12 @@ theorem group_not_cell {copies steps} {group : UInt32} (formed : wellFormed copi
   exact absurd ((wellFormed_mem formed member).1.symm.trans even) (by decide)
 
 theorem Node.Leads.ofSame {stages spare memory other looks copies}
-    (leads : Node.Leads ⟨stages, spare, memory⟩ looks copies) (same : SameNode stages memory other) :
-    Node.Leads ⟨stages, spare, other⟩ looks copies := by
+    (leads : Node.Leads ⟨stages, spare, memory⟩ looks copies)
+    (same : SameNode stages memory other) : Node.Leads ⟨stages, spare, other⟩ looks copies := by
   refine { leads with agrees := fun address odd filled => ?_, completes := ?_ }
   · exact (same address (by rintro rfl; cases odd) filled).trans (leads.agrees address odd filled)
-  · refine leads.completes.rename id (by simp) fun step member slot look offers unused => ⟨?_, offers⟩
+  · refine leads.completes.rename id (by simp)
+      fun step member slot look offers unused => ⟨?_, offers⟩
     obtain ⟨block, listed, group, -⟩ := offers
     obtain ⟨even, nonzero⟩ := group ▸ ((wellFormed_mem leads.formed member).2 block listed).1
     simpa [same _ nonzero (group_not_cell leads.formed even)] using unused
@@ -286,7 +295,8 @@ theorem Node.Leads.child (leads : Node.Leads ⟨stage :: rest, spare, memory⟩ 
       ∧ ∀ other, SameNode (stage :: rest) memory other →
         let left := stage.step.afterTests other.get (block.look i) spare
         left ≠ 0 ∧ Node.Leads ⟨rest, left, stage.step.place block i unused other⟩ looks copies := by
-  obtain ⟨block, member, i, present, own, first, completes⟩ := leads.completes.firstCopy leads.formed
+  obtain ⟨block, member, i, present, own, first, completes⟩ :=
+    leads.completes.firstCopy leads.formed
   refine ⟨block, member, i, by simp [leads.lookup, leads.allowed member present own, first], ?_⟩
   intro other same
   have now := leads.ofSame same
@@ -294,7 +304,8 @@ theorem Node.Leads.child (leads : Node.Leads ⟨stage :: rest, spare, memory⟩ 
   have even := (ok block member).1.1
   have survives := leads.survives.2
   simp only [now.afterTests, own]
-  refine ⟨fun dead => by simpa [dead] using survives.alive, formed, leads.guides.2, ?_, ?_, survives⟩
+  refine ⟨fun dead => by simpa [dead] using survives.alive,
+    formed, leads.guides.2, ?_, ?_, survives⟩
   · intro address isOdd filled
     have := now.agrees address isOdd
     simp only [Step.place, Words.get_set, addressesOf, stepsOf] at *
@@ -342,7 +353,8 @@ theorem fuel_place (memory : Words) (i unused) :
   simp [Words.fuel, Words.get_set, this.symm]
 
 /-- Placing a piece, searching on and putting it back restores the node. -/
-theorem child_restores {first memory after : Words} {i} (before : Restores (stage :: rest) first memory)
+theorem child_restores {first memory after : Words} {i}
+    (before : Restores (stage :: rest) first memory)
     (below : Restores rest (stage.step.place block i (first.get block.group) memory) after) :
     Restores (stage :: rest) first (after.set block.group (first.get block.group)) := by
   refine ⟨fun address nonzero filled => ?_, fun stopped => ?_⟩
@@ -356,8 +368,10 @@ theorem child_restores {first memory after : Words} {i} (before : Restores (stag
 theorem tryBlock_restores {descend} (below : ∀ spare m, Restores rest m (descend spare m))
     (lookup spare memory) :
     Restores (stage :: rest) memory (stage.tryBlock descend lookup spare memory block) := by
+  simp only [Stage.tryBlock]
+  split
+  · exact .refl ..
   refine foldBits_keeps (Restores (stage :: rest) memory) (.refl ..) fun _ _ before => ?_
-  dsimp only
   split
   · exact before
   · exact child_restores formed member before (below ..)
@@ -367,12 +381,12 @@ end
 theorem search_restores {copies} {stages : List Stage} (formed : wellFormed copies (stepsOf stages))
     (spare memory) : Restores stages memory (search stages spare memory) := by
   induction stages generalizing spare memory with
-  | nil => exact ⟨by simp +contextual [SameNode, search, Words.get_set], by simp [search, Words.fuel, Words.get_set]⟩
+  | nil => exact ⟨.ofFuel _ _ _, by simp [search, Words.fuel, Words.get_set]⟩
   | cons stage rest later =>
     rw [search]
     split
     · exact .refl ..
-    refine foldl_keeps (Restores _ memory) ⟨by simp +contextual [SameNode, Words.get_set], by grind⟩ ?_
+    refine foldl_keeps (Restores _ memory) ⟨.ofFuel _ _ _, by grind⟩ ?_
     exact fun _ _ member before =>
       before.trans (tryBlock_restores formed member (later (wellFormed_cons.1 formed).2.2.2) ..)
 
@@ -390,11 +404,12 @@ theorem search_stops {looks copies stages spare memory}
     have below := search_restores (wellFormed_cons.1 formed).2.2.2
     -- The loop over the blocks comes to that child's block,
     refine foldl_reaches (Restores (stage :: rest) memory) (·.fuel ≤ 1) member
-      ⟨by simp +contextual [SameNode, Words.get_set], by grind⟩
+      ⟨.ofFuel _ _ _, by grind⟩
       (fun _ _ member before => before.trans (tryBlock_restores formed member below ..))
       (fun _ _ member => (tryBlock_restores formed member below ..).2) fun first before => ?_
     -- and the loop over that block's options comes to the child.
     simp only [Stage.tryBlock, group_same formed member before.1]
+    rw [if_neg fun none => by simp only [none, bit_zero, Bool.false_eq_true] at option]
     refine foldBits_reaches (Restores (stage :: rest) memory) (·.fuel ≤ 1) option before
       (fun _ _ before => ?_) (fun _ _ stopped => ?_) fun other before => ?_
     · split
@@ -410,8 +425,7 @@ theorem search_stops {looks copies stages spare memory}
 
 theorem Node.Leads.not_ruledOut {node : Node} {looks copies} (leads : node.Leads looks copies) :
     ¬node.ruledOut := by
-  have fuelled := leads.ofSame (other := node.memory.set 0 endlessFuel)
-    (by simp +contextual [SameNode, Words.get_set])
+  have fuelled := leads.ofSame (.ofFuel _ _ endlessFuel)
   exact fun ruledOut => UInt64.not_lt.2 (search_stops fuelled) (of_decide_eq_true ruledOut)
 
 theorem Node.Leads.children {node : Node} {looks copies} (leads : node.Leads looks copies) :

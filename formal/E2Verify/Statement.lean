@@ -80,7 +80,8 @@ def placement (f : Filling) (c : Nat) : Option Placement :=
   | .empty => none
 
 /-- The whole board once the free cells are filled. -/
-def board (f : Filling) : List (Option Placement) := (List.range P.cells.size).map (P.placement f)
+def board (f : Filling) : Array (Option Placement) :=
+  (Array.range P.cells.size).map (P.placement f)
 
 /-- A seam is broken if its two sides show different colours. -/
 def broken (f : Filling) : Seam → Bool
@@ -105,7 +106,7 @@ end Problem
 
 /-- The board that a result offers, and the breaks that it is said to have. -/
 structure Witness where
-  board : List (Option Placement)
+  board : Array (Option Placement)
   breaks : Nat
 
 structure Claim where

@@ -10,9 +10,9 @@ backwards along the route, each step turns the needs after it into two tables:
 * the needs before it, which are dropped once the step before has used them;
 * its *rows*, which tell the search which candidates are worth trying with a given spare.
 
-Both are filled by the same loop, over every *key* (a choice of digits for the step's axes) and every
-candidate. That loop only ever lowers a need or adds a bit to a row. So the layout needs no proof:
-where two entries share an address, they only make the search try more.
+Both are filled by the same loop, over every *key* (a choice of digits for the step's axes) and
+every candidate. That loop only ever lowers a need or adds a bit to a row. So the layout needs no
+proof: where two entries share an address, they only make the search try more.
 -/
 
 /-! ## Keys -/
@@ -261,10 +261,11 @@ end
     (need : UInt64) : Bytes :=
   let shape := step.shape
   let breakingY := beforeBreak step.y.late need
+  let breakingBoth := beforeBreak step.x.late breakingY
   bytes.lower (key + c.x + c.y) (beforeRise step.gain need)
     |>.lower (key + c.x + shape.anyY) (beforeRise step.gain breakingY)
     |>.lower (key + shape.anyX + c.y) (beforeRise step.gain (beforeBreak step.x.late need))
-    |>.lower (key + shape.anyX + shape.anyY) (beforeRise step.gain (beforeBreak step.x.late breakingY))
+    |>.lower (key + shape.anyX + shape.anyY) (beforeRise step.gain breakingBoth)
 
 def Step.needsOf (step : Step) (bytes : Bytes) : Needs :=
   let shape := step.shape
@@ -322,8 +323,9 @@ theorem Inputs.needs_sound {inputs : Inputs} {looks rest} (covered : inputs.Cove
   · simp only [Step.enter, lowered, low, true_or]
   simp only [Step.enter, lowered, candidate, own, Step.entryOf]
   simp only [Test.fails, bne_iff_ne, ne_eq, ite_not] at enough ⊢
-  by_cases x : inputs.step.x.wire.read looks = digit (looks inputs.step.address) inputs.step.x.shift <;>
-  by_cases y : inputs.step.y.wire.read looks = digit (looks inputs.step.address) inputs.step.y.shift <;>
+  generalize looks inputs.step.address = look at enough ⊢
+  by_cases x : inputs.step.x.wire.read looks = digit look inputs.step.x.shift <;>
+  by_cases y : inputs.step.y.wire.read looks = digit look inputs.step.y.shift <;>
     simp only [x, y, if_true, if_false] at enough ⊢ <;>
     simp only [enough, and_self, true_or, or_true]
 
@@ -333,7 +335,8 @@ Spares are sorted into a few *grades*. For each key and grade there is a row, wh
 each block: the candidates whose need is of that grade or a lower one.
 -/
 
-@[inline] def gradeOf (floor top spare : UInt64) : UInt32 := (lesser (monus spare floor) top).toUInt32
+@[inline] def gradeOf (floor top spare : UInt64) : UInt32 :=
+  (lesser (monus spare floor) top).toUInt32
 
 /-- A step together with its rows. -/
 structure Stage where
@@ -349,7 +352,8 @@ structure Stage where
   stage.step.shape.rowBase + indexOf stage.step.shape.rowKey (·.read looks)
 
 /-- Adds the bits of each of `count` words, `stride` apart, to all that follow it. -/
-def spreadUp (stride : UInt32) : (count : Nat) → (address : UInt32) → (below : UInt64) → Words → Words
+def spreadUp (stride : UInt32) :
+    (count : Nat) → (address : UInt32) → (below : UInt64) → Words → Words
   | 0, _, _, rows => rows
   | count + 1, address, below, rows =>
     spreadUp stride count (address + stride) (rows.get address ||| below) (rows.add address below)
@@ -369,7 +373,8 @@ def Inputs.stage (inputs : Inputs) : Stage :=
   { step, floor, rows }
 
 theorem spreadUp_keeps {stride count address below} {rows : Words} {other i}
-    (set : bit (rows.get other) i) : bit ((spreadUp stride count address below rows).get other) i := by
+    (set : bit (rows.get other) i) :
+    bit ((spreadUp stride count address below rows).get other) i := by
   induction count generalizing address below rows <;> simp [spreadUp, Words.bit_add, *]
 
 theorem spreadUp_reaches {stride count address below} {rows : Words} {i} {high : Nat}
@@ -394,8 +399,8 @@ theorem spreadUp_reaches {stride count address below} {rows : Words} {i} {high :
       · rw [next] at set
         exact .inr ⟨low, by omega, (Words.bit_add ..).2 (.inl set)⟩
 
-/-- If the filling survives, then each candidate with its look is in the row of the spare that it has
-after the tests `x` and `y`, and in the rows of all higher spares. -/
+/-- If the filling survives, then each candidate with its look is in the row of the spare that it
+has after the tests `x` and `y`, and in the rows of all higher spares. -/
 def Stage.Sound (stage : Stage) (looks : Looks) (rest : List Step) : Prop :=
   let step := stage.step
   ∀ spare, Survives looks (step :: rest) spare →

@@ -166,7 +166,8 @@ theorem levels_le (filling : P.IsFilling f) (top : Nat) {steps : List Step}
     obtain ⟨seam, tested, same, broken⟩ := fails_sound filling member ok listed counted.2
     simpa [tested, broken, same] using counted.1
 
-theorem completes_of_distinct {looks} (slot : Step → Slot) {steps : List Step} {unused : Slot → Prop}
+theorem completes_of_distinct {looks} (slot : Step → Slot) {steps : List Step}
+    {unused : Slot → Prop}
     (each : ∀ step ∈ steps, unused (slot step) ∧ step.Offers (slot step) (looks step.address))
     (distinct : steps.Pairwise (slot · ≠ slot ·)) : Completes looks unused steps := by
   induction steps generalizing unused with

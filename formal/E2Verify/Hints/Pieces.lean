@@ -45,7 +45,8 @@ def chooseGroups (P : Problem) (pool : List Nat) (code : Nat → UInt8) : List G
     let sorted := ((pieces.map fun piece => (kind piece, piece)).mergeSort (·.1 ≤ ·.1)).toArray
     for first in [0 : sorted.size : groupSize] do
       let (kinds, pieces) := (sorted.extract first (first + groupSize)).unzip
-      let copies := maskOf fun i => 0 < i.val && i.val < kinds.size && kinds[i.val]! == kinds[i.val - 1]!
+      let copies := maskOf fun i =>
+        0 < i.val && i.val < kinds.size && kinds[i.val]! == kinds[i.val - 1]!
       groups := groups.push { address := (2 * groups.size + 2).toUInt32, pieces, copies }
   return groups.toList
 
@@ -118,7 +119,8 @@ def findShortage (P : Problem) (pool : List Nat) : Option Shortage := Id.run do
     (c, pool.filter fun piece => (turnsOf piece).any (P.Fits c ·))
   let mut matching : Matching := {}
   for cell in cells do
-    let (served, after) := (augment (fitting[·]!) cells.length cell).run { matching with tried := {} }
+    let (served, after) :=
+      (augment (fitting[·]!) cells.length cell).run { matching with tried := {} }
     matching := after
     unless served do
       let pieces := after.tried.toList

@@ -65,12 +65,14 @@ def idleTest : Test := { wire := ⟨1, 32⟩, shift := 32, seam := none, level :
 namespace Survey
 variable (survey : Survey)
 
-def arcAt (position : Nat) : Nat := (survey.arcsBegun[position]! + survey.budget) % (survey.budget + 1)
+def arcAt (position : Nat) : Nat :=
+  (survey.arcsBegun[position]! + survey.budget) % (survey.budget + 1)
 
 /-- A seam is charged to the free cell from which the other lies at most half the cycle ahead. -/
 def arc (seam : Seam) : Nat :=
   let (a, b, n) := (survey.position[seam.1.1]!, survey.position[seam.2.1]!, survey.freeCount)
-  survey.arcAt <| if n ≤ a then b else if n ≤ b then a else if 2 * ((b + n - a) % n) ≤ n then a else b
+  survey.arcAt <|
+    if n ≤ a then b else if n ≤ b then a else if 2 * ((b + n - a) % n) ≤ n then a else b
 
 /-- The seam between a side at one position and the side that faces it from an earlier one. -/
 def dimension (position : Nat) (own : Side) (earlier : Nat) (facing : Side) : Dimension :=
@@ -100,7 +102,8 @@ def drafts (start : Nat) : List Draft := Id.run do
     let seen := survey.seams[position]!.filter fun (_, _, other, _) =>
       n ≤ survey.position[other]! || depthOf survey.position[other]! < depth
     let before := limit
-    limit := (seen.map (level <| survey.arc ·.1)).foldl max (max limit (level (survey.arcAt position)))
+    let arcs := survey.arcAt position :: seen.map (survey.arc ·.1)
+    limit := (arcs.map level).foldl max limit
     let mut frozen : List Test := []
     let mut links : List Link := []
     for (seam, side, other, facing) in seen do
@@ -108,8 +111,11 @@ def drafts (start : Nat) : List Draft := Id.run do
       let test : Test := {
         wire := ⟨addressOf earlier, shiftOf facing⟩, shift := shiftOf side, seam
         level := level (survey.arc seam), late := level (survey.arc seam) < limit }
-      if n ≤ earlier then frozen := test :: frozen
-      else links := ⟨test, side, depth - depthOf earlier, survey.dimension position side earlier facing⟩ :: links
+      if n ≤ earlier then
+        frozen := test :: frozen
+      else
+        let dimension := survey.dimension position side earlier facing
+        links := { test, side, distance := depth - depthOf earlier, dimension } :: links
     -- The two shortest links are tested by masks. The shortest is `y`, whose entries lie closest.
     let sorted := links.mergeSort (·.distance ≤ ·.distance)
     let (y, x) := (sorted[0]?, sorted[1]?)
@@ -120,7 +126,8 @@ def drafts (start : Nat) : List Draft := Id.run do
     -- A link back across the start is met so late that indexing it does not pay.
     let indexed (link : Option Link) := (link.filter (2 * ·.distance ≤ n)).map (·.dimension)
     let step : Step := {
-      cell := survey.cells[position]!, address := addressOf position, gain := (limit - before).toUInt64
+      cell := survey.cells[position]!, address := addressOf position,
+      gain := (limit - before).toUInt64
       blocks, x := x.elim idleTest (·.test), y := y.elim idleTest (·.test)
       frozen, far := (sorted.drop 2).map (·.test), shape := {} }
     drafts := drafts.push { step, candidates := candidates.count, x := indexed x, y := indexed y }
@@ -183,4 +190,6 @@ def chooseHints (claim : Claim) (plan : Plan) (parts : Nat) : Hints :=
     -- Each part builds all tables, but searches only its share.
     enough := fun size =>
       seemsWithin ((sizes.find? (size < ·)).elim 0 work * min parts (2 ^ 20) / turnsPerNode)
-    units := min (max 2048 (128 * parts)) (2 ^ 17) }
+    -- Units are very uneven, so a search that deserves large tables also needs many of them.
+    units := fun size =>
+      min (2 ^ 16) (max (256 * parts) (if size < 2 ^ 19 then 2048 else size / 128)) }

@@ -32,7 +32,8 @@ def safeToParse (bytes : ByteArray) : Bool := Id.run do
 def parseDocument (bytes : ByteArray) : Reading Json := do
   let some text := String.fromUTF8? bytes | throw "the file is not UTF-8 text"
   let text := (text.dropPrefix "\uFEFF").copy
-  require (safeToParse bytes) "the file is damaged: its JSON is nested too deeply or has a huge exponent"
+  require (safeToParse bytes)
+    "the file is damaged: its JSON is nested too deeply or has a huge exponent"
   match Json.parse text with
   | .ok document@(.obj _) => return document
   | .ok _ => throw "the file is not a saved result: it holds no JSON object"

@@ -6,7 +6,8 @@ import E2Verify.Fillings
 All of this text is made from the value that the theorem speaks of, and none from the file.
 -/
 
-def counted (count : Nat) (noun : String) : String := s!"{count} {noun}{if count = 1 then "" else "s"}"
+def counted (count : Nat) (noun : String) : String :=
+  s!"{count} {noun}{if count = 1 then "" else "s"}"
 
 def describeCells (P : Problem) : String :=
   let cells := P.freeCells
@@ -28,7 +29,8 @@ def describeProblem (P : Problem) : String :=
 
 /-- One sentence for each half of `Claim.Holds`. -/
 def describeClaim (claim : Claim) : List String :=
-  let bound := s!"no filling has fewer than {counted claim.bound "break"} on the seams that touch a free cell"
+  let bound := s!"no filling has fewer than {counted claim.bound "break"} \
+    on the seams that touch a free cell"
   bound :: claim.witness.toList.map fun witness =>
     s!"the result's board is a filling with {counted witness.breaks "such break"}"
       ++ if witness.breaks = claim.bound then ", so it is optimal" else ""
@@ -38,7 +40,8 @@ there are too few letters. -/
 def describeBoard (claim : Claim) : Option String :=
   let P := claim.problem
   let frozen := P.cells.toList.map fun | .frozen p => some p | _ => none
-  let colours := (claim.witness.elim frozen (·.board)).flatMap fun placed =>
+  let colours := (claim.witness.elim frozen (·.board.toList)).flatMap fun placed =>
     (List.finRange 4).map fun side => placed.elim 0 (P.colour · side)
-  if colours.all (· < 26) then some (.ofList (colours.map fun colour => .ofNat ('a'.toNat + colour)))
+  if colours.all (· < 26) then
+    some (.ofList (colours.map fun colour => .ofNat ('a'.toNat + colour)))
   else none

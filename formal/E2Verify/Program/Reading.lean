@@ -81,7 +81,8 @@ def readProblem (input : Problem) (result : Json) : Reading Problem := do
     s!"a region of {free.size} free cells; the limit is {mostFreeCells}, so use e2check.py"
   let cells := free.foldl (·.set! · .free) input.cells
   for clue in ← readSet result "pinned" size do
-    unless cells[clue]? matches some (.frozen _) do damaged "pinned" "a list of frozen pieces' cells"
+    unless cells[clue]? matches some (.frozen _) do
+      damaged "pinned" "a list of frozen pieces' cells"
   let pins ← readRules result "pins" free size
   let bans ← readRules result "bans" free size
   return { input with cells, pins, bans }
@@ -90,7 +91,8 @@ def readPlan (P : Problem) (plan : Json) : Reading Plan := do
   if plan.isNull then return .scan P
   let order ← readList "plan.order" (readNat "plan.order") (plan.field "order")
   unless order.toList.mergeSort = P.freeCells do damaged "plan.order" "a list of the free cells"
-  let weights ← readExactly "plan.weights" order.size (readNat "plan.weights") (plan.field "weights")
+  let weights ←
+    readExactly "plan.weights" order.size (readNat "plan.weights") (plan.field "weights")
   unless order.isEmpty || weights.any (0 < ·) do damaged "plan.weights" "above 0 somewhere"
   return { order, weights := weights.toArray }
 
@@ -116,13 +118,14 @@ def readResult (input : Problem) (result : Json)
   let problem ← readProblem input result
   let bound ← readNat "lower_bound" (result.field "lower_bound")
   let witness ← (← readOwnBoard problem).mapM fun board => do
-    return { board := board.toList, breaks := ← readNat "breaks" (result.field "breaks") : Witness }
+    return { board, breaks := ← readNat "breaks" (result.field "breaks") : Witness }
   let claim : Claim := { problem, bound, witness }
   let pool ← readSet result "pool" input.cells.size
   let status := statusOf claim (← readOptional (readNat "max_breaks") (result.field "max_breaks"))
   let faults :=
     faultIf (pool.toList.mergeSort ≠ problem.pool) "`pool` is not all the pieces on no frozen cell"
-    ++ faultIf (witness.any (·.breaks < bound)) "the file's own board has fewer breaks than its bound"
+    ++ faultIf (witness.any (·.breaks < bound))
+      "the file's own board has fewer breaks than its bound"
     ++ faultIf (witness.isNone && !(result.field "breaks").isNull) "there are `breaks` but no board"
     ++ faultIf ((result.field "status").getStr?.toOption ≠ status) s!"`status` should be {status}"
   return ({ claim, plan := ← readPlan problem (result.field "plan") }, faults)
@@ -150,9 +153,11 @@ def readFilling (region : Json) (P : Problem) : Reading (Option Board) := do
   let size := P.cells.size
   let cells ← readSet region "cells" size
   if (region.field "filling").isNull then return none
-  let filling ← readExactly "filling" cells.size (readPlacement "filling" size) (region.field "filling")
+  let filling ←
+    readExactly "filling" cells.size (readPlacement "filling" size) (region.field "filling")
   let frozen : Board := P.cells.map fun | .frozen p => some p | _ => none
-  return some <| (cells.zip filling.toArray).foldl (fun board (c, placed) => board.set! c placed) frozen
+  return some <|
+    (cells.zip filling.toArray).foldl (fun board (c, placed) => board.set! c placed) frozen
 
 /-- The bound that a region must reach if it is to bear out the verdict. -/
 def boundFor (verdict : String) (input region : Problem) : Nat :=
@@ -175,7 +180,8 @@ def readReport (report : Json) (compact : Bool) : Reading Document := do
     requireResult region (rulesAllowed := false)
     -- A region is read as it would be alone, and its input is then compared with the report's.
     let own ← if compact then pure input else readInput region
-    let (entry, faults) ← readResult own region ((if compact then readFilling else readPlacements) region)
+    let readOwnBoard := if compact then readFilling region else readPlacements region
+    let (entry, faults) ← readResult own region readOwnBoard
     let faults := faults
       ++ faultIf (own.width ≠ input.width ∨ own.pieces ≠ input.pieces ∨ own.cells ≠ input.cells)
         "its input is not the report's `board_before`"
@@ -189,13 +195,16 @@ def readReport (report : Json) (compact : Bool) : Reading Document := do
     ++ report.statedFields.removeAll ["format_version", "regions", "board_before"]
     ++ ((report.field "board_before").statedFields.removeAll inputFields).map ("board_before." ++ ·)
     ++ ((regions.flatMap (·.statedFields)).eraseDups.removeAll covered).map ("regions." ++ ·)
-  return { entries := results.map (·.1), isReport := true, notChecked, faults := results.flatMap (·.2) }
+  let (entries, faults) := results.unzip
+  return { entries, isReport := true, notChecked, faults := faults.flatten }
 
 def readDocument (bytes : ByteArray) : Reading Document := do
   let document ← parseDocument bytes
-  require (document.has "format_version") "the file is not a saved result: it has no `format_version`"
+  require (document.has "format_version")
+    "the file is not a saved result: it has no `format_version`"
   let version ← readNat "format_version" (document.field "format_version")
-  require (version ≤ 2) s!"format version {version} is newer than this checker; build a newer e2verify"
+  require (version ≤ 2)
+    s!"format version {version} is newer than this checker; build a newer e2verify"
   if version = 0 then damaged "format_version" "1 or 2"
   if document.has "board_before" && !document.has "lower_bound" && !document.has "at_least" then
     return ← readReport document (compact := version = 2)

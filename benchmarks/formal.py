@@ -1,0 +1,85 @@
+"""e2verify against the search. Run, with e2verify on the path: python benchmarks/formal.py [SECTION...]
+
+`speed` and `five_rows` take some minutes each. They keep their results and times in the folder that
+E2EXACT_RUNS names, by default `runs`, and do not repeat what is there. `checker.py` shares it.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+from pathlib import Path
+from statistics import geometric_mean
+
+from checker import CASES_OF_A_KIND, SPEED, cpu_seconds
+from common import ROOT, data_file, header, met, row, run_sections
+
+MOST_RATIO = 6
+PARTS = 200
+RUNS = Path(os.environ.get("E2EXACT_RUNS", "runs"))
+
+
+def formal_seconds(record, result, *options):
+    """The CPU seconds in which e2verify confirms a result."""
+    if not record.exists():
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        subprocess.run(["e2verify", result, *options], check=True, capture_output=True)
+        record.write_text(str(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before))
+    return float(record.read_text())
+
+
+def compare_times(cases):
+    """Print the times of the search and of e2verify, and return their ratios."""
+    RUNS.mkdir(exist_ok=True)
+    header("Confirmed", "Search, CPU s", "e2verify, CPU s", "Ratio")
+    ratios = []
+    for case, command in cases.items():
+        result, board = RUNS / f"{case}.json", data_file(case.rpartition("-")[0])
+        arguments = *command.split(), board, "--clues", "none", "-o", result
+        search = cpu_seconds(result.with_suffix(".search"), "-m", "e2exact", *arguments)
+        check = formal_seconds(result.with_suffix(".formal"), result)
+        row(case, search, check, check / search)
+        ratios.append(check / search)
+    return ratios
+
+
+def speed():
+    mean = geometric_mean(compare_times(SPEED))
+    row("geometric mean", "", "", f"{mean:.2g}; at most {MOST_RATIO}: {met(mean <= MOST_RATIO)}")
+
+
+def five_rows():
+    compare_times({"blackwood-470-top5": "band --top 5"})
+
+
+def one_part():
+    """What all of the 469's top five rows would cost, from one part. The search takes hours."""
+    result = ROOT.parent / "shared" / "more-data" / "mcgavin-469-top5.json"
+    if not result.exists():
+        print(f"one_part needs the saved result {result.name}")
+        return
+    RUNS.mkdir(exist_ok=True)
+    part = formal_seconds(RUNS / "mcgavin-469-top5.part", result, "--part", f"1/{PARTS}")
+    # Every part builds all tables. The last of very many parts has no unit, and does only that.
+    idle = f"{2**20}/{2**20}"
+    tables = formal_seconds(RUNS / "mcgavin-469-top5.tables", result, "--part", idle)
+    header(f"Part 1/{PARTS}, CPU s", "Its tables", "The whole in one run, CPU hours", "In parts")
+    row(part, tables, (tables + PARTS * (part - tables)) / 3600, PARTS * part / 3600)
+
+
+def verdicts():
+    from support.formal import FOUND, KINDS, e2verify, true_and_false_files
+
+    header("Kind", "True bounds confirmed", "One break more, refuted by a search", "Target")
+    for kind in KINDS:
+        confirmed = refuted = 0
+        for seed in range(CASES_OF_A_KIND):
+            true, false = true_and_false_files(kind, seed)
+            confirmed += e2verify(true).verdict == "confirmed"
+            refuted += e2verify(false).verdict == FOUND
+        row(kind, confirmed, refuted, met(confirmed == refuted == CASES_OF_A_KIND))
+
+
+if __name__ == "__main__":
+    sys.path.append(str(ROOT / "tests"))
+    run_sections(verdicts, speed, five_rows, one_part)
