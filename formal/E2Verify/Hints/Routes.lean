@@ -187,9 +187,7 @@ def chooseHints (claim : Claim) (plan : Plan) (parts : Nat) : Hints :=
     route := survey.route
     sizes := sizes.dropLast
     lastSize := sizes.getLastD 0
-    -- Each part builds all tables, but searches only its share.
-    enough := fun size =>
-      seemsWithin ((sizes.find? (size < ·)).elim 0 work * min parts (2 ^ 20) / turnsPerNode)
+    enough := fun size => seemsWithin ((sizes.find? (size < ·)).elim 0 work / turnsPerNode)
     -- Units are very uneven, so a search that deserves large tables also needs many of them.
     units := fun size =>
-      min (2 ^ 16) (max (256 * parts) (if size < 2 ^ 19 then 2048 else size / 128)) }
+      min (2 ^ 16) (max (16 * parts) (if size < 2 ^ 19 then 2048 else size / 128)) }

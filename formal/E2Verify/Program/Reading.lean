@@ -133,6 +133,12 @@ def readResult (input : Problem) (result : Json)
 def readPlacements (result : Json) (P : Problem) : Reading (Option Board) :=
   readOptional (fun _ => readBoard result "placements" P.cells.size) (result.field "placements")
 
+def readVersion (value : Json) : Reading Nat := do
+  let version ← readNat "format_version" value
+  require (version ≤ 2)
+    s!"format version {version} is newer than this checker; build a newer e2verify"
+  if version = 0 then damaged "format_version" "1 or 2" else return version
+
 /-- Refuses, by name, whatever is not a plain result. -/
 def requireResult (result : Json) (rulesAllowed : Bool) : Reading Unit := do
   require (!result.has "at_least" && !result.has "count") "a count; use e2check.py"
@@ -178,10 +184,12 @@ def readReport (report : Json) (compact : Bool) : Reading Document := do
   require (!regions.isEmpty) "a rigidity report without regions, which holds no bound to confirm"
   let results ← regions.zipIdx 1 |>.mapM fun (region, number) => do
     requireResult region (rulesAllowed := false)
-    -- A region is read as it would be alone, and its input is then compared with the report's.
+    discard <| readOptional readVersion (region.field "format_version")
+    -- In version 1 each region repeats the input and the clues, and in version 2 none does.
     let own ← if compact then pure input else readInput region
+    let clues := (if compact then report.field "board_before" else region).field "pinned"
     let readOwnBoard := if compact then readFilling region else readPlacements region
-    let (entry, faults) ← readResult own region readOwnBoard
+    let (entry, faults) ← readResult own (region.setObjVal! "pinned" clues) readOwnBoard
     let faults := faults
       ++ faultIf (own.width ≠ input.width ∨ own.pieces ≠ input.pieces ∨ own.cells ≠ input.cells)
         "its input is not the report's `board_before`"
@@ -202,10 +210,7 @@ def readDocument (bytes : ByteArray) : Reading Document := do
   let document ← parseDocument bytes
   require (document.has "format_version")
     "the file is not a saved result: it has no `format_version`"
-  let version ← readNat "format_version" (document.field "format_version")
-  require (version ≤ 2)
-    s!"format version {version} is newer than this checker; build a newer e2verify"
-  if version = 0 then damaged "format_version" "1 or 2"
+  let version ← readVersion (document.field "format_version")
   if document.has "board_before" && !document.has "lower_bound" && !document.has "at_least" then
     return ← readReport document (compact := version = 2)
   requireResult document (rulesAllowed := version = 2)
