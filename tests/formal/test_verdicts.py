@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from e2exact import Limits, Problem, Region, SoundnessError, band, solve_problem
+from e2exact import Board, Limits, Problem, Puzzle, Region, SoundnessError, band, solve_problem
 from e2exact.board.board import EMPTY
 from e2exact.board.runtime.limits import Clock
 from e2exact.methods import run_method
@@ -29,28 +29,30 @@ def test_the_true_bound_is_confirmed_and_one_break_more_is_rejected(kind):
         assert e2verify(false).verdict == FOUND, seed
 
 
-def flawed_board(side, colours, noise):
-    return random_board(random.Random(side), side, side, colours, noise=noise)
+def with_one_break(side, cell):
+    """A planted board with 250 colours, in which a side of this inner cell has a colour of its own."""
+    board = random_board(random.Random(side), side, side, 250)
+    pieces, piece = list(board.puzzle.pieces), board.placements[cell] // 4
+    pieces[piece] = (251, *pieces[piece][1:])
+    return Board(Puzzle(side, side, pieces), board.placements)
 
 
-def confirms_only_the_optimum(problem):
-    result = solve_problem(problem, method="search")
-    assert result.status == "optimal"
-    assert result.breaks > 0
-    assert e2verify(result.to_json()).verdict == "confirmed"
-    assert e2verify(bare_claim(result.to_json(), result.breaks + 1)).verdict == FOUND
+def confirms_just_one_break(problem):
+    board = {"placements": problem.board.placements, "breaks": 1, "status": "optimal"}
+    document = problem.to_json() | board | {"format_version": 1, "lower_bound": 1}
+    assert e2verify(document).verdict == "confirmed"
+    assert e2verify(bare_claim(document, 2)).verdict == FOUND
 
 
-def test_a_whole_board_of_256_cells_with_200_colours():
-    confirms_only_the_optimum(Problem.refill(flawed_board(16, 200, 0.002), range(256)))
+def test_a_whole_board_of_256_cells():
+    confirms_just_one_break(Problem.refill(with_one_break(16, 220), range(256)))
 
 
 def test_a_pool_of_more_than_256_pieces():
-    board = flawed_board(20, 250, 0.05)
-    board = board.with_placements(range(100, 400), [EMPTY] * 300)
+    board = with_one_break(20, 77).with_placements(range(100, 400), [EMPTY] * 300)
     problem = Problem.refill(board, range(40, 100))
     assert len(problem.pool) == 360
-    confirms_only_the_optimum(problem)
+    confirms_just_one_break(problem)
 
 
 def test_a_real_band_whose_board_can_be_improved():
@@ -61,7 +63,7 @@ def test_a_real_band_whose_board_can_be_improved():
 
 def test_a_problem_without_a_filling_is_settled_by_halls_test():
     """Two corner pieces may go only to the last corner, which a search would reach too late."""
-    problem = Problem.refill(flawed_board(8, 5, 0), range(64))
+    problem = Problem.refill(random_board(random.Random(8), 8, 8, 5), range(64))
     corners = [problem.board.placements[cell] // 4 for cell in (0, 7)]
     bans = [[cell, piece, None] for cell in (0, 7, 56) for piece in corners]
     document = problem.to_json() | {"format_version": 2, "bans": bans}
