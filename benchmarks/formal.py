@@ -1,7 +1,8 @@
-"""e2verify against the search. Run, with e2verify on the path: python benchmarks/formal.py [SECTION...]
+"""e2verify against the search. Run: python benchmarks/formal.py [SECTION...]
 
-`speed` and `five_rows` take some minutes each. They keep their results and times in the folder that
-E2EXACT_RUNS names, by default `runs`, and do not repeat what is there. `checker.py` shares it.
+e2verify must be on the path. Each section takes some minutes. Results and times are kept in the
+folder that E2EXACT_RUNS names, by default `runs`, and what is there is not repeated. `checker.py`
+shares that folder.
 """
 
 import os

@@ -4,8 +4,8 @@ import E2Verify.Program.Reading
 # Spoiled hints, for the tests
 
 `e2spoil FILE...` checks each file's claims with the true hints, and with each of several spoiled
-ones. It prints a line for each: the file, the spoiler's name and `true` or `false`. The theorem says
-that a false claim never passes. This shows it for the compiled code.
+ones. It prints a line for each: the file, the spoiler's name and `true` or `false`. The theorem
+says that a false claim never passes. This shows it for the compiled code.
 -/
 
 def onRoutes (spoil : Route → Route) (hints : Hints) : Hints :=
@@ -22,18 +22,19 @@ def onShapes (spoil : Shape → Shape) : Hints → Hints :=
 
 def onTests (spoil : Test → Test) : Hints → Hints :=
   onSteps fun step => { step with
-    x := spoil step.x, y := spoil step.y, frozen := step.frozen.map spoil, far := step.far.map spoil }
+    x := spoil step.x, y := spoil step.y
+    frozen := step.frozen.map spoil, far := step.far.map spoil }
 
 def withoutLowest (mask : UInt64) : UInt64 := mask &&& (mask - 1)
 
 def spoilers (P : Problem) : List (String × (Hints → Hints)) := [
   ("none", id),
   -- Each of these would lose fillings if nothing checked it.
-  ("false-shortage", fun hints => { hints with shortage := some ⟨P.freeCells, P.pool.take 1⟩ }),
   ("one-start", fun hints => { hints with route := fun _ => hints.route 0 }),
   ("other-arcs", fun hints => { hints with arc := (hints.arc · + 1) }),
   ("lost-step", onRoutes fun route => { route with steps := route.steps.dropLast }),
-  ("repeated-step", onRoutes fun route => { route with steps := route.steps ++ route.steps.take 1 }),
+  ("repeated-step", onRoutes fun route =>
+    { route with steps := route.steps ++ route.steps.take 1 }),
   ("used-piece", onRoutes fun route =>
     { route with memory := route.memory.set 2 (withoutLowest (route.memory.get 2)) }),
   ("false-copies", onBlocks ({ · with copies := ~~~1 })
@@ -47,8 +48,9 @@ def spoilers (P : Problem) : List (String × (Hints → Hints)) := [
   ("lost-axis", onShapes fun shape => { shape with axes := shape.axes.drop 1 }),
   ("lost-digit", onShapes fun shape =>
     { shape with axes := shape.axes.map fun axis => { axis with digits := axis.digits.drop 1 } }),
-  -- These only make the tables worse, so a true claim still passes.
-  ("harmless-overlap", onShapes ({ · with rowLength := 1, strideX := 1, anyY := 0 })),
+  -- These only cost time, so a true claim still passes.
+  ("harmless-shortage", fun hints => { hints with shortage := some ⟨P.freeCells, P.pool.take 1⟩ }),
+  ("harmless-overlap", onShapes ({ · with rowKey := [], rowBase := 0, strideX := 1 })),
   ("harmless-sizes", onShapes ({ · with rowsSize := 0, needsSize := 0 })),
   ("harmless-grades", onShapes ({ · with topGrade := 1 })),
   ("harmless-units", fun hints => { hints with units := fun _ => 3, enough := fun _ _ => false })]

@@ -14,17 +14,18 @@ A `UInt64` serves as a set of up to 64 pieces. The proofs know such a set only t
 /-- Core's `min` is a function call, which the inner loops cannot afford. -/
 @[inline] def lesser (a b : UInt64) : UInt64 := if a ≤ b then a else b
 
-/-- Subtraction that stops at zero. -/
-@[inline] def monus (a b : UInt64) : UInt64 := a - lesser a b
+/-- Subtraction that stops at zero. It has no branch, since no processor could predict one. -/
+@[inline] def monus (a b : UInt64) : UInt64 := (a - b) &&& (0 - (decide (b ≤ a)).toUInt64)
 
 @[simp] theorem toNat_lesser (a b : UInt64) : (lesser a b).toNat = min a.toNat b.toNat := by
   unfold lesser
   split <;> simp_all [UInt64.le_iff_toNat_le] <;> omega
 
 @[simp] theorem toNat_monus (a b : UInt64) : (monus a b).toNat = a.toNat - b.toNat := by
-  rw [monus, UInt64.toNat_sub_of_le, toNat_lesser]
-  · omega
-  · rw [UInt64.le_iff_toNat_le, toNat_lesser]
+  by_cases fits : b ≤ a
+  · simp [monus, fits, Bool.toUInt64, UInt64.toNat_sub_of_le]
+  · simp [monus, fits, Bool.toUInt64]
+    rw [UInt64.le_iff_toNat_le] at fits
     omega
 
 theorem bit_eq (mask : UInt64) (i : Fin 64) : bit mask i = mask.toBitVec.getLsbD i := by

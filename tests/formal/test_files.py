@@ -201,7 +201,8 @@ def test_what_is_no_result_at_all_is_refused(content, words):
 
 
 @pytest.mark.parametrize(
-    "options", ["--part 0/2", "--part 3/2", "--part 2", "--threads 0", "--threads", "--fast", "more"]
+    "options",
+    ["--part 0/2", "--part 3/2", "--part 2", "--threads 0", "--threads", "--fast", "more"],
 )
 def test_bad_arguments_are_refused(options):
     assert e2verify(RESULT, *options.split()).refused(options.split()[0])

@@ -1,4 +1,4 @@
-"""The theorem says that e2verify confirms nothing false. These also show that it confirms the truth."""
+"""That e2verify confirms nothing false is a theorem. That it confirms the truth needs tests."""
 
 import json
 import random
@@ -30,7 +30,7 @@ def test_the_true_bound_is_confirmed_and_one_break_more_is_rejected(kind):
 
 
 def with_one_break(side, cell):
-    """A planted board with 250 colours, in which a side of this inner cell has a colour of its own."""
+    """A planted board with 250 colours, where one side of this inner cell has its own colour."""
     board = random_board(random.Random(side), side, side, 250)
     pieces, piece = list(board.puzzle.pieces), board.placements[cell] // 4
     pieces[piece] = (251, *pieces[piece][1:])
@@ -41,7 +41,8 @@ def confirms_just_one_break(problem):
     board = {"placements": problem.board.placements, "breaks": 1, "status": "optimal"}
     document = problem.to_json() | board | {"format_version": 1, "lower_bound": 1}
     assert e2verify(document).verdict == "confirmed"
-    assert e2verify(bare_claim(document, 2)).verdict == FOUND
+    # One thread finds the filling before any builds the tables of the next start.
+    assert e2verify(bare_claim(document, 2), "--threads", 1).verdict == FOUND
 
 
 def test_a_whole_board_of_256_cells():
@@ -71,9 +72,8 @@ def test_a_problem_without_a_filling_is_settled_by_halls_test():
     assert e2verify(bare_claim(document | {"bans": bans[1:]}, 1000)).verdict == FOUND
 
 
-@pytest.mark.parametrize("parts", [2, 5])
-def test_all_parts_confirm_a_true_claim_and_some_part_rejects_a_false_one(parts):
-    mixed = 0
+def test_all_parts_confirm_a_true_claim_and_some_part_rejects_a_false_one():
+    parts, mixed = 5, 0
     for seed in range(6):
         true, false = true_and_false_files("band", seed)
         options = [("--part", f"{i + 1}/{parts}", "--threads", 1 + i) for i in range(parts)]

@@ -21,8 +21,8 @@ structure Draft where
   /-- The seams of its tests `x` and `y`, if they are worth indexing. -/
   (x y : Option Dimension)
 
-/-- Eight grades of spare cover about three breaks. More would hardly prune more. -/
-def grades : Nat := 8
+/-- On real boards, more grades of spare prune no more, and make the rows slower to read. -/
+def grades : Nat := 6
 
 /-- The most bytes in the rows of one start. -/
 def rowsMemory : Nat := 2 ^ 30
@@ -41,7 +41,8 @@ def mixedRadix (stride : Nat) : List Dimension → List Term × UInt32
 def layOut (step : Step) (keys : List Dimension) (x y : Option Dimension) (kept : List Dimension) :
     Shape :=
   let rowLength := step.blocks.length
-  let (rowKey, rowBase) := mixedRadix (grades * rowLength) keys
+  -- The last key is the newest, and changes most often in the search. So its rows lie closest.
+  let (rowKey, rowBase) := mixedRadix (grades * rowLength) keys.reverse
   -- The place for "any digit" comes just after the last digit.
   let places (seam : Option Dimension) := seam.elim 1 (·.span + 1)
   let first (seam : Option Dimension) := seam.elim 0 (·.lowest)
