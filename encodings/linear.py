@@ -25,7 +25,7 @@ Sums = dict[int, list[int]]
 _TOLERANCE = 1e-4
 
 
-class Row(NamedTuple):
+class LinearRow(NamedTuple):
     """Σ plus − Σ minus ≤ bound, or = bound."""
 
     plus: list[int]
@@ -43,7 +43,7 @@ class Program:
     """
 
     names: list[str] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
+    rows: list[LinearRow] = field(default_factory=list)
     breaks: list[int] = field(default_factory=list)
     matches: dict[tuple[int, int], int] = field(default_factory=dict)
 
@@ -60,8 +60,10 @@ class Program:
         for colour in sorted(near.keys() & far.keys()):
             match = self.matches[total[0], colour] = self.new(f"m_{seam}_{colour}")
             total.append(match)
-            self.rows += [Row([match], side[colour], 0, equality=False) for side in (near, far)]
-        self.rows.append(Row(total, [], 1, equality=True))
+            self.rows += [
+                LinearRow([match], side[colour], 0, equality=False) for side in (near, far)
+            ]
+        self.rows.append(LinearRow(total, [], 1, equality=True))
 
     def solution(self, chosen: Iterable[int], seams: Iterable[tuple[int, int]]) -> Values:
         """The values for these placement variables, given the two colours at each seam."""
@@ -124,23 +126,27 @@ def linear_model(problem: Problem) -> LinearModel:
     for cell, options in zip(problem.cells, problem.options, strict=True):
         variables = [program.new(placement_name(cell, p)) for p in options.tolist()]
         placed.append(np.array(variables, np.int32))
-        rows.append(Row(variables, [], 1, equality=True))
+        rows.append(LinearRow(variables, [], 1, equality=True))
         if (ruled_out := placed[-1][~problem.constraints.allow(cell, options)]).size:
-            rows.append(Row(ruled_out.tolist(), [], 0, equality=True))
+            rows.append(LinearRow(ruled_out.tolist(), [], 0, equality=True))
     if placed:
         uses = _sums(np.concatenate(placed), np.concatenate(problem.options) // 4)
-        rows += [Row(uses.get(piece, []), [], 1, problem.exact_pool) for piece in problem.pool]
+        rows += [
+            LinearRow(uses.get(piece, []), [], 1, problem.exact_pool) for piece in problem.pool
+        ]
     for index, side, other, frozen in seams_of(problem):
         seam = f"{problem.cells[index]}_{'nesw'[side]}"
         near = _sums(placed[index], shown(problem, index, side))
         if other == NONE:
-            rows.append(Row([program.new_break(seam), *near.get(frozen, [])], [], 1, equality=True))
+            rows.append(
+                LinearRow([program.new_break(seam), *near.get(frozen, [])], [], 1, equality=True)
+            )
             continue
         far = _sums(placed[other], shown(problem, other, opposite(side)))
         program.add_matched_seam(seam, near, far)
     if problem.max_breaks is not None and program.breaks:
         budget = problem.max_breaks if problem.target is None else -1
-        rows.append(Row(program.breaks, [], budget, equality=False))
+        rows.append(LinearRow(program.breaks, [], budget, equality=False))
     return LinearModel(problem, program, placed)
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.puzzle import EAST, OUTSIDE, SOUTH, Piece, Puzzle, canonical, opposite, rotated
-from e2exact.encodings.linear import Program, Row, Sums, Values
+from e2exact.encodings.linear import LinearRow, Program, Sums, Values
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +60,13 @@ def mixture_model(boards: Sequence[Board]) -> Mixture:
     for cell, offered in enumerate(zip(*map(_looks, boards), strict=True)):
         looks = [look for look in dict.fromkeys(offered) if any(look)]
         choices.append({look: program.new(f"x_{cell}_{n}") for n, look in enumerate(looks)})
-        program.rows.append(Row(list(choices[cell].values()), [], 1, all(map(any, offered))))
+        program.rows.append(LinearRow(list(choices[cell].values()), [], 1, all(map(any, offered))))
         for look, variable in choices[cell].items():
             uses[canonical(look)].append(variable)
     copies = Counter(map(canonical, puzzle.pieces))
-    program.rows += [Row(used, [], copies[piece], equality=False) for piece, used in uses.items()]
+    program.rows += [
+        LinearRow(used, [], copies[piece], equality=False) for piece, used in uses.items()
+    ]
     for near, side, far in _seams(puzzle):
         sums = _showing(choices[near], side), _showing(choices[far], opposite(side))
         program.add_matched_seam(f"{near}_{'nesw'[side]}", *sums)

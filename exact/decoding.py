@@ -167,7 +167,7 @@ def decode(model: FilePath, output: FilePath, *, all: bool = False) -> Decoded:
 
 def _is_edited(model: FilePath, source: Map) -> bool:
     """By the whole text, since a problem line may be stale, and some formats have none."""
-    mark = COMMENT_MARKS[source.kind].encode() + b"a" * (source.kind == "icnf")
+    mark = COMMENT_MARKS[source.kind].encode() + (b"a" if source.kind == "icnf" else b"")
     with unpacking_reader(model) as stream:
         try:
             found = _digest(iter(partial(stream.read, 1 << 20), b""), mark)

@@ -312,7 +312,7 @@ def _notes(source: Map, model: str) -> list[str]:
         f"e2exact: {model}",
         f"{puzzle.height} rows, {puzzle.width} columns, "
         + _scope(problem.cells, problem.pinned, problem.max_breaks)
-        + ", with pins or bans" * bool(problem.constraints),
+        + (", with pins or bans" if problem.constraints else ""),
         "for the board in a solver's output: e2exact decode THIS_FILE OUTPUT",
     ]
 

@@ -156,7 +156,9 @@ def _losses(board: Board, text: str, target: Format) -> list[str]:
     elif not same_pieces and target.holds_boards:
         notes.append(f"{lacks} this set of pieces; read the file with --puzzle")
     elif not same_pieces:
-        flags = f"--format {target.name}" + " --side-order NESW" * (target.name == "e2pieces")
+        flags = f"--format {target.name}"
+        if target.name == "e2pieces":
+            flags += " --side-order NESW"
         notes.append(f"{lacks} all that a reader needs; read the file with {flags}")
     if back and back.provenance.doubt and same_pieces and not puzzle.provenance.doubt:
         order = "NSWE" if target.name == "inf6102" else "NESW"

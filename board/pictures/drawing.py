@@ -127,7 +127,7 @@ def _marks(view: View) -> list[tuple[str, Stamp, list[int]]]:
     for side in (EAST, SOUTH):
         stamp = _bar(side, 3, 4, PAPER), _bar(side, 4, 2.75, _BREAK)
         marks.append((f"break-{side}", stamp, sorted(c for c, s in view.broken if s == side)))
-    aside = "-aside" * bool(view.numbers)
+    aside = "-aside" if view.numbers else ""
     return [
         *marks,
         ("fault", _FAULT, sorted(view.faults)),

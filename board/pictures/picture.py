@@ -58,7 +58,8 @@ class Picture:
     @classmethod
     def of_result(cls, result: Result) -> "Picture":
         before, remark = result.problem.board, f"free cells {result.status}"
-        remark += " under pins or bans" * bool(result.problem.constraints)
+        if result.problem.constraints:
+            remark += " under pins or bans"
         return cls.of_refill(before, result.board or before, result.cells, remark)
 
     @classmethod

@@ -31,7 +31,9 @@ def _pieces(view: View) -> list[str]:
     room = max(map(len, entries)) + 2
     count = max(1, 80 // room)
     rows = (entries[start : start + count] for start in range(0, len(entries), count))
-    key = "sides run north, east, south, west; - rim" + "; @ clue" * bool(view.clues)
+    key = "sides run north, east, south, west; - rim"
+    if view.clues:
+        key += "; @ clue"
     return [*("".join(entry.rjust(room) for entry in row) for row in rows), key]
 
 

@@ -31,7 +31,7 @@ class Question(NamedTuple):
 
 
 @dataclass
-class Ledger:
+class ClaimLedger:
     """The units of one question, and what they have found.
 
     This run has to search the units in `assigned`. Any others were searched by earlier runs, which
@@ -46,7 +46,7 @@ class Ledger:
     filling: list[int] | None = None
 
     @classmethod
-    def resumed_from(cls, state: Document | None, tree: int, units: int) -> "Ledger":
+    def resumed_from(cls, state: Document | None, tree: int, units: int) -> "ClaimLedger":
         """Go on from a stored state. Begin afresh without one, or if it is of other units."""
         with reading_fields("checkpoint"):
             if state is None or state["units"] != units:
@@ -125,7 +125,7 @@ class StoredLedgers:
             self._states[key] = {**self._states.pop(old_key), "tree": 1}
         return self._states.get(key)
 
-    def save(self, question: Question, ledger: Ledger) -> None:
+    def save(self, question: Question, ledger: ClaimLedger) -> None:
         self._states[_key(question)] = ledger.to_state()
         self._checkpoint.save(self._first_problem, self._states)
 

@@ -17,7 +17,7 @@ from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.kernel_cache import cached
 from e2exact.board.runtime.limits import Clock, Progress
 from e2exact.checking import e2check
-from e2exact.checking.ledgers import Ledger, Question, StoredLedgers, tree_of
+from e2exact.checking.ledgers import ClaimLedger, Question, StoredLedgers, tree_of
 from e2exact.running.checkpoint import contents_of
 from e2exact.running.dispatch import Job, Workload, dispatch
 from e2exact.running.stopping import until_stopped
@@ -47,7 +47,7 @@ class Checker:
         self._workers: Workers | None = None
         self._stored: StoredLedgers | None = None
 
-    def ask(self, question: Question, clock: Clock) -> Ledger | None:
+    def ask(self, question: Question, clock: Clock) -> ClaimLedger | None:
         """Search until the answer is known or the clock runs out. Return None if it already has."""
         if clock.expired:
             return None
@@ -55,7 +55,7 @@ class Checker:
         tree = tree_of(state)
         recipe = _Recipe.of(question, tree)
         search = recipe.build()
-        ledger = Ledger.resumed_from(state, tree, search.units)
+        ledger = ClaimLedger.resumed_from(state, tree, search.units)
         if ledger.finished:
             return ledger
 
@@ -89,7 +89,7 @@ class Checker:
             self._stored = StoredLedgers(self._method.checkpoint, question.problem, self._stack)
         return self._stored.state_of(question)
 
-    def _save_if_due(self, question: Question, ledger: Ledger) -> None:
+    def _save_if_due(self, question: Question, ledger: ClaimLedger) -> None:
         if self._stored and self._stored.seconds_since_saving >= SAVE_SECONDS:
             self._stored.save(question, ledger)
 
@@ -103,7 +103,7 @@ def holds_a_search(method: Method) -> bool:
 class _Units(Workload[int, e2check.Findings | None]):
     """The units of one question, until all have ended or one has found a filling."""
 
-    def __init__(self, ledger: Ledger, run_unit: _UnitRunner, clock: Clock) -> None:
+    def __init__(self, ledger: ClaimLedger, run_unit: _UnitRunner, clock: Clock) -> None:
         self._ledger, self._clock = ledger, clock
         self._not_started = (Job(unit, partial(run_unit, unit)) for unit in ledger.assigned)
 
@@ -121,7 +121,7 @@ class _Units(Workload[int, e2check.Findings | None]):
             self._ledger.enter(key, value)
 
 
-def _progress(ledger: Ledger, clock: Clock, stage: str) -> Progress:
+def _progress(ledger: ClaimLedger, clock: Clock, stage: str) -> Progress:
     done_in_this_run = len(ledger.counts)
     seconds_left = None
     if done_in_this_run > _UNITS_FOR_A_FORECAST:

@@ -272,7 +272,7 @@ class RegionOptions:
         return None if region == Region() else region
 
 
-class Rules(TypedDict):
+class PinsAndBans(TypedDict):
     pins: "list[Clue]"
     bans: "list[Ban]"
 
@@ -304,7 +304,7 @@ class RuleOptions:
             _parse_rule(text, "--forbid", needs_rotation=False) for text in self.forbid or ()
         ]
 
-    def build(self, puzzle: "Puzzle") -> Rules:
+    def build(self, puzzle: "Puzzle") -> PinsAndBans:
         from e2exact.board.constraints import Ban
         from e2exact.board.puzzle import Clue
 

@@ -66,7 +66,7 @@ def rank(
         e2exact rank boards.txt --top 3 --keep 5 -o ranked.jsonl
     """
     from e2exact.ranking.command import rank_boards
-    from e2exact.ranking.entering import Question
+    from e2exact.ranking.entering import RankingQuestion
 
     invocation = Invocation(
         out, [*boards, *read.files], "itself", also_writes=[method.checkpoint], watches_clock=True
@@ -85,7 +85,7 @@ def rank(
         own = rules.build(puzzle)
         return own["pins"], own["bans"]
 
-    question = Question(named, clues, pins_and_bans)
+    question = RankingQuestion(named, clues, pins_and_bans)
 
     def work() -> Answer:
         with limits.live() as live:

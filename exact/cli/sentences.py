@@ -22,8 +22,12 @@ _LONGEST_BAR = 30
 _REGIONS_SHOWN = 12
 
 
-def _stopped(interrupted: bool) -> str:
-    return "Interrupted" if interrupted else "Stopped at a limit"
+def _stopped(*answers: Result | Count) -> str:
+    if any(answer.interrupted for answer in answers):
+        return "Interrupted"
+    if any(answer.failure for answer in answers):
+        return "Stopped by a failure"
+    return "Stopped at a limit"
 
 
 def _breaks_explained(breaks: int) -> str:
@@ -41,7 +45,7 @@ def about_result(result: Result, region: Region, name: str) -> list[str]:
     if result.decided:
         verdict = _proved_verdict(result, place)
     else:
-        verdict = f"{_stopped(result.interrupted)}, not proved: {_bounds(result, place)}"
+        verdict = f"{_stopped(result)}, not proved: {_bounds(result, place)}"
     details = [
         _about_the_best_filling(result),
         f"Method: {result.method}, {plural(len(problem.cells), 'free cell')}, "
@@ -121,7 +125,7 @@ def _about_the_best_filling(result: Result) -> str | None:
 def about_listing(listing: Listing) -> str:
     what = _what_is_listed(listing)
     if not listing.complete:
-        stopped = _stopped(listing.result.interrupted)
+        stopped = _stopped(listing.result)
         sentences = [f"{stopped}, so the list is cut short: it has {what}."]
     elif listing.listed == listing.best:
         sentences = [f"Listed {what}."]
@@ -150,7 +154,7 @@ def about_count(count: Count, region: Region) -> str:
     problem = count.problem
     preposition = "in" if problem.max_breaks else "of"
     found = f"{counted(count.at_least, problem)} {preposition} {region}"
-    opening = "Exactly" if count.decided else f"{_stopped(count.interrupted)}: at least"
+    opening = "Exactly" if count.decided else f"{_stopped(count)}: at least"
     return f"{opening} {found}, {problem.conditions} ({duration(count.seconds)})."
 
 
@@ -294,7 +298,7 @@ def _rigidity_verdict(report: RigidityReport) -> str:
     else:
         kind = "perfect" if report.scope.perfect else "better"
         verdict = (
-            f"{_stopped(report.interrupted)}, so the question is open: "
+            f"{_stopped(*report.regions)}, so the question is open: "
             f"no {kind} refill of {cells} was found or ruled out"
         )
     frame = " and the frame kept" if report.scope.keep_frame else ""

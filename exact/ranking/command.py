@@ -17,7 +17,7 @@ from e2exact.board.runtime.limits import Clock, Limits, Progress
 from e2exact.instances import Source, iter_boards
 from e2exact.instances.several import each_source
 from e2exact.methods import resolve_method
-from e2exact.ranking.entering import ProblemMaker, Question
+from e2exact.ranking.entering import ProblemMaker, RankingQuestion
 from e2exact.ranking.field import Field
 from e2exact.ranking.journal import open_journal
 from e2exact.ranking.race import Race
@@ -64,13 +64,13 @@ def rank(
             for label, board in iter_boards(source):
                 yield (label if has_a_name else f"board {number}"), board
 
-    question = Question(region, clues, lambda _: rules)
+    question = RankingQuestion(region, clues, lambda _: rules)
     return rank_boards(labelled(), question, target, keep, method, limits)
 
 
 def rank_boards(
     boards: LabelledBoards,
-    question: Question,
+    question: RankingQuestion,
     target: int | None,
     keep: int | None,
     method: str | Method,

@@ -22,7 +22,7 @@ _NODES_A_CHOICE = 10**7  # One careful choice takes about as long as searching t
 
 
 @dataclass(frozen=True)
-class Question:
+class RankingQuestion:
     """What is asked of every board. `rules` gives the pins and the bans for a board's puzzle."""
 
     region: Region | None
@@ -33,7 +33,7 @@ class Question:
 class ProblemMaker:
     """Reading boards is start-up, but choosing their bands is work. That takes `seconds` in all."""
 
-    def __init__(self, question: Question, journal: Journal | None, clock: Clock) -> None:
+    def __init__(self, question: RankingQuestion, journal: Journal | None, clock: Clock) -> None:
         self.seconds = 0.0
         self._question = question
         self._journal = journal

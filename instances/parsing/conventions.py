@@ -89,7 +89,9 @@ class Convention:
         )
 
     def __str__(self) -> str:
-        turns = ("cw" if self.clockwise else "ccw") + f"+{self.origin}" * bool(self.origin)
+        turns = "cw" if self.clockwise else "ccw"
+        if self.origin:
+            turns += f"+{self.origin}"
         columns = [
             {"turns": turns, "skip": role}.get(role, f"{role}{first}")
             for role, first in zip(self.roles, self.firsts, strict=True)
@@ -101,10 +103,10 @@ class Convention:
     @property
     def in_words(self) -> str:
         turns = "clockwise turns" if self.clockwise else "anticlockwise turns"
+        if self.origin:
+            turns += f" plus {self.origin}"
         columns = [
-            turns + f" plus {self.origin}" * bool(self.origin)
-            if role == "turns"
-            else f"{role} from {first}"
+            turns if role == "turns" else f"{role} from {first}"
             for role, first in zip(self.roles, self.firsts, strict=True)
             if role != "skip"
         ]
