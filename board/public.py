@@ -71,6 +71,9 @@ def public(function: Callable[Parameters, Returned]) -> Callable[Parameters, Ret
                 _read_other_keywords(keywords, _keyword_types(annotations[name]))
             elif kind is inspect.Parameter.VAR_POSITIONAL:
                 call.arguments[name] = [_read(name, item, annotations[name]) for item in value]
+            elif value is None and signature.parameters[name].default is True:
+                # None might mean the default, or the opposite.
+                raise refusal(name, value, "give True or False")
             else:
                 call.arguments[name] = _read(name, value, annotations[name])
         _fold(keywords, call.arguments)

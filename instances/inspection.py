@@ -9,6 +9,7 @@ from e2exact.board.lifted import LiftedBoard, as_it_lies, faults_of
 from e2exact.board.pictures import Picture
 from e2exact.board.problem import Problem
 from e2exact.board.public import RegionFields, public
+from e2exact.board.puzzle import Clue
 from e2exact.board.region import Region
 from e2exact.board.runtime.documents import Document, integers, reading_fields
 from e2exact.board.runtime.errors import InputError
@@ -95,8 +96,7 @@ class Score:
             official = [
                 clue for clue in OFFICIAL_CLUES if board.placements[clue.cell] == clue.placement
             ]
-            centre = "with" if OFFICIAL_CLUES[0] in official else "without"
-            return f"{text}; obeys {len(official)} of its 5 clues, {centre} the centre clue."
+            return f"{text}; obeys {_official_clues_in_words(official)}."
         return f"{text}; obeys {plural(len(obeyed), 'clue')}." if obeyed else f"{text}."
 
 
@@ -201,6 +201,18 @@ def convert(
         with atomic_writer(target) as stream:
             stream.write(data)
     return Conversion(name, len(boards), tuple(notes), data)
+
+
+def _official_clues_in_words(obeyed: list[Clue]) -> str:
+    centre = OFFICIAL_CLUES[0]
+    if not obeyed:
+        return "none of the five clues"
+    if len(obeyed) == len(OFFICIAL_CLUES):
+        return "all five clues"
+    if obeyed == [centre]:
+        return "the centre clue, and none of the other four"
+    which = "including" if centre in obeyed else "but not"
+    return f"{len(obeyed)} of the five clues, {which} the centre one"
 
 
 def _emptied(board: Board, region: Region) -> Board:

@@ -169,7 +169,7 @@ def convert(
     def work() -> Answer:
         done = _noted(e2exact.convert(source, target, region.build(), to=to, **read.arguments))
         if target:
-            return Answer(done.to_json(), [f"Wrote {target} as {done.format}."])
+            return Answer(done.to_json(), [f"Wrote {target} in the format {done.format}."])
         document = {**done.to_json(), "text": done.data.decode(errors="replace")}
         return Answer(document, raw=None if out.as_json else done.data)
 
@@ -253,7 +253,7 @@ def generate(
         if out.output:
             done = _noted(e2exact.convert(made, out.output, to=to))
             if not out.as_json:
-                return Answer({}, [f"Wrote {out.output} as {done.format}."])
+                return Answer({}, [f"Wrote {out.output} in the format {done.format}."])
         if out.as_json:
             return Answer({}, raw=e2exact.convert(made, to=choose_format(made, ".json")).data)
         return Answer({}, raw=_noted(e2exact.convert(made, to=to or choose_format(made))).data)

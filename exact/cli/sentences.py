@@ -5,6 +5,7 @@ that it stays true when it is quoted alone. The details follow on lines of their
 """
 
 import math
+from dataclasses import replace
 
 from e2exact.board.clues import describe_clues
 from e2exact.board.region import Region
@@ -109,6 +110,8 @@ def _about_the_best_filling(result: Result) -> str | None:
         return None
     subject = "The best filling" if result.decided else "The best one found"
     sentence = f"{subject} has {_breaks_explained(breaks)}"
+    if breaks < board.breaks:
+        sentence += " at the free cells"
     if result.improved:
         sentence += f", down from {result.breaks_before}"
     elif result.breaks_before == breaks:
@@ -286,7 +289,13 @@ def about_rigidity(report: RigidityReport) -> list[str]:
 
 def _rigidity_verdict(report: RigidityReport) -> str:
     before, best = report.board_before, report.board
-    cells = _halo_in_words(report.scope, partial=not before.filled.all())
+    scope = report.scope
+    if report.verdict == "improvable":
+        # One halo gave the better board, and the others may well be rigid.
+        pairs = zip(report.halos, report.regions, strict=True)
+        halo = next(halo for halo, region in pairs if region.board == best)
+        scope = replace(scope, radii=(halo.radius, halo.radius), component=halo.component)
+    cells = _halo_in_words(scope, partial=not before.filled.all())
     if report.verdict == "rigid":
         score = f"{before.score}/{before.max_score}"
         verdict = f"Proved rigid: no refill of {cells} beats the score of {score}"

@@ -142,7 +142,8 @@ def open_cluster(
         from distributed import Client, LocalCluster
     except ImportError as error:
         raise InputError(
-            "--scheduler needs Dask", "install e2exact with its cluster extra"
+            "--scheduler needs Dask",
+            "add the cluster extra, with `pip install '.[cluster]'` or `uv sync --extra cluster`",
         ) from error
 
     with ExitStack() as stack:

@@ -46,7 +46,10 @@ def _algorithm_c(clock: Clock) -> Any:
     package = find_spec("xcover")
     spec = package and PathFinder.find_spec(_KERNEL, package.submodule_search_locations)
     if not (spec and spec.loader):
-        raise InputError("--method cover needs xcover", "install e2exact with its cover extra")
+        raise InputError(
+            "--method cover needs xcover",
+            "add the cover extra, with `pip install '.[cover]'` or `uv sync --extra cover`",
+        )
     # Numba's cache looks the module up by name.
     module = sys.modules.setdefault(_KERNEL, module_from_spec(spec))
     if not hasattr(module, "algorithm_c"):

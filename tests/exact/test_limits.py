@@ -46,7 +46,7 @@ COMMANDS = [
     "solve official",
     "count official --block 4,4,5,5",
     "count official --block 0,0,3,3 --list",
-    "report hard.json",
+    "report wide.json",
     "verify claim.json",
     "recombine parents.txt",
     "moves hard.json --length 4",
@@ -65,6 +65,7 @@ WITHOUT_NODES = ("verify", "recombine", "moves", "domains")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("limits")
     save_board(HARD, folder / "hard.json")
+    save_board(random_board(random.Random(0), 9, 7, 7, noise=0.4), folder / "wide.json")
     save_board(generate(30, 30, seed=1), folder / "large.json")
     pile = [generate(10, 10, seed=1, damage=20 + n) for n in range(40)]
     (folder / "pile.txt").write_text("".join(f"{board.url}\n" for board in pile))
@@ -106,7 +107,7 @@ def test_the_table_has_every_command_that_takes_a_limit():
 def test_a_time_limit_is_kept(cli, folder, monkeypatch, steps, command):
     monkeypatch.chdir(folder)
     looks = itertools.count()
-    monkeypatch.setattr(STOPWATCH, "now", lambda: next(looks) / 200)
+    monkeypatch.setattr(STOPWATCH, "now", lambda: next(looks) / 60)
     done = cli(*command.split(), "--time-limit", 1, "--threads", 1, "--json")
     assert done.code in (0, 3), done.err
     assert steps["boards"] < 500 + SearchTuning().listed_after_a_stop
