@@ -147,3 +147,12 @@ def test_an_answer_does_not_replace_a_file_that_a_later_run_appends_to(cli, monk
         done = cli("band", "board.json", "--top", 2, "-o", "kept.jsonl")
     assert (done.code, Path("kept.jsonl").read_text()) == (2, "{}\n")
     Path(re.search(r"another run.* is in (.*)\)", done.err)[1]).unlink()
+
+
+def test_a_stored_checkpoint_with_its_counted_boards_resumes():
+    shutil.copy(SAMPLES / "checkpoint-build-v1-with-times.json", "run.ck")
+    stored = contents_of("run.ck")
+    puzzle, (state,) = stored.problems[0].puzzle, stored.states
+    built = mosaic(puzzle, checkpoint="run.ck", node_limit=10**5, finish=False)
+    assert built.score >= 38
+    assert state["counted"] in contents_of("run.ck").states[0]["counted"]
