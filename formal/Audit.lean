@@ -18,7 +18,7 @@ open Lean
 
 run_meta do
   let environment ← getEnv
-  let mut audited := 0
+  let mut audited : Nat := 0
   for module in environment.header.moduleNames, contents in environment.header.moduleData do
     unless module = `Main || module.getRoot = `E2Verify do continue
     for constant in contents.constants do

@@ -48,11 +48,13 @@ def printClaims (document : Document) : IO Unit := do
     unless document.isReport do (describeBoard claim).forM (say "board")
   for statement in document.notChecked do say "not checked" statement
 
-/-- Prints the latest progress every two seconds, until the process ends. -/
+/-- Prints the latest progress every two seconds, until the process ends. It begins a little later,
+so that a file that is refused gets just its one line. -/
 def startProgress : IO Progress := do
   let fraction ← IO.mkRef 0.0
   let _ ← IO.asTask (prio := .dedicated) do
     let began ← IO.monoMsNow
+    IO.sleep 2000
     repeat
       IO.sleep 2000
       let tenths := (1000 * (← fraction.get)).toUInt32
@@ -69,9 +71,10 @@ def Entry.hints (entry : Entry) (part : Part) : Hints :=
   chooseHints entry.claim entry.plan part.count
 
 /-- Returns the verdict, or throws the reason to reject the document. -/
-def verify (document : Document) (threads : Nat) (part : Part) : Checking String := do
+def verify (document : Document) (threads : Nat) (part : Part) (progress : Progress) :
+    Checking String := do
   if let some fault := document.faults.head? then throw fault
-  let ⟨passed⟩ ← runEach (items := document.entries) (progress := ← startProgress)
+  let ⟨passed⟩ ← runEach (items := document.entries) (progress := progress)
     fun index progress (entry : Entry) =>
       (runPart threads progress entry.claim (entry.hints part) part).adapt
         (document.regionLabel index ++ ·)
@@ -92,13 +95,14 @@ def run (arguments : List String) : IO UInt8 := do
     IO.println usage
     IO.println "Exit code 0: the result is confirmed; 1: it is not; 2: it cannot be checked."
     return 0
+  let progress ← startProgress
   match ← (load arguments).run with
   | .error reason =>
     IO.eprintln s!"e2verify: cannot check: {oneLine reason}"
     return 2
   | .ok (options, document) =>
     printClaims document
-    match ← (verify document options.threads options.part).run with
+    match ← (verify document options.threads options.part progress).run with
     | .ok verdict => say "verdict" verdict; return 0
     | .error reason => say "verdict" s!"rejected: {reason}"; return 1
 
