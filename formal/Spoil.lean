@@ -50,7 +50,7 @@ def spoilers (P : Problem) : List (String × (Hints → Hints)) := [
     { shape with axes := shape.axes.map fun axis => { axis with digits := axis.digits.drop 1 } }),
   -- These only cost time, so a true claim still passes.
   ("harmless-shortage", fun hints => { hints with shortage := some ⟨P.freeCells, P.pool.take 1⟩ }),
-  ("harmless-overlap", onShapes ({ · with rowKey := [], rowBase := 0, strideX := 1 })),
+  ("harmless-overlap", onShapes ({ · with rowKey := [], rowBase := 0, strideX := 0 })),
   ("harmless-sizes", onShapes ({ · with rowsSize := 0, needsSize := 0 })),
   ("harmless-grades", onShapes ({ · with topGrade := 1 })),
   ("harmless-units", fun hints => { hints with units := fun _ => 3, enough := fun _ _ => false })]
