@@ -157,13 +157,14 @@ end Survey
 
 /-! ## Choosing the size of the tables -/
 
-def tableSizes : List Nat := [2 ^ 10, 2 ^ 15, 2 ^ 19, 2 ^ 23]
+def tableSizes : List Nat := [2 ^ 10, 2 ^ 15, 2 ^ 19, 2 ^ 23, 2 ^ 25]
 
-/-- Larger tables are built if the search would visit a node for so many turns of their loops. -/
-def turnsPerNode : Nat := 4
+/-- Larger tables are built if the search would visit a node for so many turns of their loops.
+A node costs only about four turns, but a sample often misses the units with the most nodes. -/
+def turnsPerNode : Nat := 16
 
 /-- A sample has one unit in so many. -/
-def sampleStride : Nat := 31
+def sampleStride : Nat := 7
 
 /-- Whether a sample of the units says that searching them all takes at most so many nodes. Finding
 a filling ends the search, and so counts as cheap. -/
