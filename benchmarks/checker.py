@@ -37,16 +37,21 @@ CASES = int(os.environ.get("E2EXACT_CASES", "20000"))
 CASES_OF_A_KIND = 500
 
 
-def cpu_seconds(record, *command):
+def cpu_seconds(record, *command, program=sys.executable):
     """Of the whole command, which must succeed, over all its threads."""
     if not record.exists():
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run([sys.executable, *command], check=True, capture_output=True)
+        subprocess.run([program, *command], check=True, capture_output=True)
         record.write_text(str(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before))
     return float(record.read_text())
 
 
-def compare_times(cases):
+def e2check_seconds(result):
+    checker = ROOT / "exact" / "checking" / "e2check.py"
+    return cpu_seconds(result.with_suffix(".check"), checker, result)
+
+
+def compare_times(cases, checker_seconds=e2check_seconds):
     """Print the times of the search and of the checker, and return their ratios."""
     folder = Path(os.environ.get("E2EXACT_RUNS", "runs"))
     folder.mkdir(exist_ok=True)
@@ -56,8 +61,7 @@ def compare_times(cases):
         result, board = folder / f"{case}.json", data_file(case.rpartition("-")[0])
         arguments = *command.split(), board, "--clues", "none", "-o", result
         search = cpu_seconds(result.with_suffix(".search"), "-m", "e2exact", *arguments)
-        checker = ROOT / "exact" / "checking" / "e2check.py"
-        check = cpu_seconds(result.with_suffix(".check"), checker, result)
+        check = checker_seconds(result)
         row(case, search, check, check / search)
         ratios.append(check / search)
     return ratios

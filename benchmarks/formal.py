@@ -6,51 +6,29 @@ shares that folder.
 """
 
 import os
-import resource
-import subprocess
 import sys
 from pathlib import Path
 from statistics import geometric_mean
 
-from checker import CASES_OF_A_KIND, SPEED, cpu_seconds
-from common import ROOT, data_file, header, met, row, run_sections
+from checker import CASES_OF_A_KIND, SPEED, compare_times, cpu_seconds
+from common import ROOT, header, met, row, run_sections
 
 MOST_RATIO = 6
 PARTS = 200
 RUNS = Path(os.environ.get("E2EXACT_RUNS", "runs"))
 
 
-def formal_seconds(record, result, *options):
-    """The CPU seconds in which e2verify confirms a result."""
-    if not record.exists():
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run(["e2verify", result, *options], check=True, capture_output=True)
-        record.write_text(str(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before))
-    return float(record.read_text())
-
-
-def compare_times(cases):
-    """Print the times of the search and of e2verify, and return their ratios."""
-    RUNS.mkdir(exist_ok=True)
-    header("Confirmed", "Search, CPU s", "e2verify, CPU s", "Ratio")
-    ratios = []
-    for case, command in cases.items():
-        result, board = RUNS / f"{case}.json", data_file(case.rpartition("-")[0])
-        arguments = *command.split(), board, "--clues", "none", "-o", result
-        search = cpu_seconds(result.with_suffix(".search"), "-m", "e2exact", *arguments)
-        check = formal_seconds(result.with_suffix(".formal"), result)
-        row(case, search, check, check / search)
-        ratios.append(check / search)
-    return ratios
+def e2verify_seconds(result):
+    return cpu_seconds(result.with_suffix(".formal"), result, program="e2verify")
 
 
 def speed():
-    mean = geometric_mean(compare_times(SPEED))
+    mean = geometric_mean(compare_times(SPEED, e2verify_seconds))
     row("geometric mean", "", "", f"{mean:.2g}; at most {MOST_RATIO}: {met(mean <= MOST_RATIO)}")
 
 
 def five_rows():
-    compare_times({"blackwood-470-top5": "band --top 5"})
+    compare_times({"blackwood-470-top5": "band --top 5"}, e2verify_seconds)
 
 
 def one_part():
@@ -60,10 +38,14 @@ def one_part():
         print(f"one_part needs the saved result {result.name}")
         return
     RUNS.mkdir(exist_ok=True)
-    part = formal_seconds(RUNS / "mcgavin-469-top5.part", result, "--part", f"1/{PARTS}")
+
+    def seconds(suffix, part):
+        record = RUNS / f"{result.stem}.{suffix}"
+        return cpu_seconds(record, result, "--part", part, program="e2verify")
+
+    part = seconds("part", f"1/{PARTS}")
     # Every part builds all tables. The last of very many parts has no unit, and does only that.
-    idle = f"{2**20}/{2**20}"
-    tables = formal_seconds(RUNS / "mcgavin-469-top5.tables", result, "--part", idle)
+    tables = seconds("tables", f"{2**20}/{2**20}")
     header(f"Part 1/{PARTS}, CPU s", "Its tables", "The whole in one run, CPU hours", "In parts")
     row(part, tables, (tables + PARTS * (part - tables)) / 3600, PARTS * part / 3600)
 
