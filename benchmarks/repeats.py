@@ -15,6 +15,7 @@ from common import header, row
 import e2exact as e2
 from e2exact import Limits, Region
 
+REPEATS = 5
 PLANTED = e2.generate(12, 12, seed=1, damage=40)
 BLANKED = PLANTED.with_placements(range(72), [-1] * 72)
 CASES = {
@@ -38,22 +39,37 @@ CASES = {
 }
 
 
-def outcomes():
-    for seed, (function, source, options, nodes) in enumerate(CASES.values()):
-        limits = Limits(node_limit=nodes, seed=seed, threads=1)
-        runs = [function(source, **options, limits=limits).to_json() for _ in range(3)]
-        parts = runs[0].get("regions", runs[:1])
-        counters = [n for part in parts for key, n in part["statistics"].items() if "nodes" in key]
-        facts = [part.get(key) for part in parts for key in ("placements", "lower_bound", "count")]
-        seconds = min(run["seconds"] for run in runs)
-        yield sum(counters), zlib.crc32(json.dumps(facts).encode()), seconds
+def outcome(seed):
+    """Run the case with this number. Returns its nodes, a checksum of its answer, and its time."""
+    function, source, options, nodes = list(CASES.values())[seed]
+    limits = Limits(node_limit=nodes, seed=seed, threads=1)
+    answer = function(source, **options, limits=limits).to_json()
+    parts = answer.get("regions", [answer])
+    counters = [n for part in parts for key, n in part["statistics"].items() if "nodes" in key]
+    facts = [part.get(key) for part in parts for key in ("placements", "lower_bound", "count")]
+    return sum(counters), zlib.crc32(json.dumps(facts).encode()), answer["seconds"]
+
+
+def compare(other_python):
+    """The two installs take turns, so that a slow spell of the machine strikes both."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([other_python, __file__], text=True, **pipes) as other:
+
+        def theirs(seed):
+            print(seed, file=other.stdin, flush=True)
+            return tuple(json.loads(other.stdout.readline()))
+
+        header("Case", "Nodes", "Same nodes, bounds and boards", "Seconds there", "Seconds here")
+        for seed, case in enumerate(CASES):
+            pairs = [(theirs(seed), outcome(seed)) for _ in range(REPEATS)]
+            same = all(there[:2] == here[:2] for there, here in pairs)
+            fastest = (min(run[2] for run in runs) for runs in zip(*pairs, strict=True))
+            row(case, pairs[0][1][0], "yes" if same else "NO", *fastest)
 
 
 if __name__ == "__main__":
-    if not sys.argv[1:]:
-        print(json.dumps(list(outcomes())))
-        sys.exit()
-    theirs = json.loads(subprocess.check_output([sys.argv[1], __file__]))
-    header("Case", "Nodes", "Same nodes, bounds and boards", "Seconds there", "Seconds here")
-    for case, there, here in zip(CASES, theirs, outcomes(), strict=True):
-        row(case, here[0], "yes" if tuple(there[:2]) == here[:2] else "NO", there[2], here[2])
+    if sys.argv[1:]:
+        compare(sys.argv[1])
+    else:
+        for line in sys.stdin:
+            print(json.dumps(outcome(int(line))), flush=True)

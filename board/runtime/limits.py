@@ -163,7 +163,7 @@ class Clock:
         With `nodes`, the step has that many of its own, and spends none of this clock's.
         A `quiet` step reports no progress.
         """
-        part = Clock()
+        part = Clock(self.limits)
         part._limits = replace(
             self.limits,
             time_limit=seconds,

@@ -409,7 +409,10 @@ def _prove(
         with limits.live() as live:
             answer = work(board, replace(method, checkpoint=checkpoint).build(), own_proof, live)
         if answer.code in (LIMIT_REACHED, INTERRUPTED):
-            answer.advice = advice.next_steps(advice.go_on(limits, method), *if_open)
+            # A listing cannot be resumed, so a checkpoint would be of no use to it.
+            is_a_listing = "complete" in answer.document
+            longer = advice.more_time(limits) if is_a_listing else advice.go_on(limits, method)
+            answer.advice = advice.next_steps(longer, *if_open)
         return answer
 
     invocation.run_each(sources, read, on_board)

@@ -51,7 +51,9 @@ class Executor:
     ) -> None:
         """Run units until none is left, one finds a filling, or the sweep has `until` nodes."""
         units = _Units(self, sweep, expected_nodes, clock, until)
-        while units.best_run_here and units.goes_on(()):
+        while units.best_run_here:
+            if not units.goes_on(()):
+                return
             job = units.job_for(sweep.pending[-1])
             units.enter(job.key, job.run())
         dispatch(units, self.workers, clock)

@@ -102,6 +102,11 @@ def test_an_open_answer_says_what_to_try_next(cli, command, advice):
     assert (outcome.code, advice in outcome.out.partition("\nNext")[2]) == (3, True)
 
 
+def test_a_listing_is_not_advised_to_use_a_checkpoint(cli):
+    out = cli("count", "official", "--block", "0,0,3,3", "--list", "--time-limit", 0).out
+    assert ("raise --time-limit" in out, "--checkpoint" in out) == (True, False)
+
+
 def test_a_batch_gives_its_advice_once_and_json_none(cli):
     assert cli(*TOO_HARD, "cas-437").out.count("Next") == 1
     assert cli(*TOO_HARD, "--json").json["status"] == "bounded"
