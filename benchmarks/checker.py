@@ -79,7 +79,7 @@ def five_rows():
 def true_and_false_files(rng, kind):
     """What the search saves for a random problem, and the same with one break or filling more."""
     from e2exact import Limits, Method, solve_problem
-    from e2exact.board.runtime.limits import Clock
+    from e2exact.board.runtime.clock import Clock
     from e2exact.perfect import count_problem
     from support.cross_check import KINDS, medium_problem
     from support.problems import with_random_rules

@@ -15,7 +15,7 @@ from common import answers, data_file, header, isolated, row, run_sections
 
 import e2exact
 from e2exact import Limits, Region
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.methods import run_method
 from e2exact.search.tuning import SearchTuning
 

@@ -10,10 +10,11 @@ from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.result import Result
 from e2exact.board.runtime.arguments import read_fields
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, SoundnessError
 from e2exact.board.runtime.files import FilePath
-from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.board.runtime.limits import Progress
 from e2exact.board.runtime.stops import with_failure
 
 

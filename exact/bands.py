@@ -12,7 +12,8 @@ from e2exact.board.puzzle import Clue
 from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.run import Method
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.clock import Clock
+from e2exact.board.runtime.limits import Limits
 from e2exact.estimates import estimate
 from e2exact.instances import Source, load_board
 from e2exact.methods import resolve_method, run_method

@@ -10,8 +10,9 @@ from e2exact.board.board import Board
 from e2exact.board.problem import Problem
 from e2exact.board.public import LimitFields, public
 from e2exact.board.run import Method, Run
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Limits
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.orders import log_tree_size, tree_size_model
 from e2exact.scope import Halo, Scope

@@ -13,10 +13,11 @@ from e2exact.board.public import LimitFields, public
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
 from e2exact.board.runtime.arguments import Span
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document, check_version, reading_fields
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, write_json
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Limits
 from e2exact.estimates import MAX_SECONDS, RigidityEstimate, estimate
 from e2exact.instances import Source, load_board, viewer_link
 from e2exact.instances.formats.json_files import REPORT_VERSION

@@ -15,9 +15,10 @@ from e2exact.board.public import LimitFields, public
 from e2exact.board.puzzle import Ints, opposite
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, SoundnessError
-from e2exact.board.runtime.limits import Clock, Limits, Progress
+from e2exact.board.runtime.limits import Limits, Progress
 from e2exact.methods import resolve_method, run_method
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound

@@ -8,8 +8,9 @@ from e2exact.board.problem import Problem
 from e2exact.board.public import LimitFields, public
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Limits
 from e2exact.running.stopping import until_stopped
 
 

@@ -12,8 +12,9 @@ from e2exact.board.puzzle import Clue
 from e2exact.board.region import Region
 from e2exact.board.result import Result
 from e2exact.board.run import Method
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Limits
 from e2exact.instances import Source, load_as_puzzle
 from e2exact.methods import check_budget, resolve_method, solve_problem
 from e2exact.search.counting import Count, count_fillings, without_board_rotations

@@ -8,10 +8,11 @@ from typing import Any, Literal, Unpack
 from e2exact.board.board import Board
 from e2exact.board.clues import describe_clues
 from e2exact.board.public import LimitFields, public
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, SoundnessError, warn
 from e2exact.board.runtime.files import FilePath, write_json
-from e2exact.board.runtime.limits import Clock, Limits, Progress
+from e2exact.board.runtime.limits import Limits, Progress
 from e2exact.board.runtime.wording import plural
 from e2exact.encodings.mixture import is_mixture, mixture_model
 from e2exact.instances import Source, load_boards

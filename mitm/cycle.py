@@ -19,7 +19,7 @@ import numpy as np
 
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.chains import with_chains
 from e2exact.mitm.charges import Int64s, charged_depths, charges_along

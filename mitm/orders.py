@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.jit import hot, kernel
-from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
 
 _MAX_STARTS = 80

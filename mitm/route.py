@@ -22,8 +22,8 @@ import numpy as np
 
 from e2exact.board.problem import NONE, Problem
 from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.jit import hot
-from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import FROZEN_LEVELS, Candidates
 from e2exact.mitm.charges import Charges, Int64s, charged_depths, charges_along
 from e2exact.mitm.simd import PLANE_BYTES, Bytes, Records, round_up

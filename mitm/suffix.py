@@ -27,8 +27,8 @@ from numpy.typing import NDArray
 
 from e2exact.board.problem import NONE
 from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.jit import hot, inlined
-from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.charges import Charges, Int64s, after_a_break, before_breaks
 from e2exact.mitm.simd import PLANE_BYTES, Bytes, Records, aligned_empty, poke, unsigned

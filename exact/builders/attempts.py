@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2exact.board.runtime.limits import UNLIMITED, Clock
+from e2exact.board.runtime.clock import Clock
+from e2exact.board.runtime.limits import UNLIMITED
 from e2exact.builders.bookmark import Bookmark
 from e2exact.builders.builder import Attempt, Builder, make_attempt
 from e2exact.builders.ledger import Calibration, Counters

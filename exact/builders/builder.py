@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from e2exact.board.board import Board
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
-from e2exact.board.runtime.limits import UNLIMITED, Clock
+from e2exact.board.runtime.limits import UNLIMITED
 from e2exact.board.runtime.stopwatch import STOPWATCH
 from e2exact.builders.bookmark import Bookmark
 from e2exact.builders.tuning import TUNING, BuilderTuning

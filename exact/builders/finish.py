@@ -16,7 +16,7 @@ import numpy as np
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
 from e2exact.board.region import Region
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.builders.attempts import Attempts, Hooks
 from e2exact.builders.beams import fill_by_beam
 from e2exact.builders.builder import Attempt, Builder

@@ -12,11 +12,12 @@ from pathlib import Path
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
 from e2exact.board.problem import Problem
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document, reading_fields
 from e2exact.board.runtime.drafts import remove_drafts
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
-from e2exact.board.runtime.limits import UNLIMITED, Clock, Limits, Progress
+from e2exact.board.runtime.limits import UNLIMITED, Limits, Progress
 from e2exact.board.runtime.signals import SIGNALS
 from e2exact.board.runtime.stops import with_failure
 from e2exact.builders.attempts import Attempts, Hooks

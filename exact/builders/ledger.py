@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from e2exact.board.board import Board
 from e2exact.board.greedy import fill_greedily
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document, check_version, reading_fields
-from e2exact.board.runtime.limits import Clock, Limits, Progress
+from e2exact.board.runtime.limits import Limits, Progress
 from e2exact.board.runtime.validation import validated
 
 FORMAT_VERSION = 1

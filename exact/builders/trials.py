@@ -12,7 +12,7 @@ from statistics import fmean
 
 import numpy as np
 
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.builders.attempts import Hooks
 from e2exact.builders.builder import Attempt, Builder, beam_bytes, make_attempt
 from e2exact.builders.tuning import BuilderTuning

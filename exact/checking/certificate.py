@@ -19,10 +19,11 @@ from pysat.solvers import Solver
 from e2exact.board.problem import Problem
 from e2exact.board.public import LimitFields, public
 from e2exact.board.result import Result
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import reading_fields
 from e2exact.board.runtime.errors import InputError, SoundnessError, warn
 from e2exact.board.runtime.files import FilePath, check_writable, numbered
-from e2exact.board.runtime.limits import Clock, Limits, Progress
+from e2exact.board.runtime.limits import Limits, Progress
 from e2exact.board.runtime.wording import plural
 from e2exact.checking.audit import Rejected
 from e2exact.checking.proof_files import EMPTY_CLAUSE, Step, binary_steps

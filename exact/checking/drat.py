@@ -10,9 +10,10 @@ import dratify
 from dratify.lits import F, T
 
 from e2exact.board.problem import Problem
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
-from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.board.runtime.limits import Progress
 from e2exact.checking.outside import run_outside
 from e2exact.checking.proof_files import Step, check_is_drat, read_steps
 from e2exact.encodings.cnf import Encoding, build_cnf

@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.board.runtime.clock import Clock
+from e2exact.board.runtime.limits import Progress
 from e2exact.solvers.child import parent_death_call
 
 _POLL_SECONDS = 0.05

@@ -7,8 +7,8 @@ from typing import NoReturn
 from e2exact.board.board import Board
 from e2exact.board.result import Result
 from e2exact.board.run import Method
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import InputError, SoundnessError
-from e2exact.board.runtime.limits import Clock
 from e2exact.board.runtime.wording import plural
 from e2exact.checking.audit import Audit, Rejected
 from e2exact.checking.auditing import Audited, StatedCount

@@ -7,9 +7,10 @@ from typing import Unpack
 from e2exact.board.board import Board
 from e2exact.board.clues import pin_clues
 from e2exact.board.public import LimitFields, public
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Limits
 from e2exact.checking.findings import Report
 from e2exact.checking.folders import prepare_report_folder
 from e2exact.checking.survey import Survey

@@ -17,8 +17,9 @@ from typing import NamedTuple
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
 from e2exact.board.result import Result
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import SoundnessError
-from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.board.runtime.limits import Progress
 from e2exact.checking.claims import Claim, OpenRegion, by_importance
 from e2exact.checking.survey_regions import MOST_CELLS, NamedRegion, families_of
 from e2exact.checking.verification import verify

@@ -6,10 +6,11 @@ from typing import Unpack
 
 from e2exact.board.public import LimitFields, public
 from e2exact.board.run import Method
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
-from e2exact.board.runtime.limits import Clock, Limits, Progress
+from e2exact.board.runtime.limits import Limits, Progress
 from e2exact.checking.audit import Audit, Rejected, Verification
 from e2exact.checking.auditing import audit_answer
 from e2exact.checking.formal import FormalChecker

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from e2exact.board.problem import warm_up_problem
 from e2exact.board.run import Method
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.kernel_cache import cached
-from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.board.runtime.limits import Progress
 from e2exact.checking import e2check
 from e2exact.checking.ledgers import ClaimLedger, Question, StoredLedgers, tree_of
 from e2exact.running.checkpoint import contents_of

@@ -12,8 +12,9 @@ from e2exact.board.public import RegionAndLimitFields, public
 from e2exact.board.puzzle import Clue
 from e2exact.board.region import Region
 from e2exact.board.run import Method
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.limits import Clock, Limits, Progress
+from e2exact.board.runtime.limits import Limits, Progress
 from e2exact.instances import Source, iter_boards
 from e2exact.instances.several import each_source
 from e2exact.methods import resolve_method

@@ -11,8 +11,8 @@ from e2exact.board.constraints import Ban
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Clue, Puzzle
 from e2exact.board.region import Region
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.limits import Clock
 from e2exact.ranking.journal import Journal
 from e2exact.ranking.turns import key_of
 from e2exact.regions import band_families, choose_band

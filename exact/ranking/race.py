@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from e2exact.board.greedy import greedy_filling
 from e2exact.board.problem import Problem
-from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.board.runtime.clock import Clock
+from e2exact.board.runtime.limits import Progress
 from e2exact.ranking.field import Entrant, Field, Group
 from e2exact.ranking.journal import Journal
 from e2exact.ranking.standings import Bar

@@ -11,8 +11,9 @@ from e2exact.board.board import Board
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Puzzle
 from e2exact.board.run import Method, Run
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document, integers
-from e2exact.board.runtime.limits import Clock, Limits, Progress
+from e2exact.board.runtime.limits import Limits, Progress
 from e2exact.mitm.beam.search import compile_kernels
 from e2exact.mitm.candidates import Candidates
 from e2exact.search import deepening, executor

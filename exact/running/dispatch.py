@@ -15,7 +15,7 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Generic, NamedTuple, TypeVar
 
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.signals import SIGNALS
 from e2exact.board.runtime.stops import SideFailureError
 from e2exact.running.workers import Workers

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from e2exact.board.runtime.activity import activity
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.running.cluster import Cluster, open_cluster
 
 CONNECT_SECONDS = 4.0  # A mistyped address should fail soon.

@@ -6,9 +6,10 @@ from e2exact.board.board import EMPTY
 from e2exact.board.problem import Problem
 from e2exact.board.public import public
 from e2exact.board.run import Method
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.files import FilePath, write_json
-from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.board.runtime.limits import Progress
 from e2exact.board.runtime.stops import Stop, with_failure
 from e2exact.board.runtime.wording import plural
 from e2exact.mitm.candidates import Candidates

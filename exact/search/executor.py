@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache, partial
 from typing import TypeVar
 
 from e2exact.board.problem import Problem, warm_up_problem
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning
 from e2exact.mitm.spread import Plan

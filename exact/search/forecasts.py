@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.mitm.cycle import Routes
 from e2exact.mitm.sampler import Floats, Sample, sample_tree
 from e2exact.mitm.suffix import AbandonedError

@@ -10,7 +10,7 @@ from e2exact.board.greedy import mended
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.run import Run
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.mitm.beam.search import beam_search
 from e2exact.mitm.beam.tables import BeamConfiguration
 from e2exact.mitm.orders import ranked_orders, tree_size_model

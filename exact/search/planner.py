@@ -24,8 +24,9 @@ import numpy as np
 
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Limits
 from e2exact.mitm import orders
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning

@@ -7,7 +7,7 @@ import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.orders import ranked_orders, tree_size_model
 from e2exact.mitm.route import Pruning, build_route

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from e2exact.board.puzzle import Ints
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import SoundnessError
-from e2exact.board.runtime.limits import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.cycle import Routes
 from e2exact.mitm.depth_first import DepthFirstSearch, Paths, batch_size

@@ -16,8 +16,9 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document, reading_fields
-from e2exact.board.runtime.limits import Clock, Progress
+from e2exact.board.runtime.limits import Progress
 from e2exact.board.runtime.wording import aim_of_budget
 from e2exact.search.executor import Executor
 from e2exact.search.forecasts import forecast

@@ -20,8 +20,8 @@ from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.limits import Clock
 from e2exact.board.runtime.signals import ENDING
 from e2exact.board.runtime.stops import Reason, SideFailureError
 

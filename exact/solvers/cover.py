@@ -11,8 +11,9 @@ import numpy as np
 
 from e2exact.board.problem import Problem
 from e2exact.board.run import Run
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.limits import Clock, Limits, Progress
+from e2exact.board.runtime.limits import Limits, Progress
 from e2exact.encodings.cover import exact_cover
 from e2exact.running.stopping import until_stopped
 from e2exact.solvers.child import Send, listen

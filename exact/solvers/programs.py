@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from ortools.linear_solver import linear_solver_pb2, pywraplp
 
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import InputError, SoundnessError
-from e2exact.board.runtime.limits import Clock
 from e2exact.encodings.linear import Program, Values
 from e2exact.solvers.child import hearing_sigint
 from e2exact.solvers.rounding import whole_bound

@@ -8,7 +8,8 @@ from e2exact.board.greedy import greedy_filling
 from e2exact.board.problem import Problem
 from e2exact.board.puzzle import Ints
 from e2exact.board.run import Method, Run
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.clock import Clock
+from e2exact.board.runtime.limits import Limits
 from e2exact.solvers.child import Send, listen
 
 

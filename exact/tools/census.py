@@ -13,9 +13,10 @@ from e2exact.board.board import Board
 from e2exact.board.clues import describe_clues, pin_clues
 from e2exact.board.public import LimitFields, public
 from e2exact.board.puzzle import OUTSIDE, RIM, Ints, Puzzle
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, SoundnessError
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Limits
 from e2exact.instances import Source, load_board
 from e2exact.instances.formats.json_files import write_site_board
 

@@ -15,8 +15,9 @@ from e2exact.board.problem import NONE, Problem
 from e2exact.board.public import RegionAndLimitFields, public
 from e2exact.board.puzzle import Clue, Ints, opposite
 from e2exact.board.region import Region
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Limits
 from e2exact.board.runtime.wording import plural
 from e2exact.instances import Source, load_as_puzzle
 

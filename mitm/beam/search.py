@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from e2exact.board.board import EMPTY
 from e2exact.board.problem import Problem, warm_up_problem
 from e2exact.board.puzzle import Ints
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.mitm.beam import kernel, layout
 from e2exact.mitm.beam.history import History
 from e2exact.mitm.beam.layout import Children, ChildRequest, Choices

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.mitm.beam.tuning import BeamTuning
 
 

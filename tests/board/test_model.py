@@ -25,8 +25,9 @@ from e2exact import (
 from e2exact.board.board import EMPTY
 from e2exact.board.clues import pin_clues
 from e2exact.board.run import Run
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.files import atomic_writer
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Limits
 from support import brute_force
 from support.problems import problems, random_board
 from support.shared import SAMPLES

@@ -58,7 +58,7 @@ TABLE = [
 SERVER = """
 import json, os, resource, signal, sys
 import psutil
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.cli import app
 import e2exact.solvers.cpsat, e2exact.solvers.mip, e2exact.solvers.sat
 

@@ -27,7 +27,7 @@ from e2exact import (
     regions,
     save_board,
 )
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.stopwatch import STOPWATCH
 from e2exact.cli.app import app
 from e2exact.search.tuning import SearchTuning

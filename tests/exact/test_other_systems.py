@@ -17,7 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and 
 # The child either holds the GIL for ever, as CaDiCaL does, or sleeps without it.
 PARENT = """
 import os, sys, time
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.signals import SIGNALS
 from e2exact.solvers import child
 child.HAS_PARENT_DEATH_SIGNAL = False

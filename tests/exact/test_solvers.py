@@ -9,8 +9,9 @@ import pytest
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
 from e2exact.board.run import Method
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.errors import InputError
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.limits import Limits
 from e2exact.methods import run_method, solve_problem
 from e2exact.solvers.backends import INCREMENTAL, ONE_SHOT
 from e2exact.solvers.child import listen

@@ -9,7 +9,7 @@ import pytest
 
 from e2exact import Board, Limits, Problem, Puzzle, Region, SoundnessError, band, solve_problem
 from e2exact.board.board import EMPTY
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.methods import run_method
 from e2exact.search.tuning import SearchTuning, Tier
 from support.formal import FOUND, KINDS, bare_claim, e2verify, needs, true_and_false_files

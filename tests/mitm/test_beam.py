@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from e2exact import Board, Problem, Puzzle, generate, load_board
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.clock import Clock
+from e2exact.board.runtime.limits import Limits
 from e2exact.builders.orders import corner_order
 from e2exact.mitm.beam import lookahead
 from e2exact.mitm.beam.favours import favoured_colours

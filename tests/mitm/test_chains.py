@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 
 from e2exact import Limits, Method, Problem, count, generate
 from e2exact.board.board import EMPTY
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.cycle import Routes
 from e2exact.mitm.orders import ranked_orders, tree_size_model

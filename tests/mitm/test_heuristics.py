@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from e2exact import Problem, load_board
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.mitm import orders
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning, build_route

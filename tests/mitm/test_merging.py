@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from e2exact import Limits, Method, Problem, SoundnessError, count, generate
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.depth_first import DepthFirstSearch
 from e2exact.mitm.merging import Layer, layers

@@ -6,7 +6,7 @@ from dataclasses import replace
 from e2exact import Limits, Method, Problem, Region, generate
 from e2exact.board.board import EMPTY
 from e2exact.board.defects import defect_cells, halo_cells
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.checking import e2check
 from e2exact.methods import run_method
 from e2exact.search.counting import count_fillings

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from e2exact.board.board import Board
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.builders.beams import fill_by_beam
 from e2exact.builders.builder import Attempt
 

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from e2exact.board.board import Board
 from e2exact.board.greedy import greedy_filling
 from e2exact.board.problem import Problem
-from e2exact.board.runtime.limits import UNLIMITED, Clock
+from e2exact.board.runtime.clock import Clock
+from e2exact.board.runtime.limits import UNLIMITED
 from e2exact.builders.beams import fill_by_beam, late_shares
 from e2exact.builders.builder import Attempt
 from e2exact.builders.orders import order_towards_the_breaks

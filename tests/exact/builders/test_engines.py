@@ -8,7 +8,8 @@ from hypothesis import given, settings, strategies as st
 
 from e2exact.board.board import EMPTY, Board
 from e2exact.board.problem import Problem
-from e2exact.board.runtime.limits import Clock, Limits
+from e2exact.board.runtime.clock import Clock
+from e2exact.board.runtime.limits import Limits
 from e2exact.builders.builder import Attempt
 from e2exact.builders.job import starting_board
 from e2exact.builders.mosaic import rc2_engine, search_engine

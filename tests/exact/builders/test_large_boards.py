@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from e2exact import Limits, backtrack, generate, load_preset
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.builders.backtrack.restarts import backtracker, restart
 from e2exact.builders.builder import Attempt
 from e2exact.builders.job import starting_board

@@ -11,7 +11,7 @@ from functools import partial
 import pytest
 
 from e2exact import Limits, backtrack, chain, generate, improve, load_board, mosaic
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.builders.beams import beam_builder
 from e2exact.builders.bookmark import Bookmark
 from e2exact.builders.job import LongRun, build, starting_board

@@ -29,7 +29,7 @@ from e2exact import (
     save_board,
 )
 from e2exact.board.greedy import fill_greedily
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.builders.backtrack import restarts, scan
 from e2exact.builders.backtrack.groups import outside_a_group
 from e2exact.builders.backtrack.scan_tables import scan_tables

@@ -154,7 +154,7 @@ def test_a_signal_ends_it_and_its_children(stand_in, result):
 def test_it_dies_with_a_run_that_is_killed_outright(stand_in):
     stand_in("echo $$ > pids; kill -9 $PPID; exec sleep 60")
     script = (
-        "from e2exact.board.runtime.limits import Clock\n"
+        "from e2exact.board.runtime.clock import Clock\n"
         "from e2exact.checking.outside import run_outside\n"
         "run_outside(['e2verify', '/dev/null'], Clock(), str)"
     )

@@ -18,7 +18,7 @@ from e2exact import (
     solve_problem,
     verify,
 )
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.methods import run_method
 from e2exact.mitm import cycle
 from e2exact.mitm.spread import Plan
@@ -128,7 +128,7 @@ def test_an_interrupted_check_resumes_and_serves_no_other_claim(tmp_path, monkey
         if progress.fraction:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("e2exact.board.runtime.limits._REPORT_SECONDS", 0)
+    monkeypatch.setattr("e2exact.board.runtime.clock._REPORT_SECONDS", 0)
     found, method = count("official", BLOCK), Method(checkpoint=tmp_path / "ck")
     stopped = verify(found, method=method, limits=Limits(on_progress=interrupt))
     assert (stopped.valid, stopped.interrupted) == (None, True)

@@ -9,7 +9,7 @@ import e2exact
 from e2exact import Ban, Clue, Limits, Method, Problem, Region, Result, band, band_problem, verify
 from e2exact.board.board import EMPTY
 from e2exact.board.greedy import greedy_filling
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.methods import run_method
 from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning, Tier

@@ -9,7 +9,7 @@ from hypothesis import given, settings, strategies as st
 
 import e2exact
 from e2exact import Limits, Method, Region, band_problem, fillings, verify
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.listing import Listing
 from e2exact.search.tuning import SearchTuning, Tier
 from support import brute_force

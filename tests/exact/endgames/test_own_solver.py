@@ -7,7 +7,7 @@ from pysat.solvers import Solver
 
 import e2exact
 from e2exact import InputError, Method, Region, band_problem, encode
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.cubes import make_cubes
 from e2exact.encodings.cnf import ENCODINGS, build_cnf
 from e2exact.search.counting import count_fillings

@@ -6,8 +6,8 @@ from functools import partial
 import pytest
 
 from e2exact import Limits
-from e2exact.board.runtime import limits, machine
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime import machine
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.stops import Reason
 from e2exact.running.cluster import ClusterLostError
 from e2exact.running.dispatch import Job, Workload, dispatch
@@ -133,7 +133,7 @@ def test_a_containers_quotas_are_read(tmp_path, files, quotas):
 
 def test_the_defaults_honour_the_quotas_and_a_users_own_choice_stands(monkeypatch):
     monkeypatch.setattr(machine, "cpu_quota", lambda: 1)
-    monkeypatch.setattr(limits, "memory_quota_mb", lambda: 512)
+    monkeypatch.setattr("e2exact.board.runtime.clock.memory_quota_mb", lambda: 512)
     default, chosen = Clock().part(), Clock(Limits(threads=3, memory_mb=400)).part()
     assert (default.threads, default.limits.memory_mb) == (1, 256)
     assert (chosen.threads, chosen.limits.memory_mb) == (3, 400)

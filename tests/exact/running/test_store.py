@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from e2exact import InputError, Method, generate, load_boards, mosaic, rank, save_board
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.files import atomic_writer
-from e2exact.board.runtime.limits import Clock
 from e2exact.running.checkpoint import contents_of
 from e2exact.running.json_lines import JsonLines
 from e2exact.running.store import MAX_DOCUMENT_BYTES, appending_to

@@ -23,7 +23,7 @@ from e2exact import (
     rigidity,
     solve_problem,
 )
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.methods import run_method
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.route import Pruning
@@ -89,7 +89,7 @@ def test_a_killed_proof_resumes_to_the_same_answer(path, seed):
 COUNT_AND_SAVE_OFTEN = """
 import sys
 from e2exact import Method, Region, band_problem
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning
 problem = band_problem("official", Region(block=(0, 0, 4, 4)), clues="all", max_breaks=0)

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from e2exact import InputError, Limits, Method, Region, band, band_problem
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.stops import Reason
 from e2exact.methods import run_method
 from e2exact.running import cluster

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 
 from e2exact import Board, Limits, Method, Problem, Puzzle, Region, count, generate, solve
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.search.counting import count_fillings
 from e2exact.search.tuning import SearchTuning
 from support import brute_force

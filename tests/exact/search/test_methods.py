@@ -18,7 +18,7 @@ from e2exact import (
     solve_problem,
 )
 from e2exact.board.board import EMPTY
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.methods import run_method
 from e2exact.search.tuning import SearchTuning, Tier
 from support import brute_force

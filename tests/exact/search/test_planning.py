@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from e2exact import Limits, Region, band_problem, solve_problem
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.methods import run_method
 from e2exact.mitm import orders
 from e2exact.mitm.candidates import Candidates

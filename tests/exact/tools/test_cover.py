@@ -21,7 +21,7 @@ from e2exact import (
     solve_problem,
     verify,
 )
-from e2exact.board.runtime.limits import Clock
+from e2exact.board.runtime.clock import Clock
 from e2exact.perfect import count_problem
 from e2exact.solvers import cover
 from support import brute_force
