@@ -13,6 +13,7 @@ LAYERS = ["exact", "encodings", "mitm", "instances", "board"]
 # The same within exact/. The modules that are not named here, one for each question, are "*".
 EXACT_LAYERS = [
     "cli",
+    "experiments",
     "checking",
     "*",
     "tools",

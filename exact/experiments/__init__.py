@@ -1,0 +1,1 @@
+"""Experiments with outside solvers: suites of formulas with known answers, and runs over them."""
