@@ -4,7 +4,7 @@ A block is a matrix with one clause a row. Short rows are padded with 0.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -37,6 +37,9 @@ class Rows:
     def holds(self, truth: Truth) -> bool:
         return bool(truth[self.matrix].any(axis=1).all())
 
+    def renamed(self, literals: Ints) -> "Rows":
+        return Rows(literals[self.matrix])
+
 
 @dataclass(frozen=True)
 class Pairwise:
@@ -58,6 +61,9 @@ class Pairwise:
 
     def holds(self, truth: Truth) -> bool:
         return bool(truth[self.literals].sum() <= 1)
+
+    def renamed(self, literals: Ints) -> "Pairwise":
+        return Pairwise(literals[self.literals])
 
 
 @dataclass(frozen=True)
@@ -91,6 +97,10 @@ class Conflicts:
     def holds(self, truth: Truth) -> bool:
         near, far = self.near_colours[truth[self.near]], self.far_colours[truth[self.far]]
         return bool(truth[self.unless] or not _differing(near, far).any())
+
+    def renamed(self, literals: Ints) -> "Conflicts":
+        unless = int(literals[self.unless])
+        return replace(self, near=literals[self.near], far=literals[self.far], unless=unless)
 
 
 Block = Rows | Pairwise | Conflicts
@@ -137,6 +147,13 @@ class Formula:
 
     def holds(self, truth: Truth) -> bool:
         return all(block.holds(truth) for block in self.blocks)
+
+    def renamed(self, literals: Ints) -> "Formula":
+        """Return a copy that has `literals[l]` wherever this one has the literal l."""
+        copy = Formula()
+        copy.variables = self.variables
+        copy.blocks = [block.renamed(literals) for block in self.blocks]
+        return copy
 
     def truth(self, model: Sequence[int] | Ints) -> Truth:
         """The table for a solver's model. A variable that it leaves out is false."""

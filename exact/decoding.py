@@ -18,16 +18,19 @@ from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.wording import plural
 from e2exact.encodings.files.compression import unpacking_reader
 from e2exact.encodings.files.dimacs import highest_variable
-from e2exact.encodings.files.maps import COMMENT_MARKS, Map, read_map
+from e2exact.encodings.files.maps import COMMENT_MARKS, Map, Opening, read_opening
+from e2exact.encodings.files.model_text import model_text
 from e2exact.encodings.files.solver_output import (
     Assignment,
     Claim,
+    MipAnswer,
     SatAnswer,
-    read_mip_answer,
-    read_sat_answer,
+    parse_mip_answer,
+    parse_sat_answer,
+    read_lines,
 )
 from e2exact.encodings.linear import linear_model
-from e2exact.exporting import describe_filling, describe_free_cells, model_text
+from e2exact.exporting import describe_filling, describe_free_cells
 from e2exact.instances import viewer_link
 
 Status = Literal["satisfiable", "unsatisfiable", "unknown", "cut-off"]
@@ -45,7 +48,7 @@ class Decoded:
         status: One of `"satisfiable"`, `"unsatisfiable"`, `"unknown"` and `"cut-off"`.
         claim: The solver's own word, or None.
         edited: With an unchecked claim, whether the file differs from what `encode` wrote. The
-            claim is then not about the puzzle's own problem.
+            claim is then not about the puzzle's own problem. It is None if only the map was given.
         board: The checked `Board` if the status is satisfiable, and otherwise None.
         score: That board's score, or None.
         breaks: Its breaks on seams that touch a free cell, or None.
@@ -139,20 +142,28 @@ class _Foreign(Exception):
 
 
 @public
-def decode(model: FilePath, output: FilePath, *, all: bool = False) -> Decoded:
+def decode(
+    model: FilePath, output: FilePath, *, all: bool = False, map: FilePath | None = None
+) -> Decoded:
     """Turn a solver's answer into a checked board.
 
     Args:
-        model: The path of the file that `encode` wrote.
+        model: The path of the file that `encode` wrote. If that went into a pipe, give the map's
+            file in its place.
         output: The path of the solver's output, or `"-"` for standard input.
         all: Take every model in the output, and not just the last.
+        map: The path of the map, if `encode` kept that apart.
     """
-    source, counts = read_map(model)
+    # In a pipeline that begins with `encode`, the map is there only when the output has ended.
+    lines = read_lines(output)
+    opening = read_opening(model)
+    source = _map_of(model, opening, map)
     try:
         if source.encoding:
-            decoded = _decode_assignment(source, model, counts, output, every=all)
+            answer = parse_sat_answer(lines, output, many=all)
+            decoded = _decode_assignment(source, model, opening, answer, output, every=all)
         else:
-            decoded = _decode_values(source, output)
+            decoded = _decode_values(source, parse_mip_answer(lines, output))
             decoded = replace(decoded, boards=(decoded.board,) if all and decoded.board else ())
     except _Foreign as sign:
         kind = "CNF" if source.encoding else "model"
@@ -161,8 +172,36 @@ def decode(model: FilePath, output: FilePath, *, all: bool = False) -> Decoded:
             "name the file that the solver was given",
         ) from None
     if decoded.claim in ("unsatisfiable", "optimal"):
-        return replace(decoded, edited=_is_edited(model, source), cubed=source.kind == "icnf")
+        edited = None if opening.is_map_file else _is_edited(model, source)
+        return replace(decoded, edited=edited, cubed=source.kind == "icnf")
     return decoded
+
+
+def _map_of(model: FilePath, opening: Opening, map_file: FilePath | None) -> Map:
+    """Find the map of a model file, and refuse one that is another's."""
+    if map_file is None:
+        if opening.map:
+            return opening.map
+        if opening.map_id:
+            raise InputError(f"the map of {model} is kept apart", "name its file with --map")
+        raise InputError(
+            f"{model} has no e2exact map in its opening comments",
+            "name the file that encode wrote, and then the solver's output",
+        )
+    given = read_opening(map_file)
+    if given.map is None:
+        raise InputError(f"{map_file} is no map", "name the file that encode --map wrote")
+    # A formula that has lost its comments, as competitions ask, is known by its clauses.
+    if opening.map_id:
+        is_its_own = opening.map_id == given.map_id
+    else:
+        is_its_own = not _is_edited(model, given.map)
+    if not is_its_own:
+        raise InputError(
+            f"{map_file} is the map of another formula than {model}",
+            "name the formula and the map that one run of encode wrote",
+        )
+    return given.map
 
 
 def _is_edited(model: FilePath, source: Map) -> bool:
@@ -190,12 +229,20 @@ def _digest(chunks: Iterable[bytes], marks: bytes) -> bytes:
 
 
 def _decode_assignment(
-    source: Map, model: FilePath, counts: tuple[int, int] | None, output: FilePath, *, every: bool
+    source: Map,
+    model: FilePath,
+    opening: Opening,
+    answer: SatAnswer,
+    output: FilePath,
+    *,
+    every: bool,
 ) -> Decoded:
-    answer, cnf, problem = read_sat_answer(output, many=every), source.cnf(), source.problem
+    cnf, problem, counts = source.cnf(), source.problem, opening.counts
+    if opening.is_map_file and source.kind == "cnf":
+        counts = cnf.formula.variables, cnf.formula.count()
     # The file decides, since users may add clauses and variables of their own.
     variables, clauses = counts or (cnf.formula.variables, None)
-    if counts is None and _highest_named(answer) > variables:
+    if counts is None and not opening.is_map_file and _highest_named(answer) > variables:
         # iCNF and the WCNF of 2022 state no count. Reading all their clauses is slow, so it waits
         # until the answer shows a need.
         variables = max(variables, highest_variable(model, source.kind))
@@ -240,8 +287,8 @@ def _is_whole(assignment: Assignment, variables: int, kind: str) -> bool:
     return assignment.closed or one_line or len(set(map(abs, assignment.literals))) >= variables
 
 
-def _decode_values(source: Map, output: FilePath) -> Decoded:
-    answer, problem = read_mip_answer(output), source.problem
+def _decode_values(source: Map, answer: MipAnswer) -> Decoded:
+    problem = source.problem
     model = linear_model(problem)
     names = model.program.names
     if strangers := answer.values.keys() - {source.tag, *names}:

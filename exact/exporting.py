@@ -1,10 +1,12 @@
 """`encode`: a problem as a file for a SAT, MaxSAT, MIP or exact cover solver."""
 
+import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from itertools import chain
-from typing import NamedTuple, Unpack
+from pathlib import Path
+from typing import Unpack
 
 from e2exact.board.clues import pin_clues
 from e2exact.board.constraints import Ban
@@ -16,18 +18,15 @@ from e2exact.board.runtime.activity import activity
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, atomic_writer, check_writable
-from e2exact.board.runtime.limits import Limits
 from e2exact.board.runtime.wording import plural
-from e2exact.encodings.cnf import VERSION, Encoding
-from e2exact.encodings.cover import exact_cover
-from e2exact.encodings.files.compression import packing_writer, plain_suffix
-from e2exact.encodings.files.dimacs import Dimacs
-from e2exact.encodings.files.lp import program_text
+from e2exact.encodings.cnf import Encoding
+from e2exact.encodings.files.compression import is_standard_output, packing_writer, plain_suffix
 from e2exact.encodings.files.maps import Map
-from e2exact.encodings.linear import linear_model
+from e2exact.encodings.files.model_text import ModelText, model_text
 from e2exact.encodings.numbering import Numbering, Variable
 from e2exact.instances import Source, load_as_puzzle
 
+FORMATS = ("cnf", "icnf", "wcnf", "lp", "mps", "dlx")
 LARGEST_UNFORCED = 10**9
 
 
@@ -46,6 +45,8 @@ class Encoded:
         pinned: The cells of the clues that stay in place.
         file: The file that was written, or None after a dry run.
         cubes: The number of cubes, or None.
+        shuffle: The seed of the shuffle, or None.
+        map: The file that holds the map, or None if the comments do.
 
     Methods:
         variable: Return the variable that puts this piece there: a number, or a name in LP and MPS.
@@ -66,6 +67,8 @@ class Encoded:
     pinned: tuple[int, ...]
     file: str | None
     cubes: int | None = None
+    shuffle: int | None = None
+    map: str | None = None
     _numbering: Numbering | None = field(default=None, repr=False, compare=False)
     _problem: Problem | None = field(default=None, repr=False, compare=False)
 
@@ -101,6 +104,8 @@ class Encoded:
         if self._problem:
             which = "a" if self.kind in ("cnf", "icnf", "dlx") else "the best"
             lines.append(f"It asks for {which} {describe_filling(self._problem)}.")
+        if self.map:
+            lines.append(f"Its map is in {self.map}.")
         return "\n".join(lines)
 
     def _size(self) -> str:
@@ -133,13 +138,6 @@ def describe_free_cells(problem: Problem) -> str:
     return f"{region} ({cells})" if region.cells is None else cells
 
 
-class ModelText(NamedTuple):
-    variables: int
-    clauses: int
-    size: int
-    chunks: Iterable[bytes]
-
-
 @public
 def encode(
     puzzle: Source | Problem,
@@ -154,6 +152,9 @@ def encode(
     variables: FilePath | None = None,
     cubes: int | None = None,
     break_symmetry: bool = False,
+    shuffle: int | None = None,
+    map: FilePath | None = None,
+    to: str | None = None,
     legacy_wcnf: bool = False,
     dry_run: bool = False,
     force: bool = False,
@@ -164,13 +165,17 @@ def encode(
     Args:
         puzzle: A source, or a `Problem`, which brings its own region, clues and budget.
         path: The file to write. Its extension is `.cnf`, `.icnf`, `.wcnf`, `.lp`, `.mps` or `.dlx`,
-            and then perhaps `.gz`, `.bz2` or `.xz`. Only a dry run needs no path.
+            and then perhaps `.gz`, `.bz2` or `.xz`. Only a dry run needs no path. `"-"` is
+            standard output.
         encoding: A name or an `Encoding`. The default is `"seam"`.
         max_breaks: The most breaks that a filling may have. A CNF allows none by default, and DLX
             never allows any. The other formats minimise the breaks.
         variables: A CSV file to write, which says what each variable means.
         cubes: Write iCNF with this many cubes. Each model lies in exactly one of them.
         break_symmetry: Keep only one of the turns of a whole board without clues.
+        shuffle: Put the variables and the clauses in a random order, from this seed.
+        map: Write the map to this file, and keep it out of the comments. `decode` then needs it.
+        to: The format, such as `"wcnf"`. The default is that of the extension, or else CNF.
         legacy_wcnf: Write the older dialect of WCNF, which has a `p wcnf` line.
         dry_run: Only work out the size, and write nothing.
         force: Allow a file of more than 1 GB.
@@ -179,49 +184,82 @@ def encode(
         raise InputError(
             "there is no file to write", "give -o FILE, or --dry-run for the size only"
         )
-    kind = _kind(path, legacy_wcnf, cubed=cubes is not None)
+    kind = _kind(path, to, legacy_wcnf, cubed=cubes is not None)
     clausal = kind not in ("lp", "mps", "dlx")
-    if not clausal and (encoding or break_symmetry):
+    if not clausal and (encoding or break_symmetry or shuffle is not None):
         raise InputError(
             f"the options of a CNF encoding do not apply to .{kind}", "drop them, or write .cnf"
         )
+    if kind == "dlx" and map is not None:
+        raise InputError("DLX has no map", "drop --map")
     chosen = encoding if isinstance(encoding, Encoding) else Encoding(encoding or "seam")
-    problem = _problem(puzzle, region, clues).constrained(pins, bans)
+    problem = problem_to_encode(puzzle, region, clues).constrained(pins, bans)
     budget = problem.max_breaks if max_breaks is None else max_breaks
     budget = 0 if budget is None and kind in ("cnf", "icnf", "dlx") else budget
     if kind == "dlx" and (budget or variables is not None):
         raise InputError("DLX has no breaks or variables", "drop --max-breaks and --variables")
     problem = replace(problem, max_breaks=budget)
-    source = Map(problem, kind, chosen if clausal else None, break_symmetry)
+    source = Map(problem, kind, chosen if clausal else None, break_symmetry, shuffle)
     with activity("building the model"):
-        text = model_text(source)
+        text = model_text(source, apart=map is not None)
     numbering = None if kind == "dlx" else Numbering(source)
     lines = []
     if cubes is not None:
-        from e2exact.cubes import make_cubes
-
-        with activity("splitting the formula into cubes"):
-            made = make_cubes(source.cnf(), cubes)
-        lines = [" ".join(map(str, ["a", *cube, "0\n"])).encode() for cube in made]
+        lines = _cube_lines(source, cubes)
         text = text._replace(
-            size=text.size + sum(map(len, lines)), chunks=chain(text.chunks, lines)
+            size=text.size + sum(len(line) for line in lines), chunks=chain(text.chunks, lines)
         )
-    if variables is not None and not dry_run:
-        check_writable(variables)
     file = None if path is None or dry_run else os.fspath(path)
     if file is not None:
-        check_writable(file)
+        _check_outputs(file, variables, map)
         if text.size > LARGEST_UNFORCED and not force:
             raise InputError(
                 f"this model would take {text.size / 1e9:.1f} GB as plain text",
                 "add --force, or choose a smaller encoding or region",
             )
         _write_model(text, file)
+        if map is not None:
+            with packing_writer(map) as stream:
+                stream.write(json.dumps(source.to_json()).encode() + b"\n")
         if variables is not None and numbering:
             with atomic_writer(variables) as table:
                 table.writelines(line.encode() for line in numbering.lines())
-    name, scope = chosen.name if clausal else None, (budget, problem.cells, problem.pinned)
-    return Encoded(*text[:3], kind, name, *scope, file, len(lines) or None, numbering, problem)
+    return Encoded(
+        text.variables,
+        text.clauses,
+        text.size,
+        kind,
+        encoding=chosen.name if clausal else None,
+        max_breaks=budget,
+        cells=problem.cells,
+        pinned=problem.pinned,
+        file=file,
+        cubes=len(lines) or None,
+        shuffle=shuffle,
+        map=os.fspath(map) if file and map else None,
+        _numbering=numbering,
+        _problem=problem,
+    )
+
+
+def _cube_lines(source: Map, count: int) -> list[bytes]:
+    from e2exact.cubes import make_cubes
+
+    with activity("splitting the formula into cubes"):
+        cubes = make_cubes(source.cnf(), count)
+    return [" ".join(map(str, ["a", *cube, "0\n"])).encode() for cube in cubes]
+
+
+def _check_outputs(file: str, variables: FilePath | None, map: FilePath | None) -> None:
+    if is_standard_output(map):
+        raise InputError("the map cannot go to standard output", "name a file for it")
+    paths = [path for path in (variables, map) if path is not None]
+    if not is_standard_output(file):
+        paths.append(file)
+    for path in paths:
+        check_writable(path)
+    if len({Path(path).resolve() for path in paths}) < len(paths):
+        raise InputError("one file is named for two outputs", "give each its own file")
 
 
 def _write_model(text: ModelText, file: str) -> None:
@@ -238,7 +276,7 @@ def _write_model(text: ModelText, file: str) -> None:
             written += len(chunk)
 
 
-def _problem(puzzle: Source | Problem, region: Region | None, clues: str) -> Problem:
+def problem_to_encode(puzzle: Source | Problem, region: Region | None, clues: str) -> Problem:
     if not isinstance(puzzle, Problem):
         board = pin_clues(load_as_puzzle(puzzle), clues)
         return Problem.refill(board, (region or Region()).on(board))
@@ -253,12 +291,18 @@ def _problem(puzzle: Source | Problem, region: Region | None, clues: str) -> Pro
     return puzzle
 
 
-def _kind(path: FilePath | None, legacy_wcnf: bool, *, cubed: bool) -> str:
-    unnamed = "wcnf" if legacy_wcnf else "cnf"
-    kind = unnamed if path is None else plain_suffix(path).removeprefix(".")
+def _kind(path: FilePath | None, to: str | None, legacy_wcnf: bool, *, cubed: bool) -> str:
+    if to is not None:
+        kind = to.lower()
+        if kind not in FORMATS:
+            raise InputError(f"unknown format {to!r}", f"use {', '.join(FORMATS)}")
+    elif path is None or is_standard_output(path):
+        kind = "wcnf" if legacy_wcnf else "cnf"
+    else:
+        kind = plain_suffix(path).removeprefix(".")
     if cubed != (kind == "icnf") and not (cubed and kind == "cnf"):
         raise InputError("cubes go into an iCNF file", "give both --cubes N and -o FILE.icnf")
-    if kind not in ("cnf", "icnf", "wcnf", "lp", "mps", "dlx"):
+    if kind not in FORMATS:
         raise InputError(
             f"cannot tell the format of {path}",
             "end its name in .cnf, .wcnf, .lp, .mps or .dlx, and then perhaps .gz, .bz2 or .xz",
@@ -266,57 +310,3 @@ def _kind(path: FilePath | None, legacy_wcnf: bool, *, cubed: bool) -> str:
     if legacy_wcnf and kind != "wcnf":
         raise InputError(f"--legacy-wcnf does not apply to .{kind}", "drop it, or write .wcnf")
     return "legacy-wcnf" if legacy_wcnf else "icnf" if cubed else kind
-
-
-def model_text(source: Map) -> ModelText:
-    if source.kind == "dlx":
-        return _cover_text(source)
-    return _dimacs_text(source) if source.encoding else _linear_text(source)
-
-
-def _dimacs_text(source: Map) -> ModelText:
-    assert source.encoding
-    cnf = source.cnf()
-    dimacs = Dimacs(cnf.formula, source.kind, cnf.breaks if "wcnf" in source.kind else ())
-    notes = _notes(source, f"the {source.encoding.name} encoding, version {VERSION}")
-    notes.append(f"{dimacs.variables} variables, {dimacs.clauses} clauses")
-    first = 1
-    for meaning, last in cnf.groups:
-        notes.append(f"variables {first}-{last}: {meaning}")
-        first = last + 1
-    comments = source.comments(notes)
-    size = len(comments) + dimacs.size()
-    return ModelText(dimacs.variables, dimacs.clauses, size, chain([comments], dimacs.chunks()))
-
-
-def _linear_text(source: Map) -> ModelText:
-    program = linear_model(source.problem).program
-    notes = _notes(source, f"the linear model, version {VERSION}")
-    notes.append("x_C_P_R: cell C has piece P, counted from 1, with rotation R")
-    notes.append("b_C_S: side S of cell C is a break; m_C_S_K: it matches in colour K")
-    chunks = source.comments(notes), program_text(program, source.kind, source.tag)
-    return ModelText(len(program.names) + 1, len(program.rows) + 1, sum(map(len, chunks)), chunks)
-
-
-def _cover_text(source: Map) -> ModelText:
-    cover, cells = exact_cover(source.problem, Limits().memory_mb), source.problem.cells
-    notes = [f"| {note}" for note in _notes(source, "exact cover with colours")[:-1]]
-    text = "\n".join([*notes, *cover.dlx_lines(cells), ""]).encode()
-    items = len(cover.primary) + len(cover.secondary) + len(cells)
-    return ModelText(len(cover.options), items, len(text), [text])
-
-
-def _notes(source: Map, model: str) -> list[str]:
-    problem, puzzle = source.problem, source.problem.puzzle
-    return [
-        f"e2exact: {model}",
-        f"{puzzle.height} rows, {puzzle.width} columns, "
-        + _scope(problem.cells, problem.pinned, problem.max_breaks)
-        + (", with pins or bans" if problem.constraints else ""),
-        "for the board in a solver's output: e2exact decode THIS_FILE OUTPUT",
-    ]
-
-
-def _scope(cells: tuple[int, ...], pinned: tuple[int, ...], max_breaks: int | None) -> str:
-    budget = "fewest breaks" if max_breaks is None else f"at most {plural(max_breaks, 'break')}"
-    return f"{plural(len(cells), 'free cell')}, {len(pinned)} pinned, {budget}"

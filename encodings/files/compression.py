@@ -29,9 +29,21 @@ def plain_suffix(path: FilePath) -> str:
     return Path(name.stem).suffix if name.suffix in _WRITERS else name.suffix
 
 
+def is_standard_output(path: FilePath | None) -> bool:
+    return str(path) in ("-", "/dev/stdout")
+
+
 @contextmanager
 def packing_writer(path: FilePath) -> Iterator[BinaryIO]:
-    """An atomic writer that compresses if the name ends in .gz, .bz2 or .xz."""
+    """An atomic writer that compresses if the name ends in .gz, .bz2 or .xz.
+
+    It also takes the names of standard output, which gets plain text.
+    """
+    if is_standard_output(path):
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.flush()
+        return
     pack = _WRITERS.get(Path(path).suffix.lower())
     with ExitStack() as stack:
         stream = stack.enter_context(atomic_writer(path))

@@ -13,18 +13,21 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
 from e2exact.encodings.files.compression import unpacking_reader
 from e2exact.encodings.formula import Formula
+from e2exact.encodings.shuffling import shuffled_clauses
 
 
 @dataclass(frozen=True, eq=False)
 class Dimacs:
     """`kind` is cnf, icnf, wcnf (the dialect of 2022) or legacy-wcnf.
 
-    A WCNF wants `breaks` false. An iCNF's cubes are for the caller to append.
+    A WCNF wants `breaks` false. An iCNF's cubes are for the caller to append. With a seed in
+    `shuffle`, the hard clauses come in a random order.
     """
 
     formula: Formula
     kind: str = "cnf"
     breaks: Ints | tuple[()] = ()
+    shuffle: int | None = None
 
     @property
     def variables(self) -> int:
@@ -88,6 +91,14 @@ class Dimacs:
         width = self._words.shape[1]
         words = self._words.view(np.uint64 if width == 8 else f"V{width}").ravel()
         mark, end = np.array([self._hard_mark, b"0\n"], f"S{width}").view(words.dtype)
+        if self.shuffle is not None:
+            for literals in shuffled_clauses(self.formula, self.shuffle):
+                text = (
+                    np.where(literals == 0, end, words[literals]).tobytes().translate(None, b"\0")
+                )
+                # Every line but the first follows a line end, and none follows the last of those.
+                yield self._hard_mark + text[:-1].replace(b"\n", b"\n" + self._hard_mark) + b"\n"
+            return
         first = 1 if self._hard_mark else 0
         for matrix in self.formula.matrices():
             lines = np.empty((len(matrix), first + matrix.shape[1] + 1), words.dtype)

@@ -65,11 +65,14 @@ class MipAnswer:
 
 
 def read_sat_answer(path: FilePath, *, many: bool = False) -> SatAnswer:
+    return parse_sat_answer(read_lines(path), path, many=many)
+
+
+def parse_sat_answer(lines: list[str], path: FilePath, *, many: bool = False) -> SatAnswer:
     """Competition `s` and `v` lines, MiniSat's or iglucose's result, or MaxSAT's bit strings.
 
     A solver that lists `many` models may end with UNSAT.
     """
-    lines = _read_lines(path)
     answer, value_lines, recognised = SatAnswer(), [], not any(lines)
     for number, line in enumerate(lines, 1):
         mark, _, rest = line.partition(" ")
@@ -144,12 +147,11 @@ def _bit_strings(lines: list[tuple[int, str]], unended: int) -> list[Assignment]
     return found
 
 
-def read_mip_answer(path: FilePath) -> MipAnswer:
+def parse_mip_answer(lines: list[str], path: FilePath) -> MipAnswer:
     """CBC's solution file, or any other with a variable's name and value on each line."""
-    lines = _read_lines(path)
     answer, relaxed = MipAnswer(), False
     for number, line in enumerate(lines, 1):
-        if "e2exact-map" in line:
+        if "e2exact-map" in line or "e2exact-id" in line:
             raise InputError(f"{path} is a model", "name the solver's solution file second")
         if found := _NAMED_VALUE.match(line):
             try:
@@ -173,7 +175,7 @@ def read_mip_answer(path: FilePath) -> MipAnswer:
     return answer
 
 
-def _read_lines(path: FilePath) -> list[str]:
+def read_lines(path: FilePath) -> list[str]:
     """With single spaces. The last line is empty, unless the text stops in the middle of one."""
     data = bytearray()
     with unpacking_reader(path) as stream, suppress(EOFError):

@@ -23,7 +23,7 @@ from e2exact.checking.statements import check_score_bound
 from e2exact.checking.templating import render
 from e2exact.encodings.files.compression import unpacking_reader
 from e2exact.encodings.files.maps import Map
-from e2exact.exporting import model_text
+from e2exact.encodings.files.model_text import model_text
 from e2exact.instances import viewer_link
 from e2exact.instances.official import names_official
 from e2exact.search.counting import counted

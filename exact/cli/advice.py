@@ -52,4 +52,6 @@ def after_encoding(encoded: "Encoded") -> list[str]:
     solvers = {"cnf": "a SAT solver", "icnf": "an incremental SAT solver"}
     solver = solvers.get(encoded.kind, "a MaxSAT solver" if encoded.encoding else "a MIP solver")
     decode = f"e2exact decode {shlex.quote(encoded.file)} OUTPUT"
+    if encoded.map:
+        decode += f" --map {shlex.quote(encoded.map)}"
     return [f"Next, run {solver} on it, and check its output with: {decode}"]

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import e2exact
 from e2exact.board.runtime.activity import activity
+from e2exact.board.runtime.errors import InputError
 from e2exact.cli.advice import after_encoding, go_on, more_time, next_steps
 from e2exact.cli.jobs import Invocation, exit_code
 from e2exact.cli.options import (
@@ -37,8 +38,8 @@ def encode(
             "-o",
             metavar="FILE",
             help="Write this file. Its extension chooses the format: .cnf, .icnf, .wcnf, .lp, "
-            ".mps or .dlx. Add .gz, .bz2 or .xz to compress it. This is required, except "
-            "with --dry-run.",
+            ".mps or .dlx. Add .gz, .bz2 or .xz to compress it. With -, it goes to "
+            "standard output. This is required, except with --dry-run.",
             rich_help_panel=OUTPUT,
         ),
     ] = None,
@@ -105,6 +106,32 @@ def encode(
             "the first corner piece.",
         ),
     ] = False,
+    shuffle: Annotated[
+        int | None,
+        Option(
+            metavar="SEED",
+            help="Put the variables and the clauses in a random order, from this seed.",
+        ),
+    ] = None,
+    map_file: Annotated[
+        Path | None,
+        Option(
+            "--map",
+            metavar="FILE",
+            help="Write the map, which decode needs, to this file. By default it stands in the "
+            "formula's comments, where it may give a solution away.",
+            rich_help_panel=OUTPUT,
+        ),
+    ] = None,
+    to: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Write this format: cnf, icnf, wcnf, lp, mps or dlx. Default: the format of the "
+            "file's extension, and cnf for standard output.",
+            rich_help_panel=OUTPUT,
+        ),
+    ] = None,
     legacy_wcnf: Annotated[
         bool,
         Option(
@@ -142,7 +169,13 @@ def encode(
     Examples:
         e2exact encode cas-437 --bottom 2 --max-breaks 3 -o band.cnf
         e2exact encode official --encoding heule --dry-run
+        e2exact encode cas-437 --bottom 2 --shuffle 1 --map band.map -o band.cnf
     """
+    from e2exact.encodings.files.compression import is_standard_output
+
+    piped = is_standard_output(output) and not dry_run
+    if piped and as_json:
+        raise InputError("standard output cannot take both the formula and JSON", "drop --json")
     chosen = None
     if encoding or at_most_one or not (forbidden_colours and one_to_one):
         name = encoding or e2exact.Encoding().name
@@ -163,16 +196,21 @@ def encode(
             variables=variables,
             cubes=cubes,
             break_symmetry=break_symmetry,
+            shuffle=shuffle,
+            map=map_file,
+            to=to,
             legacy_wcnf=legacy_wcnf,
             dry_run=dry_run,
             force=force,
         )
         if loaded.result:
             _note_what_is_dropped(loaded.result, encoded, region, rules, clues)
+        if piped:
+            return Answer(encoded.to_json(), raw=b"")
         return Answer(encoded.to_json(), str(encoded).splitlines(), advice=after_encoding(encoded))
 
-    out = OutputOptions(None if dry_run else output, as_json)
-    Invocation(out, [source, *read.files], "itself", also_writes=[variables]).run(work)
+    out = OutputOptions(None if dry_run or piped else output, as_json)
+    Invocation(out, [source, *read.files], "itself", also_writes=[variables, map_file]).run(work)
 
 
 def _note_what_is_dropped(
@@ -208,7 +246,11 @@ def _note_what_is_dropped(
 def decode(
     model: Annotated[
         Path,
-        Argument(metavar="FILE", help="The file that encode wrote, and that the solver was given."),
+        Argument(
+            metavar="FILE",
+            help="The file that encode wrote, and that the solver was given. If that went into a "
+            "pipe, name the map's file here.",
+        ),
     ],
     solver_output: Annotated[
         Path,
@@ -226,6 +268,12 @@ def decode(
             "them all as links.",
         ),
     ] = False,
+    map_file: Annotated[
+        Path | None,
+        Option(
+            "--map", metavar="FILE", help="Read the map from this file, which encode --map wrote."
+        ),
+    ] = None,
 ) -> None:
     """Turn a solver's output into a checked board.
 
@@ -235,12 +283,13 @@ def decode(
 
     Examples:
         e2exact decode band.cnf solver.out -o board.json
+        e2exact decode band.cnf solver.out --map band.map
     """
     from e2exact.cli.lists import BoardList
 
     def work() -> Answer:
         with activity("checking the solver's output"):
-            decoded = e2exact.decode(model, solver_output, all=every)
+            decoded = e2exact.decode(model, solver_output, all=every, map=map_file)
         code = exit_code(decided=decoded.status in ("satisfiable", "unsatisfiable"))
         answer = Answer(decoded.to_json(), str(decoded).splitlines(), decoded.board, code)
         if decoded.status == "unknown":
@@ -252,7 +301,7 @@ def decode(
         answer.document["fillings"] = len(decoded.boards)
         return BoardList(decoded.boards, out.output).added_to(answer)
 
-    Invocation(out, [model, solver_output], "board").run(work)
+    Invocation(out, [model, solver_output, map_file], "board").run(work)
 
 
 def verify(

@@ -18,7 +18,7 @@ from e2exact.decoding import decode
 from e2exact.encodings.cnf import ENCODINGS, Encoding
 from e2exact.encodings.files.dimacs import Dimacs
 from e2exact.encodings.files.lp import _import_pulp
-from e2exact.encodings.files.maps import read_map
+from e2exact.encodings.files.maps import read_opening
 from e2exact.encodings.formula import Formula
 from e2exact.exporting import encode
 from e2exact.instances import generate, load_board, viewer_link
@@ -67,7 +67,7 @@ def test_the_header_and_the_dry_run_match_the_file(tmp_path, name, at_most_one, 
     text, read = (tmp_path / "a.cnf").read_text(), CNF(from_file="a.cnf")
     assert f"\np cnf {told.variables} {told.clauses}\n" in text
     assert (read.nv, len(read.clauses), len(text)) == (told.variables, told.clauses, told.bytes)
-    assert read.clauses == list(read_map("a.cnf")[0].cnf().formula.clauses())
+    assert read.clauses == list(read_opening("a.cnf").map.cnf().formula.clauses())
 
 
 @pytest.mark.parametrize("variables", [9, 10, 999_999, 1_000_000])
@@ -272,7 +272,7 @@ def test_decode_refuses_the_wrong_files(tmp_path, cli, solved, decode_text):
     changes = {
         "no e2exact map": text[text.index("p cnf") :],
         "damaged": text.replace("c e2exact-map", "c", 1),
-        "upgrade": text.replace('"format_version":1', '"format_version":3'),
+        "upgrade": text.replace('"format_version":1', '"format_version":4'),
     }
     for words, changed in changes.items():
         (tmp_path / "q.cnf").write_text(changed)
