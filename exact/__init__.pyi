@@ -41,6 +41,7 @@ from .halos import (
     estimate_rigidity as estimate_rigidity,
     rigidity as rigidity,
 )
+from .in_memory import Model as Model, model as model
 from .instances import (
     generate as generate,
     iter_boards as iter_boards,

@@ -24,7 +24,7 @@ FUNCTIONS = [
         "band rigidity solve count band_problem solve_problem fillings rank estimate"
         " estimate_rigidity",
     ),
-    ("Models for other solvers", "sat.md", "encode decode certify"),
+    ("Models for other solvers", "sat.md", "encode decode model certify"),
     ("Checking and publishing", "checking.md", "verify certify_folder report"),
     (
         "Building",
@@ -44,8 +44,8 @@ FUNCTIONS = [
 PASSED_IN = "Puzzle Clue Ban Board Region Problem Limits Method Encoding Schedule Preset"
 RETURNED = (
     "Result RigidityReport Count Listing Ranking Ranked Estimate RigidityEstimate Encoded Decoded"
-    " Verification Report Claim Built ProvedRegion Recombination Difference Census Domains Score"
-    " Info Expectation Picture NamedData Conversion Progress Status"
+    " Model Verification Report Claim Built ProvedRegion Recombination Difference Census Domains"
+    " Score Info Expectation Picture NamedData Conversion Progress Status"
 )
 ERRORS = "InputError SoundnessError"
 
