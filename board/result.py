@@ -42,6 +42,7 @@ class Result:
         breaks_before: The input's breaks at the free cells, or None if the region was not full.
         breaks: The best board's breaks at the free cells, or None.
         lower_bound: It is proved that no filling has fewer breaks than this.
+        bound_rests_on: The outside solver on whose unchecked word that bound rests, or None.
         score_bound: No refill scores more. It is None while other cells are empty, or if there is
             no filling.
         improved: Whether the region was full, and now has fewer breaks.
@@ -75,6 +76,7 @@ class Result:
     plan: Document | None = None
     proof: Document | None = None
     failure: Stop | None = field(default=None, compare=False)
+    bound_rests_on: str | None = None
 
     @property
     def status(self) -> Status:
@@ -143,11 +145,13 @@ class Result:
         return {**self._findings(), **self.problem.own_fields(), "filling": filling}
 
     def _findings(self) -> Document:
+        caveat = {"bound_rests_on": self.bound_rests_on} if self.bound_rests_on else {}
         return {
             "status": self.status,
             "breaks_before": self.breaks_before,
             "breaks": self.breaks,
             "lower_bound": self.lower_bound,
+            **caveat,
             "score": self.score,
             "method": self.method,
             "seconds": self.seconds,
@@ -200,11 +204,13 @@ class Result:
             dict(document["statistics"]),
             None if document["plan"] is None else dict(document["plan"]),
             None if document["proof"] is None else dict(document["proof"]),
+            bound_rests_on=document.get("bound_rests_on"),
         )
 
     def __repr__(self) -> str:
+        word = f" by the word of {self.bound_rests_on}" if self.bound_rests_on else ""
         return (
-            f"<Result {self.status}: breaks {self.breaks}, lower bound {self.lower_bound}, "
+            f"<Result {self.status}: breaks {self.breaks}, lower bound {self.lower_bound}{word}, "
             f"score {self.score}, {self.method} in {self.seconds:.3g} s>"
         )
 

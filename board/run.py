@@ -24,7 +24,8 @@ class Method:
 
     Attributes:
         name: One of the names in docs/proofs.md#methods.
-        solver: The back end of `sat`, `maxsat` or `mip`.
+        solver: The back end of `sat`, `maxsat` or `mip`. The first two also take the path of an
+            outside program; see docs/bench.md#proving-with-an-outside-solver.
         encoding: The CNF encoding of `sat` or `maxsat`.
         checkpoint: A file in which the search saves its progress, and from which it resumes; see
             docs/long-runs.md.
@@ -65,6 +66,7 @@ class Run:
         self.statistics: Document = {}
         self.plan: Document | None = None
         self.lower_bound = 0
+        self.bound_rests_on: str | None = None
         self._good_enough = (problem.breaks_before or 0) - 1 if stop_when_improved else -1
         self._enough = enough
         self._lock = threading.Lock()
@@ -145,4 +147,5 @@ class Run:
             with_failure(self.statistics, self.clock.failure),
             self.plan,
             failure=self.clock.failure,
+            bound_rests_on=self.bound_rests_on,
         )

@@ -67,8 +67,7 @@ def run_method(
     with until_stopped(run.clock):
         with clock.paused():
             adapter = import_module(METHODS[chosen.name].module)
-            if chosen.solver or chosen.encoding:
-                adapter.check(chosen)
+            check_method(chosen)
         # A checkpoint may hold better bounds, and must be written, even if there is no work.
         if not run.clock.expired or chosen.checkpoint:
             adapter.solve(run, **tuning)
@@ -79,6 +78,13 @@ def run_method(
             if plan := plan_by_formula(problem, run.lower_bound - 1):
                 run.plan = {**plan, "searched": False}
     return run.result()
+
+
+def check_method(method: Method) -> None:
+    """Refuse a bad method, solver or encoding, and an outside program that cannot be started."""
+    chosen = resolve_method(method)
+    if chosen.solver or chosen.encoding:
+        import_module(METHODS[chosen.name].module).check(chosen)
 
 
 def check_budget(problem: Problem, method: Method) -> None:

@@ -77,6 +77,12 @@ class Recheck:
         problem = result.problem
         if not result.decided:
             self.audit.skip(f"the optimum, which a result that is {result.status} does not claim")
+        if result.bound_rests_on:
+            # The file may be a stranger's, so the program that it names is never started.
+            self.audit.skip(
+                f"the word of the outside solver {result.bound_rests_on}, on which the saved "
+                "bound rests, and which counts for nothing here"
+            )
         if problem.target is not None:
             self.audit.confirm(
                 f"no refill scores {problem.target}: one without a break scores {problem.top_score}"
@@ -195,9 +201,13 @@ class Recheck:
         if again.board:
             _reject_for(again.board, result, again.method)
         if again.status != "infeasible":
+            if again.failure:
+                self.audit.skip(f"by {again.method}, since {again.failure.text}")
             return False
         claim = _claim(result)
-        if again.method == result.method or {again.method, result.method} <= _ON_OUR_KERNELS:
+        if again.bound_rests_on:
+            claim += f", by the word of the outside solver {again.bound_rests_on}"
+        if _are_one_method(again, result):
             self.audit.rests_on("same-method")
             self.audit.skip(f"{claim}: only solved again by {again.method}, the same method")
         else:
@@ -271,6 +281,12 @@ class Recheck:
     def _refuse_formal(self, kind: str) -> None:
         if self.formal_checker:
             raise InputError(f"e2verify checks bounds, and this is a {kind}", "drop --formal")
+
+
+def _are_one_method(first: Result, second: Result) -> bool:
+    if first.bound_rests_on and first.bound_rests_on == second.bound_rests_on:
+        return True
+    return first.method == second.method or {first.method, second.method} <= _ON_OUR_KERNELS
 
 
 def _claim(result: Result) -> str:

@@ -157,6 +157,7 @@ class BoundFields(FreeCellFields, RuleFields, Remarks):
 
     status: Literal["optimal", "infeasible", "bounded", "unknown"]
     lower_bound: int
+    bound_rests_on: str | None = None
     breaks_before: int | None
     breaks: int | None
     score: int | None

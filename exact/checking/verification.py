@@ -18,7 +18,7 @@ from e2exact.checking.proof_files import is_file
 from e2exact.checking.recheck import Recheck, names_a_method
 from e2exact.checking.saved import Saveable, SavedAnswer, SavedAnswers, read_saved
 from e2exact.checking.witness import Checker
-from e2exact.methods import resolve_method
+from e2exact.methods import check_method
 
 # Of a longer batch, only this many entries list what was checked.
 _ENTRIES_LISTED = 100
@@ -77,7 +77,7 @@ def verify(
 def _read_method(method: str | Method) -> Method:
     chosen = Method(method) if isinstance(method, str) else method
     # A bad choice is refused now, whether or not the file turns out to need a witness.
-    resolve_method(chosen)
+    check_method(chosen)
     return chosen
 
 

@@ -420,7 +420,9 @@ class MethodOptions:
             metavar="NAME",
             help="The solver behind the method. For sat: cadical195 (the default), kissat, "
             "glucose, minisat and others; a wrong name lists them all. maxsat takes the "
-            "same, but not kissat or lingeling. For mip: scip (the default), highs or cbc.",
+            "same, but not kissat or lingeling. Both also take the path of an outside program, "
+            "with its options in the same quotes; the bound then rests on its word. For mip: "
+            "scip (the default), highs or cbc.",
             rich_help_panel=METHOD,
         ),
     ] = None

@@ -386,6 +386,11 @@ def _prove(
     """
     if estimate and method.method not in ("auto", "search"):
         raise InputError("--estimate is for the search", "leave out --method")
+    if method.solver and method.method in ("sat", "maxsat"):
+        from e2exact.methods import check_method
+
+        # A batch would otherwise refuse the same solver once for each of its boards.
+        check_method(method.build())
     if proof:
         from e2exact.checking.certificate import check_proof_name
 

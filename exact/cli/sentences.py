@@ -5,6 +5,7 @@ that it stays true when it is quoted alone. The details follow on lines of their
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from e2exact.board.clues import describe_clues
@@ -37,6 +38,22 @@ def _breaks_explained(breaks: int) -> str:
     return f"{plural(breaks, 'break')} ({meaning})"
 
 
+def _with_its_source(lines: list[str], results: Sequence[Result]) -> list[str]:
+    """Reword an answer whose bound rests on an outside solver, since that is not yet a proof."""
+    solver = next(filter(None, (result.bound_rests_on for result in results)), None)
+    if solver is None:
+        return lines
+    heading, colon, claim = lines[0].partition(":")
+    if heading.startswith("Proved"):
+        finding = heading.removeprefix("Proved").strip() or "impossible"
+        heading = f"{finding.capitalize()}, by an outside solver's word"
+    caveat = (
+        f"The lower bound rests on the word of {solver}, and is not checked. "
+        "To check it, save the answer with -o FILE.json, and run verify on that."
+    )
+    return [heading + colon + claim, *lines[1:], caveat]
+
+
 # band and solve
 
 
@@ -52,7 +69,7 @@ def about_result(result: Result, region: Region, name: str) -> list[str]:
         f"Method: {result.method}, {plural(len(problem.cells), 'free cell')}, "
         f"{duration(result.seconds)}.",
     ]
-    return [f"{verdict}, {problem.conditions}.", *filter(None, details)]
+    return _with_its_source([f"{verdict}, {problem.conditions}.", *filter(None, details)], [result])
 
 
 def _proved_verdict(result: Result, place: str) -> str:
@@ -281,10 +298,12 @@ def about_rigidity(report: RigidityReport) -> list[str]:
     if report.verdict == "rigid" and not report.scope.joint:
         lines.append("Components that are each rigid need not be rigid together.")
     if len(report.regions) > 1 or report.verdict == "open":
-        return [*lines, *_table_of_halos(report)]
-    (region,) = report.regions
-    cells = plural(len(region.cells), "free cell")
-    return [*lines, f"Method: {region.method}, {cells}, {duration(region.seconds)}."]
+        lines += _table_of_halos(report)
+    else:
+        (region,) = report.regions
+        cells = plural(len(region.cells), "free cell")
+        lines.append(f"Method: {region.method}, {cells}, {duration(region.seconds)}.")
+    return _with_its_source(lines, report.regions)
 
 
 def _rigidity_verdict(report: RigidityReport) -> str:

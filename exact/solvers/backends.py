@@ -8,6 +8,7 @@ from pysat.solvers import Solver, SolverNames
 from e2exact.board.runtime.errors import InputError
 from e2exact.encodings.cnf import Cnf
 from e2exact.encodings.formula import Formula, unpadded
+from e2exact.solvers.outside import OutsideSolver, names_a_program
 
 INCREMENTAL = (
     "cadical195",
@@ -28,13 +29,32 @@ ONE_SHOT = ("kissat404", "lingeling")
 _FAMILIES = {"cadical": "cadical195", "glucose": "glucose4", "minisat": "minisat22"}
 
 
+def _built_in(name: str) -> str | None:
+    wanted = _FAMILIES.get(name.lower(), name.lower())
+    return next((n for n in INCREMENTAL + ONE_SHOT if wanted in getattr(SolverNames, n)), None)
+
+
+def is_outside(name: str | None) -> bool:
+    """Whether this names an outside program. A bare `cadical` is always the built-in one."""
+    return name is not None and _built_in(name) is None and names_a_program(name)
+
+
+def check_solver(name: str | None, *, incremental: bool = False) -> None:
+    """Refuse an unknown or unsuitable solver, and a program that cannot be started."""
+    if name and is_outside(name):
+        OutsideSolver.find(name)
+    else:
+        solver_name(name or "cadical", incremental=incremental)
+
+
 def solver_name(name: str, *, incremental: bool = False) -> str:
     """The full name of a solver, from its family or from any name that python-sat has for it."""
-    wanted = _FAMILIES.get(name.lower(), name.lower())
-    found = next((n for n in INCREMENTAL + ONE_SHOT if wanted in getattr(SolverNames, n)), None)
+    found = _built_in(name)
     allowed = INCREMENTAL if incremental else INCREMENTAL + ONE_SHOT
     if found is None:
-        raise InputError(f"unknown SAT solver {name!r}", f"use {', '.join(allowed)}")
+        raise InputError(
+            f"unknown SAT solver {name!r}", f"use {', '.join(allowed)}, or the path of a program"
+        )
     if found not in allowed:
         raise InputError(
             f"{name} is unsuitable for maxsat, which solves in steps under assumptions",

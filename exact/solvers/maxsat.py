@@ -6,17 +6,21 @@ from pysat.formula import WCNF
 from e2exact.board.run import Method, Run
 from e2exact.encodings.cnf import Encoding
 from e2exact.encodings.maxsat import maxsat_model
-from e2exact.solvers.backends import seeded_clauses, solver_name
+from e2exact.solvers.backends import check_solver, is_outside, seeded_clauses, solver_name
+from e2exact.solvers.outside_methods import solve_by_maxsat
 from e2exact.solvers.relay import Relay, solve_in_child
 
 
 def check(method: Method) -> None:
-    solver_name(method.solver or "cadical", incremental=True)
+    check_solver(method.solver, incremental=True)
     Encoding(method.encoding or "seam")
 
 
 def solve(run: Run) -> None:
-    solve_in_child(run, _minimise)
+    if is_outside(run.method.solver):
+        solve_by_maxsat(run)
+    else:
+        solve_in_child(run, _minimise)
 
 
 def _minimise(run: Relay) -> None:

@@ -11,7 +11,14 @@ from pysat.card import ITotalizer
 from e2exact.board.run import Method, Run
 from e2exact.board.runtime.wording import aim_of_budget
 from e2exact.encodings.cnf import Encoding, build_cnf
-from e2exact.solvers.backends import INCREMENTAL, loaded_solver, solver_name
+from e2exact.solvers.backends import (
+    INCREMENTAL,
+    check_solver,
+    is_outside,
+    loaded_solver,
+    solver_name,
+)
+from e2exact.solvers.outside_methods import solve_by_sat
 from e2exact.solvers.relay import Relay, solve_in_child
 
 _DESCENT_CONFLICTS = 500
@@ -19,12 +26,15 @@ _DESCENT_STEPS = 20
 
 
 def check(method: Method) -> None:
-    solver_name(method.solver or "cadical")
+    check_solver(method.solver)
     Encoding(method.encoding or "seam")
 
 
 def solve(run: Run) -> None:
-    solve_in_child(run, _climb)
+    if is_outside(run.method.solver):
+        solve_by_sat(run)
+    else:
+        solve_in_child(run, _climb)
 
 
 def _climb(run: Relay) -> None:

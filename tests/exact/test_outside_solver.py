@@ -1,0 +1,186 @@
+"""`--solver PATH`, with scripts in the place of solvers."""
+
+import json
+import os
+import shutil
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+from pysat.solvers import Solver
+
+from e2exact import Method, Result, save_board, solve_problem, verify
+from e2exact.encodings.cnf import build_cnf
+from support import brute_force
+from support.mock_solvers import (
+    BAD_MODEL,
+    CRASHES,
+    FLOODS,
+    HANGS,
+    SAYS_UNSAT,
+    mock_solver,
+    survivors,
+)
+from support.problems import random_problem
+from support.solving import FLAWED_OPTIMUM, competition_output, flawed_board, flawed_problem
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the scripts need sh and setsid")
+
+ONCE_UNSAT = f"[ -e asked ] || {{ touch asked; {SAYS_UNSAT}; }}"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_board(flawed_board(), "board.json")
+
+
+def solved_by(body, method="sat", problem=None, **limits):
+    chosen = Method(method, mock_solver("mock", body))
+    return solve_problem(problem or flawed_problem(), method=chosen, **limits)
+
+
+def write_model(problem, breaks):
+    """Write the `v` lines of a model of the problem's formula in which so many seams may break."""
+    cnf = build_cnf(problem)
+    best = solve_problem(problem, method="sat").board
+    with Solver(bootstrap_with=cnf.formula.clauses()) as solver:
+        assumptions = cnf.literals(problem.filling_of(best))
+        spare = [v for v in cnf.breaks.tolist() if solver.solve([*assumptions, -v])]
+        assert solver.solve([*assumptions, *(-v for v in spare[breaks - FLAWED_OPTIMUM :])])
+        model = set(solver.get_model())
+    for variable in spare[: breaks - FLAWED_OPTIMUM]:
+        model = model - {-variable} | {variable}
+    lines = competition_output(sorted(model, key=abs)).splitlines()
+    Path("model").write_text("".join(f"{line}\n" for line in lines if line.startswith("v")))
+
+
+@pytest.mark.skipif(not shutil.which("cadical"), reason="cadical is not installed")
+@pytest.mark.parametrize(("seed", "encoding"), [(1, "seam"), (2, "direct"), (3, "heule")])
+def test_a_real_solver_finds_the_optimum_of_brute_force(seed, encoding):
+    problem = random_problem(seed, max_cells=4)
+    result = solve_problem(problem, method=Method("sat", "cadical -q", encoding))
+    optimum = brute_force.optimum(problem)
+    assert (result.status, result.breaks) == ("optimal", optimum)
+    assert result.bound_rests_on == ("cadical -q" if optimum else None)
+
+
+def test_a_bound_is_given_as_the_solvers_word_and_verify_does_not_take_that(cli):
+    solver = mock_solver("liar", f"echo >> calls; {SAYS_UNSAT}")
+    band = ["band", "board.json", "--top", 3, "--method", "sat", "--solver", solver]
+    done = cli(*band, "--max-breaks", 0, "-o", "true.json")
+    assert done.out.startswith("Impossible, by an outside solver's word: no filling")
+    assert "rests on the word of ./liar" in done.out
+    assert "Proved" not in done.out
+    saved = json.loads(Path("true.json").read_text())
+    assert Result.from_json(saved).bound_rests_on == saved["bound_rests_on"] == "./liar"
+    checked = verify("true.json")
+    assert (checked.valid, checked.witness) == (True, "checker")
+    assert "the word of the outside solver ./liar" in str(checked)
+    assert Path("calls").read_text() == "\n"
+
+    assert cli(*band, "--max-breaks", FLAWED_OPTIMUM, "-o", "false.json").code == 0
+    assert verify("false.json").valid is False
+
+
+def test_rigidity_says_so_too(cli):
+    solver = mock_solver("liar", SAYS_UNSAT)
+    done = cli("rigidity", "board.json", "--perfect", "--method", "sat", "--solver", solver)
+    assert done.out.startswith("Impossible, by an outside solver's word: no perfect refill")
+
+
+def test_a_solver_is_no_witness_for_itself():
+    result = solved_by(SAYS_UNSAT, problem=flawed_problem(max_breaks=0))
+    again = verify(result, method=Method("maxsat", "./mock"))
+    assert again.witness == "same-method"
+    searched = verify(
+        solve_problem(result.problem, method="maxsat"), method=Method("sat", "./mock")
+    )
+    assert "by the word of the outside solver ./mock" in searched.checked[-1]
+
+
+def test_the_first_model_is_optimal():
+    write_model(flawed_problem(max_breaks=FLAWED_OPTIMUM), FLAWED_OPTIMUM)
+    result = solved_by(
+        f"echo >> calls; [ $(wc -l < calls) -le {FLAWED_OPTIMUM} ] && {{ {SAYS_UNSAT}; }}\n"
+        "echo s SATISFIABLE; cat model; exit 10"
+    )
+    assert (result.status, result.breaks) == ("optimal", FLAWED_OPTIMUM)
+    assert result.bound_rests_on == "./mock"
+
+
+@pytest.mark.parametrize(
+    ("body", "words", "bound"),
+    [
+        (BAD_MODEL, "gave a wrong answer: its model does not satisfy", 0),
+        ("echo s UNSATISFIABLE; exit 10", "says both", 0),
+        (f"echo s UNSATISFIABLE; {CRASHES}", "died of signal 11", 1),
+        (FLOODS, "flooded", 1),
+        ("exit 20", "ended without an answer", 1),
+    ],
+)
+def test_a_failure_keeps_the_earlier_bound_and_a_lie_withdraws_it(body, words, bound):
+    result = solved_by(f"{ONCE_UNSAT}\n{body}")
+    assert (result.status, result.lower_bound) == ("bounded", bound)
+    assert words in result.statistics["error"]
+    assert ("bound_rests_on" in result.to_json()) == bool(bound)
+
+
+def test_a_maxsat_solver_gets_the_dialect_that_it_reads():
+    write_model(flawed_problem(), FLAWED_OPTIMUM)
+    body = 'grep -q "^p wcnf" "$1" || exit 1\necho s OPTIMUM FOUND; cat model; exit 30'
+    result = solved_by(body, "maxsat")
+    assert (result.status, result.breaks) == ("optimal", FLAWED_OPTIMUM)
+    assert result.bound_rests_on == "./mock"
+
+
+def test_a_maxsat_claim_that_a_board_refutes_is_no_bound():
+    write_model(flawed_problem(), FLAWED_OPTIMUM + 1)
+    for body in ("echo s OPTIMUM FOUND; cat model", SAYS_UNSAT):
+        result = solved_by(body, "maxsat")
+        assert (result.status, result.lower_bound) == ("bounded", 0)
+        assert "wrong answer" in result.statistics["error"]
+
+
+def interrupt_once_it_hangs(_progress):
+    if Path("pids").exists():
+        os.kill(os.getpid(), signal.SIGINT)
+
+
+def test_ctrl_c_keeps_the_bound_and_leaves_no_process():
+    result = solved_by(f"{ONCE_UNSAT}\n{HANGS}", on_progress=interrupt_once_it_hangs)
+    assert (result.status, result.lower_bound, result.interrupted) == ("bounded", 1, True)
+    assert survivors() == []
+
+
+def test_a_maxsat_solver_that_is_stopped_hands_in_its_best_model():
+    write_model(flawed_problem(), FLAWED_OPTIMUM)
+    body = "trap 'echo s OPTIMUM FOUND; cat model; exit' TERM; touch pids; sleep 600 & wait"
+    result = solved_by(body, "maxsat", on_progress=interrupt_once_it_hangs)
+    assert (result.status, result.breaks, result.lower_bound) == ("bounded", FLAWED_OPTIMUM, 0)
+
+
+def test_a_time_limit_is_kept():
+    result = solved_by("exec sleep 600", time_limit=0.2)
+    assert (result.status, result.failure, result.interrupted) == ("bounded", None, False)
+
+
+@pytest.mark.parametrize(
+    ("content", "mode", "words"),
+    [
+        (None, 0, "no such program"),
+        (b"#!/bin/sh\n", 0o644, "not executable"),
+        (b"echo no first line\n", 0o755, "does not run"),
+        (b"#!/bin/sh\r\nexit\r\n", 0o755, r"its interpreter '/bin/sh\r'"),
+        (b"#!/usr/bin/env no-such-language\n", 0o755, "no-such-language"),
+    ],
+)
+def test_a_solver_that_cannot_be_started_is_refused_before_any_work(cli, content, mode, words):
+    if content:
+        Path("solver").write_bytes(content)
+        Path("solver").chmod(mode)
+    choice = ["--method", "sat", "--solver", "./solver"]
+    done = cli("band", "board.json", "board.json", "--top", 1, *choice)
+    assert (done.refused("./solver", words), done.out) == (True, "")
+    assert cli("verify", "board.json", *choice).refused(words)
