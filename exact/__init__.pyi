@@ -35,6 +35,9 @@ from .estimates import (
     RigidityEstimate as RigidityEstimate,
     estimate as estimate,
 )
+from .experiments.benching import bench as bench
+from .experiments.comparison import Comparison as Comparison
+from .experiments.records import SolverRun as SolverRun
 from .exporting import Encoded as Encoded, encode as encode
 from .halos import (
     RigidityReport as RigidityReport,

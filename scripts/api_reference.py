@@ -25,6 +25,7 @@ FUNCTIONS = [
         " estimate_rigidity",
     ),
     ("Models for other solvers", "sat.md", "encode decode model certify"),
+    ("Comparing solvers", "bench.md", "bench"),
     ("Checking and publishing", "checking.md", "verify certify_folder report"),
     (
         "Building",
@@ -45,7 +46,7 @@ PASSED_IN = "Puzzle Clue Ban Board Region Problem Limits Method Encoding Schedul
 RETURNED = (
     "Result RigidityReport Count Listing Ranking Ranked Estimate RigidityEstimate Encoded Decoded"
     " Model Verification Report Claim Built ProvedRegion Recombination Difference Census Domains"
-    " Score Info Expectation Picture NamedData Conversion Progress Status"
+    " Score Info Expectation Picture NamedData Conversion Progress Status Comparison SolverRun"
 )
 ERRORS = "InputError SoundnessError"
 

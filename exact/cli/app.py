@@ -11,6 +11,7 @@ import typer
 from e2exact.board.runtime.errors import OUT_OF_MEMORY, InputError
 from e2exact.board.runtime.signals import SIGNALS, is_interrupt
 from e2exact.cli import (
+    benching,
     building,
     inspecting,
     modelling,
@@ -37,7 +38,7 @@ COMMAND_GROUPS: dict[str, Sequence[Callable[..., None]]] = {
     ),
     "Check and publish a result": (modelling.verify, publishing.certify, publishing.report),
     "Build a good board": (building.mosaic, building.backtrack, building.chain, building.improve),
-    "Use your own solver": (modelling.encode, modelling.decode),
+    "Use your own solver": (modelling.encode, modelling.decode, benching.bench),
     "Look at boards, puzzles and running jobs": (
         inspecting.score,
         inspecting.show,

@@ -34,6 +34,7 @@ MOST_LINES = 1_000_000
 _BYTES_FOR_A_LITERAL = 16
 # By convention these mean unknown, satisfiable, unsatisfiable and optimal.
 _ORDINARY_EXIT_CODES = (0, 10, 20, 30)
+_SATISFIABLE = 10
 _POLL_SECONDS = 0.05
 _LONGEST_QUOTE = 200
 
@@ -53,6 +54,12 @@ class Reply(NamedTuple):
     usage: Usage
     answer: SatAnswer
     garbled: str | None = None
+
+    @property
+    def contradicts_itself(self) -> bool:
+        """Whether it says unsatisfiable, and yet has a model or the exit code for one."""
+        has_a_model = bool(self.answer.assignments) or self.usage.code == _SATISFIABLE
+        return self.answer.claim == "unsatisfiable" and has_a_model
 
     @property
     def crash(self) -> str | None:

@@ -151,7 +151,7 @@ class _Consultation:
             raise self._failed(f"gave no readable answer: {reply.garbled}")
         if answer.claim in (None, "unknown") and not answer.assignments:
             raise self._failed("ended without an answer")
-        if answer.claim == "unsatisfiable" and (answer.assignments or reply.usage.code == 10):
+        if reply.contradicts_itself:
             raise self._wrong("it says both satisfiable and unsatisfiable")
         return answer.claim == "unsatisfiable"
 

@@ -100,6 +100,7 @@ class _Supervision:
         self._cpu_seconds = self._memory_mb = 0.0
         # Whatever the solver orphans becomes our child, even if it has left the solver's group.
         _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+        self._started = time.monotonic()
         self._solver = subprocess.Popen(
             task.arguments,
             stdin=subprocess.DEVNULL,
@@ -108,7 +109,6 @@ class _Supervision:
             process_group=0,
             preexec_fn=lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGKILL),
         )
-        self._started = time.monotonic()
         self._output = _Output(self._solver, file, task)
 
     def run(self) -> Usage:

@@ -31,6 +31,7 @@ from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.stopwatch import STOPWATCH
 from e2exact.cli.app import app
 from e2exact.search.tuning import SearchTuning
+from support.mock_solvers import mock_solver
 from support.problems import random_board
 
 HARD = random_board(random.Random(0), 10, 10, 8, noise=0.3)
@@ -56,9 +57,10 @@ COMMANDS = [
     "backtrack official",
     "backtrack large.json --preset cloister",
     "improve hard.json",
+    "bench . --solver ./sleeper -o results",
 ]
 # These search nothing, or only in a child process, so they count no nodes.
-WITHOUT_NODES = ("verify", "recombine", "moves", "domains")
+WITHOUT_NODES = ("verify", "recombine", "moves", "domains", "bench")
 
 
 @pytest.fixture(scope="module")
@@ -73,6 +75,9 @@ def folder(tmp_path_factory):
     (folder / "parents.txt").write_text("".join(f"{board.board_edges}\n" for board in parents))
     board = random_board(random.Random(0), 8, 8, 6, noise=0.3)
     Result(Problem.refill(board, range(64)), board, 7, "search", 0.0).save(folder / "claim.json")
+    (folder / "manifest.csv").write_text("file,family,grade,expected\nunit.cnf,own,1,sat\n")
+    (folder / "unit.cnf").write_text("p cnf 1 1\n1 0\n")
+    mock_solver(folder / "sleeper", "exec sleep 600")
     return folder
 
 

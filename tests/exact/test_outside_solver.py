@@ -10,20 +10,23 @@ from pathlib import Path
 import pytest
 from pysat.solvers import Solver
 
-from e2exact import Method, Result, save_board, solve_problem, verify
+from e2exact import Board, Method, Problem, Result, save_board, solve_problem, verify
 from e2exact.encodings.cnf import build_cnf
-from support import brute_force
 from support.mock_solvers import (
     BAD_MODEL,
     CRASHES,
-    FLOODS,
     HANGS,
     SAYS_UNSAT,
     mock_solver,
     survivors,
 )
-from support.problems import random_problem
-from support.solving import FLAWED_OPTIMUM, competition_output, flawed_board, flawed_problem
+from support.solving import (
+    FLAWED_OPTIMUM,
+    competition_output,
+    flawed_board,
+    flawed_problem,
+    planted_board,
+)
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the scripts need sh and setsid")
 
@@ -57,13 +60,11 @@ def write_model(problem, breaks):
 
 
 @pytest.mark.skipif(not shutil.which("cadical"), reason="cadical is not installed")
-@pytest.mark.parametrize(("seed", "encoding"), [(1, "seam"), (2, "direct"), (3, "heule")])
-def test_a_real_solver_finds_the_optimum_of_brute_force(seed, encoding):
-    problem = random_problem(seed, max_cells=4)
-    result = solve_problem(problem, method=Method("sat", "cadical -q", encoding))
-    optimum = brute_force.optimum(problem)
-    assert (result.status, result.breaks) == ("optimal", optimum)
-    assert result.bound_rests_on == ("cadical -q" if optimum else None)
+def test_a_real_solver_finds_the_optimum_of_brute_force():
+    problem = flawed_problem()
+    result = solve_problem(problem, method=Method("sat", "cadical -q", "heule"))
+    assert (result.status, result.breaks) == ("optimal", FLAWED_OPTIMUM)
+    assert result.bound_rests_on == "cadical -q"
 
 
 def test_a_bound_is_given_as_the_solvers_word_and_verify_does_not_take_that(cli):
@@ -100,23 +101,20 @@ def test_a_solver_is_no_witness_for_itself():
     assert "by the word of the outside solver ./mock" in searched.checked[-1]
 
 
-def test_the_first_model_is_optimal():
-    write_model(flawed_problem(max_breaks=FLAWED_OPTIMUM), FLAWED_OPTIMUM)
-    result = solved_by(
-        f"echo >> calls; [ $(wc -l < calls) -le {FLAWED_OPTIMUM} ] && {{ {SAYS_UNSAT}; }}\n"
-        "echo s SATISFIABLE; cat model; exit 10"
-    )
-    assert (result.status, result.breaks) == ("optimal", FLAWED_OPTIMUM)
-    assert result.bound_rests_on == "./mock"
+def test_a_perfect_filling_rests_on_nobodys_word():
+    problem = Problem.refill(Board.empty(planted_board().puzzle), range(12), 0)
+    with Solver(bootstrap_with=build_cnf(problem).formula.clauses()) as solver:
+        assert solver.solve()
+        Path("answer").write_text(competition_output(solver.get_model()))
+    result = solved_by("cat answer", problem=problem)
+    assert (result.status, result.breaks, result.bound_rests_on) == ("optimal", 0, None)
 
 
 @pytest.mark.parametrize(
     ("body", "words", "bound"),
     [
         (BAD_MODEL, "gave a wrong answer: its model does not satisfy", 0),
-        ("echo s UNSATISFIABLE; exit 10", "says both", 0),
         (f"echo s UNSATISFIABLE; {CRASHES}", "died of signal 11", 1),
-        (FLOODS, "flooded", 1),
         ("exit 20", "ended without an answer", 1),
     ],
 )

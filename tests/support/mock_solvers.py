@@ -17,7 +17,7 @@ echo $$ $first $second > pids.new; mv pids.new pids; wait"""
 
 
 def mock_solver(name, body):
-    """Write the script into the current folder, and return its command."""
+    """Write the script, and return the command that starts it from the current folder."""
     path = Path(name)
     path.write_text(f"#!/bin/sh\nulimit -c 0\n{body}\n")
     path.chmod(0o755)
