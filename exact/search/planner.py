@@ -34,7 +34,7 @@ from e2exact.mitm.sampler import Floats
 from e2exact.mitm.spread import Plan, into_parts
 from e2exact.search.executor import Executor
 from e2exact.search.forecasts import Forecast, forecast, passing
-from e2exact.search.tuning import TUNING
+from e2exact.search.tuning import TUNING, SearchTuning
 from e2exact.search.units import Sweep, Task
 
 _NO_TABLES = Pruning(cyclic=True)
@@ -245,14 +245,8 @@ class Planner:
     # Pruning
 
     def _pruning(self, nodes: float, at_once: int = 1) -> Pruning:
-        """Choose the largest suffix tables that a sweep of this size repays, and memory allows."""
-        scale = max(1.0, self._candidates.size * self._candidates.planes / _TIER_CELLS)
-        for tier in self.tuning.tiers:
-            repaid = nodes >= tier.repaid_at * scale
-            fits = tier.megabytes * scale * at_once <= self._memory_mb
-            if repaid and fits and scale <= tier.max_scale:
-                return Pruning(suffix_keys=tier.keys, cyclic=True)
-        return _NO_TABLES
+        keys = suffix_keys_for(self._candidates, nodes, self._memory_mb / at_once, self.tuning)
+        return Pruning(suffix_keys=keys, cyclic=True)
 
     def _cheapest_look_ahead(self, effort: float, clock: Clock) -> Pruning:
         """Try each kind of look-ahead, since with no break to bound it often does not pay."""
@@ -310,6 +304,19 @@ class Planner:
     def _spend(self, clock: Clock, nodes: int) -> None:
         self.nodes += nodes
         clock.spend(nodes)
+
+
+def suffix_keys_for(
+    candidates: Candidates, nodes: float, memory_mb: float, tuning: SearchTuning
+) -> int:
+    """Choose the largest suffix tables that so many nodes repay, and memory allows. 0 is none."""
+    scale = max(1.0, candidates.size * candidates.planes / _TIER_CELLS)
+    for tier in tuning.tiers:
+        repaid = nodes >= tier.repaid_at * scale
+        fits = tier.megabytes * scale <= memory_mb
+        if repaid and fits and scale <= tier.max_scale:
+            return tier.keys
+    return 0
 
 
 def plan_by_formula(problem: Problem, budget: int) -> Document | None:
