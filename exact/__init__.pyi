@@ -66,10 +66,11 @@ from .instances.inspection import (
 )
 from .listing import Listing as Listing, fillings as fillings
 from .methods import solve_problem as solve_problem
-from .perfect import count as count, solve as solve
+from .perfect import count as count, estimate_count as estimate_count, solve as solve
 from .ranking.command import rank as rank
 from .ranking.standings import Ranked as Ranked, Ranking as Ranking
 from .recombination import Recombination as Recombination, recombine as recombine
+from .search.count_estimates import CountEstimate as CountEstimate
 from .search.counting import Count as Count
 from .tools.census import Census as Census, moves as moves
 from .tools.difference import Difference as Difference, diff as diff

@@ -1,4 +1,4 @@
-"""Perfect fillings of a whole puzzle or a block: find one, or count them."""
+"""Perfect fillings of a whole puzzle or a block: find one, count them, or estimate how many."""
 
 from collections.abc import Iterable
 from typing import Unpack
@@ -17,6 +17,7 @@ from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.limits import Limits
 from e2exact.instances import Source, load_as_puzzle
 from e2exact.methods import check_budget, resolve_method, solve_problem
+from e2exact.search.count_estimates import CountEstimate, sample_count
 from e2exact.search.counting import Count, count_fillings, without_board_rotations
 from e2exact.solvers.cover import count_covers
 
@@ -67,6 +68,27 @@ def count(
         )
     problem = from_scratch(puzzle, region, clues, max_breaks).constrained(pins, bans)
     return count_problem(problem, chosen, Clock(limits))
+
+
+@public
+def estimate_count(
+    puzzle: Source,
+    region: Region | None = None,
+    *,
+    clues: str = "keep",
+    max_breaks: int | None = 0,
+    pins: Iterable[Clue] = (),
+    bans: Iterable[Ban] = (),
+    limits: Limits | None = None,
+    **fields: Unpack[RegionAndLimitFields],
+) -> CountEstimate:
+    """Estimate by sampling what `count` would give, with a 95% interval. This proves nothing.
+
+    As there, the fillings have at most `max_breaks` breaks. It samples until a limit, which is
+    10 seconds if you give none.
+    """
+    problem = from_scratch(puzzle, region, clues, max_breaks).constrained(pins, bans)
+    return sample_count(problem, Clock(limits))
 
 
 def count_problem(problem: Problem, method: Method, clock: Clock) -> Count:

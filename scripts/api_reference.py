@@ -22,7 +22,7 @@ FUNCTIONS = [
         "Proving",
         "proofs.md",
         "band rigidity solve count band_problem solve_problem fillings rank estimate"
-        " estimate_rigidity",
+        " estimate_rigidity estimate_count",
     ),
     ("Models for other solvers", "sat.md", "encode decode model certify"),
     ("Comparing solvers", "bench.md", "bench"),
@@ -44,9 +44,10 @@ FUNCTIONS = [
 # Only these classes have a public constructor. That of `Preset` is described in presets.md.
 PASSED_IN = "Puzzle Clue Ban Board Region Problem Limits Method Encoding Schedule Preset"
 RETURNED = (
-    "Result RigidityReport Count Listing Ranking Ranked Estimate RigidityEstimate Encoded Decoded"
-    " Model Verification Report Claim Built ProvedRegion Recombination Difference Census Domains"
-    " Score Info Expectation Picture NamedData Conversion Progress Status Comparison SolverRun"
+    "Result RigidityReport Count CountEstimate Listing Ranking Ranked Estimate RigidityEstimate"
+    " Encoded Decoded Model Verification Report Claim Built ProvedRegion Recombination Difference"
+    " Census Domains Score Info Expectation Picture NamedData Conversion Progress Status"
+    " Comparison SolverRun"
 )
 ERRORS = "InputError SoundnessError"
 

@@ -31,6 +31,7 @@ _CLAIMING_FIELDS = {
     "count": {"count", "at_least"},
     "report": {"verdict", "regions", "radii"},
     "recombination": {"parents", "upper_bound"},
+    "sample": {"estimated_count", "count_range"},
 }
 # These fields of a rigidity report follow from its board, its scope and its regions.
 _DERIVED_IN_A_REPORT = (
@@ -89,6 +90,10 @@ def audit_answer(document: Document, audit: Audit, *, partial_pool: bool = False
             return _audit_rigidity(document, audit, partial_pool)
         case "recombination":
             return _audit_recombination(document, audit)
+        case "sample":
+            raise InputError(
+                "this is an estimate, which proves nothing", "count without --estimate"
+            )
     board = _audit_board(document, schema.BoardFields, "board", audit)
     audit.skip("whether any board is better; band and rigidity save results that prove that")
     return Audited(board)

@@ -8,8 +8,10 @@ from e2exact.cli.options import LimitOptions, MethodOptions
 if TYPE_CHECKING:
     from e2exact.builders.built import Built
     from e2exact.exporting import Encoded
+    from e2exact.search.count_estimates import CountEstimate
 
 ESTIMATE = "add --estimate to see how long the proof should take"
+SAMPLE = "use --estimate to sample the count"
 SMALLER_REGION = "name a smaller region"
 SMALLER_HALO = "ask about fewer cells, with a smaller --radius or with --per-component"
 SMALLER_BLOCK = "ask about a small part, such as --block 0,0,2,2"
@@ -36,6 +38,14 @@ def go_on(limits: LimitOptions, method: MethodOptions) -> str:
     if method.method in ("auto", "search"):
         return f"{more_time(limits)}, and add --checkpoint FILE so that a later run can resume"
     return more_time(limits)
+
+
+def after_sampling(sampled: "CountEstimate", limits: LimitOptions) -> list[str]:
+    if sampled.easy_to_count:
+        return next_steps("leave out --estimate: this problem is easy to count exactly")
+    if sampled.estimated_count is None:
+        return next_steps(more_time(limits), SMALLER_BLOCK)
+    return []
 
 
 def after_building(built: "Built", limits: LimitOptions) -> list[str]:

@@ -21,6 +21,7 @@ from e2exact.estimates import FORMAT_VERSION, Estimate
 from e2exact.halos import RigidityReport
 from e2exact.instances.loading import name_of
 from e2exact.listing import Listing
+from e2exact.search.count_estimates import CountEstimate
 from e2exact.search.counting import Count
 
 
@@ -55,6 +56,12 @@ def of_count(count: Count, region: Region) -> Answer:
     lines = [sentences.about_count(count, region), *_trouble(count.failure)]
     code = exit_code(decided=count.decided, interrupted=count.interrupted)
     return Answer(count.to_json(), lines, None, code)
+
+
+def of_count_estimate(sampled: CountEstimate, region: Region) -> Answer:
+    lines = [*sentences.about_count_estimate(sampled, region), *_trouble(sampled.failure)]
+    code = exit_code(decided=sampled.estimated_count is not None, interrupted=sampled.interrupted)
+    return Answer(sampled.to_json(), lines, None, code)
 
 
 def of_listing(listing: Listing, boards: BoardList, answer: Answer) -> Answer:

@@ -348,7 +348,8 @@ class LimitOptions:
             metavar="S",
             help="Stop after S seconds of work, and give the best that is known by then. "
             "Start-up and compiling do not count. Default: no limit, but 45 for mosaic, "
-            "chain, backtrack and improve, 60 for rank, and 120 for report.",
+            "chain, backtrack and improve, 60 for rank, 120 for report, and 10 for "
+            "count --estimate.",
             rich_help_panel=LIMITS,
         ),
     ] = None

@@ -316,6 +316,14 @@ def count(
     listed: Annotated[
         bool, Option("--list", help="Also list the fillings. -o FILE.txt saves them all as links.")
     ] = False,
+    estimate: Annotated[
+        bool,
+        Option(
+            "--estimate",
+            help="Do not count, but estimate the count by sampling, with a 95% interval. This "
+            "proves nothing. It runs until a limit, or for 10 seconds.",
+        ),
+    ] = False,
 ) -> None:
     """Count the perfect fillings of a puzzle or a block.
 
@@ -325,21 +333,30 @@ def count(
     count as different.
 
     Only the methods search and cover can count. If a limit comes first, it gives the number found
-    so far and exits with 3.
+    so far and exits with 3. Where there are far too many to count, use --estimate.
 
     Examples:
         e2exact count official --block 0,0,2,2
         e2exact count official --block 0,0,1,2 --list
+        e2exact count official --frame --estimate
     """
     from e2exact.cli import answers
     from e2exact.cli.lists import BoardList
     from e2exact.perfect import from_scratch
 
     chosen = region.build() or e2exact.Region()
+    if estimate:
+        _check_options_of_a_sample(method, listed=listed)
 
     def work(board: "Board", method: "Method", _: Path | None, live: Limits) -> Answer:
         _note_if_placed(board, chosen)
         own, budget = rules.build(board.puzzle), max_breaks or 0
+        if estimate:
+            sampled = e2exact.estimate_count(
+                board, chosen, clues=clues, max_breaks=budget, **own, limits=live
+            )
+            answer = answers.of_count_estimate(sampled, chosen)
+            return replace(answer, advice=advice.after_sampling(sampled, limits))
         if listed:
             problem = from_scratch(board, chosen, clues, budget).constrained(**own)
             listing = e2exact.fillings(problem, method=method, limits=live)
@@ -360,9 +377,23 @@ def count(
         method,
         limits,
         out,
-        if_open=[advice.SMALLER_BLOCK],
+        if_open=[advice.SAMPLE, advice.SMALLER_BLOCK],
+        estimate=estimate,
         saves="answer" if links else "document",
     )
+
+
+def _check_options_of_a_sample(method: MethodOptions, *, listed: bool) -> None:
+    given = {
+        "--list": listed,
+        "--solver": method.solver,
+        "--encoding": method.encoding,
+        "--checkpoint": method.checkpoint,
+        "--scheduler": method.scheduler,
+    }
+    for flag, value in given.items():
+        if value:
+            raise InputError(f"{flag} does not apply to --estimate", "drop one of the two")
 
 
 def _prove(
@@ -413,7 +444,7 @@ def _prove(
         invocation.check(checkpoint, own_proof)
         with limits.live() as live:
             answer = work(board, replace(method, checkpoint=checkpoint).build(), own_proof, live)
-        if answer.code in (LIMIT_REACHED, INTERRUPTED):
+        if answer.code in (LIMIT_REACHED, INTERRUPTED) and not estimate:
             # A listing cannot be resumed, so a checkpoint would be of no use to it.
             is_a_listing = "complete" in answer.document
             longer = advice.more_time(limits) if is_a_listing else advice.go_on(limits, method)

@@ -17,6 +17,7 @@ from e2exact.estimates import Estimate, RigidityEstimate
 from e2exact.halos import RigidityReport, improves
 from e2exact.listing import Listing
 from e2exact.scope import Scope
+from e2exact.search.count_estimates import CountEstimate, rounded
 from e2exact.search.counting import Count, counted
 
 _SCORES_SHOWN = 5
@@ -176,6 +177,27 @@ def about_count(count: Count, region: Region) -> str:
     found = f"{counted(count.at_least, problem)} {preposition} {region}"
     opening = "Exactly" if count.decided else f"{_stopped(count)}: at least"
     return f"{opening} {found}, {problem.conditions} ({duration(count.seconds)})."
+
+
+def about_count_estimate(sampled: CountEstimate, region: Region) -> list[str]:
+    problem, statistics = sampled.problem, sampled.statistics
+    fillings = f"perfect fillings of {region}"
+    if problem.max_breaks:
+        fillings = f"fillings with at most {plural(problem.max_breaks, 'break')} in {region}"
+    fillings += f", {problem.conditions}"
+    effort = f"after {duration(sampled.seconds)} of sampling"
+    if sampled.interrupted:
+        effort += ", which was interrupted"
+    if sampled.logs:
+        low, middle, high = rounded(sampled.logs)
+        return [
+            f"Estimated, not counted: about {middle} {fillings}.",
+            f"The 95% interval is {low} to {high}, {effort}.",
+        ]
+    verdict = f"No estimate of the {fillings}, {effort}."
+    if statistics["fillings_met"]:
+        return [verdict, "The samples met fillings, but were too few to give an interval."]
+    return [verdict, "The samples did not meet one. That is no proof: there may still be many."]
 
 
 # The builders

@@ -1,4 +1,4 @@
-"""What the search's speed depends on. No value here can change an answer.
+"""What the search's speed depends on. No value here can change an exact answer.
 
 Sizes are in nodes, and so is effort: one node stands for about twenty nanoseconds.
 """
@@ -149,6 +149,16 @@ class SearchTuning:
     points_a_doubling: float = 2.0
     # A beam makes about this many states a second. Only the magnitude matters.
     beam_rate: float = 5e6
+
+    # ---- Sampled counts
+
+    # A narrower population spends most of its time on setting up each depth.
+    first_population: int = 32
+    # A population is this share of all the earlier ones together. Wide ones find rare fillings, but
+    # the interval needs many of like width, and this share keeps it worth about thirty.
+    population_share: float = 1 / 16
+    # A stop discards the populations that are under way, and a wider one could take minutes.
+    widest_population: int = 2**20
 
     # ---- Meet in the middle
 

@@ -47,6 +47,7 @@ COMMANDS = [
     "solve official",
     "count official --block 4,4,5,5",
     "count official --block 0,0,3,3 --list",
+    "count official --frame --estimate",
     "report wide.json",
     "verify claim.json",
     "recombine parents.txt",
