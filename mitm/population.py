@@ -18,6 +18,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.clock import Clock
@@ -151,10 +152,11 @@ def _log_completions(model: TreeSizeModel, across: Ints, order: Ints, budget: in
 
 def _gains(log_prospects: Floats) -> Floats:
     """Return a child's prospect over its parent's, by depth, earlier breaks and new breaks."""
-    levels = log_prospects.shape[1] - _SIDES
-    of_parents = log_prospects[:-1, :levels]
-    of_children = [log_prospects[1:, new : new + levels] for new in range(_SIDES + 1)]
-    return np.exp(np.stack(of_children, axis=2) - of_parents[:, :, None])
+    of_parents = log_prospects[:-1, :-_SIDES, None]
+    of_children = sliding_window_view(log_prospects[1:], _SIDES + 1, axis=1)
+    # With a large board and budget this table takes hundreds of megabytes, so it is made in place.
+    gains: Floats = np.subtract(of_children, of_parents, order="C")
+    return np.exp(gains, out=gains)
 
 
 @hot
