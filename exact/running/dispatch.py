@@ -117,21 +117,23 @@ class _OpenJobs(Generic[Key, Value]):
         self._one_has_ended.clear()
 
     def enter_finished(self) -> None:
-        for future in list(self._futures):
-            if future.done():
-                self._enter(future)
-            elif self._workload.in_order:
-                return
+        for future in self._ready_to_enter():
+            self._enter(future)
 
     def enter_the_rest(self, patience: float | None) -> None:
         with SIGNALS.raising(False):
             wait(self._futures, patience)
-            for future in list(self._futures):
-                if future.done():
-                    with self.noting_a_side_failure():
-                        self._enter(future)
-                elif self._workload.in_order:
-                    return
+            for future in self._ready_to_enter():
+                with self.noting_a_side_failure():
+                    self._enter(future)
+
+    def _ready_to_enter(self) -> Iterator[Future[Value]]:
+        """Yield the jobs that have ended. If order matters, stop at the first that has not."""
+        for future in list(self._futures):
+            if future.done():
+                yield future
+            elif self._workload.in_order:
+                return
 
     def _enter(self, future: Future[Value]) -> None:
         # The command puts off a signal until the value is entered. In a user's own program,
