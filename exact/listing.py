@@ -10,9 +10,9 @@ from typing import Unpack
 import numpy as np
 
 from e2exact.board.board import Board
-from e2exact.board.problem import NONE, Problem
+from e2exact.board.problem import Problem
 from e2exact.board.public import LimitFields, public
-from e2exact.board.puzzle import Ints, opposite
+from e2exact.board.puzzle import Ints
 from e2exact.board.result import Result
 from e2exact.board.run import Method, Run
 from e2exact.board.runtime.clock import Clock
@@ -22,6 +22,7 @@ from e2exact.board.runtime.limits import Limits, Progress
 from e2exact.methods import resolve_method, run_method
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
+from e2exact.mitm.once import Seams
 from e2exact.running.stopping import until_stopped
 from e2exact.search.counting import Count
 from e2exact.search.executor import open_executor
@@ -238,18 +239,9 @@ class Listing(Iterator[Board]):
             yield found.pop().tolist()
             self._clock.tick()
         if found:
-            best_last = np.argsort(-_breaks_of(self.problem, np.array(found)), kind="stable")
+            # These breaks only sort the fillings. Each one is rescored when it is taken.
+            breaks = Seams(self.problem).broken(np.array(found)).sum(axis=1)
+            best_last = np.argsort(-breaks, kind="stable")
             found[:] = [found[index] for index in best_last]
         for _ in range(min(len(found), self._tuning.listed_after_a_stop)):
             yield found.pop().tolist()
-
-
-def _breaks_of(problem: Problem, fillings: Ints) -> Ints:
-    """Count the breaks of many fillings at once. This only sorts them; each is rescored later."""
-    shown = problem.puzzle.sides[fillings]  # The axes are the filling, the cell and the side.
-    facing = shown[:, problem.links, [opposite(side) for side in range(4)]]
-    against_free = ((shown != facing) & (problem.links != NONE)).sum(axis=(1, 2))
-    against_frozen = ((shown != problem.fixed) & (problem.fixed != NONE)).sum(axis=(1, 2))
-    # A break between two free cells shows in both.
-    breaks: Ints = against_free // 2 + against_frozen
-    return breaks

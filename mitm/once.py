@@ -16,6 +16,26 @@ from e2exact.mitm.route import depths_of_neighbours
 from e2exact.mitm.spread import Plan
 
 
+class Seams:
+    """A problem's seams that can break, for judging many fillings at once.
+
+    Each is listed once: as a `side` of its `near` cell, which is the free cell of lower index.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        own = np.arange(len(problem.cells))[:, None]
+        self.near, self.side = np.nonzero((problem.fixed != NONE) | (problem.links > own))
+
+    def broken(self, fillings: Ints) -> NDArray[np.bool_]:
+        """Say, for each row of `fillings` and each seam, whether that seam is a break."""
+        problem, near, side = self._problem, self.near, self.side
+        far, frozen = problem.links[near, side], problem.fixed[near, side]
+        sides = problem.puzzle.sides
+        facing = np.where(far == NONE, frozen, sides[fillings[:, far], side ^ 2])
+        return np.asarray(sides[fillings[:, near], side] != facing)
+
+
 class Starts:
     """A filling belongs to the first start whose limits it keeps, which is sure to find it.
 
@@ -25,17 +45,11 @@ class Starts:
 
     def __init__(self, problem: Problem, plan: Plan, budget: int, cyclic: bool) -> None:
         self._problem, self._plan, self._budget, self._cyclic = problem, plan, budget, cyclic
-        # Each seam is listed once: as a side of its near cell, which is the one of lower index.
-        own = np.arange(len(problem.cells))[:, None]
-        self._near, self._side = np.nonzero((problem.fixed != NONE) | (problem.links > own))
-        self._far = problem.links[self._near, self._side]
+        self._seams = Seams(problem)
 
     def belong_to(self, start: int, fillings: Ints) -> NDArray[np.bool_]:
         """Say which of these fillings, one in each row, belong to this start."""
-        near, side, far, sides = self._near, self._side, self._far, self._problem.puzzle.sides
-        frozen = self._problem.fixed[near, side]
-        facing = np.where(far == NONE, frozen, sides[fillings[:, far], side ^ 2])
-        broken = sides[fillings[:, near], side] != facing
+        broken = self._seams.broken(fillings)
         # A route may let through some fillings that do not keep its limits.
         ours = self._keep_limits(start, broken)
         for earlier in self._plan.starts(self._budget):
@@ -53,7 +67,7 @@ class Starts:
         else:
             charged = np.maximum(across, np.arange(len(order))[:, None])
         depth_of_cell = np.argsort(order)
-        depth_of_seam = charged[depth_of_cell[self._near], self._side]
+        depth_of_seam = charged[depth_of_cell[self._seams.near], self._seams.side]
         by_depth = np.argsort(depth_of_seam)
         breaks_so_far = np.cumsum(broken[:, by_depth], axis=1)
         within = breaks_so_far <= limits[depth_of_seam[by_depth]]
