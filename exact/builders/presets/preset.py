@@ -47,16 +47,16 @@ class Preset:
     patch_weight: float = 0
     scarcity_weight: float = 0
 
-    # These are for backtrack.
+    # These are for backtrack. `Rules` explains the parts that it reads, and has their defaults.
     schedule: Schedule = trusted_schedule()  # noqa: RUF009 (it is frozen)
-    frame: bool = False
+    frame: bool = Rules.frame
     guided: bool = False
-    group: int = 0
-    cell_breaks: int = 1
-    frame_breaks_from: int = 0
-    mask: tuple[int, ...] = ()
-    ladder: int = 0
-    least_depth: int = 0
+    group: int = Rules.group
+    cell_breaks: int = Rules.cell_breaks
+    frame_breaks_from: int = Rules.frame_breaks_from
+    mask: tuple[int, ...] = Rules.mask
+    ladder: int = Rules.ladder
+    least_depth: int = Rules.least_depth
 
     # These are for improve.
     operators: tuple[tuple[str, str, int], ...] = ()
