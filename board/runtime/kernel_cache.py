@@ -50,6 +50,15 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("e2exact") / "kernels"
 
 
+def can_keep_kernels() -> bool:
+    """Whether the folder can be written. It is made if it is missing."""
+    folder = cache_folder()
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        return os.access(folder, os.W_OK)
+    return False
+
+
 def has_kernels_of(module: str) -> bool:
     """Whether any kernel has been compiled and kept from this module's present source."""
     return any(cache_folder().glob(f"{_prefix(module)}*.kernel"))

@@ -13,7 +13,7 @@ import sys
 from contextlib import suppress
 
 from e2exact.board.problem import warm_up_problem
-from e2exact.board.runtime.kernel_cache import has_kernels_of
+from e2exact.board.runtime.kernel_cache import can_keep_kernels, has_kernels_of
 from e2exact.mitm import suffix
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.cycle import Routes
@@ -23,9 +23,9 @@ from e2exact.mitm.spread import Plan
 
 @functools.cache
 def compile_tables_aside() -> None:
-    """Start the helper, once, unless the cache already has those kernels."""
+    """Start the helper, once, unless the cache already has those kernels, or cannot take them."""
     with suppress(OSError):
-        if sys.executable and not has_kernels_of(suffix.__name__):
+        if sys.executable and not has_kernels_of(suffix.__name__) and can_keep_kernels():
             quiet = subprocess.DEVNULL
             # The flag keeps the user's current folder off the helper's import path.
             command = [sys.executable, "-P", "-m", __name__]

@@ -17,3 +17,13 @@ def test_a_helper_is_started_only_while_the_cache_lacks_what_it_compiles(tmp_pat
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     first_run.compile_tables_aside.__wrapped__()
     assert start.call_args.args[0][-1] == first_run.__name__
+
+
+def test_no_helper_is_started_if_the_cache_cannot_be_written(tmp_path, monkeypatch):
+    start = Mock()
+    monkeypatch.setattr(subprocess, "Popen", start)
+    not_a_folder = tmp_path / "file"
+    not_a_folder.touch()
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(not_a_folder))
+    first_run.compile_tables_aside.__wrapped__()
+    assert start.call_count == 0
