@@ -2,16 +2,18 @@ import json
 import random
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings, strategies as st
 
 import e2exact
-from e2exact import Limits, Method, Problem, Region, rank, verify
+from e2exact import Board, Limits, Method, Problem, Region, rank, verify
 from e2exact.board.board import EMPTY
+from e2exact.ranking.turns import group_of
 from support import brute_force
 from support.clusters import start_cluster
-from support.problems import random_board
+from support.problems import problems, random_board, with_random_rules
 from support.shared import SAMPLES
 
 BAND = Region(top=2)
@@ -193,6 +195,31 @@ def test_boards_that_share_a_search_each_get_their_own_true_answer(seed, keep):
         given_board = boards[int(one.source.split()[1]) - 1]
         assert one.result.board.placements[8:] == given_board.placements[8:]
         assert one.result.score >= given_board.score
+
+
+def near_misses(problem, rng):
+    """Problems that differ from this one in one thing, which may or may not matter."""
+    board, puzzle = problem.board, problem.puzzle
+    yield with_random_rules(problem, rng)
+    yield replace(problem, pool=problem.pool[1:])
+    for cell in set(range(puzzle.size)) - set(problem.pinned):
+        placement = board.placements[cell]
+        yield Problem.refill(board.with_placements([cell], [EMPTY]), problem.cells)
+        if placement != EMPTY and puzzle.fits(cell, placement ^ 1):
+            yield Problem.refill(board.with_placements([cell], [placement ^ 1]), problem.cells)
+    pieces = list(puzzle.pieces)
+    repainted = rng.choice(problem.pool)
+    pieces[repainted] = tuple(colour and colour + 1 for colour in pieces[repainted])
+    yield replace(problem, board=Board(replace(puzzle, pieces=pieces), board.placements))
+
+
+@settings(max_examples=40)
+@given(problems(max_cells=3), st.integers(0, 2**32))
+def test_problems_of_one_group_have_the_same_fillings_at_the_same_breaks(problem, seed):
+    expected = set(brute_force.fillings(problem))
+    for other in near_misses(problem, random.Random(seed)):
+        if group_of(other) == group_of(problem):
+            assert set(brute_force.fillings(other)) == expected
 
 
 def test_equal_problems_are_solved_once_and_resume_together(tmp_path):
