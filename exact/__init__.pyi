@@ -38,6 +38,7 @@ from .estimates import (
 from .experiments.benching import bench as bench
 from .experiments.comparison import Comparison as Comparison
 from .experiments.records import SolverRun as SolverRun
+from .experiments.suites import Suite as Suite, suite as suite
 from .exporting import Encoded as Encoded, encode as encode
 from .halos import (
     RigidityReport as RigidityReport,

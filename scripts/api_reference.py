@@ -25,6 +25,7 @@ FUNCTIONS = [
         " estimate_rigidity estimate_count",
     ),
     ("Models for other solvers", "sat.md", "encode decode model certify"),
+    ("Suites of formulas", "suites.md", "suite"),
     ("Comparing solvers", "bench.md", "bench"),
     ("Checking and publishing", "checking.md", "verify certify_folder report"),
     (
@@ -47,7 +48,7 @@ RETURNED = (
     "Result RigidityReport Count CountEstimate Listing Ranking Ranked Estimate RigidityEstimate"
     " Encoded Decoded Model Verification Report Claim Built ProvedRegion Recombination Difference"
     " Census Domains Score Info Expectation Picture NamedData Conversion Progress Status"
-    " Comparison SolverRun"
+    " Suite Comparison SolverRun"
 )
 ERRORS = "InputError SoundnessError"
 

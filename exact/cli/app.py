@@ -18,6 +18,7 @@ from e2exact.cli import (
     proving,
     publishing,
     ranking,
+    suites,
     tools,
     watching,
 )
@@ -38,7 +39,7 @@ COMMAND_GROUPS: dict[str, Sequence[Callable[..., None]]] = {
     ),
     "Check and publish a result": (modelling.verify, publishing.certify, publishing.report),
     "Build a good board": (building.mosaic, building.backtrack, building.chain, building.improve),
-    "Use your own solver": (modelling.encode, modelling.decode, benching.bench),
+    "Use your own solver": (modelling.encode, modelling.decode, suites.suite, benching.bench),
     "Look at boards, puzzles and running jobs": (
         inspecting.score,
         inspecting.show,
