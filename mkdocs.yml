@@ -42,6 +42,7 @@ nav:
       - Hunt endgames: endgames.md
       - Check and publish a claim: checking.md
       - Use your own solver: sat.md
+      - Write a suite of formulas: suites.md
       - Run and compare solvers: bench.md
       - Build boards: builders.md
       - Try a published strategy: presets.md
