@@ -75,7 +75,7 @@ def suite(
 
     Examples:
         e2exact suite -o endgames
-        e2exact suite --family planted --grades 1-2 --encoding seam --encoding heule -o planted
+        e2exact suite --family planted --encoding seam --encoding heule -o planted
     """
     span = None if grades is None else parse_range(grades, "--grades")
 

@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 
-import e2exact
 from e2exact.encodings.cnf import VERSION
 from e2exact.experiments.families import FAMILIES
 from e2exact.experiments.manifest import MANIFEST, ManifestRow
@@ -58,7 +58,7 @@ def describe(recipe: Recipe, rows: Sequence[ManifestRow], *, complete: bool) -> 
         ),
         "\n".join(_wrap(f"- `{name}`: {_ENCODINGS[name]}.", "  ") for name in recipe.encodings),
         "## Origin",
-        f"e2exact {e2exact.__version__}, with version {VERSION} of its encodings, writes them by:",
+        f"e2exact {version('e2exact')}, with version {VERSION} of its encodings, writes them by:",
         f"```sh\n{recipe.command}\n```",
         _wrap(
             f"The expected answers are in `{MANIFEST}`. `results/` holds the evidence for them, "
