@@ -128,6 +128,8 @@ def read_opening(path: FilePath) -> Opening:
         try:
             if stream.peek(1).removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
                 text = stream.read(_LARGEST_MAP).decode("utf-8-sig", "replace")
+                if '"break_symmetry"' not in text:
+                    return Opening(None, None, None)  # This is other JSON, such as a saved result.
                 return Opening(*_parse(text, path), None, is_map_file=True)
             while raw := stream.readline(_LONGEST_LINE):
                 line = raw.decode("utf-8-sig", "replace").strip()

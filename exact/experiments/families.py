@@ -7,6 +7,7 @@ limit, one thread, and a memory cap that no container's quota changes.
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
@@ -55,7 +56,8 @@ def _planted_side(grade: int) -> int:
     return grade + 4
 
 
-def peak_colours(side: int) -> int:
+@cache
+def _peak_colours(side: int) -> int:
     """Return the fewest inner colours with which a random puzzle expects under one solution.
 
     With fewer, solutions abound. With more, a wrong placement fails sooner.
@@ -70,7 +72,7 @@ def peak_colours(side: int) -> int:
 
 def _draw_planted(grade: int, number: int, rng: random.Random) -> Draw:
     side = _planted_side(grade)
-    colours = peak_colours(side) + _COLOUR_STEPS[(number - 1) % len(_COLOUR_STEPS)]
+    colours = _peak_colours(side) + _COLOUR_STEPS[(number - 1) % len(_COLOUR_STEPS)]
     board = generate(side, side, colours=colours, seed=rng.randrange(_SEEDS))
     problem = Problem.refill(Board.empty(board.puzzle), range(side * side), max_breaks=0)
     result = Result(problem, problem.apply(board.placements), 0, "generate", seconds=0.0)
@@ -79,7 +81,7 @@ def _draw_planted(grade: int, number: int, rng: random.Random) -> Draw:
 
 def _describe_planted(grade: int) -> str:
     side = _planted_side(grade)
-    return f"{side}×{side}, with the peak at {peak_colours(side)} inner colours"
+    return f"{side}×{side}, with the peak at {_peak_colours(side)} inner colours"
 
 
 # ---- Endgames
@@ -93,13 +95,13 @@ _SET_UP_NODES = 3 * 10**6
 _MOST_BOARDS = 200
 
 
-def node_range(grade: int) -> range:
+def _node_range(grade: int) -> range:
     """Return the sizes that the search's refutation may have in this grade."""
     return range(_FEWEST_NODES * _GROWTH ** (grade - 1), _FEWEST_NODES * _GROWTH**grade)
 
 
 def _draw_endgame(grade: int, number: int, rng: random.Random) -> Draw:
-    wanted = node_range(grade)
+    wanted = _node_range(grade)
     # Finding the optimum takes a search more nodes than refuting one break fewer.
     limits = _limits(_SET_UP_NODES + 2 * wanted.stop)
     for _ in range(_MOST_BOARDS):
@@ -160,7 +162,7 @@ def _solve(problem: Problem, limits: Limits) -> Result:
 
 
 def _describe_endgame(grade: int) -> str:
-    wanted = node_range(grade)
+    wanted = _node_range(grade)
     return f"refuted in {wanted.start:,} to {wanted.stop:,} nodes"
 
 

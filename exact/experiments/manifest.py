@@ -165,6 +165,7 @@ def _row(cells: dict[str, str]) -> ManifestRow:
 def _number(cells: dict[str, str], name: str) -> int | None:
     if not (text := cells.get(name)):
         return None
-    if not re.fullmatch("[0-9]{1,18}", text):
+    # pandas writes 3.0 for 3, in a column that has an empty cell.
+    if not (found := re.fullmatch(r"([0-9]{1,18})(\.0+)?", text)):
         raise InputError(f"the column {name} has {text!r:.40}", "write a whole number")
-    return int(text)
+    return int(found[1])

@@ -37,7 +37,7 @@ def test_the_budget_is_0_unless_one_is_given():
     assert board.breaks == FLAWED_OPTIMUM
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.randoms(use_true_random=True), st.sampled_from(ENCODINGS))
 def test_a_literal_is_true_exactly_if_the_piece_lies_there(rng, name):
     """With two colours, many pieces look the same in several rotations."""

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings, strategies as st
+from hypothesis import example, given, settings, strategies as st
 from pysat.examples.rc2 import RC2
 from pysat.formula import CNF, WCNF
 from pysat.solvers import Solver
@@ -69,12 +69,13 @@ def test_a_shuffled_formula_is_the_same_formula(name, budget):
 @settings(max_examples=30)
 @given(
     st.lists(st.lists(st.integers(-9, 9).filter(bool), min_size=1, max_size=5), max_size=8),
-    st.sampled_from([9, 1_000_000]),
+    st.just(9),
     st.sampled_from(["cnf", "wcnf"]),
 )
+@example([[1, -2], [9]], 1_000_000, "wcnf")
 def test_shuffling_keeps_every_clause(clauses, variables, kind):
     formula = Formula()
-    formula.new(variables if len(clauses) == 3 else 9)  # Long numbers are slow to set up.
+    formula.new(variables)
     for clause in clauses:
         formula.add_clause(clause)
     plain, shuffled = (b"".join(Dimacs(formula, kind, (), seed).chunks()) for seed in (None, 5))
@@ -163,6 +164,7 @@ def test_a_map_may_be_laid_out_anew_but_not_changed(cli):
     assert decoded(json.dumps(document | {"format_version": 4})).refused("upgrade")
     assert decoded(json.dumps(document)[:-9]).refused("damaged")
     assert decoded("").refused("is no map")
+    assert decoded((SAMPLES / "result-v1.json").read_text()).refused("is no map")
 
 
 def test_a_user_may_add_clauses_to_a_formula_whose_map_is_apart():

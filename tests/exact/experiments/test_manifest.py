@@ -23,7 +23,7 @@ def test_what_is_written_is_read_back(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        f"{HEADER}\na.cnf,mine,1,sat\nb c.cnf,mine,2,unsat",
+        f"{HEADER}\na.cnf,mine,1,sat\nb c.cnf,mine,2.0,unsat",
         "\ufeffFile;Family;Grade;Expected\r\na.cnf;mine;1;SAT\r\n;;;\r\nb c.cnf;mine;2;UNSAT\r\n",
         '\nexpected, grade, family, file, note\nsat, 1, mine, "a.cnf"\nunsat, 2, mine, b c.cnf, x',
     ],

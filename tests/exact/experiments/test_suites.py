@@ -21,6 +21,14 @@ from support.solving import competition_output, flawed_problem
 PLANTED = ["--family", "planted", "--grades", "1", "--count", "2"]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def narrow_beams():
+    """Wider ones would take most of the time here, and the lowest grades do not need them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(families, "_BUILDING_NODES", (10**6,))
+        yield
+
+
 @pytest.fixture(scope="module")
 def endgames(tmp_path_factory):
     folder = tmp_path_factory.mktemp("endgames")
