@@ -90,8 +90,8 @@ _FEWEST_NODES = 1000
 _GROWTH = 4
 # Boards of several qualities give bands with few breaks and with many.
 _BUILDING_NODES = (10**5, 10**6, 10**7)
-# The search charges its own set-up to the node limit, so a tiny limit would decide nothing.
-_SET_UP_NODES = 3 * 10**6
+# Where the board at hand is over the budget, the search first spends nodes on looking for another.
+_FIRST_BOARD_NODES = 3 * 10**6
 _MOST_BOARDS = 200
 
 
@@ -102,14 +102,15 @@ def _node_range(grade: int) -> range:
 
 def _draw_endgame(grade: int, number: int, rng: random.Random) -> Draw:
     wanted = _node_range(grade)
-    # Finding the optimum takes a search more nodes than refuting one break fewer.
-    limits = _limits(_SET_UP_NODES + 2 * wanted.stop)
+    # Finding the optimum may take more nodes than refuting one break fewer.
+    nodes_allowed = 2 * wanted.stop
     for _ in range(_MOST_BOARDS):
         for problem in _bands(_build_board(rng), grade, rng):
-            best = _solve(problem, limits)
+            best = _solve(problem, nodes_allowed)
             if best.status != "optimal" or not best.breaks:
                 continue
-            refuted = _solve(replace(problem, max_breaks=best.breaks - 1), limits)
+            tighter = replace(problem, max_breaks=best.breaks - 1)
+            refuted = _solve(tighter, _FIRST_BOARD_NODES + nodes_allowed)
             if refuted.board:
                 raise SoundnessError("a band has a filling that is better than its optimum")
             nodes = refuted.statistics.get("nodes", 0)
@@ -150,8 +151,8 @@ def _limits(nodes: int, seed: int = 0) -> Limits:
     return Limits(node_limit=nodes, seed=seed, threads=1, memory_mb=_MEMORY_MB)
 
 
-def _solve(problem: Problem, limits: Limits) -> Result:
-    result = solve_problem(problem, method="search", limits=limits)
+def _solve(problem: Problem, nodes: int) -> Result:
+    result = solve_problem(problem, method="search", limits=_limits(nodes))
     # Passing over a band for either of these reasons would make another suite than the seed's.
     if result.interrupted:
         raise KeyboardInterrupt
