@@ -19,8 +19,8 @@ def bench(
         list[str],
         Argument(
             metavar="FOLDER...",
-            help="A folder that suite wrote, or any other with CNFs and a manifest.csv. Give "
-            "several to compare encodings or families.",
+            help="A folder that suite wrote, or any other with CNFs and a manifest.csv. You "
+            "can give several.",
         ),
     ],
     solvers: Annotated[
