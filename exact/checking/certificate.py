@@ -24,6 +24,7 @@ from e2exact.board.runtime.documents import reading_fields
 from e2exact.board.runtime.errors import InputError, SoundnessError, warn
 from e2exact.board.runtime.files import FilePath, check_writable, numbered
 from e2exact.board.runtime.limits import Limits, Progress
+from e2exact.board.runtime.stops import Reason, Stop, with_failure
 from e2exact.board.runtime.wording import plural
 from e2exact.checking.audit import Rejected
 from e2exact.checking.proof_files import EMPTY_CLAUSE, Step, binary_steps
@@ -88,6 +89,8 @@ def certify(
     A bound of 0 needs no proof. Then, and at a limit or Ctrl-C, no file is written and `proof`
     stays as it was. The command `certify` is `certify_folder`, and not this function.
 
+    If the bound rests on an outside solver's word and proves false, the result has a bound of 0.
+
     Args:
         result: A `Result` or a `RigidityReport`. Each region of a report gets its own file,
             numbered from 1 if there are several. If one of those fails, that is only a warning.
@@ -121,6 +124,11 @@ def _certify(result: Result, path: FilePath, clock: Clock) -> Result:
         return replace(result, interrupted=True)
     except _Unfinished:
         return replace(result, interrupted=result.interrupted or clock.interrupted)
+    except SoundnessError:
+        # A false bound of our own is a bug. That of an outside solver is only its mistake.
+        if not result.bound_rests_on:
+            raise
+        return _without_its_bound(result, budget)
     proof = {
         "format_version": FORMAT_VERSION,
         "format": "drat",
@@ -131,7 +139,23 @@ def _certify(result: Result, path: FilePath, clock: Clock) -> Result:
         "solver": _SOLVER,
         "seconds": clock.elapsed,
     }
-    return replace(result, proof=proof)
+    return replace(result, proof=proof, bound_rests_on=None)
+
+
+def _without_its_bound(result: Result, budget: int) -> Result:
+    failure = Stop(
+        Reason.SOLVER_LOST,
+        f"the solver {result.bound_rests_on} gave a wrong answer: it ruled out "
+        f"{plural(budget, 'break')}, but a filling has no more",
+    )
+    return replace(
+        result,
+        lower_bound=0,
+        bound_rests_on=None,
+        plan=None,
+        failure=failure,
+        statistics=with_failure(result.statistics, failure),
+    )
 
 
 def _write_refutation(problem: Problem, stream: BinaryIO, clock: Clock) -> str:

@@ -29,12 +29,13 @@ def of_result(
     result: Result, region: Region, proof: Path | None, limits: Limits, sources: Sequence[str]
 ) -> Answer:
     name = name_of(result.problem.board, sources[0] if len(sources) == 1 else None)
-    lines = [*sentences.about_result(result, region, name), *_trouble(result.failure)]
     if proof and not result.interrupted:
         try:
             result = e2exact.certify(result, proof, limits=limits.less(result.seconds))
         except InputError as error:
             warn(str(error))
+    # The words come after the certificate, which confirms or withdraws an outside solver's bound.
+    lines = [*sentences.about_result(result, region, name), *_trouble(result.failure)]
     document = {**result.to_json(), "url": result.url}
     decided = _has_its_proofs([result], proof) and result.decided
     code = exit_code(decided=decided, interrupted=result.interrupted)
@@ -42,11 +43,11 @@ def of_result(
 
 
 def of_report(report: RigidityReport, proof: Path | None, limits: Limits) -> Answer:
+    if proof and not report.interrupted:
+        report = e2exact.certify(report, proof, limits=limits.less(report.seconds))
     lines = sentences.about_rigidity(report)
     for failure in dict.fromkeys(region.failure for region in report.regions):
         lines += _trouble(failure)
-    if proof and not report.interrupted:
-        report = e2exact.certify(report, proof, limits=limits.less(report.seconds))
     decided = _has_its_proofs(report.regions, proof) and report.verdict != "open"
     code = exit_code(decided=decided, interrupted=report.interrupted)
     return Answer(report.to_json(), lines, report.board, code)

@@ -85,6 +85,16 @@ def test_a_bound_is_given_as_the_solvers_word_and_verify_does_not_take_that(cli)
     assert verify("false.json").valid is False
 
 
+def test_a_certificate_confirms_its_bound_or_withdraws_it(cli):
+    choice = ["--method", "sat", "--solver", mock_solver("liar", SAYS_UNSAT), "--proof", "p.drat"]
+    band = ["band", "board.json", "--top", 3, *choice, "--max-breaks"]
+    false = cli(*band, FLAWED_OPTIMUM, "--json")
+    assert (false.code, false.json["status"], false.json["lower_bound"]) == (3, "unknown", 0)
+    assert "./liar gave a wrong answer" in false.json["statistics"]["error"]
+    assert not Path("p.drat").exists()
+    assert cli(*band, 0).out.startswith("Proved impossible")
+
+
 def test_rigidity_says_so_too(cli):
     solver = mock_solver("liar", SAYS_UNSAT)
     done = cli("rigidity", "board.json", "--perfect", "--method", "sat", "--solver", solver)
