@@ -37,6 +37,7 @@ ONCE_UNSAT = f"[ -e asked ] || {{ touch asked; {SAYS_UNSAT}; }}"
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save_board(flawed_board(), "board.json")
+    save_board(planted_board(), "planted.json")
 
 
 def solved_by(body, method="sat", problem=None, **limits):
@@ -81,18 +82,18 @@ def test_a_bound_is_given_as_the_solvers_word_and_verify_does_not_take_that(cli)
     assert "the word of the outside solver ./liar" in str(checked)
     assert Path("calls").read_text() == "\n"
 
-    assert cli(*band, "--max-breaks", FLAWED_OPTIMUM, "-o", "false.json").code == 0
+    perfect = ["solve", "planted.json", "--method", "sat", "--solver", solver, "-o", "false.json"]
+    assert cli(*perfect).code == 0
     assert verify("false.json").valid is False
 
 
 def test_a_certificate_confirms_its_bound_or_withdraws_it(cli):
     choice = ["--method", "sat", "--solver", mock_solver("liar", SAYS_UNSAT), "--proof", "p.drat"]
-    band = ["band", "board.json", "--top", 3, *choice, "--max-breaks"]
-    false = cli(*band, FLAWED_OPTIMUM, "--json")
+    false = cli("solve", "planted.json", *choice, "--json")
     assert (false.code, false.json["status"], false.json["lower_bound"]) == (3, "unknown", 0)
     assert "./liar gave a wrong answer" in false.json["statistics"]["error"]
     assert not Path("p.drat").exists()
-    assert cli(*band, 0).out.startswith("Proved impossible")
+    assert cli("solve", "board.json", *choice).out.startswith("Proved impossible")
 
 
 def test_rigidity_says_so_too(cli):

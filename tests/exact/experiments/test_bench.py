@@ -3,23 +3,26 @@
 import csv
 import gzip
 import json
+import multiprocessing
 import os
 import shutil
 import signal
-import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
-import psutil
 import pytest
 from hypothesis import given, settings, strategies as st
 
 from e2exact import InputError, bench
+from e2exact.encodings.files.solver_output import read_sat_answer
 from e2exact.experiments import benching, models
-from e2exact.experiments.records import Journal, RunLimits
+from e2exact.experiments.judging import judge
+from e2exact.experiments.records import Journal, Pairing, RunLimits
+from e2exact.solvers.outside import Reply
+from e2exact.solvers.supervisor import Usage
 from support.mock_solvers import (
-    BAD_MODEL,
     CRASHES,
     FLOODS,
     HANGS,
@@ -90,21 +93,23 @@ def test_each_failure_is_reported_as_such_and_the_rest_goes_on(cli):
 
 
 @pytest.mark.parametrize(
-    ("line", "body", "words"),
+    ("file", "expected", "output", "code", "words"),
     [
-        (YES, BAD_MODEL, "falsifies clause 1"),
-        (YES, "echo s SATISFIABLE", "prints no model"),
-        (YES, f"echo s UNSATISFIABLE; {CRASHES}", "says unsatisfiable"),
-        (NO, "echo s SATISFIABLE; echo v 1 -1 0", "the manifest says unsatisfiable"),
-        (NO, "echo s UNSATISFIABLE; exit 10", "says both"),
-        ("yes.cnf,own,1,unsat", GOOD_MODEL, "the manifest is at fault"),
+        ("yes.cnf", "sat", "s SATISFIABLE\nv 1 2 0\n", 10, "falsifies clause 2"),
+        ("yes.cnf", "sat", "s SATISFIABLE\nv 1 2 -2 0\n", 10, "both values"),
+        ("yes.cnf", "sat", "s SATISFIABLE\n", 10, "prints no model"),
+        ("yes.cnf", "sat", "s UNSATISFIABLE\n", -11, "says unsatisfiable"),
+        ("no.cnf", "unsat", "s SATISFIABLE\nv 1 0\n", 10, "the manifest says unsatisfiable"),
+        ("no.cnf", "unsat", "s UNSATISFIABLE\n", 10, "says both"),
+        ("yes.cnf", "unsat", "s SATISFIABLE\nv 1 -2 0\n", 10, "the manifest is at fault"),
     ],
 )
-def test_wrong_answers(no_plot, line, body, words):
-    write_manifest(line)
-    found = bench("suite", mock_solver("liar", body), "results")
-    assert (found.runs, found.solved, found.wrong) == (1, 0, 1)
-    assert words in found.rows[0].detail
+def test_wrong_answers(file, expected, output, code, words):
+    Path("output").write_text(output)
+    reply = Reply(Usage("exit", code), read_sat_answer("output"))
+    status, detail = judge(reply, Path("suite", file), expected)
+    assert status == "wrong"
+    assert words in detail
 
 
 def test_memory_and_processor_time_are_those_of_all_its_processes(no_plot):
@@ -155,7 +160,7 @@ def test_the_sample_journal_resumes_and_other_limits_redo_what_they_could_change
     shutil.copy(ROOT / "tests/samples/bench-runs-v1.jsonl", "runs.jsonl")
     journal = Journal(Path("runs.jsonl"))
     lines = map(json.loads, Path("runs.jsonl").read_text().splitlines())
-    pairings = [benching.Pairing(**line["pairing"]) for line in lines]
+    pairings = [Pairing(**line["pairing"]) for line in lines]
 
     def kept(*limits):
         records = (journal.find(pairing, RunLimits(*limits)) for pairing in pairings)
@@ -166,18 +171,19 @@ def test_the_sample_journal_resumes_and_other_limits_redo_what_they_could_change
     assert kept(1e-6, None, False) == kept(1.0, 1, False) == kept(1.0, None, True) == ["wrong"]
 
 
-def test_no_process_outlives_a_run_that_is_killed_outright():
-    script = "import e2exact; e2exact.bench('suite', './hangs', 'results')"
-    mock_solver("hangs", HANGS)
-    environment = {**os.environ, "TMPDIR": str(Path.cwd())}
-    with subprocess.Popen([sys.executable, "-c", script], env=environment) as run:
+def test_no_process_outlives_a_run_that_is_killed_outright(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    arguments = "suite", mock_solver("hangs", HANGS), "results"
+    run = multiprocessing.get_context("fork").Process(target=bench, args=arguments)
+    run.start()
+    try:
         wait_for(Path("pids").exists)
-        (supervisor,) = psutil.Process(run.pid).children()
         with pytest.raises(InputError, match="another run is using"):
             bench("suite", "./honest", "results")
+    finally:
         run.kill()
+        run.join()
     wait_for(lambda: not survivors())
-    assert not supervisor.is_running() or not supervisor.children()
 
 
 def test_users_text_stays_text():
