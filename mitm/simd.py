@@ -1,4 +1,4 @@
-"""A 256-bit mask that lives in one vector register, bit counts, and unchecked access to memory.
+"""Masks of 256 or 1,024 bits in vector registers, bit counts, and unchecked access to memory.
 
 Most functions here are numba *intrinsics*, which only kernels can call. An intrinsic's body runs
 while its caller is compiled. It returns the types of the call, and a function that emits the LLVM
@@ -31,16 +31,21 @@ unsigned = np.uint64
 typeless_intrinsic: Callable[[Any], Any] = intrinsic
 
 _WORD = ir.IntType(64)
-_VECTOR = ir.VectorType(_WORD, 4)
 
 
 class _MaskType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="mask256")
+    def __init__(self, words: int) -> None:
+        super().__init__(name=f"mask{64 * words}")
+        self.words = words
+
+    @property
+    def vector(self) -> Any:
+        return ir.VectorType(_WORD, self.words)
 
 
-_MASK = _MaskType()
-register_model(_MaskType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+# A wide mask is four masks side by side.
+_MASK, _WIDE_MASK = _MaskType(4), _MaskType(16)
+register_model(_MaskType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
 def round_up(number: int, unit: int) -> int:
@@ -88,6 +93,12 @@ def lowest_bit(_typing: Any, _word: Any) -> Any:
     return types.int64(types.uint64), emit
 
 
+def _call(builder: Any, name: str, returns: Any, argument: Any) -> Any:
+    """Emit a call of one of LLVM's own functions."""
+    kind = ir.FunctionType(returns, [argument.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [argument])
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, target: Any) -> Any:
     """Emit a pointer to a `target`, from a call's first two arguments: an array and an offset."""
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
@@ -100,20 +111,42 @@ def load(_typing: Any, array: Any, _offset: Any) -> Any:
     """Read the mask at this offset."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, _VECTOR), align=1)
+        return builder.load(_address(context, builder, signature, arguments, _MASK.vector), align=1)
 
     return _MASK(array, types.int64), emit
 
 
 @typeless_intrinsic
-def store(_typing: Any, array: Any, _offset: Any, _mask: Any) -> Any:
+def load_wide(_typing: Any, array: Any, _offset: Any) -> Any:
+    """Read the wide mask at this offset."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments, _WIDE_MASK.vector)
+        return builder.load(address, align=1)
+
+    return _WIDE_MASK(array, types.int64), emit
+
+
+@typeless_intrinsic
+def four_times(_typing: Any, _mask: Any) -> Any:
+    """Return the wide mask that holds four copies of this mask."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        choice = ir.Constant(ir.VectorType(ir.IntType(32), 16), [0, 1, 2, 3] * 4)
+        return builder.shuffle_vector(arguments[0], arguments[0], choice)
+
+    return _WIDE_MASK(_MASK), emit
+
+
+@typeless_intrinsic
+def store(_typing: Any, array: Any, _offset: Any, mask: Any) -> Any:
     """Write a mask at this offset."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments, _VECTOR)
+        address = _address(context, builder, signature, arguments, mask.vector)
         builder.store(arguments[2], address, align=1)
 
-    return types.none(array, types.int64, _MASK), emit
+    return types.none(array, types.int64, mask), emit
 
 
 @typeless_intrinsic
@@ -140,14 +173,14 @@ def poke(_typing: Any, array: Any, _offset: Any, kind: Any, _value: Any) -> Any:
 
 
 @typeless_intrinsic
-def occupied_words(_typing: Any, _mask: Any) -> Any:
-    """Return four bits, which say which of the mask's 64-bit words are not zero."""
+def occupied_words(_typing: Any, mask: Any) -> Any:
+    """Return a bit for each of the mask's 64-bit words that is not zero."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        flags = builder.icmp_unsigned("!=", arguments[0], ir.Constant(_VECTOR, [0] * 4))
-        return builder.zext(builder.bitcast(flags, ir.IntType(4)), _WORD)
+        flags = builder.icmp_unsigned("!=", arguments[0], ir.Constant(mask.vector, None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(mask.words)), _WORD)
 
-    return types.int64(_MASK), emit
+    return types.int64(mask), emit
 
 
 @typeless_intrinsic
@@ -155,8 +188,9 @@ def mask_popcount(_typing: Any, _mask: Any) -> Any:
     """Count the set bits of a mask."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        whole = builder.bitcast(arguments[0], ir.IntType(PLANE_BITS))
-        return builder.trunc(builder.ctpop(whole), _WORD)
+        vector = _MASK.vector
+        counts = _call(builder, "llvm.ctpop.v4i64", vector, arguments[0])
+        return _call(builder, "llvm.vector.reduce.add.v4i64", _WORD, counts)
 
     return types.int64(_MASK), emit
 
@@ -230,7 +264,7 @@ def _define_operator(symbol: Any, instruction: str) -> None:
     """Make an operator on two masks compile to the LLVM instruction of this name."""
 
     def result_type(left: Any, right: Any) -> Any:
-        return _MASK if left == right == _MASK else None
+        return left if left == right and isinstance(left, _MaskType) else None
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return getattr(builder, instruction)(*arguments)

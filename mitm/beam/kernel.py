@@ -16,8 +16,11 @@ that is below the threshold, the parent is skipped. Otherwise the margin says ho
 child can afford, and bitmasks give just the moves with no more breaks than that.
 
 A child is stored as a parent and a move, and gets a row only if it is chosen. So each step begins
-by making the moves of the step before. States pass through several short loops in batches, because
-one long loop would run out of registers.
+by making the moves of the step before (`rows.py`).
+
+States are dealt with in batches, and a batch passes through several short loops. A state has two or
+three moves on average, but nobody can predict how many. So no loop runs over one state's moves,
+which would cost a mispredicted branch each time: the loops run over the moves of the whole batch.
 """
 
 import numpy as np
@@ -25,23 +28,40 @@ import numpy as np
 from e2exact.board.puzzle import EAST, NORTH, SOUTH, WEST
 from e2exact.board.runtime.jit import hot, hot_subroutine, inlined
 from e2exact.mitm.beam.layout import (
+    ANY_BREAKS,
+    BATCH,
     BREAKS,
     FAVOUR,
     LOOK_AHEAD,
     LUCK_SIZE,
     MOVES_BYTES,
+    MOVES_WORDS,
     BeamTables,
     Children,
     ChildRequest,
-    Workspace,
+    Floats,
+    Lineage,
+    Scratch,
+)
+from e2exact.mitm.beam.rows import (
+    all_pieces_but,
+    colour_counts,
+    facing_colours,
+    float_bits,
+    on_side,
+    plane_count,
+    read_float,
+    set_bytes,
+    write_rows,
 )
 from e2exact.mitm.simd import (
     PLANE_BITS,
     PLANE_BYTES,
     Bytes,
     Mask,
-    differing_bytes,
+    four_times,
     load,
+    load_wide,
     lowest_bit,
     mask_popcount,
     occupied_words,
@@ -52,207 +72,85 @@ from e2exact.mitm.simd import (
     unsigned,
 )
 
-BATCH = 32
 # Read as an integer, a float32 grows by 2**23 when it doubles. So a difference of two such integers
 # times this unit is the log of their ratio, within 0.06, at a fraction of a logarithm's cost.
 _LOG_UNIT = np.log(2) / 2**23
-# This prime scatters the states over the table of luck.
+# This prime scatters the batches over the table of luck.
 _LUCK_STRIDE = 389
-
-
-@inlined
-def _float_bits(number: np.float32) -> np.int64:
-    """Return a float32's bits as an integer."""
-    return np.int64(np.float32(number).view(np.int32))
-
-
-@inlined
-def _read_float(rows: Bytes, offset: int) -> np.float32:
-    return np.int32(peek(rows, offset, np.int32)).view(np.float32)
-
-
-@inlined
-def _add_float(rows: Bytes, offset: int, amount: np.float32) -> None:
-    poke(rows, offset, np.int32, _float_bits(_read_float(rows, offset) + amount))
-
-
-@inlined
-def _on_side(word: int, side: int) -> int:
-    """Return one side's byte of a word."""
-    return (word >> (8 * side)) & 255
+# A candidate is one number, with its group above these bits and its move in them.
+_MOVE_BITS = 16
 
 
 @hot_subroutine
-def _planes(tables: BeamTables) -> int:
-    """Return the number of planes, which in the usual case the compiler knows to be 1."""
-    return tables.planes if len(tables.several_planes) else 1
-
-
-@hot_subroutine
-def _counts_at(tables: BeamTables) -> int:
-    """Return the offset of the counts in a row, which is also the size of a set of pieces."""
-    offset: int = _planes(tables) * PLANE_BYTES
-    return offset
-
-
-@hot_subroutine
-def _counts(tables: BeamTables, rows: Bytes, row: int, colour: int) -> int:
-    """Return a colour's counts in the state whose row begins at this offset."""
-    if len(tables.long_counts):
-        return int(peek(rows, row + _counts_at(tables) + 4 * colour, np.uint32))
-    return int(peek(rows, row + _counts_at(tables) + 2 * colour, np.uint16))
-
-
-@hot_subroutine
-def _change_counts(tables: BeamTables, rows: Bytes, row: int, colour: int, change: int) -> None:
-    """Add to a colour's counts in a state, and bring the state's look-ahead up to date."""
-    old = _counts(tables, rows, row, colour)
-    new = old + change
-    if len(tables.long_counts):
-        poke(rows, row + _counts_at(tables) + 4 * colour, np.uint32, new)
-    else:
-        poke(rows, row + _counts_at(tables) + 2 * colour, np.uint16, new)
-    difference = tables.pairings[unsigned(new)] - tables.pairings[unsigned(old)]
-    _add_float(rows, row + tables.totals_at + LOOK_AHEAD, difference)
-
-
-@hot_subroutine
-def _all_pieces_but(tables: BeamTables, bit: int, plane: int) -> Mask:
-    """Return one plane of the set that lacks only this piece.
-
-    A strip is twice as long as a set, and has one bit of its middle byte clear. A set that is read
-    from n bytes before the middle has that bit in its byte n.
-    """
-    set_bytes = _counts_at(tables)
-    middle = (2 * (bit & 7) + 1) * set_bytes
-    return load(tables.all_but_one, middle - (bit >> 3) + plane * PLANE_BYTES)
-
-
-@hot_subroutine
-def _facing(step: np.void, rows: Bytes, row: int) -> int:
-    """Return the word of the colours that face the step's cell in one state."""
-    word = 0
-    for side in range(4):
-        word |= peek(rows, row + step["reads"][side], np.uint8) << (8 * side)
-    facing: int = (word & step["in_slots"]) | step["others"]
-    return facing
-
-
-@inlined
-def _copy_parents(tables: BeamTables, work: Workspace, step_number: int, states: range) -> None:
-    """Copy each state's row from its parent's, without the piece that its move has used."""
-    parent_rows, rows, chosen = work.parent_rows, work.rows, work.chosen
-    row_bytes, counts_at = rows.shape[1], _counts_at(tables)
-    for state in states:
-        row = state * row_bytes
-        parent_row = chosen.parents[unsigned(state)] * row_bytes
-        for plane in range(_planes(tables)):
-            free = load(parent_rows, parent_row + plane * PLANE_BYTES)
-            # The root was made by step 0, which uses no piece.
-            if step_number > 1:
-                free = free & _all_pieces_but(tables, chosen.moves[unsigned(state)] >> 2, plane)
-            store(rows, row + plane * PLANE_BYTES, free)
-        # The rest need not be a whole number of masks, so the last two copies may overlap.
-        offset = row_bytes - PLANE_BYTES
-        while offset > counts_at:
-            store(rows, row + offset, load(parent_rows, parent_row + offset))
-            offset = opaque(offset - PLANE_BYTES)
-        store(rows, row + counts_at, load(parent_rows, parent_row + counts_at))
-
-
-@inlined
-def _make_moves(tables: BeamTables, work: Workspace, step: np.void, states: range) -> None:
-    """Add the breaks and the favour of each state's move, and put its colours in their slots."""
-    rows, row_bytes, totals_at = work.rows, work.rows.shape[1], tables.totals_at
-    for state in states:
-        row, move = state * row_bytes, np.int64(work.chosen.moves[unsigned(state)])
-        colours, known = peek(tables.move_colours, 4 * move, np.uint32), step["known"]
-        breaks = differing_bytes(colours & known, _facing(step, rows, row) & known)
-        breaks += peek(rows, row + totals_at + BREAKS, np.uint16)
-        poke(rows, row + totals_at + BREAKS, np.uint16, breaks)
-        _add_float(rows, row + totals_at + FAVOUR, tables.favours[unsigned(move >> 2)])
-        for side in range(4):
-            poke(rows, row + step["writes"][side], np.uint8, colours >> (8 * side))
-
-
-@inlined
-def _count_moves(tables: BeamTables, work: Workspace, step: np.void, states: range) -> None:
-    """Count the half-edges of each state's move as no longer offered, and as wanted if open."""
-    rows, row_bytes = work.rows, work.rows.shape[1]
-    for side in range(4):
-        changes_at = step["count_changes_at"] + 2 * side
-        for state in states:
-            move = np.int64(work.chosen.moves[unsigned(state)])
-            colour = peek(tables.move_colours, 4 * move + side, np.uint8)
-            change = peek(tables.count_changes, changes_at + 8 * move, np.int16)
-            _change_counts(tables, rows, state * row_bytes, colour, change)
-
-
-@inlined
-def _close_seams(tables: BeamTables, rows: Bytes, step: np.void, states: range) -> None:
-    """Count the colours that face the step's cell as no longer wanted, whichever child is made."""
-    row_bytes = rows.shape[1]
-    for side in range(4):
-        if _on_side(step["known"], side):
-            slot = step["reads"][side]
-            in_slot, frozen = _on_side(step["in_slots"], side), _on_side(step["others"], side)
-            for state in states:
-                row = state * row_bytes
-                colour = (peek(rows, row + slot, np.uint8) & in_slot) | frozen
-                _change_counts(tables, rows, row, colour, -tables.wanted_unit)
-
-
-@hot_subroutine
-def _write_rows(tables: BeamTables, work: Workspace, step_number: int, states: range) -> None:
-    """Write the rows of these states, as they are just before this step fills its cell."""
-    before, step = tables.steps[unsigned(step_number - 1)], tables.steps[unsigned(step_number)]
-    _copy_parents(tables, work, step_number, states)
-    _make_moves(tables, work, before, states)
-    _count_moves(tables, work, before, states)
-    _close_seams(tables, work.rows, step, states)
-
-
-@hot_subroutine
-def _corner_term(
-    tables: BeamTables, corner: np.void, rows: Bytes, row: int, first_colour: int, used_bit: int
-) -> np.float32:
-    """Return the log of the pieces that fit a corner, over the number that the counts predict.
+def _look_at_corner(
+    tables: BeamTables,
+    scratch: Scratch,
+    index: int,
+    rows: Bytes,
+    row: int,
+    pairs_at: int,
+    colours: tuple[int, int],
+    used_bit: int,
+) -> None:
+    """Note what a corner's term depends on: the pieces that fit, and the offers of its colours.
 
     The piece `used_bit` is not counted, so that this also serves a child that has no row yet.
     """
-    second_colour = peek(rows, row + corner["second_slot"], np.uint8)
-    pair = first_colour * tables.colours + second_colour
-    fitting_at = corner["pairs_at"] + pair * _counts_at(tables)
+    first, second = colours
+    fitting_at = pairs_at + (first * tables.colours + second) * set_bytes(tables)
     fitting = 0
-    for plane in range(_planes(tables)):
+    for plane in range(plane_count(tables)):
         plane_at = plane * PLANE_BYTES
-        free = load(rows, row + plane_at) & _all_pieces_but(tables, used_bit, plane)
+        free = load(rows, row + plane_at) & all_pieces_but(tables, used_bit, plane)
         fitting += mask_popcount(free & load(tables.pairs, fitting_at + plane_at))
-    a = np.float32(_counts(tables, rows, row, first_colour) >> tables.wanted_bits)
-    b = np.float32(_counts(tables, rows, row, second_colour) >> tables.wanted_bits)
-    factors = corner["expected"]
-    expected = (factors[0] * b + factors[1]) * a + (factors[2] * b + factors[3])
-    factors = corner["near"]
-    near = (factors[0] * b + factors[1]) * a + (factors[2] * b + factors[3])
-    log_ratio = _float_bits(np.float32(fitting) + near) - _float_bits(expected + near)
-    term: np.float32 = np.float32(_LOG_UNIT) * np.float32(log_ratio)
-    return term
+    scratch.fitting[unsigned(index)] = fitting
+    scratch.first_counts[unsigned(index)] = colour_counts(tables, rows, row, first)
+    scratch.second_counts[unsigned(index)] = colour_counts(tables, rows, row, second)
+
+
+@hot_subroutine
+def _add_corner_terms(
+    tables: BeamTables, corner: np.void, scratch: Scratch, count: int, totals: Floats
+) -> None:
+    """Add to each total the log of the pieces that fit a corner, over the number predicted.
+
+    This loop is arithmetic alone, so the compiler does many of its turns at once.
+    """
+    expected_ab, expected_a, expected_b, expected_one = corner["expected"]
+    near_ab, near_a, near_b, near_one = corner["near"]
+    for index in range(count):
+        a = np.float32(np.int32(scratch.first_counts[index] >> tables.wanted_bits))
+        b = np.float32(np.int32(scratch.second_counts[index] >> tables.wanted_bits))
+        expected = (expected_ab * b + expected_a) * a + (expected_b * b + expected_one)
+        near = (near_ab * b + near_a) * a + (near_b * b + near_one)
+        fitting = np.float32(scratch.fitting[index])
+        log_ratio = np.int32(float_bits(fitting + near) - float_bits(expected + near))
+        totals[index] += np.float32(_LOG_UNIT) * np.float32(log_ratio)
 
 
 @inlined
-def _rank_of_state(tables: BeamTables, work: Workspace, step: np.void, state: int) -> np.float32:
-    """Return the part of the rank that all of a state's children share."""
-    rows, row = work.rows, state * work.rows.shape[1]
-    totals_at = row + tables.totals_at
-    rank = _read_float(rows, totals_at + LOOK_AHEAD)
-    rank += step["favour"] * _read_float(rows, totals_at + FAVOUR)
-    rank -= step["break_cost"] * np.float32(peek(rows, totals_at + BREAKS, np.uint16))
-    for index in range(step["first_corner"], step["first_touched_corner"]):
-        corner = tables.corners[unsigned(index)]
-        first_colour = peek(rows, row + corner["first_source"], np.uint8)
-        used_bit = work.chosen.moves[unsigned(state)] >> 2
-        rank += _corner_term(tables, corner, rows, row, first_colour, used_bit)
-    return np.float32(rank)
+def _rank_states(
+    tables: BeamTables, lineage: Lineage, scratch: Scratch, step: np.void, states: range
+) -> None:
+    """Find for each state of the batch the part of the rank that all its children share."""
+    rows, row_bytes, ranks = lineage.rows, lineage.rows.shape[1], scratch.state_ranks
+    favour, break_cost = step["favour"], step["break_cost"]
+    for index, state in enumerate(states):
+        totals_at = state * row_bytes + tables.totals_at
+        breaks = np.float32(peek(rows, totals_at + BREAKS, np.uint16))
+        rank = read_float(rows, totals_at + LOOK_AHEAD) - break_cost * breaks
+        ranks[unsigned(index)] = rank + favour * read_float(rows, totals_at + FAVOUR)
+    for number in range(step["first_corner"], step["first_touched_corner"]):
+        corner = tables.corners[unsigned(number)]
+        pairs_at, first_slot = corner["pairs_at"], corner["first_source"]
+        second_slot = corner["second_slot"]
+        for index, state in enumerate(states):
+            row = state * row_bytes
+            first = peek(rows, row + first_slot, np.uint8)
+            second = peek(rows, row + second_slot, np.uint8)
+            used_bit = lineage.chosen.moves[unsigned(state)] >> 2
+            _look_at_corner(tables, scratch, index, rows, row, pairs_at, (first, second), used_bit)
+        _add_corner_terms(tables, corner, scratch, len(states), ranks)
 
 
 @inlined
@@ -261,93 +159,162 @@ def _showing_at(tables: BeamTables, facing: int, side: int) -> int:
 
     Every move matches the unknown colour.
     """
-    number = side * (tables.colours + 1) + _on_side(facing, side)
-    offset: int = number * _planes(tables) * MOVES_BYTES
+    number = side * (tables.colours + 1) + on_side(facing, side)
+    offset: int = number * plane_count(tables) * MOVES_BYTES
     return offset
 
 
+@inlined
+def _with_at_most(breaks: int, north: Mask, east: Mask, south: Mask, west: Mask) -> Mask:
+    """Return the moves with at most 1, 2 or 3 breaks, from those that match on each side."""
+    if breaks == 1:
+        return (north & east & (south | west)) | (south & west & (north | east))
+    if breaks == 2:
+        return (north & east) | (south & west) | ((north | east) & (south | west))
+    return north | east | south | west
+
+
 @hot_subroutine
-def _list_moves(
+def _add_group(
+    scratch: Scratch, group: int, state: int, plane: int, rank: np.float32, moves: Mask
+) -> None:
+    store(scratch.move_sets, group * MOVES_BYTES, moves)
+    scratch.occupied[unsigned(group)] = occupied_words(moves)
+    record = scratch.groups[unsigned(group)]
+    record["state"], record["first_move"], record["rank"] = state, 4 * PLANE_BITS * plane, rank
+
+
+@hot_subroutine
+def _find_groups(
     tables: BeamTables,
-    work: Workspace,
-    step: np.void,
-    state: int,
-    rank: np.float32,
-    most_breaks: int,
-    end: int,
+    rows: Bytes,
+    scratch: Scratch,
+    request: ChildRequest,
+    least_rank: float,
+    states: range,
 ) -> int:
-    """Append to the children a state's moves with at most so many breaks, and return their end.
+    """Write the groups of the moves that these states can afford, and return how many there are.
 
-    Each gets the state's rank less the cost of its breaks. Its gain is added later.
+    `least_rank` is the rank from which the optimistic gain reaches the threshold.
     """
-    sets, children, row = tables.move_sets, work.children, state * work.rows.shape[1]
-    facing = _facing(step, work.rows, row)
-    fitting_at, break_cost, known = step["fitting_at"], step["break_cost"], step["known"]
-    north_at, east_at = _showing_at(tables, facing, NORTH), _showing_at(tables, facing, EAST)
-    south_at, west_at = _showing_at(tables, facing, SOUTH), _showing_at(tables, facing, WEST)
-    for plane in range(_planes(tables)):
-        free = load(work.rows, row + plane * PLANE_BYTES)
-        # A plane's moves take sixteen 64-bit parts. This has a bit for each that is not empty.
-        occupied = 0
-        for rotation in range(4):
-            at = plane * MOVES_BYTES + rotation * PLANE_BYTES
-            north, east = load(sets, north_at + at), load(sets, east_at + at)
-            south, west = load(sets, south_at + at), load(sets, west_at + at)
-            moves = free & load(sets, fitting_at + at)
-            if most_breaks == 0:
-                moves = moves & north & east & south & west
-            elif most_breaks == 1:
-                moves = moves & ((north & east & (south | west)) | (south & west & (north | east)))
-            elif most_breaks == 2:
-                one_of_each_pair = (north | east) & (south | west)
-                moves = moves & ((north & east) | (south & west) | one_of_each_pair)
-            elif most_breaks == 3:
-                moves = moves & (north | east | south | west)
-            store(work.move_set, rotation * PLANE_BYTES, moves)
-            occupied |= occupied_words(moves) << (4 * rotation)
-        while occupied:
-            part = lowest_bit(occupied)
-            occupied &= occupied - 1
-            rotation, first_bit = part >> 2, plane * PLANE_BITS + 64 * (part & 3)
-            first_move = 4 * first_bit + rotation
-            bits = peek(work.move_set, 8 * part, np.int64)
-            while bits:
-                move = first_move + 4 * lowest_bit(bits)
-                bits &= bits - 1
-                colours = peek(tables.move_colours, 4 * move, np.uint32)
-                breaks = differing_bytes(colours & known, facing & known)
-                children.parents[unsigned(end)] = state
-                children.moves[unsigned(end)] = move
-                children.ranks[unsigned(end)] = rank - break_cost * np.float32(breaks)
-                end += 1
-    return end
+    step, sets = tables.steps[unsigned(request.step)], tables.move_sets
+    fitting_at, break_cost = step["fitting_at"], step["break_cost"]
+    least, least_after_a_break = np.float32(least_rank), np.float32(least_rank + request.slack)
+    groups = 0
+    for index, state in enumerate(states):
+        row = state * rows.shape[1]
+        facing = facing_colours(step, rows, row)
+        for plane in range(plane_count(tables)):
+            at = plane * MOVES_BYTES
+            north = load_wide(sets, _showing_at(tables, facing, NORTH) + at)
+            east = load_wide(sets, _showing_at(tables, facing, EAST) + at)
+            south = load_wide(sets, _showing_at(tables, facing, SOUTH) + at)
+            west = load_wide(sets, _showing_at(tables, facing, WEST) + at)
+            free = four_times(load(rows, row + plane * PLANE_BYTES))
+            possible = free & load_wide(sets, fitting_at + at)
+
+            # A hopeless state also writes its first group, which is then overwritten.
+            rank, breaks = scratch.state_ranks[unsigned(index)], 0
+            listed = possible & north & east & south & west
+            _add_group(scratch, groups, state, plane, rank, listed)
+            groups += rank >= least
+            while rank - break_cost >= least_after_a_break and breaks < request.most_breaks:
+                rank, breaks = rank - break_cost, breaks + 1
+                moves = possible
+                if breaks < ANY_BREAKS:
+                    moves = moves & _with_at_most(breaks, north, east, south, west)
+                _add_group(scratch, groups, state, plane, rank, moves ^ listed)
+                groups, listed = groups + 1, moves
+    return groups
+
+
+@inlined
+def _list_words(scratch: Scratch, groups: int) -> int:
+    """List the 64-bit words of these groups that hold a move, and return how many there are."""
+    # The flags of four groups are read at once, so those after the last group must be clear.
+    poke(scratch.occupied, 2 * groups, np.int64, 0)
+    count = 0
+    for first_group in range(0, groups, 4):
+        flags = peek(scratch.occupied, 2 * first_group, np.int64)
+        while flags:
+            number = first_group * MOVES_WORDS + lowest_bit(flags)
+            flags &= flags - 1
+            group, rotation, quarter = number >> 4, (number >> 2) & 3, number & 3
+            first_move = scratch.groups[unsigned(group)]["first_move"] + 256 * quarter + rotation
+            scratch.words[unsigned(count)] = peek(scratch.move_sets, 8 * number, np.int64)
+            scratch.first_candidates[unsigned(count)] = (group << _MOVE_BITS) + first_move
+            count += 1
+    return count
+
+
+@inlined
+def _list_candidates(scratch: Scratch, words: int) -> int:
+    """Turn each bit of the listed words into a candidate, and return how many there are."""
+    count = position = 0
+    bits = scratch.words[0]
+    while position < words:
+        first_candidate = scratch.first_candidates[unsigned(position)]
+        scratch.candidates[unsigned(count)] = first_candidate + 4 * lowest_bit(bits)
+        count += 1
+        # Arithmetic stands in for a branch here: once a word is used up, the next takes its place.
+        bits &= bits - 1
+        used_up = int(bits == 0)
+        bits |= scratch.words[unsigned(position + 1)] & opaque(-used_up)
+        position += used_up
+    return count
+
+
+@inlined
+def _group_and_move(scratch: Scratch, index: int) -> tuple[np.void, int]:
+    candidate = np.int64(scratch.candidates[index])
+    return scratch.groups[unsigned(candidate >> _MOVE_BITS)], int(candidate & (2**_MOVE_BITS - 1))
 
 
 @hot_subroutine
-def _find_gains(tables: BeamTables, work: Workspace, request: ChildRequest, new: range) -> None:
-    """Compute the gains of the `new` children: in favour, noise, look-ahead and touched corners."""
-    rows, children, gains = work.rows, work.children, work.gains
-    row_bytes, step = rows.shape[1], tables.steps[unsigned(request.step)]
+def _find_gains(
+    tables: BeamTables, rows: Bytes, scratch: Scratch, step: np.void, first_draw: int, count: int
+) -> None:
+    """Compute the candidates' gains: in favour, noise, look-ahead and touched corners."""
     changes_at, favour, noise = step["count_changes_at"], step["favour"], step["noise"]
-    for child in new:
-        state = np.int64(children.parents[unsigned(child)])
-        move = np.int64(children.moves[unsigned(child)])
-        draw = (request.seed + _LUCK_STRIDE * state + move) & (LUCK_SIZE - 1)
+    row_bytes = rows.shape[1]
+    for index in range(count):
+        group, move = _group_and_move(scratch, index)
+        row = group["state"] * row_bytes
         gain = favour * tables.favours[unsigned(move >> 2)]
-        gain += noise * tables.luck[unsigned(draw)]
+        gain += noise * tables.luck[unsigned((first_draw + index) & (LUCK_SIZE - 1))]
         for side in range(4):
             colour = peek(tables.move_colours, 4 * move + side, np.uint8)
-            counts = _counts(tables, rows, state * row_bytes, colour)
+            counts = colour_counts(tables, rows, row, colour)
             change = peek(tables.count_changes, changes_at + 8 * move + 2 * side, np.int16)
             gain += tables.pairings[unsigned(counts + change)] - tables.pairings[unsigned(counts)]
-        gains[unsigned(child)] = gain
-    for index in range(step["first_touched_corner"], step["end_corner"]):
-        corner = tables.corners[unsigned(index)]
-        for child in new:
-            row = children.parents[unsigned(child)] * row_bytes
-            move = np.int64(children.moves[unsigned(child)])
-            colour = peek(tables.move_colours, 4 * move + corner["first_source"], np.uint8)
-            gains[unsigned(child)] += _corner_term(tables, corner, rows, row, colour, move >> 2)
+        scratch.gains[index] = gain
+    for number in range(step["first_touched_corner"], step["end_corner"]):
+        corner = tables.corners[unsigned(number)]
+        pairs_at, first_side = corner["pairs_at"], corner["first_source"]
+        second_slot = corner["second_slot"]
+        for index in range(count):
+            group, move = _group_and_move(scratch, index)
+            row = group["state"] * row_bytes
+            first = peek(tables.move_colours, 4 * move + first_side, np.uint8)
+            second = peek(rows, row + second_slot, np.uint8)
+            _look_at_corner(tables, scratch, index, rows, row, pairs_at, (first, second), move >> 2)
+        _add_corner_terms(tables, corner, scratch, count, scratch.gains)
+
+
+@inlined
+def _append_children(
+    scratch: Scratch, candidates: int, threshold: np.float32, children: Children, count: int
+) -> int:
+    """Append the candidates that reach the threshold to `count` children, and return the sum."""
+    for index in range(candidates):
+        group, move = _group_and_move(scratch, index)
+        rank = group["rank"] + scratch.gains[index]
+        # As in `keep_best`, `count` moves on only past the children that stay.
+        children.ranks[unsigned(count)] = rank
+        children.parents[unsigned(count)] = group["state"]
+        children.moves[unsigned(count)] = move
+        count += rank >= threshold
+    return count
 
 
 @hot
@@ -388,17 +355,21 @@ def keep_best(children: Children, count: int, keep: int) -> float:
 
 @hot
 def list_children(
-    tables: BeamTables, request: ChildRequest, work: Workspace
+    tables: BeamTables,
+    request: ChildRequest,
+    lineage: Lineage,
+    scratch: Scratch,
+    children: Children,
 ) -> tuple[int, int, int, float, float]:
     """Write the rows of the requested states, and list their children that reach the threshold.
 
     It stops early if the children's buffer might overflow. It returns the number of children, the
     first state that it has not dealt with, the nodes, the threshold and the optimistic gain.
     """
-    children, step = work.children, tables.steps[unsigned(request.step)]
+    step, rows = tables.steps[unsigned(request.step)], lineage.rows
     threshold, optimistic_gain = request.threshold, request.optimistic_gain
     start, stride, keep = request.start, request.stride, request.keep
-    break_cost, count, nodes = step["break_cost"], 0, 0
+    count = nodes = 0
     # While the threshold is still rising, small batches let it prune sooner.
     batch = 1 if keep else BATCH
     while start < request.stop:
@@ -408,33 +379,21 @@ def list_children(
             break
         states = range(start, min(start + batch * stride, request.stop), stride)
         start += batch * stride
-        _write_rows(tables, work, request.step, states)
 
-        end = count
-        for state in states:
-            nodes += 1
-            rank = _rank_of_state(tables, work, step, state)
-            optimistic_bound = rank + optimistic_gain
-            if optimistic_bound >= threshold:
-                affordable = (optimistic_bound - request.slack - threshold) / break_cost
-                most_breaks = int(max(0, min(affordable, request.most_breaks)))
-                end = _list_moves(tables, work, step, state, rank, most_breaks, end)
-        new = range(count, end)
-        nodes += end - count
-        _find_gains(tables, work, request, new)
+        write_rows(tables, lineage, request.step, states)
+        _rank_states(tables, lineage, scratch, step, states)
+        groups = _find_groups(tables, rows, scratch, request, threshold - optimistic_gain, states)
+        candidates = _list_candidates(scratch, _list_words(scratch, groups))
+        first_draw = request.seed + _LUCK_STRIDE * states.start
+        _find_gains(tables, rows, scratch, step, first_draw, candidates)
+        count = _append_children(scratch, candidates, np.float32(threshold), children, count)
+        nodes += len(states) + candidates
 
-        # As in `keep_best`, `count` moves on only past the children that stay.
-        for child in new:
-            gain = work.gains[unsigned(child)]
-            rank = children.ranks[unsigned(child)] + gain
-            children.ranks[unsigned(count)] = rank
-            children.parents[unsigned(count)] = children.parents[unsigned(child)]
-            children.moves[unsigned(count)] = children.moves[unsigned(child)]
-            count += rank >= threshold
-            if keep:
-                optimistic_gain = max(optimistic_gain, gain)
-        if keep and count >= keep // 2:
-            batch = min(2 * batch, BATCH)
+        if keep:
+            for candidate in range(candidates):
+                optimistic_gain = max(optimistic_gain, scratch.gains[candidate])
+            if count >= keep // 2:
+                batch = min(2 * batch, BATCH)
     if 0 < keep < count:
         threshold, count = keep_best(children, count, keep), keep
-    return count, start, nodes, threshold, optimistic_gain
+    return count, min(start, request.stop), nodes, threshold, optimistic_gain

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from e2exact.mitm.simd import PLANE_BYTES, Bytes, Records
+from e2exact.mitm.simd import PLANE_BYTES, Bytes, Records, aligned_empty
 
 Floats = NDArray[np.float32]
 
@@ -26,7 +26,12 @@ Floats = NDArray[np.float32]
 LOOK_AHEAD, FAVOUR, BREAKS, TOTALS_BYTES = 0, 4, 8, 10
 # A set of moves is, for each plane of 256 pieces, a mask for each rotation.
 MOVES_BYTES = 4 * PLANE_BYTES
+MOVES_WORDS = MOVES_BYTES // 8
 LUCK_SIZE = 2**10
+# The kernel deals with so many states at a time.
+BATCH = 32
+# A move cannot have more breaks than a piece has sides.
+ANY_BREAKS = 4
 
 # A step fills one cell. Step 0 places nothing, so that step 1 has a parent.
 STEP = np.dtype(
@@ -35,10 +40,7 @@ STEP = np.dtype(
         ("writes", np.int32, 4),  # for each side, the slot for its own colour
         ("in_slots", np.uint32),  # a word: 255 where a slot is read
         ("known", np.uint32),  # a word: 255 where a slot or a frozen piece gives the colour
-        (
-            "others",
-            np.uint32,
-        ),  # a word: where no slot is read, the frozen colour or the unknown one
+        ("others", np.uint32),  # a word: where no slot is read, the frozen or the unknown colour
         ("fitting_at", np.int32),  # in `move_sets`: the moves that the cell may take
         ("count_changes_at", np.int32),  # in `count_changes`: those for the cell's open sides
         # The step's corners are a range of `BeamTables.corners`. Those beside its cell come last.
@@ -59,6 +61,14 @@ CORNER = np.dtype(
         # With a and b half-edges of the two colours on offer, these multiply a·b, a, b and 1.
         ("expected", np.float32, 4),  # the pieces that are expected to fit
         ("near", np.float32, 4),  # the weighted pieces that are expected to miss on one side
+    ]
+)
+# `Scratch` says what a group is.
+GROUP = np.dtype(
+    [
+        ("state", np.uint32),
+        ("first_move", np.uint32),  # of its plane
+        ("rank", np.float32),  # its state's, less the cost of its breaks
     ]
 )
 
@@ -102,15 +112,60 @@ class Children(NamedTuple):
     ranks: Floats
 
 
-class Workspace(NamedTuple):
-    """The memory of one call. Threads share the first three, and write different states' rows."""
+class Lineage(NamedTuple):
+    """The states of one step, and their rows. Threads share it, and write different rows."""
 
     parent_rows: Bytes  # [state of the step before, byte]
     chosen: Choices  # the states of this step
     rows: Bytes  # [state, byte]: their rows, which the kernel writes
-    children: Children  # the output
-    gains: Floats  # [child]: scratch
-    move_set: Bytes  # scratch for one plane
+
+
+class Scratch(NamedTuple):
+    """One thread's notes on a batch.
+
+    A *candidate* is a move that one of the batch's states can afford. A *group* is the candidates
+    of one state that have the same number of breaks, and are in the same plane.
+    """
+
+    state_ranks: Floats  # [state]: the part of the rank that its children share
+    groups: Records  # each is a GROUP
+    move_sets: Bytes  # [group, byte]: its candidates
+    occupied: NDArray[np.uint16]  # [group]: a bit for each 64-bit word of that which is not empty
+    words: NDArray[np.int64]  # all those words
+    first_candidates: NDArray[np.uint32]  # [word]: the candidate that its lowest bit stands for
+    candidates: NDArray[np.uint32]
+    gains: Floats  # [candidate]
+    # These describe one corner, for each state or for each candidate.
+    fitting: NDArray[np.int32]
+    first_counts: NDArray[np.int32]
+    second_counts: NDArray[np.int32]
+
+
+def new_scratch(tables: BeamTables) -> Scratch:
+    groups = BATCH * (1 + ANY_BREAKS) * tables.planes
+    candidates = BATCH * len(tables.move_colours)
+    return Scratch(
+        state_ranks=np.empty(BATCH, np.float32),
+        groups=np.empty(groups, GROUP),
+        move_sets=aligned_empty(groups * MOVES_BYTES),
+        # The kernel goes a little past the ends of these two lists.
+        occupied=np.empty(groups + 4, np.uint16),
+        words=np.empty(groups * MOVES_WORDS + 1, np.int64),
+        first_candidates=np.empty(groups * MOVES_WORDS, np.uint32),
+        candidates=np.empty(candidates, np.uint32),
+        gains=np.empty(candidates, np.float32),
+        fitting=np.empty(candidates, np.int32),
+        first_counts=np.empty(candidates, np.int32),
+        second_counts=np.empty(candidates, np.int32),
+    )
+
+
+def new_children(tables: BeamTables, room: int, *levels: int) -> Children:
+    """Allocate buffers for `room` children and those of one more batch, for each of the levels."""
+    shape = (*levels, room + BATCH * len(tables.move_colours))
+    return Children(
+        np.empty(shape, np.uint32), np.empty(shape, np.uint16), np.empty(shape, np.float32)
+    )
 
 
 class ChildRequest(NamedTuple):

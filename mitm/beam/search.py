@@ -18,7 +18,7 @@ from e2exact.board.puzzle import Ints
 from e2exact.board.runtime.clock import Clock
 from e2exact.mitm.beam import kernel, layout
 from e2exact.mitm.beam.history import History
-from e2exact.mitm.beam.layout import Children, ChildRequest, Choices
+from e2exact.mitm.beam.layout import ANY_BREAKS, Children, ChildRequest, Choices
 from e2exact.mitm.beam.tables import Advice, BeamConfiguration, CompiledBeam
 from e2exact.mitm.beam.tuning import TUNING, BeamTuning
 
@@ -32,7 +32,6 @@ Mapper = Callable[
 _NO_THRESHOLD = -1e30
 # Any real gain is above this. It is high enough that no state is skipped for want of a threshold.
 _NO_GAIN_SEEN = _NO_THRESHOLD / 2
-_ANY_BREAKS = 4
 # Besides two rows, a state needs its share of the history, and its children while they are listed.
 _BYTES_BESIDE_ROWS = 88
 _ADVICE_BYTES = 250  # for more children, and the placements and keys of each
@@ -45,6 +44,13 @@ class _Listing(NamedTuple):
     children: Children
     next_state: int  # the first that it has not dealt with
     nodes: int
+    threshold: float
+    optimistic_gain: float
+
+
+class Cut(NamedTuple):
+    """How one step chose among the children."""
+
     threshold: float
     optimistic_gain: float
 
@@ -62,6 +68,7 @@ class Beam:
         seed: int,
         tuning: BeamTuning = TUNING,
     ) -> None:
+        self.cut = Cut(_NO_THRESHOLD, _NO_GAIN_SEEN)  # This is the last step's.
         self._compiled = CompiledBeam(problem, configuration, tuning)
         self._order, self._tuning = list(configuration.order), tuning
         self._cells = [problem.cells[index] for index in self._order]
@@ -105,6 +112,7 @@ class Beam:
         self._make_room()
         stride = max(1, min(self.width, wanted) // tuning.sample)
         request, sampled, nodes = self._sample(stride, wanted // stride)
+        self.cut = Cut(max(request.threshold, self._below_all(sampled)), request.optimistic_gain)
         parts: list[Children] = []
         # With a stride of 1, the sample was the whole beam.
         if stride > 1:
@@ -113,6 +121,10 @@ class Beam:
                 nodes += spent
         self._choose(parts or [sampled], int(tuning.overshoot * width))
         return nodes
+
+    def _below_all(self, children: Children) -> float:
+        """Return a finite threshold that has the same effect as none, for states like these."""
+        return float(children.ranks.min()) - ANY_BREAKS * self._tuning.break_cost
 
     def _request(self, threshold: float) -> ChildRequest:
         """Return a request for the children of all states that reach this threshold."""
@@ -124,7 +136,7 @@ class Beam:
             threshold=threshold,
             optimistic_gain=_NO_GAIN_SEEN,
             slack=float(self._tuning.slack),
-            most_breaks=_ANY_BREAKS,
+            most_breaks=ANY_BREAKS,
             keep=0,
             seed=self._seeds[self.depth],
         )
@@ -141,7 +153,7 @@ class Beam:
         # wanted, a first threshold comes from the moves that break least.
         first_found = None
         if moves > 2 * keep:
-            for breaks in range(_ANY_BREAKS):
+            for breaks in range(ANY_BREAKS):
                 trial = self._call_kernel(request._replace(most_breaks=breaks), room)
                 nodes += trial.nodes
                 if len(trial.children.ranks) == keep:
@@ -185,19 +197,12 @@ class Beam:
             self._rows = np.empty((self.width * 5 // 4, self._parent_rows.shape[1]), np.uint8)
 
     def _call_kernel(self, request: ChildRequest, room: int) -> _Listing:
-        """Run the kernel with buffers for `room` children, and for all those of one more batch."""
-        size = room + kernel.BATCH * len(self._compiled.placements)
-        ranks, gains = np.empty((2, size), np.float32)
-        buffers = Children(np.empty(size, np.uint32), np.empty(size, np.uint16), ranks)
-        work = layout.Workspace(
-            parent_rows=self._parent_rows,
-            chosen=self._history.levels[-1],
-            rows=self._rows,
-            children=buffers,
-            gains=gains,
-            move_set=np.empty(layout.MOVES_BYTES, np.uint8),
-        )
-        count, *rest = kernel.list_children(self._compiled.tables, request, work)
+        """Run the kernel until it has dealt with the request, or has listed `room` children."""
+        tables = self._compiled.tables
+        lineage = layout.Lineage(self._parent_rows, self._history.levels[-1], self._rows)
+        buffers = layout.new_children(tables, room)
+        scratch = layout.new_scratch(tables)
+        count, *rest = kernel.list_children(tables, request, lineage, scratch, buffers)
         return _Listing(Children._make(column[:count].copy() for column in buffers), *rest)
 
     def _choose(self, parts: list[Children], most: int) -> None:
@@ -259,6 +264,22 @@ class Beam:
             if self._advice:
                 self._credit = self._credit_of(level, self._advice)
             self._descend(level)
+
+    def paths(self) -> NDArray[np.uint16]:
+        """Return the moves of each state, from the first cell on."""
+        return self._history.paths(np.arange(self.width))[:, 1:]
+
+    def start_from(self, paths: NDArray[np.uint16]) -> None:
+        """Make these the states of a new beam. Paths that begin alike should be neighbours."""
+        # A path has a state of its own from the first move in which it leaves the path before.
+        is_new = np.zeros(len(paths), np.bool_)
+        is_new[0] = True
+        parent_of_path = np.zeros(len(paths), np.uint32)
+        for moves in paths.T:
+            is_new[1:] |= moves[1:] != moves[:-1]
+            self._write_rows()
+            self._descend(Choices(parent_of_path[is_new], moves[is_new]))
+            parent_of_path = np.cumsum(is_new, dtype=np.uint32) - np.uint32(1)
 
     def breaks(self) -> NDArray[np.uint16]:
         """Return the breaks of each state."""

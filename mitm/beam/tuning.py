@@ -9,17 +9,17 @@ from dataclasses import dataclass
 @dataclass(frozen=True, kw_only=True)
 class BeamTuning:
     # Ranking
-    break_cost: float = 5.0  # 3 to 7 score alike, and a higher cost lists fewer children
+    break_cost: float = 4.5  # 3 to 7 score alike, and a higher cost lists fewer children
     corners: int = 4  # the plain orders have no more at a time, even beside a clue
     near_miss: float = 0.018  # what a piece that breaks one side of a corner is worth: exp(-4)
     favour: float = 0.4  # for each unit of a piece's favour, on the empty board
-    favour_until: float = 0.69  # the share of the board at which it has faded to nothing
+    favour_until: float = 0.8  # the share of the board at which it has faded to nothing
     noise: float = 0.1  # breaks ties
     opening_noise: float = 1.5  # or else wide beams repeat each other
     opening_share: float = 0.08  # of the board
 
     # Choosing the children
-    slack: float = 1.0  # few children gain as much as the best, so breaks are tried less
+    slack: float = 1.8  # few children gain as much as the best, so breaks are tried less
     sample: int = 512  # states that set the threshold: the width then varies by some 5%
     overshoot: float = 1.06  # cutting a wider beam back takes one thread many passes
     chunks: tuple[int, int] = (2**12, 2**15)  # the fewest and most states in a thread's job

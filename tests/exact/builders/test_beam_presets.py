@@ -45,11 +45,10 @@ def many_beams(name, corpus, start=START):
 
 
 def test_prior_draws_a_beam_to_the_placements_of_its_corpus():
-    model = corpus()[-1]
-    plain, drawn = (
-        sum(shared_placements(board, model) for board in many_beams(name, [model]))
-        for name in (None, "prior")
-    )
+    def shared(name, model):
+        return sum(shared_placements(board, model) for board in many_beams(name, [model]))
+
+    plain, drawn = (sum(shared(name, model) for model in corpus()[:3]) for name in (None, "prior"))
     assert drawn > 1.4 * plain
 
 
