@@ -1,21 +1,18 @@
 """The cactus plot: how many formulas each solver solves within each time."""
 
 import textwrap
-import warnings
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from e2exact.board.runtime.files import atomic_writer
+from e2exact.board.pictures.charts import chart_svg
+from e2exact.board.runtime.files import write_text
 from e2exact.board.runtime.wording import printable
 from e2exact.experiments.comparison import Comparison, Entrant
 
-_STYLE = {
-    # Text stays text in the file, and a dollar sign in a solver's command is no mathematics.
-    "svg.fonttype": "none",
-    "text.parse_math": False,
-    "text.usetex": False,
-    # With a fixed salt, the same runs give the same file.
-    "svg.hashsalt": "e2exact",
-}
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _MARKERS = "os^Dv*"
 _DASHES = ("-", "--", ":", "-.")
 _SHORTEST_SECONDS = 0.001  # A logarithmic axis has no 0.
@@ -24,50 +21,46 @@ _WIDTH_INCHES, _AXES_INCHES, _LINE_INCHES = 7.5, 4.2, 0.22
 
 
 def draw_cactus(comparison: Comparison, path: Path) -> None:
-    import matplotlib
-    from matplotlib.figure import Figure
+    labels = [_label(entrant) for entrant in comparison.entrants]
+    legend_inches = _LINE_INCHES * sum(len(label.splitlines()) for label in labels)
+    inches = _WIDTH_INCHES, _AXES_INCHES + legend_inches
+    write_text(path, chart_svg(partial(_draw, comparison, labels), inches))
+
+
+def _draw(comparison: Comparison, labels: list[str], figure: "Figure") -> None:
     from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
     entrants, limits = comparison.entrants, comparison.limits
     solvers = list(dict.fromkeys(run.solver for run in comparison.rows))
     encodings = list(dict.fromkeys(run.encoding for run in comparison.rows))
-    labels = [_label(entrant) for entrant in entrants]
-    legend_inches = _LINE_INCHES * sum(len(label.splitlines()) for label in labels)
-
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        # The viewer draws the text, with fonts of its own.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure((_WIDTH_INCHES, _AXES_INCHES + legend_inches), layout="constrained")
-        axes = figure.add_subplot()
-        axes.set_yscale("log")
-        axes.axhline(limits.time_limit, color="grey", linewidth=0.8)
-        curves = []
-        for entrant in entrants:
-            times = [max(seconds, _SHORTEST_SECONDS) for seconds in entrant.solving_times]
-            kind = encodings.index(entrant.encoding)
-            curves += axes.plot(
-                range(1, len(times) + 1),
-                times,
-                color=f"C{solvers.index(entrant.solver)}",
-                linestyle=_DASHES[kind % len(_DASHES)],
-                marker=_MARKERS[kind % len(_MARKERS)],
-                markersize=4,
-            )
-        axes.set_xlim(0, 1 + max((len(entrant.runs) for entrant in entrants), default=0))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda seconds, _: f"{seconds:g}"))
-        axes.yaxis.set_minor_formatter(NullFormatter())
-        axes.set_xlabel("formulas solved")
-        unit = "CPU seconds" if limits.cpu_time else "seconds"
-        axes.set_ylabel(f"{unit} for each (the limit is {limits.time_limit:g})")
-        axes.grid(alpha=0.3)
-        if curves:
-            legend = figure.legend(curves, ["label"] * len(curves), loc="outside lower center")
-            # Given at first, a label that begins with an underscore would hide its curve.
-            for text, label in zip(legend.get_texts(), labels, strict=True):
-                text.set_text(label)
-        with atomic_writer(path) as stream:
-            figure.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
+    axes = figure.add_subplot()
+    axes.set_yscale("log")
+    axes.axhline(limits.time_limit, color="grey", linewidth=0.8)
+    curves = []
+    for entrant in entrants:
+        times = [max(seconds, _SHORTEST_SECONDS) for seconds in entrant.solving_times]
+        kind = encodings.index(entrant.encoding)
+        curves += axes.plot(
+            range(1, len(times) + 1),
+            times,
+            color=f"C{solvers.index(entrant.solver)}",
+            linestyle=_DASHES[kind % len(_DASHES)],
+            marker=_MARKERS[kind % len(_MARKERS)],
+            markersize=4,
+        )
+    axes.set_xlim(0, 1 + max((len(entrant.runs) for entrant in entrants), default=0))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda seconds, _: f"{seconds:g}"))
+    axes.yaxis.set_minor_formatter(NullFormatter())
+    axes.set_xlabel("formulas solved")
+    unit = "CPU seconds" if limits.cpu_time else "seconds"
+    axes.set_ylabel(f"{unit} for each (the limit is {limits.time_limit:g})")
+    axes.grid(alpha=0.3)
+    if curves:
+        legend = figure.legend(curves, ["label"] * len(curves), loc="outside lower center")
+        # Given at first, a label that begins with an underscore would hide its curve.
+        for text, label in zip(legend.get_texts(), labels, strict=True):
+            text.set_text(label)
 
 
 def _label(entrant: Entrant) -> str:
