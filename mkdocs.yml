@@ -45,6 +45,7 @@ nav:
       - Write a suite of formulas: suites.md
       - Run and compare solvers: bench.md
       - Build boards: builders.md
+      - Hunt for a record: hunt.md
       - Try a published strategy: presets.md
       - Recombine boards: recombine.md
       - Ask quick questions: tools.md

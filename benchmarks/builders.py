@@ -5,23 +5,20 @@
 The sections mosaic_rc2, band_chain and backtracker take five runs of 45 s each. The studies use
 node limits and no finish, so their scores do not depend on the machine.
 
-The beam's sections, from centre_short to last_rows, append each run to runs.jsonl in the folder
-BUILDER_RUNS (default: build/benchmarks), and never repeat a run that is there. BUILDER_SCALE
-multiplies their limits and widths, to try the script out.
+The beam's sections, from centre_short to last_rows, keep their runs as stored.py describes.
 """
 
 import json
-import os
 import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache, partial
-from pathlib import Path
 from statistics import mean, median
 
 import numpy as np
-from common import ROOT, header, isolated, row, run_sections
+from common import ROOT, data_file, header, isolated, row, run_sections
+from stored import RUNS, SCALE, once, stored_runs
 
 from e2exact import Region, band, generate, load_board
 from e2exact.board.problem import Problem
@@ -35,14 +32,12 @@ from e2exact.builders.strategies import ENGINES
 from e2exact.instances import viewer_link
 from e2exact.mitm.beam.search import Beam, compile_kernels
 from e2exact.mitm.beam.tables import BeamConfiguration
-from e2exact.running.json_lines import JsonLines
 
 SEEDS = range(1, 6)
 SECONDS, THREADS, MEMORY_MB = 45, 2, 2048
 STUDY_NODES = {"search": 10_000_000, "rc2": 12_000_000}
-RUNS = Path(os.environ.get("BUILDER_RUNS", ROOT / "build" / "benchmarks")) / "runs.jsonl"
-SCALE = float(os.environ.get("BUILDER_SCALE", "1"))
 LONG_SECONDS, PLANTED_SECONDS, PROOF_SECONDS, WIDE = 600, 10, 20, 1_000_000
+META_SECONDS = 10
 
 
 def spread(scores):
@@ -75,24 +70,6 @@ def full_runs(name, builder, published):
         max(peaks),
     )
     return runs
-
-
-def stored_runs():
-    return [run for _, run in JsonLines(RUNS, resume=True).documents() if run["scale"] == SCALE]
-
-
-def once(function, **case):
-    """The stored run of this case, which is first made in a fresh process if there is none."""
-    case = {"format_version": 1, "kind": function.__name__, "scale": SCALE, "case": case}
-    for run in stored_runs():
-        if case.items() <= run.items():
-            return run
-    outcome, peak = isolated(partial(function, **case["case"]))
-    RUNS.parent.mkdir(parents=True, exist_ok=True)
-    lines, run = JsonLines(RUNS, resume=True), {**case, **outcome, "peak_mb": peak}
-    lines.append(run)
-    lines.finish()
-    return run
 
 
 def beam_run(clues, seconds, seed, memory_mb=MEMORY_MB, side=None):
@@ -187,6 +164,21 @@ def planted():
             median(scores),
             runs[0]["max_score"],
         )
+
+
+def meta_run(side, seed):
+    limits = Limits(time_limit=META_SECONDS * SCALE, threads=THREADS, seed=seed)
+    built = mosaic(data_file(f"meta-{side}x{side}"), limits=limits)
+    return {"score": built.score, "max_score": built.board.max_score}
+
+
+def meta():
+    """Brendan Owen's four puzzles of the META 2010 contest."""
+    header("META 2010", "Seconds", "Scores", "Of")
+    for side in (10, 12, 14, 16):
+        runs = [once(meta_run, side=side, seed=seed) for seed in SEEDS[:3]]
+        scores = [run["score"] for run in runs]
+        row(f"{side}×{side}", META_SECONDS, json.dumps(scores), runs[0]["max_score"])
 
 
 def official_runs(clues):
@@ -317,6 +309,7 @@ if __name__ == "__main__":
         two_threads,
         memory,
         planted,
+        meta,
         plot,
         last_rows,
         mosaic_rc2,

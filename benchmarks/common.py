@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 
 def data_file(name):
     """The copy beside the checkout, preferring a link; without one the name, which downloads."""
-    found = (ROOT.parent / "shared" / "data").glob(f"*/{name}.*")
+    found = (ROOT.parent / "shared").glob(f"*data/**/{name}.*")
     return str(max(found, key=lambda path: Path(path).suffix == ".url", default=name))
 
 

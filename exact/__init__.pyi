@@ -79,3 +79,4 @@ from .tools.filtering import Domains as Domains, domains as domains
 from .watching import Status as Status, status as status
 
 __version__: str
+from .hunting.command import hunt as hunt

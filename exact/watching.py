@@ -10,14 +10,16 @@ from e2exact.board.runtime.documents import Document, integers, reading_fields
 from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.wording import duration, plural
-from e2exact.builders.ledger import Ledger
+from e2exact.builders.ledger import ledger_in
+from e2exact.hunting.folder import CHECKPOINT
+from e2exact.hunting.standing import Standing
 from e2exact.ranking.journal import checked_turns, is_a_journal
 from e2exact.running.checkpoint import Contents, read_contents
 from e2exact.running.json_lines import JsonLines
 from e2exact.running.store import CHECKPOINT_CURE, is_locked
 from e2exact.search.counting import without_board_rotations
 
-_CURE = "name the file that a command was given as --checkpoint"
+_CURE = "name the folder of a hunt, or the file that a command was given as --checkpoint"
 _SCORES_SHOWN = 3
 
 
@@ -26,7 +28,7 @@ class Status:
     """Where a job stood when it last saved its checkpoint.
 
     Attributes:
-        kind: The job: "proof", "count", "check", "build" or "rank".
+        kind: The job: "proof", "count", "check", "build", "hunt" or "rank".
         running: Whether a run is using the checkpoint now, or None if that cannot be told.
         seconds: The time that all its runs have worked. A checkpoint may be too old to say.
         board: The best board so far, if the checkpoint holds one.
@@ -46,6 +48,7 @@ class Status:
     nodes: int = 0
     last_gain: float | None = None
     running: bool | None = None
+    outlook: str = ""
 
     @property
     def score(self) -> int | None:
@@ -86,12 +89,19 @@ class Status:
             lines.append(f"It has worked for {duration(self.seconds)}{pace}.")
         if self.seconds_since_gain is not None:
             lines.append(f"That includes {duration(self.seconds_since_gain)} since its last gain.")
+        if self.outlook:
+            lines.append(self.outlook)
         return "\n".join(lines)
 
 
 @public
 def status(path: FilePath) -> Status:
-    """Say where the job of the checkpoint at `path` stands, without disturbing it if it runs."""
+    """Say where a job stands, without disturbing it if it runs.
+
+    `path` is its checkpoint, or the folder of a hunt.
+    """
+    if Path(path).is_dir():
+        path = Path(path, CHECKPOINT)
     if not Path(path).is_file():
         raise InputError(f"there is no file {path}", _CURE)
     try:
@@ -114,6 +124,7 @@ def _read(path: FilePath) -> Status:
         "count": _of_a_count,
         "check": _of_a_check,
         "build": _of_a_builder,
+        "hunt": _of_a_hunt,
     }
     return readers[contents.question](contents)
 
@@ -174,10 +185,7 @@ def _of_a_check(contents: Contents) -> Status:
 
 
 def _of_a_builder(contents: Contents) -> Status:
-    (problem,), (state,) = contents.problems, contents.states
-    ledger = Ledger(most_finalists=1)
-    if state:
-        ledger.restore({k: v for k, v in state.items() if k != "identity"}, problem.board)
+    ledger = ledger_in(contents)
     best_scores = sorted(ledger.scores.items(), reverse=True)[:_SCORES_SHOWN]
     summary = "The builder has no board yet."
     if best_scores:
@@ -191,6 +199,18 @@ def _of_a_builder(contents: Contents) -> Status:
         board=ledger.finalists[0] if ledger.finalists else None,
         nodes=ledger.counters.totals["nodes"],
         last_gain=ledger.rises[-1][0] if ledger.rises else None,
+    )
+
+
+def _of_a_hunt(contents: Contents) -> Status:
+    standing = Standing.of(contents)
+    return replace(
+        _of_a_builder(contents),
+        kind="hunt",
+        summary=standing.summary,
+        details=standing.to_json(),
+        nodes=standing.nodes,
+        outlook=str(standing.forecast or ""),
     )
 
 

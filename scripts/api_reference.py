@@ -31,7 +31,7 @@ FUNCTIONS = [
     (
         "Building",
         "builders.md",
-        "mosaic chain backtrack improve recombine load_preset over_seeds",
+        "mosaic hunt chain backtrack improve recombine load_preset over_seeds",
     ),
     ("Long runs", "long-runs.md", "status"),
     ("Exact tools", "tools.md", "diff moves domains"),

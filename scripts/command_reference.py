@@ -18,6 +18,7 @@ GUIDES = {
     "endgames.md": "band count rank",
     "checking.md": "verify certify report",
     "builders.md": "mosaic backtrack chain improve",
+    "hunt.md": "hunt status",
     "presets.md": "mosaic backtrack improve",
     "recombine.md": "recombine",
     "sat.md": "encode decode",

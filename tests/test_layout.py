@@ -13,6 +13,8 @@ LAYERS = ["exact", "encodings", "mitm", "instances", "board"]
 # The same within exact/. The modules that are not named here, one for each question, are "*".
 EXACT_LAYERS = [
     "cli",
+    "watching",
+    "hunting",
     "experiments",
     "checking",
     "*",

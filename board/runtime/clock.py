@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from e2exact.board.runtime.limits import DEFAULT_MEMORY_MB, UNLIMITED, Limits, Progress
+from e2exact.board.runtime.limits import UNLIMITED, Limits, Progress
 from e2exact.board.runtime.machine import memory_quota_mb, usable_cores
 from e2exact.board.runtime.signals import SIGNALS, in_main_thread, is_interrupt
 from e2exact.board.runtime.stops import SIGNALLED, Stop
@@ -282,8 +282,8 @@ class Clock:
 def _on_this_machine(limits: Limits) -> Limits:
     """Fit the default memory cap to a container's quota, and raise a node limit of 0 to 1."""
     quota = memory_quota_mb()
-    if quota is not None and limits.memory_mb == DEFAULT_MEMORY_MB:
+    if quota is not None and not limits.memory_is_chosen:
         affordable = max(1, int(_QUOTA_SHARE * quota))
-        limits = replace(limits, memory_mb=min(DEFAULT_MEMORY_MB, affordable))
+        limits = replace(limits, memory_mb=min(limits.memory_mb, affordable))
     # A job that counts no nodes, such as a SAT solver's, must not find itself out of them.
     return replace(limits, node_limit=1) if limits.node_limit == 0 else limits

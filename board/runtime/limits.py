@@ -8,7 +8,13 @@ from e2exact.board.runtime.errors import InputError
 
 MAX_THREADS = 1024
 UNLIMITED = 2**62
-DEFAULT_MEMORY_MB = 2048
+
+
+class _Unchosen(int):
+    """A default, which can be told from the same number given by a user."""
+
+
+DEFAULT_MEMORY_MB: int = _Unchosen(2048)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +76,10 @@ class Limits:
                 object.__setattr__(self, name, int(min(value, UNLIMITED)))
         if self.on_progress is False:  # type: ignore[comparison-overlap]
             object.__setattr__(self, "on_progress", None)  # This allows `verbose and show`.
+        memory_is_chosen = self.memory_is_chosen
         read_fields(self)
+        if not memory_is_chosen:
+            object.__setattr__(self, "memory_mb", DEFAULT_MEMORY_MB)
         if self.time_limit is not None and not self.time_limit >= 0:
             raise InputError(f"a time limit of {self.time_limit} is impossible", "use 0 or more")
         if self.node_limit is not None and self.node_limit < 0:
@@ -81,6 +90,11 @@ class Limits:
             raise InputError(f"the seed {self.seed} is out of range", f"use 0 to {2**31 - 1}")
         if self.memory_mb < 1:
             raise InputError(f"a memory cap of {self.memory_mb} MB is too small", "use 1 or more")
+
+    @property
+    def memory_is_chosen(self) -> bool:
+        """Whether `memory_mb` was given. If not, a job may fit it to the machine."""
+        return not isinstance(self.memory_mb, _Unchosen)
 
     def less(self, seconds: float) -> "Limits":
         """Return these limits for a job that has already spent so many seconds."""

@@ -20,6 +20,13 @@ def usable_cores() -> int:
     return min(cores, cpu_quota() or cores)
 
 
+def usable_memory_mb() -> int:
+    import psutil
+
+    installed: int = psutil.virtual_memory().total // 2**20
+    return min(installed, memory_quota_mb() or installed)
+
+
 @functools.cache
 def cpu_quota(root: Path = Path("/")) -> int | None:
     """Return the quota in cores, rounded up, or None if there is none."""

@@ -1,7 +1,7 @@
 """A builder makes attempts of growing size until its share of the limits is spent.
 
 A paced builder makes one attempt at a time, on all threads. Other builders make one attempt on
-each thread, and so does every builder on a cluster.
+each thread. So does a paced one on a cluster, unless it can share its beam out in waves.
 """
 
 import math
@@ -18,6 +18,7 @@ from e2exact.builders.bookmark import Bookmark
 from e2exact.builders.builder import Attempt, Builder, make_attempt
 from e2exact.builders.ledger import Calibration, Counters
 from e2exact.builders.tuning import BuilderTuning
+from e2exact.running.cluster import Cluster
 from e2exact.running.dispatch import Job, Workload, dispatch
 from e2exact.running.workers import Workers
 
@@ -49,6 +50,7 @@ class Attempts(Workload[_Started, Attempt]):
 
     # These are known once `run` has been given the workers.
     _workers: Workers
+    _cluster_for_waves: Cluster | None
     _remote_memory_mb: int
     _on_all_threads: bool
 
@@ -94,6 +96,9 @@ class Attempts(Workload[_Started, Attempt]):
 
         `memory_mb` is for each attempt on a cluster.
         """
+        self._cluster_for_waves = workers.cluster if self._builder.in_waves else None
+        if self._builder.in_waves:
+            workers = workers.on_this_machine()
         self._workers = workers
         self._remote_memory_mb = memory_mb or self.clock.limits.memory_mb
         self._on_all_threads = self._builder.paced and not workers.cluster
@@ -134,6 +139,8 @@ class Attempts(Workload[_Started, Attempt]):
             threads=self._workers.threads if on_all_threads else 1,
             keep=self._hooks.keep,
             bookmark=self._hooks.bookmark(self._next_number) if on_all_threads else None,
+            in_waves=self._builder.in_waves,
+            cluster=self._cluster_for_waves,
         )
 
     def _next_clock(self) -> Clock:
@@ -184,9 +191,11 @@ class Attempts(Workload[_Started, Attempt]):
         attempt, counters = value, self._counters
         if not self._wants_more_boards:
             return
-        if self.clock.interrupted:
+        if self.clock.interrupted or attempt.failure:
             # It is not counted, so that a resumed run makes it again, or goes on from its bookmark.
             self._hooks.enter(attempt)
+            if attempt.failure:
+                raise attempt.failure
             return
         nodes = max(attempt.clock.nodes, self._tuning.least_nodes)
         self.clock.spend(nodes)

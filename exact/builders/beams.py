@@ -1,18 +1,28 @@
 """How the builders run the beam: paced by the clock, on all threads, and with a bookmark."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from e2exact.board.board import Board
 from e2exact.board.problem import Problem
+from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.limits import UNLIMITED
+from e2exact.builders.beam_boards import best_boards, hurry
+from e2exact.builders.bookmark import (
+    BEAM_IN_WAVES,
+    PLAIN_BEAM,
+    levels_as_arrays,
+    levels_from_arrays,
+)
 from e2exact.builders.builder import Attempt, Builder, beam_bytes
 from e2exact.builders.tuning import BuilderTuning
+from e2exact.builders.waves import affordable_width, fill_in_waves
 from e2exact.mitm.beam.search import Beam, Mapper, compile_kernels
 from e2exact.mitm.beam.tables import BeamConfiguration
 from e2exact.mitm.beam.widths import Widths
+from e2exact.mitm.waves.saving import Arrays
 
 
 def beam_builder(
@@ -46,16 +56,21 @@ def fill_by_beam(
         return
     problem, tuning, clock = Problem.refill(board, cells), attempt.tuning, attempt.clock
     configuration = configuration._replace(order=np.searchsorted(problem.cells, cells).tolist())
-    beam = Beam(problem, configuration, int(attempt.rng.integers(2**62)), tuning.beam)
-    costs = _resume(beam, attempt)  # This comes first, since it may change the attempt's size.
+    seed, shares = int(attempt.rng.integers(2**62)), shares or [1] * len(cells)
+    beam = Beam(problem, configuration, seed, tuning.beam)
     widest = beam.widest(beam_bytes(clock, tuning))
-    widths = Widths(min(attempt.size, widest), shares or [1] * len(cells), clock, tuning.beam)
+    if attempt.in_waves and _goes_in_waves(attempt, shares, widest):
+        fill_in_waves(problem, configuration, shares, seed, attempt)
+        return
+    costs = _resume(beam, attempt)  # This comes first, since it may change the attempt's size.
+    widths = Widths(min(attempt.size, widest), shares, clock, tuning.beam)
     widths.spent, widths.states = costs
     with ThreadPoolExecutor(attempt.threads) as pool:
         mapper: Mapper = pool.map if attempt.threads > 1 else map
         _advance(beam, widths, attempt, mapper, len(cells))
+    hurry(beam, problem, attempt)
     attempt.merit = -float(beam.breaks().mean())
-    attempt.board, *attempt.others = _best_boards(beam, problem, attempt)
+    attempt.board, *attempt.others = best_boards(beam, problem, attempt)
 
 
 def late_shares(size: int, count: int, tuning: BuilderTuning) -> list[float]:
@@ -69,19 +84,33 @@ def late_shares(size: int, count: int, tuning: BuilderTuning) -> list[float]:
     return shares
 
 
+def _goes_in_waves(attempt: Attempt, shares: Sequence[float], widest: int) -> bool:
+    """Say whether the beam is to be wider than a plain one can be, or should be.
+
+    A beam that was saved goes on as it began.
+    """
+    if attempt.bookmark and (header := attempt.bookmark.header()):
+        return bool(header["format_version"] == BEAM_IN_WAVES)
+    width = min(attempt.size, affordable_width(attempt, shares))
+    if len(shares) <= attempt.tuning.most_cells_in_early_waves:
+        widest = min(widest, attempt.tuning.widest_plain)
+    return len(shares) > 1 and width > widest
+
+
 def _resume(beam: Beam, attempt: Attempt) -> tuple[float, float]:
     """Put the beam back where its bookmark left it, if it has one.
 
     Returns the work that it had done and the states that it had expanded, by which `Widths` paces
     it. Both start from 0 again in a run that has its limits afresh.
     """
+
+    def read(header: Document, arrays: Arrays) -> Document:
+        beam.restore(levels_from_arrays(arrays, header["levels"]))
+        return header
+
     bookmark = attempt.bookmark
-    if bookmark is None or (saved := bookmark.load()) is None:
+    if bookmark is None or (header := bookmark.load(read)) is None:
         return 0.0, 0.0
-    header, levels = saved
-    if header["context"] != bookmark.context:
-        return 0.0, 0.0
-    beam.restore(levels)
     attempt.size = header["size"]
     if header["leg"] != bookmark.run_number:
         return 0.0, 0.0
@@ -90,31 +119,16 @@ def _resume(beam: Beam, attempt: Attempt) -> tuple[float, float]:
 
 
 def _advance(beam: Beam, widths: Widths, attempt: Attempt, mapper: Mapper, cells: int) -> None:
-    """Fill cell after cell until the clock runs out, and then hurry through the rest."""
+    """Fill cell after cell until the clock runs out."""
     clock, bookmark = attempt.clock, attempt.bookmark
     while not beam.finished:
         widths.measure()
         if bookmark and (bookmark.due or clock.interrupted):
             costs = {"nodes": clock.nodes, "spent": widths.spent, "states": widths.states}
-            bookmark.save({"size": attempt.size, **costs}, beam.levels())
+            levels = beam.levels()
+            header = {"size": attempt.size, **costs, "levels": len(levels)}
+            bookmark.save(PLAIN_BEAM, header, levels_as_arrays(levels))
         if clock.expired:
             break
         clock.spend(beam.advance(widths.next(beam.depth, beam.width), mapper))
         attempt.width, attempt.fraction = beam.width, beam.depth / cells
-    # What a wide beam has gained is in its best states, so it is worth ending them narrowly.
-    while not beam.finished and cells - beam.depth <= attempt.tuning.hurried_cells:
-        clock.spend(beam.advance(min(attempt.size, attempt.tuning.beam.narrowest)))
-
-
-def _best_boards(beam: Beam, problem: Problem, attempt: Attempt) -> Iterator[Board]:
-    """Yield the beam's best board, and then those that tie with it or that `keep` asks for."""
-    board, tuning = problem.board, attempt.tuning
-    if not beam.finished or not problem.exact_pool:
-        most, breaks = 1, 0
-    elif attempt.keep is None:
-        most, breaks = min(tuning.most_ties, 1 + attempt.size // tuning.width_per_tie), 0
-    else:
-        frozen_breaks = board.breaks - board.breaks_touching(problem.cells)
-        most, breaks = tuning.most_kept, board.max_score - attempt.keep - frozen_breaks
-    for filling in beam.fillings(most, breaks):
-        yield board.with_placements(problem.cells, filling.tolist())

@@ -1,13 +1,15 @@
-"""The depth that one wide beam has reached, in a file beside the checkpoint.
+"""Where one wide beam stands, in a file beside the checkpoint.
 
-The file is a NumPy archive. It has a JSON `header`, and `parentsN` and `movesN` for each level N.
+The file is a NumPy archive with a JSON `header`. In version 1 it holds a plain beam, as `parentsN`
+and `movesN` for each level N. In version 2 it holds a beam in waves (`mitm/waves/saving.py`).
 """
 
 import json
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,9 +17,13 @@ from e2exact.board.runtime.documents import Document, check_version
 from e2exact.board.runtime.errors import warn
 from e2exact.builders.tuning import BuilderTuning
 from e2exact.mitm.beam.layout import Choices
+from e2exact.mitm.waves.saving import Arrays
 from e2exact.running.store import SavedFile
 
-FORMAT_VERSION = 1
+PLAIN_BEAM, BEAM_IN_WAVES = 1, 2
+FORMAT_VERSION = BEAM_IN_WAVES
+
+Value = TypeVar("Value")
 
 
 class Bookmark:
@@ -40,42 +46,52 @@ class Bookmark:
         affordable_pause = self._file.last_save_seconds / self._tuning.saving_share
         return self._file.age >= max(self._tuning.save_seconds, affordable_pause)
 
-    def save(self, header: Document, levels: Sequence[Choices]) -> None:
-        text = json.dumps(
-            {
-                "owner": self._owner,
-                "leg": self.run_number,
-                "context": self.context,
-                **header,
-                "format_version": FORMAT_VERSION,
-                "levels": len(levels),
-            }
-        )
-        arrays = {
-            f"{name}{depth}": column
-            for depth, level in enumerate(levels)
-            for name, column in level._asdict().items()
-        }
+    def save(self, version: int, header: Document, arrays: Arrays) -> None:
+        own_fields = {"owner": self._owner, "leg": self.run_number, "context": self.context}
+        text = json.dumps({**own_fields, **header, "format_version": version})
         self._file.save(lambda stream: np.savez(stream, allow_pickle=False, header=text, **arrays))
 
-    def load(self) -> tuple[Document, list[Choices]] | None:
-        """Return what this attempt saved, if anything. The archive's checksums guard the kernel."""
+    def header(self) -> Document | None:
+        """Return the header that this attempt saved, in whichever of its beams."""
+        return self._read(lambda header, _: header)
+
+    def load(self, read: Callable[[Document, Arrays], Value]) -> Value | None:
+        """Return what `read` makes of the file, if this very beam of this attempt saved it."""
+
+        def read_if_ours(header: Document, arrays: Arrays) -> Value | None:
+            return read(header, arrays) if header["context"] == self.context else None
+
+        return self._read(read_if_ours)
+
+    def _read(self, read: Callable[[Document, Arrays], Value]) -> Value | None:
+        """Arrays are read when they are asked for. The archive's checksums guard the kernels."""
         try:
             with self._file.path.open("rb") as stream, np.load(stream) as archive:
                 header = json.loads(str(archive["header"]))
                 check_version(header, FORMAT_VERSION, "beam")
-                if header["owner"] != self._owner:
-                    return None
-                return header, [
-                    Choices._make(archive[f"{name}{depth}"] for name in Choices._fields)
-                    for depth in range(header["levels"])
-                ]
+                return read(header, archive) if header["owner"] == self._owner else None
         except FileNotFoundError:
             return None
         except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
             warn(f"cannot read {self._file.path}, so that beam starts again")
+            self.remove()
             return None
 
     def remove(self) -> None:
         with suppress(OSError):
             self._file.path.unlink()
+
+
+def levels_as_arrays(levels: Sequence[Choices]) -> Arrays:
+    return {
+        f"{name}{depth}": column
+        for depth, level in enumerate(levels)
+        for name, column in level._asdict().items()
+    }
+
+
+def levels_from_arrays(arrays: Arrays, count: int) -> list[Choices]:
+    return [
+        Choices._make(arrays[f"{name}{depth}"] for name in Choices._fields)
+        for depth in range(count)
+    ]

@@ -1,8 +1,9 @@
 """What a builder is: a function that makes one attempt, and what that needs."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from e2exact.board.runtime.limits import UNLIMITED
 from e2exact.board.runtime.stopwatch import STOPWATCH
 from e2exact.builders.bookmark import Bookmark
 from e2exact.builders.tuning import TUNING, BuilderTuning
+from e2exact.running.cluster import Cluster
+
+
+class Preview(NamedTuple):
+    """Boards that an attempt has found on its way, after so many of its nodes."""
+
+    boards: list[Board]
+    nodes: int
 
 
 @dataclass
@@ -22,6 +31,9 @@ class Attempt:
     It may use `threads` threads, and save its progress in a `bookmark`. It leaves its best `board`,
     which may be partial, and `others` that are as good or score `keep`. `exhausted` says that no
     other attempt of the same builder can do better.
+
+    If it may go `in_waves`, those run on the `cluster` if there is one. It may then hand in
+    `previews` while it runs, and end early with a `failure`, such as the loss of that cluster.
     """
 
     size: int = 1
@@ -32,11 +44,15 @@ class Attempt:
     threads: int = 1
     keep: int | None = None
     bookmark: Bookmark | None = None
+    in_waves: bool = False
+    cluster: Cluster | None = None
 
     width: int | None = None
     fraction: float | None = None
     board: Board | None = None
     others: list[Board] = field(default_factory=list)
+    previews: deque[Preview] = field(default_factory=deque)
+    failure: Exception | None = None
     merit: float = 0.0  # This compares variants. It is less a matter of luck than the score.
     exhausted: bool = False
     seconds: float = 0.0
@@ -53,8 +69,9 @@ class Builder:
 
     An attempt's work and memory grow in step with its size. `share` is the part of the limits that
     goes to the attempts; what follows has the rest. A `paced` attempt can use all threads, and
-    shrinks to fit its clock and its memory. Trials choose one of the `variants`. The `settings`
-    are all that a user chose. A `repair` comes between the attempts and the finish.
+    shrinks to fit its clock and its memory. If it can go `in_waves`, memory does not limit it, and
+    it can use a whole cluster. Trials choose one of the `variants`. The `settings` are all that a
+    user chose. A `repair` comes between the attempts and the finish.
     """
 
     name: str
@@ -66,6 +83,7 @@ class Builder:
     bytes_per_size: int = 0
     most_attempts: int = UNLIMITED
     paced: bool = False
+    in_waves: bool = False
     variants: int = 1
     repair: Callable[[Board, Clock, Callable[[Board], None], Counter[str]], None] | None = None
     settings: Document = field(default_factory=dict)

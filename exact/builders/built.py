@@ -1,5 +1,6 @@
 """What a builder, or `improve`, returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from e2exact.board.result import Result
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.board.runtime.stops import Stop
+from e2exact.builders.orders import last_band
 from e2exact.instances import viewer_link
 
 
@@ -147,3 +149,23 @@ class Built:
 
     def _repr_svg_(self) -> str:
         return self.board._repr_svg_()
+
+
+def filled_last_band(
+    built: Built, order: Sequence[int], rivals: Sequence[Sequence[int]] = ()
+) -> Region | None:
+    """Return the band in which this order of the cells ends, if the board came from that order.
+
+    It did not if no attempt was made. It may instead have come from the trial of a rival order, and
+    then its breaks lie where that one ends.
+    """
+    board, puzzle = built.board, built.board.puzzle
+    band = last_band(puzzle, order)
+    if band is None or not built.statistics.get("attempts"):
+        return None
+    breaks = board.breaks_touching(band.select(puzzle))
+    for rival in rivals:
+        other = last_band(puzzle, rival)
+        if other and board.breaks_touching(other.select(puzzle)) > breaks:
+            return None
+    return band

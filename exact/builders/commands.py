@@ -5,24 +5,22 @@ from a `checkpoint` file, and makes its attempts on the Dask `scheduler` (or "lo
 A `preset` is a name, a file or a `Preset`, and a `corpus` is one source of boards or several.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Unpack
 
 from e2exact.board.public import LimitFields, public
-from e2exact.board.region import Region
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.limits import Limits
 from e2exact.builders.backtrack.restarts import backtracker
 from e2exact.builders.backtrack.schedule import Schedule
 from e2exact.builders.beams import beam_builder
 from e2exact.builders.builder import Builder
-from e2exact.builders.built import Built
+from e2exact.builders.built import Built, filled_last_band
 from e2exact.builders.job import LongRun, build, starting_board
 from e2exact.builders.mosaic import search_engine
 from e2exact.builders.mosaic.chain import chain_bands
-from e2exact.builders.orders import Scan, cells_in_order, cut_into_blocks, last_band
+from e2exact.builders.orders import Scan, cells_in_order, cut_into_blocks
 from e2exact.builders.presets.corpus import Corpus
 from e2exact.builders.presets.preset import Preset
 from e2exact.builders.presets.repair import repair
@@ -99,7 +97,7 @@ def mosaic(
     def cells_of(scan: Scan) -> list[int]:
         return [cell for part in cut_into_blocks(start, strategy.block, *scan) for cell in part]
 
-    filled_last = _filled_last(built, cells_of(winner), [cells_of(scan) for scan in scans])
+    filled_last = filled_last_band(built, cells_of(winner), [cells_of(scan) for scan in scans])
     return replace(built, statistics=statistics, filled_last=filled_last)
 
 
@@ -122,7 +120,7 @@ def chain(
     builder = beam_builder("chain", partial(chain_bands, start), 0.7, TUNING)
     built = build(start, builder, limits, long_run, finish=finish)
     from_the_top = cells_in_order(start.puzzle, Scan("rows"))
-    return replace(built, filled_last=_filled_last(built, from_the_top))
+    return replace(built, filled_last=filled_last_band(built, from_the_top))
 
 
 @public
@@ -154,7 +152,7 @@ def backtrack(
     settings = {"schedule": strategy.schedule.to_json(), **strategy.settings()}
     builder = replace(backtracker(start, rules, strategy.guide, TUNING), settings=settings)
     built = build(start, builder, limits, long_run, finish=finish)
-    return replace(built, filled_last=_filled_last(built, rules.order(start.puzzle)))
+    return replace(built, filled_last=filled_last_band(built, rules.order(start.puzzle)))
 
 
 @public
@@ -203,23 +201,3 @@ def _mosaic_builder(strategy: MosaicStrategy) -> Builder:
         preset, corpus = strategy.preset, strategy.corpus
         return search_engine.cell_builder(start, order, reserve, TUNING, preset, corpus)
     return search_engine.builder(start, strategy.block, order, reserve, TUNING)
-
-
-def _filled_last(
-    built: Built, order: Sequence[int], rivals: Sequence[Sequence[int]] = ()
-) -> Region | None:
-    """Return the band in which this order of the cells ends, if the board came from that order.
-
-    It did not if no attempt was made. It may instead have come from the trial of a rival order, and
-    then its breaks lie where that one ends.
-    """
-    board, puzzle = built.board, built.board.puzzle
-    band = last_band(puzzle, order)
-    if band is None or not built.statistics.get("attempts"):
-        return None
-    breaks = board.breaks_touching(band.select(puzzle))
-    for rival in rivals:
-        other = last_band(puzzle, rival)
-        if other and board.breaks_touching(other.select(puzzle)) > breaks:
-            return None
-    return band

@@ -84,10 +84,15 @@ class Finish:
         tuning: BuilderTuning,
         on_board: Callable[[Board], None],
         watch: Callable[[str], None],
+        proved: Sequence[ProvedRegion] = (),
     ) -> None:
-        """`on_board` gets the good boards of the refills, and `watch` what is being done."""
+        """`on_board` gets the good boards of the refills, and `watch` what is being done.
+
+        `proved` has regions of the first board that an earlier finish has proved optimal.
+        """
         self._on_board, self._watch = on_board, watch
         self._finalists = [_Finalist(board) for board in boards]
+        self._finalists[0].proved.update({frozenset(region.cells): region for region in proved})
         self._clock, self._tuning = clock, tuning
         self.counters: Counter[str] = Counter(refills=0, finish_nodes=0, sweep_gain=0)
 

@@ -56,6 +56,17 @@ def starting_board(puzzle: Source, clues: str) -> Board:
     return pin_clues(Board.empty(pinned), clues)
 
 
+def whole_board(start: Board) -> Problem:
+    """Return the problem of filling all but the clues, or refuse pieces that cannot."""
+    problem = Problem.refill(start, range(start.puzzle.size))
+    if not problem.fillable:
+        raise InputError(
+            "no board of these pieces has its rim outward",
+            "check the size, and the numbers of corner, side and inner pieces",
+        )
+    return problem
+
+
 def build(
     start: Board,
     builder: Builder,
@@ -66,13 +77,8 @@ def build(
     tuning: BuilderTuning = TUNING,
 ) -> Built:
     """Fill the empty cells of `start`. However short the limits, the board is full and legal."""
-    problem = Problem.refill(start, range(start.puzzle.size))
+    problem = whole_board(start)
     long_run = long_run or LongRun()
-    if not problem.fillable:
-        raise InputError(
-            "no board of these pieces has its rim outward",
-            "check the size, and the numbers of corner, side and inner pieces",
-        )
     check_keep(long_run.keep, long_run.keep_in, start)
     limits = limits or Limits()
     if limits.time_limit is None and limits.node_limit is None:
@@ -85,7 +91,9 @@ def build(
         open_keeper(long_run.keep, long_run.keep_in, start) as keeper,
         open_checkpoint(long_run.checkpoint, "build", [problem]) as checkpoint,
     ):
-        return _Job(problem, builder, limits, long_run, tuning, checkpoint, keeper, finish).run()
+        return BuildJob(
+            problem, builder, limits, long_run, tuning, checkpoint, keeper, finish
+        ).run()
 
 
 def _for_a_small_board(builder: Builder, cells: int, tuning: BuilderTuning) -> Builder:
@@ -113,8 +121,13 @@ def _warm_up(builder: Builder, start: Board) -> None:
     _ = Board(start.puzzle, start.placements).score
 
 
-class _Job:
-    """The stages of one command: the attempts, a preset's repair, and the exact finish."""
+class BuildJob:
+    """The stages of one command: the attempts, a preset's repair, and the exact finish.
+
+    The hunt extends this, so its methods with an underscore are also used there.
+    """
+
+    _attempts_clock: Clock  # This is known once the building has begun.
 
     def __init__(
         self,
@@ -157,7 +170,7 @@ class _Job:
         with self._open_workers() as workers:
             self._build(workers)
             self._repair()
-            finisher = Finish(ledger.finalists, clock, self._tuning, self._enter_board, self._watch)
+            finisher = self._finisher(ledger.finalists, clock)
             if self._finish:
                 with until_stopped(clock):
                     finisher.run(workers.on_this_machine() if clock.failure else workers)
@@ -179,14 +192,18 @@ class _Job:
 
     # The stages
 
+    @property
+    def _nothing_to_build(self) -> bool:
+        return bool(self._start.filled.all()) or self._ledger.has_a_perfect_board
+
     def _build(self, workers: Workers) -> None:
         builder, clock, ledger = self._builder, self._clock, self._ledger
         hooks = self._hooks("building a board")
         attempts = Attempts(builder, clock, self._tuning, hooks, ledger.counters)
         # The workers of a local cluster share this machine's memory.
         sharers = clock.threads if self._long_run.scheduler == "local" else 1
-        nothing_to_build = self._start.filled.all() or ledger.has_a_perfect_board
-        if not (nothing_to_build or attempts.clock.expired):
+        self._attempts_clock = attempts.clock
+        if not (self._nothing_to_build or attempts.clock.expired):
             with until_stopped(clock):
                 with clock.paused():
                     builder.prepare()
@@ -230,6 +247,9 @@ class _Job:
         self._statistics["repair"] = {**counters, "score": self._ledger.finalists[0].score}
         clock.spend(part.nodes)
 
+    def _finisher(self, boards: Sequence[Board], clock: Clock) -> Finish:
+        return Finish(boards, clock, self._tuning, self._enter_board, self._watch)
+
     def _conclude(self, finisher: Finish) -> Built:
         clock, ledger, keeper = self._clock, self._ledger, self._keeper
         ledger.counters.run.ended = clock.stopped_by is None
@@ -257,7 +277,7 @@ class _Job:
         if attempt.board:
             for board in (attempt.board, *attempt.others):
                 self._enter_board(board, building=True)
-        if attempt.bookmark and not self._clock.interrupted:
+        if attempt.bookmark and not (self._clock.interrupted or attempt.failure):
             attempt.bookmark.remove()
 
     def _enter_board(self, board: Board, *, building: bool = False) -> None:
@@ -269,8 +289,11 @@ class _Job:
 
     def _keep(self, board: Board) -> None:
         if self._keeper and self._keeper.wants(board):
-            built = replace(self._built(board, {}), score_before=board.score)
-            self._keeper.add(board, built.to_json())
+            self._keeper.add(board, self._line_of(board))
+
+    def _line_of(self, board: Board) -> Document:
+        """Return the answer that stands for one of many boards in a file of JSON lines."""
+        return replace(self._built(board, {}), score_before=board.score).to_json()
 
     def _watch(self, stage: str, running: Sequence[Attempt] = ()) -> None:
         progress = self._ledger.progress(stage, self._clock)
@@ -308,8 +331,10 @@ class _Job:
 
     def _save(self) -> None:
         if self._checkpoint:
-            state = {"identity": self._identity, **self._ledger.to_json(self._clock)}
-            self._checkpoint.save(self._problem, state)
+            self._checkpoint.save(self._problem, self._state())
+
+    def _state(self) -> Document:
+        return {"identity": self._identity, **self._ledger.to_json(self._clock)}
 
     def _restore(self, saved: Document) -> None:
         ledger = dict(saved)

@@ -12,6 +12,7 @@ from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document, check_version, reading_fields
 from e2exact.board.runtime.limits import Limits, Progress
 from e2exact.board.runtime.validation import validated
+from e2exact.running.checkpoint import Contents
 
 FORMAT_VERSION = 1
 
@@ -129,6 +130,12 @@ class Ledger:
         self.finalists = best_first[: self._most_finalists]
         return board.score
 
+    def put_first(self, board: Board) -> None:
+        """Make a board that has been entered the first finalist, if none is better."""
+        others = [finalist for finalist in self.finalists if finalist != board]
+        best_first = sorted([board, *others], key=lambda finalist: finalist.breaks)
+        self.finalists = best_first[: self._most_finalists]
+
     def progress(self, stage: str, clock: Clock) -> Progress:
         best = max(self.scores, default=None)
         boards = None if best is None else self.scores[best]
@@ -174,3 +181,13 @@ class Ledger:
         with reading_fields("checkpoint"):
             self.scores = Counter({int(score): count for score, count in stored.scores.items()})
         self._counted = {*stored.counted.split(), *map(fingerprint, self.finalists)}
+
+
+def ledger_in(contents: Contents) -> Ledger:
+    """Read the ledger in the checkpoint of a builder or a hunt."""
+    (problem,), (state,) = contents.problems, contents.states
+    ledger = Ledger(most_finalists=1)
+    if state:
+        own = {name: value for name, value in state.items() if name not in ("identity", "hunt")}
+        ledger.restore(own, problem.board)
+    return ledger

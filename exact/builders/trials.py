@@ -70,7 +70,8 @@ def _width_a_round(
     nodes = clock.nodes_within_reach(threads * tuning.beam_rate)
     rounds = (builder.variants - 1).bit_length()
     affordable = tuning.trial_share * nodes / tuning.nodes_per_width / cells / rounds
-    return min(affordable, tuning.most_trials, beam_bytes(clock, tuning) / tuning.bytes_per_width)
+    fits_in_memory = beam_bytes(clock, tuning) / tuning.bytes_per_width
+    return min(affordable, tuning.most_trials / cells, fits_in_memory)
 
 
 class _Round(Workload[Attempt, Attempt]):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from e2exact.mitm.beam.tuning import BeamTuning
+from e2exact.mitm.waves.tuning import WaveTuning
 from e2exact.running.store import SAVE_SECONDS
 
 
@@ -53,6 +54,10 @@ class BuilderTuning:
     # its width, so that rescoring them costs next to nothing.
     most_ties: int = 32
     width_per_tie: int = 1024
+    # If this is not 0, a beam gives boards that differ in at least this share of their cells. They
+    # are at most so many points behind its best.
+    least_difference: float = 0
+    good_margin: int = 3
     # The run waits so many seconds for attempts on a cluster that end with the time limit.
     remote_patience: float = 2
 
@@ -65,9 +70,10 @@ class BuilderTuning:
     # These are points (share of the board filled, share of the width). Breaks come late, and so do
     # the choices that matter.
     widths: tuple[tuple[float, float], ...] = (
-        (0, 0.15),
+        (0, 0.12),
         (0.4, 0.35),
-        (0.7, 1),
+        (0.62, 0.7),
+        (0.77, 0.8),
         (0.92, 1),
         (1, 0.1),
     )
@@ -75,6 +81,26 @@ class BuilderTuning:
     completion_width: int = 4096
     # A beam that runs out of time with more cells than this to go is completed greedily.
     hurried_cells: int = 1024
+
+    # --- Beams in waves ---
+    waves: WaveTuning = WaveTuning()  # noqa: RUF009 (it is frozen)
+    # A beam that is wider than this goes in waves even if it would fit, since they are faster. That
+    # holds up to so many cells. Beyond them, starting each stretch from the first cell costs more.
+    widest_plain: int = 2**17
+    most_cells_in_early_waves: int = 1024
+    # The layers take this share of a beam's memory. The rest is for the waves that are under way.
+    layers_share: float = 0.8
+    # A wave takes about a tenth of a second, so that stopping is quick and little is lost. With
+    # many workers it takes longer, so that no more than some fifty end in a second.
+    wave_nodes: int = 2**23
+    wave_nodes_per_slot: int = 2**20
+    # Under a node limit so many waves are planned ahead, and so no more workers than this can help.
+    waves_planned_ahead: int = 32
+    # A beam hands in boards so many times on its way. Each time takes a beam of this share of its
+    # width, or of the widest.
+    previews: int = 0
+    preview_share: float = 1 / 1024
+    widest_preview: int = 2**15
 
     # --- Trials of the scan's symmetries ---
     # The scans differ by tenths of a point, so choosing one is worth no more than this share.
@@ -85,8 +111,8 @@ class BuilderTuning:
     trial_width: int = 1024
     # Beyond so many trials of each scan, wider ones tell more than further ones do.
     trial_repeats: int = 6
-    # The widths of one round add up to at most this. The ranking is clear by then.
-    most_trials: int = 2**19
+    # A round's widths, times the cells, add up to at most this. The ranking is clear by then.
+    most_trials: int = 2**27
     # A beam makes about so many nodes a second on one core. Only the magnitude matters.
     beam_rate: float = 3e7
     # In a beam as narrow as a trial, each cell takes so many nodes for each unit of width.

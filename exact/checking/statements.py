@@ -142,7 +142,7 @@ def check_score_before(document: Document, result: Result, audit: Audit) -> None
     """
     start, stated = result.problem.board, document["score_before"]
     from_scratch = start.placed <= len(result.pinned)
-    if not (from_scratch and result.method in ("mosaic", "chain", "backtrack")):
+    if not (from_scratch and result.method in ("mosaic", "hunt", "chain", "backtrack")):
         compare(document, {"score_before": start.score}, ["score_before"])
     elif stated is None or not start.score <= stated <= (result.score or 0):
         raise Rejected(f"its score_before is not between {start.score} and its score")

@@ -1,4 +1,4 @@
-"""Fills the templates of the pages that `certify` and `report` write."""
+"""Fills the templates of the pages that `certify`, `report` and `hunt` write."""
 
 import textwrap
 from functools import cache
@@ -14,17 +14,17 @@ if TYPE_CHECKING:
 _MAIL_COLUMNS = 72
 
 
-def render(file_name: str, **values: object) -> str:
-    """Fill the template of the page with this file name. In HTML, every value is escaped."""
-    return _environment().get_template(f"{file_name}.jinja").render(values)
+def render(file_name: str, package: str = "e2exact.checking", **values: object) -> str:
+    """Fill the package's template of the page with this name. In HTML, every value is escaped."""
+    return _environment(package).get_template(f"{file_name}.jinja").render(values)
 
 
 @cache
-def _environment() -> "Environment":
+def _environment(package: str) -> "Environment":
     import jinja2
 
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("e2exact.checking"),
+        loader=jinja2.PackageLoader(package),
         autoescape=jinja2.select_autoescape(["html.jinja"]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -13,6 +13,7 @@ from e2exact.board.runtime.signals import SIGNALS, is_interrupt
 from e2exact.cli import (
     benching,
     building,
+    hunting,
     inspecting,
     modelling,
     proving,
@@ -38,7 +39,13 @@ COMMAND_GROUPS: dict[str, Sequence[Callable[..., None]]] = {
         modelling.recombine,
     ),
     "Check and publish a result": (modelling.verify, publishing.certify, publishing.report),
-    "Build a good board": (building.mosaic, building.backtrack, building.chain, building.improve),
+    "Build a good board": (
+        building.mosaic,
+        hunting.hunt,
+        building.backtrack,
+        building.chain,
+        building.improve,
+    ),
     "Use your own solver": (modelling.encode, modelling.decode, suites.suite, benching.bench),
     "Look at boards, puzzles and running jobs": (
         inspecting.score,

@@ -39,6 +39,15 @@ NoFinishOption = Annotated[
         "exactly at the end.",
     ),
 ]
+SchedulerOption = Annotated[
+    str | None,
+    Option(
+        metavar="ADDRESS",
+        help="Build on the Dask cluster at this address. The word local starts a cluster on "
+        "this machine.",
+        rich_help_panel=LONG_RUNS,
+    ),
+]
 
 
 @dataclass
@@ -60,15 +69,7 @@ class LongRunOptions:
             rich_help_panel=LONG_RUNS,
         ),
     ] = None
-    scheduler: Annotated[
-        str | None,
-        Option(
-            metavar="ADDRESS",
-            help="Build on the Dask cluster at this address. The word local starts a cluster on "
-            "this machine.",
-            rich_help_panel=LONG_RUNS,
-        ),
-    ] = None
+    scheduler: SchedulerOption = None
     seeds: Annotated[
         str | None,
         Option(

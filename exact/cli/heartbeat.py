@@ -3,7 +3,8 @@
 The work itself prints no progress. It only leaves its latest `Progress` here, or names an
 `activity`. A thread of its own does the printing, and so goes on while the work is held up in a
 compiler, a solver or a file. On a terminal it keeps one line up to date, and erases it before
-anything else is printed. Otherwise it prints a new line every few seconds.
+anything else is printed. Otherwise it prints a new line every few seconds, except that a job which
+is meant to run for days may thin its lines out.
 """
 
 import os
@@ -25,6 +26,9 @@ _QUIET_SECONDS = 1.0
 # This leaves a second's margin below the five that are promised.
 _SECONDS_BETWEEN_LINES = 4.0
 _SECONDS_BETWEEN_BEATS = 0.2
+# When lines thin out, the pause is this share of the time so far, up to an hour.
+_THINNED_SHARE = 0.1
+_LONGEST_PAUSE = 3600.0
 
 
 class Heartbeat:
@@ -36,6 +40,7 @@ class Heartbeat:
         self._printing = threading.RLock()
         self._progress: Progress | None = None
         self._columns_drawn = 0
+        self._thinning = False
         self._reset()
 
     def _reset(self) -> None:
@@ -74,7 +79,18 @@ class Heartbeat:
         finally:
             self._progress = None
 
+    @contextmanager
+    def thinning_out(self) -> Iterator[None]:
+        """Keep a log short: the longer the block runs, the fewer lines, besides each new score."""
+        self._thinning = True
+        try:
+            yield
+        finally:
+            self._thinning = False
+
     def _take(self, progress: Progress) -> None:
+        if self._thinning and self._progress and self._progress.score != progress.score:
+            self._line_due = min(self._line_due, self._now() + _SECONDS_BETWEEN_LINES)
         self._progress = progress
         if not self._has_reported:
             # The first real news need not wait for the whole interval.
@@ -106,7 +122,8 @@ class Heartbeat:
             if now >= self._started + _QUIET_SECONDS:
                 self._draw(self._parts(now))
         elif now >= self._line_due:
-            self._line_due = now + _SECONDS_BETWEEN_LINES
+            pause = _THINNED_SHARE * (now - self._started) if self._thinning else 0
+            self._line_due = now + min(max(_SECONDS_BETWEEN_LINES, pause), _LONGEST_PAUSE)
             print("; ".join(self._parts(now)), file=sys.stderr, flush=True)
 
     def _parts(self, now: float) -> list[str]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple, Type
 from typer import Argument, Option
 
 from e2exact.board.runtime.errors import Doubt, InputError
-from e2exact.board.runtime.limits import Limits
+from e2exact.board.runtime.limits import DEFAULT_MEMORY_MB, Limits
 from e2exact.cli.heartbeat import HEARTBEAT
 from e2exact.cli.output import note
 from e2exact.cli.reference import LIMITS, LONG_RUNS, METHOD, OUTPUT, READING, REGION, RULES
@@ -379,14 +379,14 @@ class LimitOptions:
         ),
     ] = 0
     memory: Annotated[
-        int,
+        int | None,
         Option(
             metavar="MB",
             help="Use at most this many megabytes for the search's tables. Default: 2048, or "
-            "half of a container's quota if that is less.",
+            "half of a container's quota if that is less. hunt takes a quarter of the machine's.",
             rich_help_panel=LIMITS,
         ),
-    ] = 2048
+    ] = None
 
     @contextmanager
     def live(self) -> Iterator[Limits]:
@@ -397,7 +397,7 @@ class LimitOptions:
                 node_limit=self.node_limit,
                 threads=self.threads,
                 seed=self.seed,
-                memory_mb=self.memory,
+                memory_mb=DEFAULT_MEMORY_MB if self.memory is None else self.memory,
                 on_progress=show,
             )
 

@@ -13,7 +13,11 @@ from e2exact.cli.printing import Answer
 
 def status(
     path: Annotated[
-        Path, Argument(metavar="PATH", help="The file that a command was given as --checkpoint.")
+        Path,
+        Argument(
+            metavar="PATH",
+            help="The folder of a hunt, or the file that a command was given as --checkpoint.",
+        ),
     ],
     out: OutputOptions,
 ) -> None:
@@ -24,6 +28,7 @@ def status(
 
     Examples:
         e2exact status rows.ck
+        e2exact status my-hunt
     """
 
     def work() -> Answer:

@@ -54,6 +54,7 @@ COMMANDS = [
     "moves hard.json --length 4",
     "domains official",
     "mosaic official",
+    "hunt official -o hunt",
     "chain official",
     "backtrack official",
     "backtrack large.json --preset cloister",

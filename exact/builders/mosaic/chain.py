@@ -47,9 +47,8 @@ def _equal_share(clock: Clock, bands_left: int) -> Clock:
 def _resume(start: Board, attempt: Attempt) -> tuple[int, Board]:
     """Return the upper row of the band that the bookmark is in, and the board before it."""
     bookmark = attempt.bookmark
-    if bookmark is None or (saved := bookmark.load()) is None:
+    if bookmark is None or (header := bookmark.header()) is None:
         return 0, start
-    header, _ = saved
     context = bookmark.context = header["context"]
     if header["leg"] == bookmark.run_number:
         attempt.clock.spend(context["nodes"])

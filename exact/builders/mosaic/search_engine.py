@@ -40,8 +40,13 @@ def cell_builder(
     """Return the builder whose attempts are beams over single cells. Each scan is a variant."""
     scans = scans_to_try(start, order, preset)
     tails = preset.tails if preset else ()
-    run = partial(_fill, start, scans, _ranking(start, preset, corpus), reserve, tails)
-    return replace(beam_builder("mosaic", run, 0.95, tuning), variants=len(scans))
+    ranking = _ranking(start, preset, corpus)
+    run = partial(_fill, start, scans, ranking, reserve, tails)
+    # Advice is given outside the kernel, and a wave never leaves that.
+    in_waves = ranking.advice is None
+    return replace(
+        beam_builder("mosaic", run, 0.95, tuning), variants=len(scans), in_waves=in_waves
+    )
 
 
 def scans_to_try(start: Board, order: str, preset: Preset | None) -> list[Scan]:

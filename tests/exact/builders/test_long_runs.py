@@ -20,8 +20,10 @@ from e2exact.builders.mosaic.chain import chain_bands
 from e2exact.builders.tuning import TUNING
 from e2exact.cli.progress import describe_progress
 from e2exact.mitm.beam.search import Beam
+from e2exact.mitm.waves.search import WaveBeam
 from e2exact.running.json_lines import JsonLines
 from support.clusters import start_cluster
+from support.patches import at_call
 from support.problems import random_board
 from support.shared import SAMPLES
 
@@ -49,19 +51,6 @@ def run(folder=None, limits=LIMITS, tuning=EAGER):
 def kept(path):
     lines = path.read_text().split("\n")[:-1] if path.exists() else []
     return [json.loads(line)["board_edges"] for line in lines]
-
-
-def at_call(patch, owner, name, number, action):
-    real, calls = getattr(owner, name), []
-
-    def counted(*arguments):
-        calls.append(None)
-        if len(calls) == number:
-            action()
-        return real(*arguments)
-
-    patch.setattr(owner, name, counted)
-    return calls
 
 
 def interrupt_a_wide_beam(folder, monkeypatch):
@@ -198,11 +187,19 @@ def test_bad_long_runs_are_refused(cli, tmp_path):
     assert not list(tmp_path.glob("a.*"))
 
 
-def test_memory_caps_the_width():
+def test_memory_caps_the_width_of_a_chain():
     widths = []
     limits = Limits(node_limit=10**6, memory_mb=1, on_progress=lambda p: widths.append(p.width))
-    assert mosaic(BOARD, finish=False, limits=limits).statistics["attempts"] > 3
+    assert chain(BOARD, finish=False, limits=limits).statistics["attempts"] > 3
     assert 0 < max(filter(None, widths)) < 2**20 / 1000
+
+
+def test_mosaic_goes_past_its_memory_in_waves(monkeypatch):
+    widths, waves = [], at_call(monkeypatch, WaveBeam, "enter", 0, None)
+    limits = Limits(node_limit=10**6, memory_mb=1, on_progress=lambda p: widths.append(p.width))
+    assert mosaic(BOARD, finish=False, limits=limits).statistics["attempts"] <= 3
+    assert max(filter(None, widths)) > 2**20 / 1000
+    assert waves
 
 
 def test_progress_and_the_histogram(cli):

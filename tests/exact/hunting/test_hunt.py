@@ -1,0 +1,206 @@
+import json
+import os
+import random
+import shutil
+import signal
+import traceback
+from dataclasses import replace
+
+import pytest
+
+from e2exact import Limits, Problem, generate, hunt, load_board, load_boards, save_board, status
+from e2exact.board.runtime.clock import Clock
+from e2exact.builders import waves
+from e2exact.builders.bookmark import Bookmark
+from e2exact.builders.job import starting_board
+from e2exact.hunting import command
+from e2exact.hunting.job import TUNING, run_hunt
+from e2exact.mitm.waves.search import WaveBeam
+from e2exact.running.cluster import ClusterLostError
+from e2exact.running.store import SavedFile, locked
+from support import brute_force
+from support.clusters import start_cluster
+from support.patches import at_call
+from support.problems import random_board
+from support.shared import SAMPLES
+
+BOARD = random_board(random.Random(1), 9, 9, 8, noise=0.5, clues=1)
+START = starting_board(BOARD, "keep")
+LIMITS = Limits(node_limit=1_500_000, seed=4, threads=2, memory_mb=1)
+# Goes in waves and saves after each, even in a short run. The prover is left out, for speed.
+EAGER = replace(
+    TUNING,
+    save_seconds=0,
+    saving_share=10**9,
+    previews=4,
+    efforts=(1,),
+    most_beams=0,
+    waves=replace(TUNING.waves, least_nodes=30_000, narrowest_pilot=64),
+)
+RARELY_SAVING = replace(EAGER, save_seconds=3)
+
+
+@pytest.fixture(autouse=True)
+def no_plot(monkeypatch):
+    monkeypatch.setattr("e2exact.hunting.page.plot_svg", lambda _: "<svg/>")
+
+
+def run(folder, limits=LIMITS, scheduler=None, tuning=RARELY_SAVING):
+    return run_hunt(START, folder, limits, scheduler, tuning)
+
+
+def kept(folder):
+    path = folder / "boards.jsonl"
+    return list(load_boards(path)) if path.exists() else []
+
+
+def outcome(built, folder):
+    boards = [board.placements for board in kept(folder)]
+    return built.board.placements, built.statistics["nodes"], boards
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("undisturbed")
+    return outcome(run(folder), folder)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_hunt_that_may_hold_everything_ends_by_itself_at_the_optimum(tmp_path, seed):
+    board = random_board(random.Random(seed), 3, 2, 4, noise=0.8)
+    built = hunt(board.puzzle, tmp_path)
+    optimum = brute_force.optimum(Problem.refill(board, range(6)))
+    assert (built.board.breaks, built.result.status) == (optimum, "optimal")
+    assert "No board is better" in str(status(tmp_path))
+    assert hunt(board.puzzle, tmp_path).statistics["attempts"] == built.statistics["attempts"]
+
+
+def test_a_node_limit_gives_the_same_hunt_on_any_threads(undisturbed, tmp_path, monkeypatch):
+    entered = at_call(monkeypatch, WaveBeam, "enter", 0, None)
+    assert outcome(run(tmp_path, replace(LIMITS, threads=1)), tmp_path) == undisturbed
+    assert undisturbed[1] == pytest.approx(LIMITS.node_limit, rel=0.1)
+    assert len(entered) > 20
+
+
+def test_workers_may_join_and_leave_a_hunt_and_change_nothing(undisturbed, tmp_path, monkeypatch):
+    with start_cluster() as local:
+        at_call(monkeypatch, WaveBeam, "enter", 3, lambda: local.scale(3))
+        at_call(monkeypatch, WaveBeam, "enter", 12, lambda: local.scale(1))
+        built = run(tmp_path, scheduler=local.scheduler_address)
+        assert len(local.scheduler.transition_log) > 100
+    assert outcome(built, tmp_path) == undisturbed
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("seed", range(2))
+def test_a_killed_hunt_loses_no_board_and_goes_on_where_it_stood(
+    undisturbed, tmp_path, monkeypatch, seed
+):
+    rng, best_score = random.Random(seed), 0
+    points = [(SavedFile, "save", 8), (SavedFile, "save", 14), (WaveBeam, "enter", 8)]
+    for owner, name, most in [*points, (SavedFile, "save", 8), (Bookmark, "save", 4)]:
+        number = rng.randint(3, most)
+        if (child := os.fork()) == 0:
+            try:
+                at_call(monkeypatch, owner, name, number, lambda: os.kill(os.getpid(), 9))
+                run(tmp_path, tuning=EAGER)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(0)
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
+        if (tmp_path / "best.json").exists():
+            assert load_board(tmp_path / "best.json").score >= best_score
+            best_score = load_board(tmp_path / "best.json").score
+        assert not status(tmp_path).running
+    restores = at_call(monkeypatch, waves, "restore", 0, None)
+    assert outcome(run(tmp_path), tmp_path) == undisturbed
+    assert len(restores) == 1
+    names = {"best.json", "boards.jsonl", "index.html", "hunt.ck", "hunt.ck.lock"}
+    assert {path.name for path in tmp_path.iterdir()} == names
+
+
+def stop_in_a_wave(monkeypatch, action):
+    clocks, real = [], Clock.spend
+    monkeypatch.setattr(Clock, "spend", lambda clock, n: (clocks.append(clock), real(clock, n)))
+    at_call(monkeypatch, WaveBeam, "enter", 20, lambda: action(clocks[0]))
+
+
+def test_a_stopped_hunt_goes_on_with_other_limits_and_other_memory(tmp_path, monkeypatch):
+    seen = []
+    with monkeypatch.context() as patch:
+        stop_in_a_wave(patch, lambda clock: (seen.append(status(tmp_path)), clock.interrupt()))
+        stopped = run(tmp_path, tuning=EAGER)
+    assert stopped.interrupted
+    assert (seen[0].kind, seen[0].running) == ("hunt", True)
+    assert load_board(tmp_path / "best.json") == stopped.board == status(tmp_path).board
+
+    restores = at_call(monkeypatch, waves, "restore", 0, None)
+    resumed = run(tmp_path, replace(LIMITS, node_limit=900_000, memory_mb=2))
+    assert resumed.score >= stopped.score
+    assert len(restores) == 1
+
+
+def test_a_lost_cluster_leaves_the_best_board_and_the_beam(undisturbed, tmp_path, monkeypatch):
+    def lose(_):
+        raise ClusterLostError
+
+    with monkeypatch.context() as patch:
+        stop_in_a_wave(patch, lose)
+        assert "scheduler was lost" in run(tmp_path).statistics["error"]
+    assert (tmp_path / "hunt.ck.beam").exists()
+    assert run(tmp_path).statistics["nodes"] == undisturbed[1]
+
+
+def test_a_stored_hunt_opens_and_resumes_its_waves(tmp_path, monkeypatch):
+    folder = shutil.copytree(SAMPLES / "hunt-v1", tmp_path / "hunt")
+    before = status(folder)
+    assert before.to_json()["running_beam"]["width"] > 0
+    restores = at_call(monkeypatch, waves, "restore", 0, None)
+    assert run(folder).score >= before.score == load_board(SAMPLES / "hunt-v1/best.json").score
+    assert len(restores) == 1
+
+
+def test_a_hunt_takes_memory_from_the_machine_unless_it_is_chosen(monkeypatch):
+    monkeypatch.setattr(command, "usable_memory_mb", lambda: 40_000)
+    choices = None, Limits(time_limit=5), Limits(memory_mb=2048), Limits(node_limit=5)
+    taken = [command._for_this_machine(limits).memory_mb for limits in choices]
+    assert taken == [10_000, 10_000, 2048, 2048]
+
+
+def test_a_folder_of_another_hunt_is_refused_unchanged(cli, tmp_path):
+    folder, puzzle = tmp_path / "hunt", tmp_path / "puzzle.json"
+    save_board(BOARD, puzzle)
+    save_board(generate(9, 9), tmp_path / "other.json")
+    options = "-o", folder, "--node-limit", 1
+    assert cli("hunt", puzzle, *options).code == 0
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert cli("hunt", tmp_path / "other.json", *options).refused("name another folder")
+    assert cli("hunt", puzzle, "--clues", "none", *options).refused("another problem")
+    assert cli("hunt", puzzle, "--seed", 1, *options).refused("another seed")
+    assert cli("mosaic", puzzle, "--checkpoint", folder / "hunt.ck").refused("another problem")
+    with locked(folder / "hunt.ck"):
+        assert cli("hunt", puzzle, *options).refused("another run is using")
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+    (tmp_path / "best.json").write_text("mine")
+    assert cli("hunt", puzzle, "-o", tmp_path).refused("no hunt's")
+    assert cli("hunt", puzzle, "-o", puzzle).refused("cannot make the folder")
+    assert cli("status", tmp_path).refused("folder of a hunt")
+    assert not (tmp_path / "hunt.ck").exists()
+
+
+def test_the_prover_proves_the_last_lines_of_the_best_board(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("e2exact.hunting.job._PROVER_SHARE", 5)
+    with monkeypatch.context() as patch:
+        # The hunt is stopped before its last finish, so all proofs come from its way there.
+        patch.setattr("e2exact.hunting.job._Hunt._repair", lambda job: job._clock.interrupt())
+        built = run(tmp_path, tuning=replace(RARELY_SAVING, efforts=(2_000_000,)))
+    saved = json.loads((tmp_path / "best.json").read_text())
+    assert (
+        len(saved["proved"]) == len(built.proved) == len(status(tmp_path).to_json()["proved"]) > 0
+    )
+    assert built.proved[0].name in (tmp_path / "index.html").read_text()
+    assert cli("verify", tmp_path / "best.json").code == 0
+    assert cli("verify", tmp_path / "boards.jsonl").code == 0
