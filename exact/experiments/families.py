@@ -58,7 +58,7 @@ def _planted_side(grade: int) -> int:
 
 @cache
 def _peak_colours(side: int) -> int:
-    """Return the fewest inner colours with which a random puzzle expects under one solution.
+    """Return the most inner colours with which a random puzzle still expects a solution.
 
     With fewer, solutions abound. With more, a wrong placement fails sooner.
     """
@@ -67,7 +67,7 @@ def _peak_colours(side: int) -> int:
         puzzle = generate(side, side, colours=colours).puzzle
         return float(expectation(puzzle).by_depth[-1]) / 4  # The board's turns count as one.
 
-    return next(colours for colours in count(1) if expected_solutions(colours) < 1)
+    return next(colours for colours in count(1) if expected_solutions(colours + 1) < 1)
 
 
 def _draw_planted(grade: int, number: int, rng: random.Random) -> Draw:
@@ -186,7 +186,7 @@ FAMILIES = {
         "Each formula asks for a perfect board of a square edge-matching puzzle. The puzzle was "
         "cut from a random perfect board, so every formula is satisfiable. The grade sets the "
         "size. The number of inner colours, which follows the c in a file's name, lies within two "
-        "of the hardness peak, where a random puzzle of that size expects about one solution.",
+        "of the hardness peak, where a random puzzle of that size only just expects a solution.",
         default_grades=(1, 4),
         default_count=len(_COLOUR_STEPS),
     ),
