@@ -5,13 +5,13 @@ import shutil
 import signal
 import traceback
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from e2exact import Limits, Problem, generate, hunt, load_board, load_boards, save_board, status
 from e2exact.board.runtime.clock import Clock
 from e2exact.builders import waves
-from e2exact.builders.bookmark import Bookmark
 from e2exact.builders.job import starting_board
 from e2exact.hunting import command
 from e2exact.hunting.job import TUNING, run_hunt
@@ -98,12 +98,15 @@ def test_a_killed_hunt_loses_no_board_and_goes_on_where_it_stood(
     undisturbed, tmp_path, monkeypatch, seed
 ):
     rng, best_score = random.Random(seed), 0
-    points = [(SavedFile, "save", 8), (SavedFile, "save", 14), (WaveBeam, "enter", 8)]
-    for owner, name, most in [*points, (SavedFile, "save", 8), (Bookmark, "save", 4)]:
-        number = rng.randint(3, most)
+    points = [(SavedFile, "save", rng.randint(3, most)) for most in (8, 14, 14, 8)]
+    # The last kill comes just after waves are saved, so that there are some to restore.
+    for owner, name, number in [*points, (waves.Waves, "save", 1)]:
         if (child := os.fork()) == 0:
             try:
-                at_call(monkeypatch, owner, name, number, lambda: os.kill(os.getpid(), 9))
+                kill = partial(os.kill, os.getpid(), signal.SIGKILL)
+                at_call(monkeypatch, owner, name, number, kill, after=owner is waves.Waves)
+                # On a busy machine many waves can end between two saves, and some must be left.
+                at_call(monkeypatch, WaveBeam, "enter", rng.randint(3, 5), kill)
                 run(tmp_path, tuning=EAGER)
             except BaseException:
                 traceback.print_exc()
