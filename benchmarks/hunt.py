@@ -43,7 +43,7 @@ from e2exact.mitm.waves.wave import run_wave
 from e2exact.running.checkpoint import read_contents
 from e2exact.running.workers import open_workers
 
-SEEDS = range(9001, 9021)  # No setting was tuned on these.
+SEEDS = range(9101, 9121)  # No setting was tuned on these.
 WIDTH, RESTARTS, WIDE = 32_768, 64, 1_000_000
 HOUR, HOUR_MEMORY_MB = 3600, 1000
 

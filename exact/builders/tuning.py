@@ -70,8 +70,8 @@ class BuilderTuning:
     # These are points (share of the board filled, share of the width). Breaks come late, and so do
     # the choices that matter.
     widths: tuple[tuple[float, float], ...] = (
-        (0, 0.12),
-        (0.4, 0.35),
+        (0, 0.2),
+        (0.4, 0.45),
         (0.62, 0.7),
         (0.77, 0.8),
         (0.92, 1),

@@ -128,9 +128,20 @@ class WaveBeam:
         too_wide = np.maximum(1, self.width * self._shares / max(1, self._capacity()))
         lengths = tuning.stretch + tuning.stretch_per_log * np.log(too_wide)
         for depth in range(self.cells - 1, self.depth, -1):
-            if depths[0] - depth >= lengths[depth] and depth - self.depth >= lengths[depth] / 2:
+            # A stretch grows by up to half in order to begin where a line of the scan does.
+            length = lengths[depth] * (1 if self._ends_a_line(depth) else 1.5)
+            if depths[0] - depth >= length and depth - self.depth >= lengths[depth] / 2:
                 depths.insert(0, depth)
         return depths
+
+    def _ends_a_line(self, depth: int) -> bool:
+        """Say whether the next cell is no neighbour of the last one.
+
+        A line's last cells leave little choice, so few states rank high there, and a narrow layer
+        loses half as many good ones as elsewhere.
+        """
+        order, links = self.setting.configuration.order, self.setting.problem.links
+        return order[depth] not in links[order[depth - 1]]
 
     def aim_at(self, layer_depths: list[int]) -> None:
         """Take these as the depths of the layers to come, and cap the widths near them."""

@@ -27,33 +27,30 @@ class Thresholds:
     ranks: Floats
     optimistic_gains: Floats
     done: Doubles  # the share f
-    wanted: Doubles  # f × W, summed wave by wave since W may change
     window_starts: NDArray[np.int64]  # the numbers of the bins in column 0 of the counts
     counts: NDArray[np.int64]
 
     @classmethod
     def guessed(cls, ranks: Floats, optimistic_gains: Floats) -> "Thresholds":
-        done, wanted = np.zeros((2, len(ranks)))
+        done = np.zeros(len(ranks))
         counts = np.zeros((len(ranks), _WINDOW), np.int64)
-        return cls(ranks, optimistic_gains, done, wanted, _window_starts(ranks), counts)
+        return cls(ranks, optimistic_gains, done, _window_starts(ranks), counts)
 
     def learn(self, wave: Wave, result: WaveResult, widths: Doubles, tuning: WaveTuning) -> None:
         """Count a wave's ranks, and move the thresholds to where they give these widths."""
         depths = wave.first_depth + np.arange(len(self.ranks))
-        done = np.zeros(len(depths))
         for sign, batches in (1, wave.batches), (-1, result.left):
             for batch in batches:
-                done[depths > batch.paths.depth] += sign * batch.share
-        self.done += done
-        self.wanted += done * widths
+                self.done[depths > batch.paths.depth] += sign * batch.share
         self.counts += _moved(result.counts, first_bins(wave, tuning) - self.window_starts)
 
         reaching = np.cumsum(self.counts[:, ::-1], axis=1)[:, ::-1]
-        last_bin_with_enough = (reaching >= np.maximum(self.wanted, 1)[:, None]).sum(axis=1) - 1
+        wanted = np.maximum(self.done * widths, 1)
+        last_bin_with_enough = (reaching >= wanted[:, None]).sum(axis=1) - 1
         ranks = (self.window_starts + last_bin_with_enough) / BINS_PER_RANK
         # Nothing was counted further down than the margin, so a threshold falls by no more.
         lowest = np.minimum(self.ranks, wave.thresholds - tuning.margin)
-        ranks = np.where(self.wanted > 0, np.maximum(ranks, lowest), self.ranks)
+        ranks = np.where(self.done > 0, np.maximum(ranks, lowest), self.ranks)
         self.ranks = ranks.astype(np.float32)
 
         window_starts = _window_starts(self.ranks)

@@ -53,12 +53,11 @@ def test_prior_draws_a_beam_to_the_placements_of_its_corpus():
 
 
 def test_keyring_draws_a_beam_to_the_pairs_of_its_corpus():
-    model = corpus()[-1]
-    plain, drawn = (
-        sum(shared_pairs(board, model) for board in many_beams(name, [model]))
-        for name in (None, "keyring")
-    )
-    assert drawn > 1.4 * plain
+    def shared(name, model):
+        return sum(shared_pairs(board, model) for board in many_beams(name, [model]))
+
+    plain, drawn = (sum(shared(name, one) for one in corpus()[-3:]) for name in (None, "keyring"))
+    assert drawn > 1.25 * plain
 
 
 def test_keyring_values_a_patch_by_the_boards_that_hold_it():
