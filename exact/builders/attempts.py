@@ -167,6 +167,9 @@ class Attempts(Workload[_Started, Attempt]):
             size = min(size, tuning.node_share * size_of_whole_share)
         elif not builder.paced:
             size = min(size, tuning.time_share * clock.remaining * known.size / known.seconds)
+        elif size_of_whole_share == math.inf:
+            # Each earlier run with a limit has used up numbers without making the sizes grow.
+            size = min(size, tuning.growth * known.size)
         elif size >= tuning.ramp_share * size_of_whole_share:
             size = UNLIMITED  # A paced attempt shrinks to fit, so this one takes all that is left.
         return min(max(builder.smallest, int(size)), self._largest)

@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from tokenize import TokenError
 from typing import TypeVar
 
 import numpy as np
@@ -22,6 +23,19 @@ from e2exact.running.store import SavedFile
 
 PLAIN_BEAM, BEAM_IN_WAVES = 1, 2
 FORMAT_VERSION = BEAM_IN_WAVES
+
+# Damage shows as any of these, depending on whether it strikes zipfile's fields or NumPy's.
+_DAMAGE = (
+    OSError,
+    ValueError,
+    KeyError,
+    EOFError,
+    TypeError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+    zipfile.BadZipFile,
+)
 
 Value = TypeVar("Value")
 
@@ -59,7 +73,13 @@ class Bookmark:
         """Return what `read` makes of the file, if this very beam of this attempt saved it."""
 
         def read_if_ours(header: Document, arrays: Arrays) -> Value | None:
-            return read(header, arrays) if header["context"] == self.context else None
+            if header["context"] != self.context:
+                return None
+            # NumPy reads no further than an array's own header says, and so may skip its checksum.
+            with zipfile.ZipFile(self._file.path) as archive:
+                if archive.testzip():
+                    raise zipfile.BadZipFile
+            return read(header, arrays)
 
         return self._read(read_if_ours)
 
@@ -72,7 +92,7 @@ class Bookmark:
                 return read(header, archive) if header["owner"] == self._owner else None
         except FileNotFoundError:
             return None
-        except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile):
+        except _DAMAGE:
             warn(f"cannot read {self._file.path}, so that beam starts again")
             self.remove()
             return None

@@ -78,7 +78,7 @@ class Built:
     settings: Document
     filled_last: Region | None = None
     failure: Stop | None = None  # The side failure that ended the building, if there was one.
-    not_kept: int = 0  # The boards that `keep` wanted, but that its file could not take.
+    not_kept: int = 0  # The boards that the file of `keep`, or a hunt's folder, could not take.
 
     @property
     def as_argument(self) -> Board:

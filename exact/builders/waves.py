@@ -100,6 +100,14 @@ class Waves(Workload[int, WaveResult]):
             if self._beam.stretch is None:
                 self._begin_stretch()
             dispatch(self, workers, self._clock)
+        if self._clock.interrupted and self._attempt.bookmark and self._is_between_stretches:
+            # Only a beam that is in a stretch can be saved.
+            self._begin_stretch()
+
+    @property
+    def _is_between_stretches(self) -> bool:
+        beam = self._beam
+        return beam.layer is not None and beam.stretch is None and not beam.finished
 
     # The workload
 

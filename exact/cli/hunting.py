@@ -58,7 +58,7 @@ def hunt(
     def work() -> Answer:
         with limits.live() as live, HEARTBEAT.thinning_out():
             built = e2exact.hunt(board, folder, clues=clues, limits=live, scheduler=scheduler)
-        advice = [f"The boards and the page are in {folder}."]
+        advice = [] if built.not_kept else [f"The boards and the page are in {folder}."]
         if not built.result.decided and built.board.breaks:
             advice.append("Next, run the same command again to go on.")
         return replace(answers.of_built(built), advice=advice)

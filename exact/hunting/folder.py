@@ -28,16 +28,20 @@ class Folder:
         )
 
     def saved_boards(self, start: Board) -> Iterator[Board]:
-        """Yield the full boards of this puzzle that earlier runs have left, the best first."""
+        """Yield the full boards of this puzzle that earlier runs have left, the best first.
+
+        A user may have copied in the boards of another hunt, which need not obey these clues.
+        """
+        pieces = list(map(list, start.puzzle.pieces))
         for file in self.best, self.boards:
             remove_drafts(file.path)
             for _, line in JsonLines(file.path, resume=True).documents():
                 with suppress(InputError, KeyError, TypeError):
                     board = Board(start.puzzle, integers(line["placements"]))
-                    if (
-                        line["pieces"] == list(map(list, start.puzzle.pieces))
-                        and board.filled.all()
-                    ):
+                    obeys_the_clues = all(
+                        board.placements[clue.cell] == clue.placement for clue in start.puzzle.clues
+                    )
+                    if line["pieces"] == pieces and board.filled.all() and obeys_the_clues:
                         yield board
 
 

@@ -5,6 +5,7 @@ keeps its folder up to date. The boards are written before the checkpoint, and a
 the hunt resumes, so a kill at any moment loses none of them.
 """
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
 
@@ -12,6 +13,7 @@ from e2exact.board.board import Board
 from e2exact.board.problem import Problem
 from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document, reading_fields
+from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.limits import Limits
 from e2exact.board.runtime.signals import SIGNALS
@@ -28,6 +30,7 @@ from e2exact.hunting.record import FinishedBeam, Proof, Proving, Record, Running
 from e2exact.hunting.standing import Standing
 from e2exact.hunting.variety import Variety
 from e2exact.regions import SMALL_BOARD_CELLS
+from e2exact.running.json_lines import rescued
 from e2exact.running.stopping import until_stopped
 from e2exact.running.workers import open_workers
 
@@ -81,7 +84,7 @@ class _Hunt(BuildJob):
     ) -> None:
         self._folder, self._record = folder, Record()
         self._variety = Variety(problem.board, tuning)
-        self._boards_unsaved = self._page_is_stale = False
+        self._boards_unsaved = self._page_is_stale = self._has_tried_the_page = False
         self._nodes_of_boards = 0  # This was the hunt's work when it found the latest boards.
         long_run = LongRun(checkpoint=folder.checkpoint.file.path, scheduler=scheduler)
         super().__init__(problem, builder, limits, long_run, tuning, folder.checkpoint, None, True)
@@ -182,7 +185,7 @@ class _Hunt(BuildJob):
             self._take_previews(attempt)
         super()._watch(stage, running)
         pause = _PAGE_SECONDS_AFTER_A_CHANGE if self._page_is_stale else _PAGE_SECONDS
-        if self._folder.page.age >= pause or not self._folder.page.path.exists():
+        if self._folder.page.age >= pause or not self._has_tried_the_page:
             self._write_page()
 
     def _conclude(self, finisher: Finish) -> Built:
@@ -194,9 +197,14 @@ class _Hunt(BuildJob):
         orders = [cells_in_order(self._start.puzzle, scan) for scan in scans]
         winner = orders.pop(built.statistics.get("symmetry", 0))
         built = replace(built, filled_last=filled_last_band(built, winner, orders))
-        save_lines(self._folder.best, [built.to_json()])
+        is_saved = save_lines(self._folder.best, [built.to_json()])
         self._write_page()
-        return built
+        if is_saved:
+            return built
+        # This only warns, so that the best board is still printed or returned.
+        error = InputError(f"the best board is not in {self._folder.best.path}", "make room there")
+        warn(str(rescued(error, json.dumps(built.to_json()).encode())))
+        return replace(built, not_kept=1)
 
     def _save(self) -> None:
         with SIGNALS.raising(False):
@@ -213,7 +221,7 @@ class _Hunt(BuildJob):
 
     def _write_page(self) -> None:
         if self._standing.board:
-            self._page_is_stale = False
+            self._page_is_stale, self._has_tried_the_page = False, True
             self._save()
             text = page(self._standing, len(self._variety.boards))
             self._folder.page.save(lambda stream: stream.write(text.encode(errors="replace")))

@@ -47,13 +47,15 @@ def plot_svg(standing: Standing) -> str:
 
 def _plot(standing: Standing, figure: "Figure") -> None:
     record, ahead, axes = standing.record, standing.forecast, figure.add_subplot()
-    best_score = record.gains[-1][1]
-    nodes, scores = zip(*record.gains, (standing.nodes, best_score), strict=True)
+    nodes_at_last_gain, best_score = record.gains[-1]
+    # The trials count only once they have ended, and a kill takes some work back.
+    nodes_now = max(standing.nodes, nodes_at_last_gain)
+    nodes, scores = zip(*record.gains, (nodes_now, best_score), strict=True)
     axes.step([max(1, work) for work in nodes], scores, where="post", label="best so far")
     beam_ends = [beam.total_nodes for beam in record.beams]
     axes.plot(beam_ends, [beam.score for beam in record.beams], "o", label="a finished beam")
     if ahead:
-        line = [standing.nodes, ahead.nodes], [best_score, ahead.score]
+        line = [nodes_now, ahead.nodes], [best_score, ahead.score]
         style = {"color": "grey", "marker": "o", "fillstyle": "none", "markevery": [1]}
         axes.plot(*line, ":", label="forecast, not measured", **style)  # type: ignore[arg-type]
     axes.set(xscale="log", xlabel="work, in nodes", ylabel="score")

@@ -60,6 +60,8 @@ class Standing:
         if running := self.record.running:
             filled = f"{min(running.fraction, 0.99):.0%} of the cells"
             return f"{text} The next is {running.width:,} wide, and has filled {filled}."
+        if not self.record.beams:
+            return f"{text} Short trials come before the first, and take a few minutes at most."
         return text
 
     def to_json(self) -> Document:

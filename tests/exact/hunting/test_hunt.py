@@ -3,6 +3,7 @@ import os
 import random
 import shutil
 import signal
+import tempfile
 import traceback
 from dataclasses import replace
 from functools import partial
@@ -11,11 +12,14 @@ import pytest
 
 from e2exact import Limits, Problem, generate, hunt, load_board, load_boards, save_board, status
 from e2exact.board.runtime.clock import Clock
+from e2exact.board.runtime.errors import InputError
 from e2exact.builders import waves
+from e2exact.builders.attempts import Attempts
 from e2exact.builders.job import starting_board
-from e2exact.hunting import command
+from e2exact.hunting import command, job
 from e2exact.hunting.job import TUNING, run_hunt
 from e2exact.mitm.waves.search import WaveBeam
+from e2exact.running import store
 from e2exact.running.cluster import ClusterLostError
 from e2exact.running.store import SavedFile, locked
 from support import brute_force
@@ -207,3 +211,74 @@ def test_the_prover_proves_the_last_lines_of_the_best_board(cli, tmp_path, monke
     assert built.proved[0].name in (tmp_path / "index.html").read_text()
     assert cli("verify", tmp_path / "best.json").code == 0
     assert cli("verify", tmp_path / "boards.jsonl").code == 0
+
+
+def test_a_copied_board_that_breaks_a_clue_is_not_taken(tmp_path):
+    narrow = replace(LIMITS, node_limit=1)
+    run(tmp_path / "clued", narrow)
+    other = run_hunt(starting_board(BOARD, "none"), tmp_path / "free", LIMITS, None, RARELY_SAVING)
+    (clue,) = START.puzzle.clues
+    assert other.board.placements[clue.cell] != clue.placement
+    shutil.copy(tmp_path / "free/best.json", tmp_path / "clued")
+    assert run(tmp_path / "clued", narrow).board.placements[clue.cell] == clue.placement
+
+
+def test_runs_with_limits_do_not_widen_the_next_beam_without_one(tmp_path, monkeypatch):
+    for _ in range(6):
+        run(tmp_path, replace(LIMITS, node_limit=60_000))
+    sizes, next_size = [], Attempts._next_size
+
+    def note_and_stop(attempts):
+        sizes.append(next_size(attempts))
+        attempts.clock.interrupt()
+        return sizes[-1]
+
+    monkeypatch.setattr(Attempts, "_next_size", note_and_stop)
+    run(tmp_path, replace(LIMITS, node_limit=None), tuning=replace(RARELY_SAVING, most_trials=0))
+    assert sizes == [TUNING.growth * TUNING.narrowest]
+
+
+def test_ctrl_c_between_two_stretches_saves_the_beam(tmp_path, monkeypatch):
+    clocks, spend = [], Clock.spend
+    monkeypatch.setattr(Clock, "spend", lambda clock, n: (clocks.append(clock), spend(clock, n)))
+    at_call(monkeypatch, WaveBeam, "_end_stretch", 1, lambda: clocks[0].interrupt())
+    assert run(tmp_path, tuning=replace(EAGER, save_seconds=10**6)).interrupted
+    assert (tmp_path / "hunt.ck.beam").exists()
+
+
+@pytest.mark.parametrize(
+    ("array", "sound", "damaged"),
+    [
+        (b"layer_records", b"}", b" "),
+        (b"threshold_counts", b"'<i8'", b"'<i4'"),
+        (b"PK\x01\x02", b"\x2d\x00\x00\x00", b"\x2d\x00\x01\x00"),
+    ],
+    ids=["an array's header", "an array's type", "the archive's flags"],
+)
+def test_a_damaged_beam_starts_again(tmp_path, caplog, array, sound, damaged):
+    folder = shutil.copytree(SAMPLES / "hunt-v1", tmp_path / "hunt")
+    before, name, after = (folder / "hunt.ck.beam").read_bytes().partition(array)
+    (folder / "hunt.ck.beam").write_bytes(before + name + after.replace(sound, damaged, 1))
+    run(folder, replace(LIMITS, node_limit=100_000))
+    assert "that beam starts again" in caplog.text
+
+
+def test_a_full_disk_is_reported_and_the_page_is_not_drawn_over_and_over(
+    cli, tmp_path, monkeypatch
+):
+    def full(path):
+        raise InputError(f"cannot write {path}: No space left on device")
+
+    save_board(BOARD, tmp_path / "puzzle.json")
+    monkeypatch.setattr(store, "atomic_writer", full)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(job, "_PAGE_SECONDS_AFTER_A_CHANGE", 10**6)
+    monkeypatch.setattr(job, "_PAGE_SECONDS", 10**6)
+    pages = at_call(monkeypatch, job, "page", 0, None)
+    ended = cli("hunt", tmp_path / "puzzle.json", "-o", tmp_path / "hunt", "--node-limit", 200_000)
+    assert ended.code == 2
+    assert "The boards and the page" not in ended.out
+    (rescued,) = tmp_path.glob("e2exact-*.json")
+    assert str(rescued) in ended.err
+    assert load_board(rescued).filled.all()
+    assert len(pages) == 2

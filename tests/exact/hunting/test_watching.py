@@ -6,13 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from e2exact import Board, Progress, hunt, load_boards
+from e2exact.builders.ledger import Ledger
 from e2exact.cli.heartbeat import Heartbeat
-from e2exact.hunting import variety
+from e2exact.hunting import page, variety
 from e2exact.hunting.forecast import forecast
 from e2exact.hunting.job import TUNING
-from e2exact.hunting.record import FinishedBeam
+from e2exact.hunting.record import FinishedBeam, Record
+from e2exact.hunting.standing import Standing
 from support.problems import random_board
 
 BOARD = random_board(random.Random(1), 9, 9, 8, noise=0.5)
@@ -47,11 +50,18 @@ def test_a_better_board_replaces_its_like_and_the_number_is_bounded(folder, monk
 
 
 def test_the_page_has_the_board_and_the_plot_and_keeps_a_name_as_text(folder):
-    page = (folder / "index.html").read_text()
-    assert page.count("<svg") == 2
-    assert "best so far" in page
-    assert "&lt;script&gt;" in page
-    assert "<script" not in page
+    text = (folder / "index.html").read_text()
+    assert text.count("<svg") == 2
+    assert "best so far" in text
+    assert "&lt;script&gt;" in text
+    assert "<script" not in text
+
+
+def test_during_the_trials_the_summary_says_so_and_the_plot_does_not_run_backwards():
+    standing, figure = Standing(Ledger(1), Record(gains=[(10**6, 450), (10**7, 455)])), Figure()
+    assert "trials" in standing.summary
+    page._plot(standing, figure)
+    assert list(figure.axes[0].lines[0].get_xdata()) == [10**6, 10**7, 10**7]
 
 
 def test_a_forecast_extends_the_trend_and_says_what_it_is():
