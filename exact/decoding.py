@@ -16,7 +16,7 @@ from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, warn
 from e2exact.board.runtime.files import FilePath
 from e2exact.board.runtime.wording import plural
-from e2exact.encodings.files.compression import unpacking_reader
+from e2exact.encodings.files.compression import rereadable, unpacking_reader
 from e2exact.encodings.files.dimacs import highest_variable
 from e2exact.encodings.files.maps import COMMENT_MARKS, Map, Opening, read_opening
 from e2exact.encodings.files.model_text import model_text
@@ -156,15 +156,23 @@ def decode(
     """
     # In a pipeline that begins with `encode`, the map is there only when the output has ended.
     lines = read_lines(output)
+    with rereadable(model) as model_file:
+        return _decode(model_file, map, lines, output, every=all)
+
+
+def _decode(
+    model: FilePath, map_file: FilePath | None, lines: list[str], output: FilePath, *, every: bool
+) -> Decoded:
     opening = read_opening(model)
-    source = _map_of(model, opening, map)
+    source = _map_of(model, opening, map_file)
     try:
         if source.encoding:
-            answer = parse_sat_answer(lines, output, many=all)
-            decoded = _decode_assignment(source, model, opening, answer, output, every=all)
+            answer = parse_sat_answer(lines, output, many=every)
+            decoded = _decode_assignment(source, model, opening, answer, output, every=every)
         else:
             decoded = _decode_values(source, parse_mip_answer(lines, output))
-            decoded = replace(decoded, boards=(decoded.board,) if all and decoded.board else ())
+            if every and decoded.board:
+                decoded = replace(decoded, boards=(decoded.board,))
     except _Foreign as sign:
         kind = "CNF" if source.encoding else "model"
         raise InputError(

@@ -217,10 +217,14 @@ def encode(
                 f"this model would take {text.size / 1e9:.1f} GB as plain text",
                 "add --force, or choose a smaller encoding or region",
             )
-        _write_model(text, file)
-        if map is not None:
-            with packing_writer(map) as stream:
-                stream.write(json.dumps(source.to_json()).encode() + b"\n")
+        if is_standard_output(file):
+            # The reader may stop early, and decode must not then find an earlier run's map.
+            _write_map(source, map)
+            _write_model(text, file)
+        else:
+            # If the long write fails, the earlier formula keeps its map.
+            _write_model(text, file)
+            _write_map(source, map)
         if variables is not None and numbering:
             with atomic_writer(variables) as table:
                 table.writelines(line.encode() for line in numbering.lines())
@@ -253,6 +257,8 @@ def _cube_lines(source: Map, count: int) -> list[bytes]:
 def _check_outputs(file: str, variables: FilePath | None, map: FilePath | None) -> None:
     if is_standard_output(map):
         raise InputError("the map cannot go to standard output", "name a file for it")
+    if str(variables) == "-" or (is_standard_output(variables) and is_standard_output(file)):
+        raise InputError("the variables cannot go to standard output", "name a file for them")
     paths = [path for path in (variables, map) if path is not None]
     if not is_standard_output(file):
         paths.append(file)
@@ -260,6 +266,12 @@ def _check_outputs(file: str, variables: FilePath | None, map: FilePath | None) 
         check_writable(path)
     if len({Path(path).resolve() for path in paths}) < len(paths):
         raise InputError("one file is named for two outputs", "give each its own file")
+
+
+def _write_map(source: Map, file: FilePath | None) -> None:
+    if file is not None:
+        with packing_writer(file) as stream:
+            stream.write(json.dumps(source.to_json()).encode() + b"\n")
 
 
 def _write_model(text: ModelText, file: str) -> None:

@@ -4,9 +4,13 @@ import bz2
 import gzip
 import io
 import lzma
+import os
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -65,3 +69,35 @@ def unpacking_reader(path: FilePath) -> Iterator[io.BufferedReader]:
     except (OSError, *DAMAGE) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {path}: {cause}", "name a whole, readable file") from error
+
+
+@dataclass(frozen=True)
+class _Copy:
+    """The path of a temporary copy, which messages call by the `name` of its original."""
+
+    path: Path
+    name: str
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@contextmanager
+def rereadable(path: FilePath) -> Iterator[FilePath]:
+    """Yield a path that can be read several times. For a pipe, that is a temporary copy."""
+    is_standard_input = str(path) == "-"
+    is_pipe = os.path.exists(path) and Path(path).is_fifo()  # noqa: PTH110 (Path.exists may raise)
+    if not (is_standard_input or is_pipe):
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="e2exact-") as folder:
+        copy = _Copy(Path(folder, "copy"), "standard input" if is_standard_input else str(path))
+        with unpacking_reader(path) as piped, atomic_writer(copy.path) as stream:
+            try:
+                shutil.copyfileobj(piped, stream)
+            except EOFError:
+                raise InputError(f"{copy} is cut off", "give the whole file") from None
+        yield copy

@@ -79,6 +79,8 @@ class Map:
     def from_json(cls, document: Document) -> "Map":
         check_version(document, FORMAT_VERSION, "map")
         encoding, kind = encoding_from_json(document), document["kind"]
+        if kind not in COMMENT_MARKS:
+            raise ValueError(f"its kind is {kind!r:.40}")
         if (COMMENT_MARKS[kind] == "c") != (encoding is not None):
             raise ValueError("its encoding does not suit its kind")
         problem = Problem.from_json(document["problem"])
@@ -151,7 +153,10 @@ def read_opening(path: FilePath) -> Opening:
 def _parse(text: str, path: FilePath) -> tuple[Map, str]:
     with reading_fields(f"map in {path}"):
         document = json.loads(text)
-        return Map.from_json(document), _id_of(document)
+        try:
+            return Map.from_json(document), _id_of(document)
+        except InputError as error:
+            raise error.at(str(path)) from None
 
 
 def _id_of(document: Document) -> str:

@@ -69,8 +69,8 @@ def suite(
 ) -> None:
     """Write a graded family of CNFs whose answers are known.
 
-    The formulas are shuffled, and say nothing about their answers. Those are in manifest.csv, and
-    each comes with a saved result that verify checks. README.md describes the suite, with
+    The formulas are shuffled, and their comments hold no answer. The answers are in manifest.csv,
+    and each comes with a saved result that verify checks. README.md describes the suite, with
     checksums. The same seed gives the same files.
 
     Examples:

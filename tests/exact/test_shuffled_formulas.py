@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import sys
 from collections import Counter
 from pathlib import Path
@@ -160,7 +161,8 @@ def test_a_map_may_be_laid_out_anew_but_not_changed(cli):
 
     assert decoded("\ufeff\n" + json.dumps(document, indent=2, sort_keys=True)).code == 0
     assert decoded(json.dumps(document | {"shuffle": 2})).refused("another formula")
-    assert decoded(json.dumps(document | {"shuffle": -1})).refused("seed -1")
+    assert decoded(json.dumps(document | {"shuffle": -1})).refused("a.map", "seed -1")
+    assert decoded(json.dumps(document | {"kind": "CNF"})).refused("a.map", "its kind is 'CNF'")
     assert decoded(json.dumps(document | {"format_version": 4})).refused("upgrade")
     assert decoded(json.dumps(document)[:-9]).refused("damaged")
     assert decoded("").refused("is no map")
@@ -181,6 +183,41 @@ def test_a_pipe_gets_the_formula_and_nothing_else(cli, kind):
     piped = cli("encode", link, "-o", "-", *(["--to", kind] if kind != "cnf" else []))
     assert (piped.code, piped.out) == (0, Path(f"a.{kind}").read_text())
     assert [path.name for path in Path().iterdir()] == [f"a.{kind}"]
+
+
+def test_the_map_is_written_even_if_the_pipe_is_closed_early(monkeypatch):
+    class Closed(io.BytesIO):
+        def write(self, data):
+            raise BrokenPipeError
+
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(Closed()))
+    with pytest.raises(BrokenPipeError):
+        encode(planted_board(), "-", shuffle=5, map="a.map")
+    assert json.loads(Path("a.map").read_text())["shuffle"] == 5
+
+
+def test_a_formula_from_standard_input_is_not_taken_for_edited(cli, monkeypatch):
+    encode(planted_board(), "a.cnf.gz", map="a.map")
+    Path("unsat").write_text("s UNSATISFIABLE\n")
+
+    def decoded(content):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+        return cli("decode", "-", "unsat", "--map", "a.map", "--json")
+
+    packed = Path("a.cnf.gz").read_bytes()
+    assert decoded(packed).json["edited"] is False
+    assert decoded(packed[:-20]).refused("standard input is cut off")
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="pipes have no names here")
+def test_a_formula_without_comments_may_come_from_a_named_pipe():
+    lines = (SAMPLES / "model-v3.cnf").read_bytes().splitlines(keepends=True)
+    reading, writing = os.pipe()
+    with os.fdopen(reading):
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.writelines(line for line in lines if not line.startswith(b"c"))
+        found = decode(f"/dev/fd/{reading}", SAMPLES / "model-v3.out", map=SAMPLES / "model-v3.map")
+    assert found.breaks == 0
 
 
 def test_in_a_pipeline_the_map_stands_for_the_formula(cli, monkeypatch):
@@ -207,6 +244,8 @@ def test_in_a_pipeline_the_map_stands_for_the_formula(cli, monkeypatch):
         ("-o a.cnf --map a.cnf", "two outputs"),
         ("-o a.cnf --map none/a.map", "no folder"),
         ("-o - --map -", "standard output"),
+        ("-o a.cnf --variables -", "standard output"),
+        ("-o - --variables /dev/stdout", "standard output"),
         ("-o - --json", "drop --json"),
         ("-o - --to smt", "unknown format"),
     ],
