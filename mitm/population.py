@@ -15,6 +15,7 @@ a sweep. Here the board is empty, and one route with the whole budget meets each
 """
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ from e2exact.mitm.expand import Levels, copy_row, make_levels, next_batch, open_
 from e2exact.mitm.orders import Floats, TreeSizeModel, ranked_orders, tree_size_model
 from e2exact.mitm.route import COST, Pruning, Route, build_route, depths_of_neighbours
 from e2exact.mitm.simd import Bytes, aligned_empty, peek
+from e2exact.mitm.suffix import AbandonedError
 
 _BATCH = 1024
 _SIDES = 4
@@ -67,9 +69,9 @@ class FillingSampler:
         self._route = build_route(candidates, order, limits, Pruning(suffix_keys), clock)
         self._multiplicities = np.array(candidates.multiplicities, np.float64)
         across = depths_of_neighbours(candidates.problem, order)
-        log_prospects = _log_prospects(_log_completions(model, across, order, budget))
+        log_prospects = _log_prospects(_log_completions(model, across, order, budget, clock), clock)
         self._log_prospect_of_root = float(log_prospects[0, 0])
-        self._gains = _gains(log_prospects)
+        self._gains = _gains(log_prospects, clock)
 
     def widest_within(self, memory_mb: float) -> int:
         """Return the largest width that fits. Two populations each have room for twice that."""
@@ -114,20 +116,41 @@ class FillingSampler:
         return _Population(aligned_empty(room * row_bytes).reshape(room, row_bytes), np.empty(room))
 
 
-def _log_prospects(log_completions: Floats) -> Floats:
-    """Return the logarithms of the prospects, given those of the expected completions.
+def megabytes_of_prospects(cells: int, budget: int) -> float:
+    """Return the size of a sampler's prospects and gains, which no setting can reduce."""
+    entries = (cells + 1) * (budget + 1 + _SIDES)
+    # Beside its prospect, an entry has a gain for each number of new breaks.
+    floats_an_entry = 1 + (_SIDES + 1)
+    return entries * floats_an_entry * np.dtype(np.float64).itemsize / 2**20
+
+
+def _depths(count: int, clock: Clock) -> Iterator[int]:
+    """Count down the rows of a table, which with a large board and budget takes seconds to fill."""
+    for depth in reversed(range(count)):
+        if clock.expired:
+            raise AbandonedError
+        yield depth
+
+
+def _log_prospects(table: Floats, clock: Clock) -> Floats:
+    """Turn the logarithms of the expected completions into those of the prospects, in place.
 
     The variance is least if a prospect is the root mean square of the node's completions. Where
     many are expected, that is about their mean m. Where few are, they come in rare clusters, and
     then it is √(m² + m × cluster). The mean alone would starve the nodes that broke a seam early,
     though they may lead to most of the fillings.
     """
-    logs = (log_completions + np.logaddexp(log_completions, math.log(_CLUSTER))) / 2
-    of_a_full_filling = float(logs[-1, 0])
-    return logs - of_a_full_filling
+    for depth in _depths(len(table), clock):
+        row = table[depth]
+        row[:] = (row + np.logaddexp(row, math.log(_CLUSTER))) / 2
+    of_a_full_filling = float(table[-1, 0])
+    table -= of_a_full_filling
+    return table
 
 
-def _log_completions(model: TreeSizeModel, across: Ints, order: Ints, budget: int) -> Floats:
+def _log_completions(
+    model: TreeSizeModel, across: Ints, order: Ints, budget: int, clock: Clock
+) -> Floats:
     """Return the logarithm of a node's expected completions, by its filled cells and its breaks.
 
     As in `orders.py`, each seam is taken to match by chance, whatever the others do.
@@ -136,7 +159,7 @@ def _log_completions(model: TreeSizeModel, across: Ints, order: Ints, budget: in
     table = np.full((len(order) + 1, budget + 1 + _SIDES), -math.inf)
     table[-1, : budget + 1] = 0.0
     used = np.bincount(model.classes)
-    for depth in reversed(range(len(order))):
+    for depth in _depths(len(order), clock):
         cell, row = order[depth], table[depth]
         piece_class = model.classes[cell]
         used[piece_class] -= 1
@@ -150,13 +173,14 @@ def _log_completions(model: TreeSizeModel, across: Ints, order: Ints, budget: in
     return table
 
 
-def _gains(log_prospects: Floats) -> Floats:
+def _gains(log_prospects: Floats, clock: Clock) -> Floats:
     """Return a child's prospect over its parent's, by depth, earlier breaks and new breaks."""
     of_parents = log_prospects[:-1, :-_SIDES, None]
     of_children = sliding_window_view(log_prospects[1:], _SIDES + 1, axis=1)
-    # With a large board and budget this table takes hundreds of megabytes, so it is made in place.
-    gains: Floats = np.subtract(of_children, of_parents, order="C")
-    return np.exp(gains, out=gains)
+    gains = np.empty(of_children.shape)
+    for depth in _depths(len(gains), clock):
+        gains[depth] = np.exp(of_children[depth] - of_parents[depth])
+    return gains
 
 
 @hot

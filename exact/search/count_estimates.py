@@ -19,12 +19,13 @@ from e2exact.board.problem import Problem
 from e2exact.board.public import public
 from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
+from e2exact.board.runtime.errors import InputError
 from e2exact.board.runtime.files import FilePath, write_json
 from e2exact.board.runtime.limits import Progress
 from e2exact.board.runtime.stops import Stop, with_failure
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
-from e2exact.mitm.population import Descent, FillingSampler
+from e2exact.mitm.population import Descent, FillingSampler, megabytes_of_prospects
 from e2exact.mitm.suffix import AbandonedError
 from e2exact.running.dispatch import Job, Workload, dispatch
 from e2exact.running.stopping import until_stopped
@@ -136,7 +137,8 @@ def rounded(logs: LogInterval) -> tuple[str, str, str]:
     def written(logarithm: float, rounding: str) -> str:
         number = Context(digits, rounding).plus(Decimal(logarithm).exp(Context()))
         if number < _LONGEST_PLAIN_NUMBER:
-            return f"{int(number.to_integral_value(rounding)):,}"
+            # There is an estimate only if a filling was met, so the count is not 0.
+            return f"{max(int(number.to_integral_value(rounding)), 1):,}"
         return f"{number:.{digits - 1}e}".replace("e+", "e")
 
     return (
@@ -185,6 +187,12 @@ class _Sampling(Workload[int, Descent | None]):
         clock.watch(self._progress)
         # The tables and the populations have half of the memory each.
         memory_mb, threads = clock.limits.memory_mb / 2, clock.racing_threads
+        if (needed_mb := megabytes_of_prospects(len(problem.cells), budget)) > memory_mb:
+            raise InputError(
+                f"sampling {len(problem.cells):,} cells with up to {budget:,} breaks needs "
+                f"{math.ceil(2 * needed_mb):,} MB",
+                "lower --max-breaks, name a smaller region, or raise --memory",
+            )
         # Unlike a sweep, sampling does not end sooner for its tables, so they must cost little.
         nodes = self._tuning.planning_share * clock.nodes_within_reach(self._tuning.typical_rate)
         keys = suffix_keys_for(candidates, nodes, memory_mb, self._tuning)

@@ -9,9 +9,11 @@ from hypothesis import given, settings, strategies as st
 
 from e2exact import InputError, Problem, Puzzle, Region, count, estimate_count, generate, verify
 from e2exact.board.runtime.clock import Clock
+from e2exact.board.runtime.limits import Limits
 from e2exact.checking import e2check
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.population import Descent, FillingSampler
+from e2exact.mitm.suffix import AbandonedError
 from e2exact.perfect import from_scratch
 from e2exact.search.count_estimates import rounded, sample_count
 from e2exact.search.intervals import LogInterval, log_interval
@@ -119,11 +121,12 @@ def test_estimates_that_agree_still_leave_a_margin_and_too_few_give_no_interval(
     ("figures", "written"),
     [
         ((4.0049e37, 4.0519e37, 4.1001e37), ("4.00e37", "4.05e37", "4.11e37")),
-        ((0.7, 16.4, 391), ("0", "16", "400")),
+        ((0.7, 16.4, 391), ("1", "16", "400")),
+        ((0.01, 0.2, 4.5), ("1", "1", "5")),
         ((1311.99999, 1312, 1312.00001), ("1,311", "1,312", "1,313")),
     ],
 )
-def test_rounding_never_narrows_an_interval(figures, written):
+def test_rounding_widens_an_interval_but_never_to_zero(figures, written):
     assert rounded(LogInterval(*map(math.log, figures))) == written
 
 
@@ -177,3 +180,14 @@ def test_an_estimate_cannot_ride_along_with_a_count():
 @pytest.mark.parametrize("option", ["--list", "--method=cover", "--checkpoint=count.ck"])
 def test_options_that_a_sample_cannot_honour_are_refused(cli, option):
     assert cli(*SAMPLED_BLOCK, option).refused(option.partition("=")[0], "--estimate")
+
+
+def test_tables_that_would_pass_the_memory_limit_are_refused(cli):
+    done = cli("count", "official", "--estimate", "--max-breaks", 400, "--memory", 4)
+    assert done.refused("needs 10 MB", "--max-breaks")
+
+
+def test_the_tables_of_a_sampler_are_given_up_when_the_time_is_over():
+    candidates = Candidates(from_scratch("official", Region(top=1), "keep", 3))
+    with pytest.raises(AbandonedError):
+        FillingSampler(candidates, 3, 0, Clock(Limits(time_limit=0)))
