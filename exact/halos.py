@@ -37,6 +37,7 @@ class RigidityReport:
     Attributes:
         verdict: One of `"rigid"`, `"no-perfect-refill"`, `"improvable"` and `"open"`; see
             docs/answers.md#rigidity-reports.
+        bound_rests_on: The outside solver on whose unchecked word some halo's bound rests, or None.
         regions: A `Result` for each halo.
         board: The best board found. That is the given one, unless it is improvable.
         board_before: The given board.
@@ -88,6 +89,10 @@ class RigidityReport:
         return "no-perfect-refill" if refuted else "rigid"
 
     @property
+    def bound_rests_on(self) -> str | None:
+        return next(filter(None, (region.bound_rests_on for region in self.regions)), None)
+
+    @property
     def interrupted(self) -> bool:
         return any(region.interrupted for region in self.regions)
 
@@ -102,9 +107,11 @@ class RigidityReport:
         """In version 1 each region is a whole result; in 2 it leaves out the board."""
         fields = Result.to_json if version == 1 else Result.own_fields
         puzzle, (first, last) = self.board_before.puzzle, self.scope.radii
+        caveat = {"bound_rests_on": self.bound_rests_on} if self.bound_rests_on else {}
         return {
             "format_version": version,
             "verdict": self.verdict,
+            **caveat,
             "scope": self.scope.to_json(self.board_before),
             "perfect": self.perfect,
             "radii": [{"radius": r, "verdict": self.verdict_at(r)} for r in range(first, last + 1)],

@@ -19,7 +19,7 @@ from e2exact.board.runtime.clock import Clock
 from e2exact.board.runtime.documents import Document
 from e2exact.board.runtime.errors import InputError, SoundnessError
 from e2exact.board.runtime.limits import Limits, Progress
-from e2exact.methods import resolve_method, run_method
+from e2exact.methods import is_outside_method, resolve_method, run_method
 from e2exact.mitm.candidates import Candidates
 from e2exact.mitm.colour_bounds import colour_bound
 from e2exact.mitm.once import Seams
@@ -91,6 +91,9 @@ class Listing(Iterator[Board]):
             raise InputError(
                 "only the search can list", "leave out --method, --solver and --encoding"
             )
+        if is_outside_method(method):
+            # The list begins at the optimum, and is only whole if that is really proved.
+            raise InputError("a list cannot rest on an outside solver's word", "leave out --solver")
         self._clock, self._tuning = clock.afresh(), tuning
         self._run = Run(problem, method, self._clock)
         self._whole_to = -1  # every filling with up to this many breaks was given

@@ -87,6 +87,16 @@ def check_method(method: Method) -> None:
         import_module(METHODS[chosen.name].module).check(chosen)
 
 
+def is_outside_method(method: Method) -> bool:
+    """Whether the method's solver is a program of the user's, whose bounds cannot be checked."""
+    chosen = resolve_method(method)
+    if not chosen.solver or chosen.name not in ("sat", "maxsat"):
+        return False
+    from e2exact.solvers.backends import is_outside
+
+    return is_outside(chosen.solver)
+
+
 def check_budget(problem: Problem, method: Method) -> None:
     if problem.max_breaks != 0 and not METHODS[method.name].allows_breaks:
         raise InputError(

@@ -60,6 +60,8 @@ class Picture:
         before, remark = result.problem.board, f"free cells {result.status}"
         if result.problem.constraints:
             remark += " under pins or bans"
+        if result.bound_rests_on:
+            remark += " by an outside solver's word"
         return cls.of_refill(before, result.board or before, result.cells, remark)
 
     @classmethod

@@ -44,6 +44,7 @@ class Verification:
         valid: True if everything holds, False if there is a fault, and None if the check was
             stopped before its end.
         witness: The weakest support of any claim; see docs/checking.md#what-is-still-trusted.
+        bound_rests_on: The outside solver on whose unchecked word that support rests, or None.
         fault: What is false, or None.
         checked: A line for each thing that was checked.
         not_checked: A line for each thing that was not.
@@ -61,11 +62,14 @@ class Verification:
     seconds: float
     interrupted: bool = False
     witness: str = "none"
+    bound_rests_on: str | None = None
 
     def to_json(self) -> Document:
+        caveat = {"bound_rests_on": self.bound_rests_on} if self.bound_rests_on else {}
         return {
             "valid": self.valid,
             "witness": self.witness,
+            **caveat,
             "fault": self.fault,
             "checked": list(self.checked),
             "not_checked": list(self.not_checked),
@@ -89,7 +93,8 @@ class Verification:
         if self.witness == "same-method":
             return "Not confirmed: the same method says so again, which is no second witness."
         support = _SUPPORT.get(self.witness, "it passed the checks below")
-        return f"Valid: {support} (witness: {self.witness})."
+        heading = "Valid, by an outside solver's word" if self.bound_rests_on else "Valid"
+        return f"{heading}: {support} (witness: {self.witness})."
 
 
 class Rejected(Exception):
@@ -106,6 +111,7 @@ class Audit:
 
     part: str = ""
     witness: str = "arithmetic"
+    bound_rests_on: str | None = None
     finished: bool = True
     checked: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
@@ -151,6 +157,7 @@ class Audit:
             seconds=seconds,
             interrupted=interrupted,
             witness=self.witness if valid else "none",
+            bound_rests_on=self.bound_rests_on if valid else None,
         )
 
     def _line(self, text: str) -> str:

@@ -155,6 +155,8 @@ def _claims(audited: Audited) -> list[str]:
         number = counted(count.at_least, count.problem)
         claims.append(f"For {describe_problem(count.problem)}: {how} {number}.")
     claims += [_sentence(bound.result) for bound in audited.bounds]
+    if any(bound.result.bound_rests_on for bound in audited.bounds):
+        claims.append("So far, this rests on the unchecked word of an outside solver.")
     return claims
 
 

@@ -207,6 +207,7 @@ class Recheck:
         claim = _claim(result)
         if again.bound_rests_on:
             claim += f", by the word of the outside solver {again.bound_rests_on}"
+            self.audit.bound_rests_on = again.bound_rests_on
         if _are_one_method(again, result):
             self.audit.rests_on("same-method")
             self.audit.skip(f"{claim}: only solved again by {again.method}, the same method")

@@ -244,6 +244,7 @@ class RigidityFields(Remarks):
     board_before: BoardBeforeFields
     scope: ScopeFields
     verdict: Verdict
+    bound_rests_on: str | None = None
     radii: list[RadiusFields] = []
     perfect: bool | None = None
     score_before: int | None = None

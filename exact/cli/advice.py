@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 ESTIMATE = "add --estimate to see how long the proof should take"
 SAMPLE = "use --estimate to sample the count"
+OTHER_SOLVER = "check the command of --solver, or leave it out to use a built-in solver"
 SMALLER_REGION = "name a smaller region"
 SMALLER_HALO = "ask about fewer cells, with a smaller --radius or with --per-component"
 SMALLER_BLOCK = "ask about a small part, such as --block 0,0,2,2"

@@ -448,10 +448,21 @@ def _prove(
             # A listing cannot be resumed, so a checkpoint would be of no use to it.
             is_a_listing = "complete" in answer.document
             longer = advice.more_time(limits) if is_a_listing else advice.go_on(limits, method)
-            answer.advice = advice.next_steps(longer, *if_open)
+            steps = [longer, *if_open]
+            if _outside_solver_failed(method, answer):
+                steps = [advice.OTHER_SOLVER]
+            answer.advice = advice.next_steps(*steps)
         return answer
 
     invocation.run_each(sources, read, on_board)
+
+
+def _outside_solver_failed(method: MethodOptions, answer: Answer) -> bool:
+    from e2exact.methods import is_outside_method
+
+    results = answer.document.get("regions", [answer.document])
+    failed = any("error" in result.get("statistics", {}) for result in results)
+    return failed and is_outside_method(method.build())
 
 
 def _note_if_placed(board: "Board", region: "Region") -> None:

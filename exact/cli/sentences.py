@@ -5,7 +5,6 @@ that it stays true when it is quoted alone. The details follow on lines of their
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 from e2exact.board.clues import describe_clues
@@ -39,15 +38,16 @@ def _breaks_explained(breaks: int) -> str:
     return f"{plural(breaks, 'break')} ({meaning})"
 
 
-def _with_its_source(lines: list[str], results: Sequence[Result]) -> list[str]:
+def _with_its_source(lines: list[str], solver: str | None) -> list[str]:
     """Reword an answer whose bound rests on an outside solver, since that is not yet a proof."""
-    solver = next(filter(None, (result.bound_rests_on for result in results)), None)
     if solver is None:
         return lines
     heading, colon, claim = lines[0].partition(":")
     if heading.startswith("Proved"):
         finding = heading.removeprefix("Proved").strip() or "impossible"
         heading = f"{finding.capitalize()}, by an outside solver's word"
+    elif heading.endswith("not proved"):
+        heading += ", and with a bound by an outside solver's word"
     caveat = (
         f"The lower bound rests on the word of {solver}, and is not checked. "
         "To check it, save the answer with -o FILE.json, and run verify on that."
@@ -70,7 +70,8 @@ def about_result(result: Result, region: Region, name: str) -> list[str]:
         f"Method: {result.method}, {plural(len(problem.cells), 'free cell')}, "
         f"{duration(result.seconds)}.",
     ]
-    return _with_its_source([f"{verdict}, {problem.conditions}.", *filter(None, details)], [result])
+    lines = [f"{verdict}, {problem.conditions}.", *filter(None, details)]
+    return _with_its_source(lines, result.bound_rests_on)
 
 
 def _proved_verdict(result: Result, place: str) -> str:
@@ -197,6 +198,8 @@ def about_count_estimate(sampled: CountEstimate, region: Region) -> list[str]:
     verdict = f"No estimate of the {fillings}, {effort}."
     if statistics["fillings_met"]:
         return [verdict, "The samples met fillings, but were too few to give an interval."]
+    if sampled.easy_to_count:
+        return [verdict, "The samples did not meet one, but a sample is no proof."]
     return [verdict, "The samples did not meet one. That is no proof: there may still be many."]
 
 
@@ -325,7 +328,7 @@ def about_rigidity(report: RigidityReport) -> list[str]:
         (region,) = report.regions
         cells = plural(len(region.cells), "free cell")
         lines.append(f"Method: {region.method}, {cells}, {duration(region.seconds)}.")
-    return _with_its_source(lines, report.regions)
+    return _with_its_source(lines, report.bound_rests_on)
 
 
 def _rigidity_verdict(report: RigidityReport) -> str:

@@ -1,5 +1,6 @@
 """`bench`: run outside solvers over suites of formulas, and check all that they say."""
 
+import hashlib
 import math
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -144,7 +145,7 @@ def _plan(
     instances: list[_Instance], solvers: list[OutsideSolver], journal: Journal
 ) -> dict[Pairing, _Planned]:
     """All solvers meet one formula before the next, so that a partial table is fair."""
-    builds = {solver: checksum(solver.words[0]) for solver in solvers}
+    builds = {solver: _build_of(solver) for solver in solvers}
     for solver, build in builds.items():
         if journal.has_only_other_builds(solver.command, build):
             warn(f"the program of {solver.command} has changed, so its runs are made again")
@@ -155,6 +156,12 @@ def _plan(
             pairing = Pairing(row.file, instance.sha256, row.expected, solver.command, build)
             plan.setdefault(pairing, _Planned(instance, solver))
     return plan
+
+
+def _build_of(solver: OutsideSolver) -> str:
+    """Return the checksum of the solver's program, or one of all their checksums if it has more."""
+    sums = [checksum(file) for file in solver.program_files()]
+    return sums[0] if len(sums) == 1 else hashlib.sha256(" ".join(sums).encode()).hexdigest()
 
 
 class _Runs(Workload[Pairing, Record | None]):

@@ -37,6 +37,7 @@ _ORDINARY_EXIT_CODES = (0, 10, 20, 30)
 _SATISFIABLE = 10
 _POLL_SECONDS = 0.05
 _LONGEST_QUOTE = 200
+_SCRIPT_SUFFIXES = (".py", ".sh", ".jar", ".jl", ".js", ".pl", ".rb")
 
 
 class Allowance(NamedTuple):
@@ -58,8 +59,10 @@ class Reply(NamedTuple):
     @property
     def contradicts_itself(self) -> bool:
         """Whether it says unsatisfiable, and yet has a model or the exit code for one."""
-        has_a_model = bool(self.answer.assignments) or self.usage.code == _SATISFIABLE
-        return self.answer.claim == "unsatisfiable" and has_a_model
+        # A stray number in a log, such as a script's count of seconds, is no model.
+        has_a_model = any(model.literals and model.closed for model in self.answer.assignments)
+        says_sat = has_a_model or self.usage.code == _SATISFIABLE
+        return self.answer.claim == "unsatisfiable" and says_sat
 
     @property
     def crash(self) -> str | None:
@@ -94,6 +97,14 @@ class OutsideSolver:
         except InputError as error:
             raise error.at(f"cannot start the solver {command!r:.200}") from None
         return cls(printable(command), (program, *arguments))
+
+    def program_files(self) -> list[str]:
+        """The program, and any other that it is told to run, as in `python solver.py`.
+
+        Other files among the arguments are left out, since the solver may be writing them.
+        """
+        program, *arguments = self.words
+        return [program, *filter(_is_a_program_file, arguments)]
 
     def run(self, formula: Path, variables: int, clock: Clock, allowance: Allowance) -> Reply:
         """Run the solver on a file, until it ends, passes its allowance or the clock runs out."""
@@ -158,6 +169,11 @@ def _words(command: str) -> list[str]:
     if not words:
         raise InputError("it is empty", "give a program and its options")
     return words
+
+
+def _is_a_program_file(word: str) -> bool:
+    is_file = os.path.isfile(word)  # noqa: PTH113
+    return is_file and (word.endswith(_SCRIPT_SUFFIXES) or os.access(word, os.X_OK))
 
 
 def _locate(name: str) -> str:

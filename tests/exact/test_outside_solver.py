@@ -11,6 +11,7 @@ import pytest
 from pysat.solvers import Solver
 
 from e2exact import Board, Method, Problem, Result, save_board, solve_problem, verify
+from e2exact.board.pictures import Picture
 from e2exact.encodings.cnf import build_cnf
 from support.mock_solvers import (
     BAD_MODEL,
@@ -98,8 +99,39 @@ def test_a_certificate_confirms_its_bound_or_withdraws_it(cli):
 
 def test_rigidity_says_so_too(cli):
     solver = mock_solver("liar", SAYS_UNSAT)
-    done = cli("rigidity", "board.json", "--perfect", "--method", "sat", "--solver", solver)
+    rigidity = ["rigidity", "board.json", "--perfect", "--method", "sat", "--solver", solver]
+    done = cli(*rigidity)
     assert done.out.startswith("Impossible, by an outside solver's word: no perfect refill")
+    assert cli(*rigidity, "--json", "-o", "report.json").json["bound_rests_on"] == "./liar"
+    assert verify("report.json").valid
+
+
+@pytest.mark.parametrize("listing", ["--all", "--best=2"])
+def test_a_list_does_not_take_its_word_for_the_optimum(cli, listing):
+    choice = ["--method", "sat", "--solver", mock_solver("liar", SAYS_UNSAT)]
+    assert cli("band", "board.json", "--top", 3, *choice, listing).refused("outside solver")
+
+
+def test_a_picture_and_a_folder_for_others_say_whose_word_it_is(cli):
+    result = solved_by(SAYS_UNSAT)
+    assert Picture.of_result(result).remark.endswith("by an outside solver's word")
+    result.save("result.json")
+    assert cli("certify", "result.json", "-o", "claim").code == 0
+    assert "word of an outside solver" in Path("claim/README.md").read_text()
+
+
+def test_a_solver_that_fails_needs_no_more_time(cli):
+    solver = mock_solver("once", f"{ONCE_UNSAT}\n{CRASHES}")
+    done = cli("band", "board.json", "--top", 3, "--method", "sat", "--solver", solver)
+    assert "by an outside solver's word" in done.out.splitlines()[0]
+    assert "check the command of --solver" in done.out + done.err
+    assert "more time" not in done.out + done.err
+
+
+@pytest.mark.parametrize("number", [0, 42])
+def test_a_stray_number_beside_a_refutation_is_no_model(number):
+    result = solved_by(f"echo {number}; {SAYS_UNSAT}", problem=flawed_problem(max_breaks=0))
+    assert result.status == "infeasible"
 
 
 def test_a_solver_is_no_witness_for_itself():
@@ -110,6 +142,8 @@ def test_a_solver_is_no_witness_for_itself():
         solve_problem(result.problem, method="maxsat"), method=Method("sat", "./mock")
     )
     assert "by the word of the outside solver ./mock" in searched.checked[-1]
+    assert str(searched).startswith("Valid, by an outside solver's word")
+    assert searched.to_json()["bound_rests_on"] == "./mock"
 
 
 def test_a_perfect_filling_rests_on_nobodys_word():

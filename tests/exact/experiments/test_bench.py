@@ -156,6 +156,17 @@ def test_a_changed_formula_or_program_is_run_again(no_plot):
     assert bench("suite", "./honest", "results").solved == 1
 
 
+@pytest.mark.parametrize("command", ["sh solver.sh", "env ./honest"])
+def test_a_changed_program_behind_another_is_run_again_but_not_a_changed_log(no_plot, command):
+    write_manifest(YES)
+    program, command = Path(command.split()[1]), f"{command} calls"
+    program.write_text(f"#!/bin/sh\necho >> calls; {GOOD_MODEL}")
+    assert bench("suite", command, "results").solved == 1
+    assert bench("suite", command, "results").resumed == 1
+    program.write_text(f"#!/bin/sh\n{SAYS_UNSAT}")
+    assert bench("suite", command, "results").wrong == 1
+
+
 def test_the_sample_journal_resumes_and_other_limits_redo_what_they_could_change():
     shutil.copy(ROOT / "tests/samples/bench-runs-v1.jsonl", "runs.jsonl")
     journal = Journal(Path("runs.jsonl"))
