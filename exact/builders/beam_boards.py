@@ -41,7 +41,8 @@ def best_boards(beam: Beam, problem: Problem, attempt: Attempt) -> Iterator[Boar
 
 def are_alike(placements: Ints, others: Ints, least_difference: float) -> NDArray[np.bool_]:
     """Say for each row of `others` whether it differs in less than this share of the cells."""
-    alike: NDArray[np.bool_] = (others != placements).mean(axis=1) < least_difference
+    differences = (others != placements).sum(axis=1)
+    alike: NDArray[np.bool_] = differences / max(1, len(placements)) < least_difference
     return alike
 
 

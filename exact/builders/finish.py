@@ -85,11 +85,15 @@ class Finish:
         on_board: Callable[[Board], None],
         watch: Callable[[str], None],
         proved: Sequence[ProvedRegion] = (),
+        *,
+        tries_whole_board: bool = False,
     ) -> None:
         """`on_board` gets the good boards of the refills, and `watch` what is being done.
 
-        `proved` has regions of the first board that an earlier finish has proved optimal.
+        `proved` has regions of the first board that an earlier finish has proved optimal. A
+        small board is always tried whole, and with `tries_whole_board` any other is too.
         """
+        self._tries_whole_board = tries_whole_board
         self._on_board, self._watch = on_board, watch
         self._finalists = [_Finalist(board) for board in boards]
         self._finalists[0].proved.update({frozenset(region.cells): region for region in proved})
@@ -172,6 +176,8 @@ class Finish:
         before = None
         while before != self._finalists[index].board and self.board.breaks:
             before = self._finalists[index].board
+            if self._tries_whole_board and before.puzzle.size > SMALL_BOARD_CELLS:
+                yield Region()
             yield from regions_to_prove(before)
 
     def _prove(self, index: int, regions: Iterable[Region], effort: int) -> None:

@@ -34,7 +34,6 @@ class Folder:
         """
         pieces = list(map(list, start.puzzle.pieces))
         for file in self.best, self.boards:
-            remove_drafts(file.path)
             for _, line in JsonLines(file.path, resume=True).documents():
                 with suppress(InputError, KeyError, TypeError):
                     board = Board(start.puzzle, integers(line["placements"]))
@@ -62,6 +61,8 @@ def open_folder(path: FilePath, problem: Problem) -> Iterator[Folder]:
                 raise InputError(f"{folder / name} is there already, and is no hunt's", _CURE)
     with _worded_for_a_folder(), open_checkpoint(folder / CHECKPOINT, "hunt", [problem]) as opened:
         assert opened is not None
+        for name in BEST, BOARDS, HTML_PAGE:
+            remove_drafts(folder / name)
         yield Folder(folder, opened)
 
 

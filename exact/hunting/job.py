@@ -101,6 +101,11 @@ class _Hunt(BuildJob):
     def _nothing_to_build(self) -> bool:
         return super()._nothing_to_build or self._standing.is_optimal
 
+    @property
+    def _is_small(self) -> bool:
+        """Whether the clues leave so few cells that the prover may end the hunt."""
+        return len(self._problem.cells) <= SMALL_BOARD_CELLS
+
     # Boards
 
     def _enter(self, attempt: Attempt) -> None:
@@ -132,8 +137,7 @@ class _Hunt(BuildJob):
         for board in boards:
             self._enter_board(board, building=True)
         self._save()
-        is_small = self._start.puzzle.size <= SMALL_BOARD_CELLS
-        share = _PROVER_SHARE_IF_SMALL if is_small else _PROVER_SHARE
+        share = _PROVER_SHARE_IF_SMALL if self._is_small else _PROVER_SHARE
         self._prove(_LEAST_TURN + int(share * nodes) - self._record.prover_nodes)
 
     def _keep(self, board: Board) -> None:
@@ -166,7 +170,15 @@ class _Hunt(BuildJob):
 
     def _finisher(self, boards: Sequence[Board], clock: Clock) -> Finish:
         proved = [ProvedRegion(*astuple(proof)) for proof in self._standing.proved]
-        return Finish(boards, clock, self._tuning, self._enter_board, self._watch, proved)
+        return Finish(
+            boards,
+            clock,
+            self._tuning,
+            self._enter_board,
+            self._watch,
+            proved,
+            tries_whole_board=self._is_small,
+        )
 
     def _note_proofs(self, finisher: Finish, effort: int, *, settled: bool) -> None:
         # The finish may end on a board that only ties with the best, and its proofs are about that.

@@ -40,11 +40,13 @@ class Standing:
 
     @property
     def is_optimal(self) -> bool:
-        """Whether the best board is perfect, or the prover has proved all of it."""
+        """Whether the best board is perfect, is the only one, or is proved optimal as a whole."""
         if self.board is None:
             return False
         free_cells = self.board.puzzle.size - len(self.board.puzzle.clues)
-        return not self.board.breaks or any(len(one.cells) == free_cells for one in self.proved)
+        if not self.board.breaks or not free_cells:
+            return True
+        return any(len(one.cells) == free_cells for one in self.proved)
 
     @property
     def forecast(self) -> Forecast | None:

@@ -12,6 +12,7 @@ import pytest
 
 from e2exact import Limits, Problem, generate, hunt, load_board, load_boards, save_board, status
 from e2exact.board.runtime.clock import Clock
+from e2exact.board.runtime.drafts import new_draft
 from e2exact.board.runtime.errors import InputError
 from e2exact.builders import waves
 from e2exact.builders.attempts import Attempts
@@ -77,6 +78,16 @@ def test_a_hunt_that_may_hold_everything_ends_by_itself_at_the_optimum(tmp_path,
     assert (built.board.breaks, built.result.status) == (optimum, "optimal")
     assert "No board is better" in str(status(tmp_path))
     assert hunt(board.puzzle, tmp_path).statistics["attempts"] == built.statistics["attempts"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("free_cells", [0, 6])
+def test_a_large_board_with_few_free_cells_is_proved_whole(tmp_path, free_cells):
+    board = random_board(random.Random(1), 12, 12, 12, noise=0.5, clues=144 - free_cells)
+    built = hunt(board.puzzle, tmp_path, node_limit=3_000_000)
+    optimum = brute_force.optimum(built.result.problem)
+    assert (built.result.lower_bound, built.result.status) == (optimum, "optimal")
+    assert "No board is better" in str(status(tmp_path))
 
 
 def test_a_node_limit_gives_the_same_hunt_on_any_threads(undisturbed, tmp_path, monkeypatch):
@@ -282,3 +293,11 @@ def test_a_full_disk_is_reported_and_the_page_is_not_drawn_over_and_over(
     assert str(rescued) in ended.err
     assert load_board(rescued).filled.all()
     assert len(pages) == 2
+
+
+def test_the_draft_of_a_page_that_a_kill_left_is_cleared_away(tmp_path):
+    with new_draft(tmp_path / "index.html") as (draft, _):
+        pass
+    draft.write_text("half a page")
+    run(tmp_path, replace(LIMITS, node_limit=1))
+    assert not draft.exists()
