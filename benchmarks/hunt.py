@@ -2,9 +2,9 @@
 
     python benchmarks/hunt.py [SECTION...]
 
-`against_restarts` takes a quarter of an hour on one core, and `hour` an hour on all. Both keep
-their runs as stored.py describes. If EARLIER names a checkout that has its own .venv, `speed` also
-times the plain beam of that.
+`against_restarts` and `many_workers` each take a quarter of an hour on one core, and `hour` takes
+an hour on all. These keep their runs as stored.py describes. If EARLIER names a checkout that has
+its own .venv, `speed` also times the plain beam of that.
 """
 
 import heapq
@@ -167,12 +167,13 @@ def simulate(workers, seconds):
     and a guess is added for Dask and the network.
     """
     nodes_a_second, dask_seconds, latency = 5e7, 0.005, 0.1
-    (problem, configuration, shares), width = official(), 2**19 * SCALE
+    (problem, configuration, shares), width = official(), 2**19 * SCALE * seconds / 600
     scale = workers * seconds * nodes_a_second / (width * sum(shares) * 4)
-    tuning = replace(TUNING.waves, least_nodes=2000, least_blocks=10**6)
-    beam = WaveBeam(problem, configuration, shares, 1, 2**22, tuning=tuning)
+    tuning = replace(TUNING.waves, least_nodes=1, least_blocks=10**6)
+    beam = WaveBeam(problem, configuration, shares, 1, int(8 * width), tuning=tuning)
     beam.width, slots = width, 2 * workers
     most_nodes = max(TUNING.wave_nodes, slots * TUNING.wave_nodes_per_slot) / scale
+    least_nodes = slots * TUNING.least_wave_nodes_per_slot / scale
     now = busy = coordinating = states = planned = 0.0
     free_at, ending, started, order = [0.0] * workers, [], set(), itertools.count()
     while not beam.finished:
@@ -185,7 +186,7 @@ def simulate(workers, seconds):
             now, states = max(now, ended_at), states + result.states
             planned += beam.enter(number, result)
         if beam.stretch:
-            beam.plan(slots, most_nodes)
+            beam.plan(slots, most_nodes, least_nodes)
         spent = time.process_time() - before + dask_seconds
         now, coordinating = now + spent, coordinating + spent
         for number in sorted(beam.open_waves.keys() - started):
@@ -196,15 +197,20 @@ def simulate(workers, seconds):
             heapq.heappush(free_at, end)
             heapq.heappush(ending, (end + latency, next(order), number, result))
             busy += work
-    smooth = scores(breaks_at_the_end(beam))["smooth"]
-    return f"{busy / workers / now:.0%}", f"{coordinating / now:.0%}", states / planned, smooth
+    return {
+        "busy": busy / workers / now,
+        "coordinating": coordinating / now,
+        "over_plan": states / planned,
+        **scores(breaks_at_the_end(beam)),
+    }
 
 
 def many_workers():
     header("Workers", "Minutes", "Workers busy", "Coordinator busy", "States over plan", "Smooth")
     for workers, minutes in (10, 10), (100, 10), (1000, 10), (1000, 60):
-        *shares, smooth = simulate(workers, 60 * minutes)
-        row(workers, minutes, *shares, f"{smooth:.1f}")
+        run = once(simulate, workers=workers, seconds=60 * minutes)
+        shares = f"{run['busy']:.0%}", f"{run['coordinating']:.0%}"
+        row(workers, minutes, *shares, run["over_plan"], f"{run['smooth']:.1f}")
 
 
 def long_hunt(seed):

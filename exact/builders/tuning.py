@@ -94,6 +94,8 @@ class BuilderTuning:
     # many workers it takes longer, so that no more than some fifty end in a second.
     wave_nodes: int = 2**23
     wave_nodes_per_slot: int = 2**20
+    # The same holds for the short waves at the start and the end of a stretch.
+    least_wave_nodes_per_slot: int = 2**16
     # Under a node limit so many waves are planned ahead, and so no more workers than this can help.
     waves_planned_ahead: int = 32
     # A beam hands in boards so many times on its way. Each time takes a beam of this share of its

@@ -218,18 +218,18 @@ class WaveBeam:
 
     # Waves
 
-    def plan(self, at_once: int, most_nodes: int) -> None:
-        """Open more waves, up to `at_once`. None is planned to take over `most_nodes`.
+    def plan(self, at_once: int, most_nodes: int, least_nodes: int = 0) -> None:
+        """Open more waves, up to `at_once`, each planned to take between so many nodes.
 
         Waves are small while the thresholds rest on little, and again when the stretch is about to
         end, so that no worker waits long for the others.
         """
         (_, stretch), tuning = self.in_stretch(), self._tuning
-        widths = self._widths_of_stretch()
+        widths, least_nodes = self._widths_of_stretch(), max(least_nodes, tuning.least_nodes)
         while len(stretch.open_waves) < at_once:
             nodes_to_come = tuning.nodes_per_state * widths[:-1] @ (1 - stretch.thresholds.done[1:])
             nodes_in_flight = min(stretch.nodes, float(nodes_to_come)) / 2
-            nodes = max(min(nodes_in_flight / at_once, most_nodes), tuning.least_nodes)
+            nodes = max(min(nodes_in_flight / at_once, most_nodes), least_nodes)
             if (len(stretch.open_waves) - 1) * nodes > stretch.nodes / 2:
                 return
             batches = self._deal(nodes / tuning.nodes_per_state, widths)
