@@ -194,18 +194,21 @@ class Attempts(Workload[_Started, Attempt]):
         attempt, counters = value, self._counters
         if not self._wants_more_boards:
             return
-        if self.clock.interrupted or attempt.failure:
+        if self.clock.interrupted or attempt.goes_on_later:
             # It is not counted, so that a resumed run makes it again, or goes on from its bookmark.
             self._hooks.enter(attempt)
             if attempt.failure:
                 raise attempt.failure
+            if attempt.put_off:
+                self.clock.spend(attempt.clock.nodes)
+                self.clock.stop()
             return
         nodes = max(attempt.clock.nodes, self._tuning.least_nodes)
         self.clock.spend(nodes)
         if self._calibrates(attempt):
             counters.calibration = Calibration(attempt.size, nodes, attempt.seconds)
         self._hooks.enter(attempt)
-        counters.totals.update(attempt.counters, attempts=1, nodes=nodes)
+        counters.totals.update(attempt.counters, attempts=1, nodes=attempt.earlier_nodes + nodes)
         counters.run.nodes = self.clock.nodes
         counters.run.attempts += 1
         counters.next_number = max(counters.next_number, key.number + 1)

@@ -33,7 +33,8 @@ class Attempt:
     other attempt of the same builder can do better.
 
     If it may go `in_waves`, those run on the `cluster` if there is one. It may then hand in
-    `previews` while it runs, and end early with a `failure`, such as the loss of that cluster.
+    `previews` while it runs, and end early with a `failure`, such as the loss of that cluster. A
+    saved beam that is far too wide for this run's limits is `put_off`, and stays in its bookmark.
     """
 
     size: int = 1
@@ -53,10 +54,21 @@ class Attempt:
     others: list[Board] = field(default_factory=list)
     previews: deque[Preview] = field(default_factory=deque)
     failure: Exception | None = None
+    put_off: bool = False
+    earlier_nodes: int = 0  # Runs with other limits spent these on it.
     merit: float = 0.0  # This compares variants. It is less a matter of luck than the score.
     exhausted: bool = False
     seconds: float = 0.0
     counters: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def nodes(self) -> int:
+        return self.earlier_nodes + self.clock.nodes
+
+    @property
+    def goes_on_later(self) -> bool:
+        """Whether it has ended early, for the next run to take up."""
+        return self.clock.interrupted or self.failure is not None or self.put_off
 
     @property
     def solved(self) -> bool:

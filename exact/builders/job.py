@@ -277,7 +277,7 @@ class BuildJob:
         if attempt.board:
             for board in (attempt.board, *attempt.others):
                 self._enter_board(board, building=True)
-        if attempt.bookmark and not (self._clock.interrupted or attempt.failure):
+        if attempt.bookmark and not attempt.goes_on_later:
             attempt.bookmark.remove()
 
     def _enter_board(self, board: Board, *, building: bool = False) -> None:

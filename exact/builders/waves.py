@@ -24,14 +24,21 @@ from e2exact.running.workers import Workers, open_workers
 _MOST_CHANGE = 1.5
 # So many updates bring the width from any first guess close to what the limit allows.
 _FIRST_UPDATES = 8
+# A saved beam is narrowed by at most this factor to fit new limits. Otherwise it keeps its width
+# and stays unfinished, so that a short run cannot waste a week's work.
+_MOST_NARROWING = 8
 
 
 def affordable_width(attempt: Attempt, shares: Sequence[float]) -> float:
     """Guess how wide a beam the attempt's clock allows, before anything has been measured."""
+    return _affordable_states(attempt) / sum(shares)
+
+
+def _affordable_states(attempt: Attempt) -> float:
     tuning = attempt.tuning
     threads = attempt.cluster.threads if attempt.cluster else attempt.threads
     nodes = attempt.clock.nodes_within_reach(threads * tuning.beam_rate)
-    return nodes / tuning.waves.nodes_per_state / sum(shares)
+    return nodes / tuning.waves.nodes_per_state
 
 
 def fill_in_waves(
@@ -55,7 +62,7 @@ def fill_in_waves(
     except (SideFailureError, MemoryError) as error:
         # The attempt still ends with its best boards, and its owner then reports the failure.
         attempt.failure = error
-    if attempt.failure or clock.interrupted:
+    if attempt.goes_on_later:
         waves.save()
 
     boards: list[Board] = []
@@ -95,12 +102,13 @@ class Waves(Workload[int, WaveResult]):
         self._work_left = self._clock.work_left
 
     def run(self, workers: Workers) -> None:
-        self._workers = workers
+        self._workers, attempt = workers, self._attempt
         while not (self._beam.finished or self._clock.expired):
             if self._beam.stretch is None:
                 self._begin_stretch()
             dispatch(self, workers, self._clock)
-        if self._clock.interrupted and self._attempt.bookmark and self._is_between_stretches:
+        attempt.put_off = attempt.put_off and not self._beam.finished
+        if attempt.goes_on_later and attempt.bookmark and self._is_between_stretches:
             # Only a beam that is in a stretch can be saved.
             self._begin_stretch()
 
@@ -168,6 +176,8 @@ class Waves(Workload[int, WaveResult]):
     def _pace(self) -> None:
         """Move the width towards the one at which the beam will end with its clock."""
         self._measure()
+        if self._attempt.put_off:
+            return
         beam, cost, left = self._beam, self._cost, self._clock.work_left
         states_to_come = beam.states_to_come(beam.width)
         if 0 < left < math.inf and cost.work > 0 and cost.states > 0 and states_to_come > 0:
@@ -191,7 +201,7 @@ class Waves(Workload[int, WaveResult]):
                 return
             ending.advance(width)
         boards = list(best_boards(ending, beam.setting.problem, self._attempt))
-        self._attempt.previews.append(Preview(boards, self._clock.nodes))
+        self._attempt.previews.append(Preview(boards, self._attempt.nodes))
 
     # The bookmark
 
@@ -203,6 +213,8 @@ class Waves(Workload[int, WaveResult]):
             header = {
                 "size": attempt.size,
                 "nodes": self._clock.nodes,
+                "earlier_nodes": attempt.earlier_nodes,
+                "put_off": attempt.put_off,
                 "cost": asdict(self._cost),
                 "previewed_at": self._previewed_at,
                 "waves": waves,
@@ -213,7 +225,12 @@ class Waves(Workload[int, WaveResult]):
         attempt, bookmark = self._attempt, self._attempt.bookmark
         restore(self._beam, header["waves"], arrays)
         attempt.size, self._previewed_at = header["size"], header["previewed_at"]
-        # A run that has its limits afresh may measure its work in another unit.
+        attempt.earlier_nodes = header["earlier_nodes"]
         if bookmark and header["leg"] == bookmark.run_number:
             self._clock.spend(header["nodes"])
-            self._cost = _Cost(**header["cost"])
+            self._cost, attempt.put_off = _Cost(**header["cost"]), header["put_off"]
+            return
+        # This run has its limits afresh, and may measure its work in another unit.
+        attempt.earlier_nodes += header["nodes"]
+        states_to_come = self._beam.states_to_come(self._beam.width)
+        attempt.put_off = _MOST_NARROWING * _affordable_states(attempt) < states_to_come

@@ -110,15 +110,15 @@ class _Hunt(BuildJob):
 
     def _enter(self, attempt: Attempt) -> None:
         self._take_previews(attempt)
-        record, clock = self._record, self._clock
+        record = self._record
         # A trial has no bookmark, and a beam that was stopped is going to go on from its own.
-        is_finished_beam = attempt.bookmark and not (clock.interrupted or attempt.failure)
-        nodes = self._ledger.counters.totals["nodes"] + attempt.clock.nodes
+        is_finished_beam = attempt.bookmark and not attempt.goes_on_later
+        nodes = self._ledger.counters.totals["nodes"] + attempt.nodes
         if attempt.board:
             self._take([attempt.board, *attempt.others], nodes)
             if is_finished_beam and attempt.board.filled.all():
                 record.running = None
-                beam = FinishedBeam(max(1, attempt.clock.nodes), attempt.board.score, nodes)
+                beam = FinishedBeam(max(1, attempt.nodes), attempt.board.score, nodes)
                 # A beam that ended just before a kill is made again.
                 record.beams = [one for one in record.beams if one.total_nodes < nodes] + [beam]
                 self._page_is_stale = True
@@ -193,7 +193,7 @@ class _Hunt(BuildJob):
         for attempt in running:
             if attempt.bookmark and attempt.width and attempt.board is self._start:
                 fraction = attempt.fraction or 0.0
-                self._record.running = RunningBeam(attempt.width, fraction, attempt.clock.nodes)
+                self._record.running = RunningBeam(attempt.width, fraction, attempt.nodes)
             self._take_previews(attempt)
         super()._watch(stage, running)
         pause = _PAGE_SECONDS_AFTER_A_CHANGE if self._page_is_stale else _PAGE_SECONDS

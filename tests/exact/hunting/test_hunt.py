@@ -160,6 +160,24 @@ def test_a_stopped_hunt_goes_on_with_other_limits_and_other_memory(tmp_path, mon
     assert len(restores) == 1
 
 
+def test_a_short_run_leaves_a_wide_beam_for_later(tmp_path, monkeypatch):
+    def beam_after(limits):
+        run(tmp_path, limits, tuning=EAGER)
+        return status(tmp_path).to_json()["running_beam"]
+
+    with monkeypatch.context() as patch:
+        stop_in_a_wave(patch, lambda clock: clock.interrupt())
+        stopped = beam_after(replace(LIMITS, node_limit=20_000_000))
+    put_off = beam_after(replace(LIMITS, node_limit=50_000))
+    assert put_off["width"] == pytest.approx(stopped["width"], rel=0.5)
+    assert put_off["fraction"] >= stopped["fraction"]
+    assert put_off["nodes"] >= stopped["nodes"]
+
+    restores = at_call(monkeypatch, waves, "restore", 0, None)
+    assert beam_after(replace(LIMITS, node_limit=4_000_000)) is None
+    assert len(restores) == 1
+
+
 def test_a_lost_cluster_leaves_the_best_board_and_the_beam(undisturbed, tmp_path, monkeypatch):
     def lose(_):
         raise ClusterLostError
