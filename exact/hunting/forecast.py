@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from e2exact.board.runtime.wording import YEAR, duration
-from e2exact.hunting.record import FinishedBeam
+from e2exact.hunting.record import FinishedBeam, RunningBeam
 
 # Only beams with this share of the last one's work are fitted, since narrow beams gain faster.
 _LEAST_SHARE = 1 / 2000
@@ -35,7 +35,11 @@ class Forecast(NamedTuple):
 
 
 def forecast(
-    beams: Sequence[FinishedBeam], best_score: int, nodes: int, seconds: float
+    beams: Sequence[FinishedBeam],
+    best_score: int,
+    nodes: int,
+    seconds: float,
+    running: RunningBeam | None = None,
 ) -> Forecast | None:
     """Forecast the next point of a hunt that has done this work, if its beams show a trend."""
     fitted = [beam for beam in beams if beam.nodes >= _LEAST_SHARE * beams[-1].nodes]
@@ -50,4 +54,7 @@ def forecast(
     # If the line says that the point is overdue, it may come with the next beam of the same work.
     needed = fitted[-1].total_nodes + max(beam_nodes, fitted[-1].nodes)
     needed = max(needed, nodes + fitted[-1].nodes)
+    if running and running.fraction > 0:
+        # A beam's best boards come at its end, and its later cells cost more than those so far.
+        needed = max(needed, nodes + running.nodes * (1 / running.fraction - 1))
     return Forecast(best_score + 1, needed, math.exp(1 / slope), (needed - nodes) * seconds / nodes)

@@ -52,7 +52,8 @@ class Standing:
     def forecast(self) -> Forecast | None:
         if self.board is None or self.is_optimal:
             return None
-        return forecast(self.record.beams, self.board.score, self.nodes, self.ledger.saved_seconds)
+        record, seconds = self.record, self.ledger.saved_seconds
+        return forecast(record.beams, self.board.score, self.nodes, seconds, record.running)
 
     @property
     def summary(self) -> str:

@@ -14,7 +14,7 @@ from e2exact.cli.heartbeat import Heartbeat
 from e2exact.hunting import page, variety
 from e2exact.hunting.forecast import forecast
 from e2exact.hunting.job import TUNING
-from e2exact.hunting.record import FinishedBeam, Record
+from e2exact.hunting.record import FinishedBeam, Record, RunningBeam
 from e2exact.hunting.standing import Standing
 from support.problems import random_board
 
@@ -47,6 +47,13 @@ def test_a_better_board_replaces_its_like_and_the_number_is_bounded(folder, monk
     for board in reversed(others):
         kept.offer(board)
     assert [board.score for board in kept.boards] == [best.score, others[0].score]
+
+
+def test_a_forecast_waits_for_the_end_of_a_long_beam():
+    beams = [FinishedBeam(10**power, 455 + power, 2 * 10**power) for power in range(3, 8)]
+    quarter_done = RunningBeam(width=10**9, fraction=0.25, nodes=10**11)
+    assert forecast(beams, 462, 10**11, 600).seconds < 1
+    assert forecast(beams, 462, 10**11, 600, quarter_done).seconds == pytest.approx(1800)
 
 
 def test_the_page_has_the_board_and_the_plot_and_keeps_a_name_as_text(folder):
