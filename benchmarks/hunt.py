@@ -173,7 +173,7 @@ def simulate(workers, seconds):
     beam = WaveBeam(problem, configuration, shares, 1, int(8 * width), tuning=tuning)
     beam.width, slots = width, 2 * workers
     most_nodes = max(TUNING.wave_nodes, slots * TUNING.wave_nodes_per_slot) / scale
-    least_nodes = slots * TUNING.least_wave_nodes_per_slot / scale
+    least_nodes = max(TUNING.least_remote_nodes, slots * TUNING.least_wave_nodes_per_slot) / scale
     now = busy = coordinating = states = planned = 0.0
     free_at, ending, started, order = [0.0] * workers, [], set(), itertools.count()
     while not beam.finished:

@@ -94,7 +94,9 @@ class BuilderTuning:
     # many workers it takes longer, so that no more than some fifty end in a second.
     wave_nodes: int = 2**23
     wave_nodes_per_slot: int = 2**20
-    # The same holds for the short waves at the start and the end of a stretch.
+    # The waves at the start and the end of a stretch are short. On a cluster each costs the
+    # coordinator some milliseconds, so there they have at least these nodes.
+    least_remote_nodes: int = 2**21
     least_wave_nodes_per_slot: int = 2**16
     # Under a node limit so many waves are planned ahead, and so no more workers than this can help.
     waves_planned_ahead: int = 32

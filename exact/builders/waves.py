@@ -154,7 +154,9 @@ class Waves(Workload[int, WaveResult]):
         at_once = tuning.waves_planned_ahead if self.in_order else self._workers.slots
         # With many workers the waves are longer, so that one coordinator can keep up with them.
         most_nodes = max(tuning.wave_nodes, at_once * tuning.wave_nodes_per_slot)
-        least_nodes = 0 if self.in_order else at_once * tuning.least_wave_nodes_per_slot
+        least_nodes = 0
+        if self._workers.cluster and not self.in_order:
+            least_nodes = max(tuning.least_remote_nodes, at_once * tuning.least_wave_nodes_per_slot)
         with SIGNALS.raising(False):
             self._beam.plan(at_once, most_nodes, least_nodes)
 

@@ -43,6 +43,8 @@ TUNING = replace(
     most_kept=4096,
     most_trials=2**29,
     trial_repeats=16,
+    # The plots, the previews and the prover need room beside a beam that fills its share.
+    baseline_mb=400,
     # A saved beam can take gigabytes, which a week must not write too often.
     saving_share=0.005,
 )
