@@ -17,8 +17,8 @@ from functools import cache, partial
 from statistics import mean, median
 
 import numpy as np
-from common import ROOT, data_file, header, isolated, row, run_sections
-from stored import RUNS, SCALE, once, stored_runs
+from common import data_file, header, isolated, row, run_sections
+from stored import SCALE, once, stored_runs
 
 from e2exact import Region, band, generate, load_board
 from e2exact.board.problem import Problem
@@ -81,7 +81,6 @@ def beam_run(clues, seconds, seed, memory_mb=MEMORY_MB, side=None):
         "max_score": built.board.max_score,
         "seconds": built.seconds,
         "url": viewer_link(built.board),
-        "rises": built.statistics["rises"],
         "statistics": built.statistics,
     }
 
@@ -186,32 +185,6 @@ def official_runs(clues):
     return [r for r in runs if r["case"]["clues"] == clues and "memory_mb" not in r["case"]]
 
 
-def plot():
-    """Each stored run's best score against time. A dot is a run's result at its limit."""
-    import matplotlib
-
-    matplotlib.use("svg")
-    from matplotlib import pyplot
-
-    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "e2exact"})
-    figure, axes = pyplot.subplots(figsize=(7, 4), layout="constrained")
-    for colour, (clues, name) in enumerate({"centre": "centre clue", "all": "five clues"}.items()):
-        runs, style = official_runs(clues), {"color": f"C{colour}"}
-        for run in runs:
-            points = [*run["rises"], (run["seconds"], run["score"])]
-            axes.step(*zip(*points, strict=True), where="post", alpha=0.4, linewidth=1, **style)
-        axes.plot(
-            [r["seconds"] for r in runs], [r["score"] for r in runs], "o", label=name, **style
-        )
-    axes.set(xscale="log", xlabel="seconds, two cores", ylabel="best score")
-    axes.set_ylim(bottom=454)
-    axes.yaxis.get_major_locator().set_params(integer=True)
-    axes.legend(loc="lower right")
-    path = (ROOT / "docs" if SCALE == 1 else RUNS.parent) / "score-against-time.svg"
-    figure.savefig(path, metadata={"Date": None})
-    print(f"Wrote {path}")
-
-
 def prove_last_rows(url, clues, rows):
     """The band is at the side where the scan ended, which has most breaks."""
     board = load_board(url)
@@ -310,7 +283,6 @@ if __name__ == "__main__":
         memory,
         planted,
         meta,
-        plot,
         last_rows,
         mosaic_rc2,
         rc2_block,
