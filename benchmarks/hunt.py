@@ -234,7 +234,11 @@ def hour():
     row(found.score, found.nodes_per_second / 1e6, run["peak_mb"], json.dumps(run["peaks"]))
     print(found, found.board.url, sep="\n")
     path = (ROOT / "docs" / "pictures" if SCALE == 1 else RUNS.parent) / "hunt-of-an-hour.svg"
-    path.write_text(plot_svg(Standing.of(read_contents(folder / CHECKPOINT))))
+    standing = Standing.of(read_contents(folder / CHECKPOINT))
+    # The plot begins with the first beam, after the trials.
+    first, record = standing.record.beams[0].total_nodes, standing.record
+    record.gains = list({max(nodes, first): score for nodes, score in record.gains}.items())
+    path.write_text(plot_svg(standing))
     print(f"Wrote {path}")
 
 

@@ -88,6 +88,7 @@ class _Hunt(BuildJob):
         self._variety = Variety(problem.board, tuning)
         self._boards_unsaved = self._page_is_stale = self._has_tried_the_page = False
         self._nodes_of_boards = 0  # This was the hunt's work when it found the latest boards.
+        self._nodes_of_trials = 0  # The ledger learns of these only when the last trial has ended.
         long_run = LongRun(checkpoint=folder.checkpoint.file.path, scheduler=scheduler)
         super().__init__(problem, builder, limits, long_run, tuning, folder.checkpoint, None, True)
         self._standing = Standing(self._ledger, self._record)
@@ -116,6 +117,8 @@ class _Hunt(BuildJob):
         # A trial has no bookmark, and a beam that was stopped is going to go on from its own.
         is_finished_beam = attempt.bookmark and not attempt.goes_on_later
         nodes = self._ledger.counters.totals["nodes"] + attempt.nodes
+        if not attempt.bookmark:
+            self._nodes_of_trials += attempt.nodes
         if attempt.board:
             self._take([attempt.board, *attempt.others], nodes)
             if is_finished_beam and attempt.board.filled.all():
@@ -145,7 +148,7 @@ class _Hunt(BuildJob):
     def _keep(self, board: Board) -> None:
         gains = self._record.gains
         if not gains or board.score > gains[-1][1]:
-            nodes = max(self._nodes_of_boards, gains[-1][0] if gains else 0)
+            nodes = max(self._nodes_of_boards, self._nodes_of_trials, gains[-1][0] if gains else 0)
             gains.append((nodes, board.score))
         if self._variety.offer(board):
             self._boards_unsaved = self._page_is_stale = True

@@ -18,7 +18,7 @@ from e2exact.builders import waves
 from e2exact.builders.attempts import Attempts
 from e2exact.builders.job import starting_board
 from e2exact.hunting import command, job
-from e2exact.hunting.job import TUNING, run_hunt
+from e2exact.hunting.job import TUNING, _Hunt, run_hunt
 from e2exact.mitm.waves.search import WaveBeam
 from e2exact.running import store
 from e2exact.running.cluster import ClusterLostError
@@ -176,6 +176,22 @@ def test_a_short_run_leaves_a_wide_beam_for_later(tmp_path, monkeypatch):
     restores = at_call(monkeypatch, waves, "restore", 0, None)
     assert beam_after(replace(LIMITS, node_limit=4_000_000)) is None
     assert len(restores) == 1
+
+
+def test_a_gain_during_the_trials_is_placed_after_all_the_trials_so_far(tmp_path, monkeypatch):
+    trials, real = [], _Hunt._enter
+
+    def enter(job, attempt):
+        real(job, attempt)
+        if not attempt.bookmark:
+            trials.append((attempt.nodes, job._record.gains[-1]))
+
+    monkeypatch.setattr(_Hunt, "_enter", enter)
+    run(tmp_path, tuning=replace(RARELY_SAVING, trial_width=8, trial_share=0.5))
+    nodes, gains = zip(*trials, strict=True)
+    trials_until_last_gain = gains.index(gains[-1]) + 1
+    assert trials_until_last_gain > 1
+    assert gains[-1][0] == sum(nodes[:trials_until_last_gain])
 
 
 def test_a_lost_cluster_leaves_the_best_board_and_the_beam(undisturbed, tmp_path, monkeypatch):
