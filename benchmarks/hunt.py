@@ -31,7 +31,7 @@ from e2exact.builders.builder import Attempt
 from e2exact.builders.job import starting_board
 from e2exact.builders.orders import Scan, cells_in_order
 from e2exact.builders.tuning import TUNING
-from e2exact.builders.waves import Waves, affordable_width
+from e2exact.builders.waves import Waves, affordable_width, longest_wave, shortest_remote_wave
 from e2exact.hunting.folder import CHECKPOINT
 from e2exact.hunting.page import plot_svg
 from e2exact.hunting.standing import Standing
@@ -172,8 +172,8 @@ def simulate(workers, seconds):
     tuning = replace(TUNING.waves, least_nodes=1, least_blocks=10**6)
     beam = WaveBeam(problem, configuration, shares, 1, int(8 * width), tuning=tuning)
     beam.width, slots = width, 2 * workers
-    most_nodes = max(TUNING.wave_nodes, slots * TUNING.wave_nodes_per_slot) / scale
-    least_nodes = max(TUNING.least_remote_nodes, slots * TUNING.least_wave_nodes_per_slot) / scale
+    most_nodes = longest_wave(slots, TUNING) / scale
+    least_nodes = shortest_remote_wave(slots, TUNING) / scale
     now = busy = coordinating = states = planned = 0.0
     free_at, ending, started, order = [0.0] * workers, [], set(), itertools.count()
     while not beam.finished:
@@ -236,8 +236,11 @@ def hour():
     path = (ROOT / "docs" / "pictures" if SCALE == 1 else RUNS.parent) / "hunt-of-an-hour.svg"
     standing = Standing.of(read_contents(folder / CHECKPOINT))
     # The plot begins with the first beam, after the trials.
-    first, record = standing.record.beams[0].total_nodes, standing.record
-    record.gains = list({max(nodes, first): score for nodes, score in record.gains}.items())
+    record = standing.record
+    start = record.beams[0].total_nodes
+    best_by_then = max(score for nodes, score in record.gains if nodes <= start)
+    later_gains = [(nodes, score) for nodes, score in record.gains if nodes > start]
+    record.gains = [(start, best_by_then), *later_gains]
     path.write_text(plot_svg(standing))
     print(f"Wrote {path}")
 

@@ -168,7 +168,8 @@ class Attempts(Workload[_Started, Attempt]):
         elif not builder.paced:
             size = min(size, tuning.time_share * clock.remaining * known.size / known.seconds)
         elif size_of_whole_share == math.inf:
-            # Each earlier run with a limit has used up numbers without making the sizes grow.
+            # Earlier runs with limits may have made many attempts that were no larger than the one
+            # before. So this attempt's number can suggest a size far beyond any that was reached.
             size = min(size, tuning.growth * known.size)
         elif size >= tuning.ramp_share * size_of_whole_share:
             size = UNLIMITED  # A paced attempt shrinks to fit, so this one takes all that is left.

@@ -13,6 +13,7 @@ from e2exact.board.runtime.stops import SideFailureError
 from e2exact.builders.beam_boards import best_boards, hurry
 from e2exact.builders.bookmark import BEAM_IN_WAVES
 from e2exact.builders.builder import Attempt, Preview, beam_bytes
+from e2exact.builders.tuning import BuilderTuning
 from e2exact.mitm.beam.tables import BeamConfiguration
 from e2exact.mitm.waves.saving import Arrays, restore, saved
 from e2exact.mitm.waves.search import WaveBeam, compile_wave_kernels
@@ -39,6 +40,16 @@ def _affordable_states(attempt: Attempt) -> float:
     threads = attempt.cluster.threads if attempt.cluster else attempt.threads
     nodes = attempt.clock.nodes_within_reach(threads * tuning.beam_rate)
     return nodes / tuning.waves.nodes_per_state
+
+
+def longest_wave(at_once: int, tuning: BuilderTuning) -> int:
+    """Return a wave's most nodes. Many at once are longer, so that one coordinator can keep up."""
+    return max(tuning.wave_nodes, at_once * tuning.wave_nodes_per_slot)
+
+
+def shortest_remote_wave(at_once: int, tuning: BuilderTuning) -> int:
+    """Return the least nodes of a wave on a cluster."""
+    return max(tuning.least_remote_nodes, at_once * tuning.least_wave_nodes_per_slot)
 
 
 def fill_in_waves(
@@ -152,13 +163,11 @@ class Waves(Workload[int, WaveResult]):
     def _plan(self) -> None:
         tuning = self._tuning
         at_once = tuning.waves_planned_ahead if self.in_order else self._workers.slots
-        # With many workers the waves are longer, so that one coordinator can keep up with them.
-        most_nodes = max(tuning.wave_nodes, at_once * tuning.wave_nodes_per_slot)
         least_nodes = 0
         if self._workers.cluster and not self.in_order:
-            least_nodes = max(tuning.least_remote_nodes, at_once * tuning.least_wave_nodes_per_slot)
+            least_nodes = shortest_remote_wave(at_once, tuning)
         with SIGNALS.raising(False):
-            self._beam.plan(at_once, most_nodes, least_nodes)
+            self._beam.plan(at_once, longest_wave(at_once, tuning), least_nodes)
 
     # The width
 

@@ -219,7 +219,7 @@ class WaveBeam:
     # Waves
 
     def plan(self, at_once: int, most_nodes: int, least_nodes: int = 0) -> None:
-        """Open more waves, up to `at_once`, each planned to take between so many nodes.
+        """Open more waves, up to `at_once`, each planned for `least_nodes` to `most_nodes`.
 
         Waves are small while the thresholds rest on little, and again when the stretch is about to
         end, so that no worker waits long for the others.
